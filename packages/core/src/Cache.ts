@@ -1,0 +1,86 @@
+/**
+ * What a built pipeline offers.
+ *
+ * @module
+ */
+import type { Effect } from "effect"
+import type { CacheError } from "./CacheError.ts"
+
+/** Options of `write` and `writeMany`. */
+export interface WriteOptions {
+  /**
+   * What to do when the write's intent cannot be recorded: fail before the mutation (the default), or run it anyway.
+   * If the store is still down afterwards, the write fails with `mutationRan: true`.
+   */
+  readonly onStoreDown?: "fail" | "proceed" | undefined
+}
+
+/** The members that change data. They need no lookup and no value Schema. */
+export interface Writer<in K> {
+  /** Runs the mutation, uninterrupted, and invalidates the key. Safe if the process dies half-way. */
+  readonly write: <A, E, R>(
+    key: K,
+    mutation: Effect.Effect<A, E, R>,
+    options?: WriteOptions,
+  ) => Effect.Effect<A, E | CacheError, R>
+  /** `write`, for a mutation that changes several keys. */
+  readonly writeMany: <A, E, R>(
+    keys: Iterable<K> & object,
+    mutation: Effect.Effect<A, E, R>,
+    options?: WriteOptions,
+  ) => Effect.Effect<A, E | CacheError, R>
+  /** For a change that is already made: the old value is gone for good. */
+  readonly invalidate: (key: K) => Effect.Effect<void, CacheError>
+  /** Invalidates every key of this cache, and no other key in the store. */
+  readonly invalidateAll: Effect.Effect<void, CacheError>
+  /** Marks the entry stale: `withLogicalExpiry` may serve it while it reloads. */
+  readonly expire: (key: K) => Effect.Effect<void, CacheError>
+}
+
+/** One built cache's counters. */
+export interface Stats {
+  /** Gets answered by the local tier. */
+  readonly localHits: number
+  /** Gets answered by a fresh entry in the store. */
+  readonly storeHits: number
+  /** Gets answered by a stale entry. */
+  readonly staleHits: number
+  /** Gets that waited for a load, their own or another's. */
+  readonly misses: number
+  /** Calls of the lookup. */
+  readonly loads: number
+  /** Loads that failed or timed out, or that a strategy turned away. */
+  readonly loadFailures: number
+  /** Times that this process began to wait for another's lease. */
+  readonly leaseWaits: number
+  /** Loaded values that were not stored because their lease was voided or lost. */
+  readonly refusedCommits: number
+  /** Gets that the Bloom filter answered with `none`. */
+  readonly bloomRejections: number
+  /** Gets that the fallback answered. */
+  readonly fallbacks: number
+  /** Reads, claims, commits and changes that the store did not answer. */
+  readonly storeErrors: number
+}
+
+/** A strategy's name and its settings, with defaults filled in and durations in milliseconds. */
+export interface StrategyDescription {
+  readonly name: string
+  readonly options: Readonly<Record<string, string | number | boolean>>
+}
+
+/** A cache from keys `K` to values `A`, whose lookup fails with `E`. */
+export interface Cache<in K, in out A, out E = never> extends Writer<K> {
+  /** The key's value, from the nearest tier that has it or else from the lookup. */
+  readonly get: (key: K) => Effect.Effect<A, E | CacheError>
+  /** The values in the order of the keys. Hits take one round trip, and misses load together. */
+  readonly getMany: (keys: Iterable<K> & object) => Effect.Effect<Array<A>, E | CacheError>
+  /** Loads now, under the same lease rules, and returns the new value. Readers keep the old one meanwhile. */
+  readonly refresh: (key: K) => Effect.Effect<A, E | CacheError>
+  /** Stores a value on the caller's word, overruling any load in flight. */
+  readonly set: (key: K, value: A) => Effect.Effect<void, CacheError>
+  /** This cache's counters in this process. */
+  readonly stats: Effect.Effect<Stats>
+  /** The strategies at work, those from Layers too, in the order in which they act. */
+  readonly strategies: ReadonlyArray<StrategyDescription>
+}

@@ -1,0 +1,105 @@
+/**
+ * The abstract store that every cache stands on. It works on strings, and knows nothing of any strategy.
+ *
+ * @module
+ */
+import { Context, Data, type Effect, type Scope } from "effect"
+import type { Bitmap, Fingerprint, Geometry } from "./Bloom.ts"
+import type { Announcement, Operation, Reply } from "./Protocol.ts"
+
+/** The store did not answer. The call may still have taken effect, or take it later. Holds no value and no password. */
+export class StoreError extends Data.TaggedError("StoreError")<{ readonly message: string }> {}
+
+/** The longest that a change may take to reach a node whose feed is trusted, in milliseconds. */
+export const MAX_FEED_LAG_MS = 2_000
+
+/** What a store tells the nodes that have a cache open. */
+export type FeedEvent =
+  | Announcement
+  /** Any key may have changed: after `clear`, and whenever announcements may have been missed. */
+  | { readonly _tag: "Cleared" }
+  /** A new filter is ready. */
+  | { readonly _tag: "FilterFilled" }
+  /**
+   * The state of this node's link to the store. Copies kept in the process are trusted until `trustedUntil`, by the
+   * node's `Clock`: at most `MAX_FEED_LAG_MS` after a moment whose earlier changes have all been delivered. Before the
+   * first `Link`, the store counts as reachable and its feed as untrusted.
+   */
+  | { readonly _tag: "Link"; readonly reachable: boolean; readonly trustedUntil: number }
+  /**
+   * A connection was lost or its server replaced, so acknowledged changes may have been undone. Sent once for each
+   * loss, before any call is answered by the replacement.
+   */
+  | { readonly _tag: "Disconnected" }
+
+/** A request for the right to fill the filter. Durations are whole milliseconds. */
+export interface FillRequest extends Geometry {
+  readonly token: string
+  /** How long the right lasts unless it is renewed. */
+  readonly leaseMs: number
+  /** A ready filter younger than this is left alone, whatever its geometry. May be `Infinity`. */
+  readonly maxAgeMs: number
+}
+
+/** The answer to a `FillRequest`. */
+export type FillReply =
+  /** `held` has every key whose hold is live: rows that may commit too late for the builder's scan. */
+  | { readonly _tag: "Granted"; readonly held: ReadonlyArray<Fingerprint> }
+  | { readonly _tag: "Busy" }
+  | { readonly _tag: "Recent"; readonly ageMs: number }
+
+/** One cache's shared Bloom filter: a ready bitmap and, during a fill, a draft that will replace it. */
+export interface Filter {
+  /** Whether each key may exist, or `undefined` when no filter is ready. */
+  readonly test: (keys: ReadonlyArray<Fingerprint>) => Effect.Effect<ReadonlyArray<boolean> | undefined, StoreError>
+  /**
+   * Adds the keys to the ready bitmap and to the draft, where those exist. With a positive `holdMs` it also holds
+   * them for that long, filter or no filter. A hold is never shortened.
+   */
+  readonly add: (keys: ReadonlyArray<Fingerprint>, holdMs: number) => Effect.Effect<void, StoreError>
+  /** Starts an empty draft, unless the ready filter is recent or another draft is live, checked in that order. */
+  readonly beginFill: (request: FillRequest) => Effect.Effect<FillReply, StoreError>
+  /** Extends the draft's life. False when the draft is gone or is another's. */
+  readonly renewFill: (token: string, leaseMs: number) => Effect.Effect<boolean, StoreError>
+  /**
+   * Merges `bytes` into the draft, makes that the ready filter for `ttlMs` (may be `Infinity`), and announces
+   * `FilterFilled`. False, with nothing changed, when the draft is gone or is another's.
+   */
+  readonly finishFill: (token: string, bytes: Uint8Array, ttlMs: number) => Effect.Effect<boolean, StoreError>
+  /** Drops the draft if it is this token's. */
+  readonly abandonFill: (token: string) => Effect.Effect<void, StoreError>
+  /** A copy of the ready filter, with every key that was added before the call. */
+  readonly download: Effect.Effect<Bitmap | undefined, StoreError>
+}
+
+/**
+ * One cache's part of a store. Names and keys are any strings, and distinct ones never share a record.
+ *
+ * Every call ends in bounded time, and once one has timed out the next ones fail at once until the store is back.
+ * Nothing is sent twice. A batch answers in order; it fails as a whole, or item by item when only some of its keys are
+ * out of reach.
+ */
+export interface Namespace {
+  /** The text of each key's entry, or `undefined`. */
+  readonly read: (
+    keys: ReadonlyArray<string>,
+  ) => Effect.Effect<ReadonlyArray<string | undefined | StoreError>, StoreError>
+  /** Runs each operation atomically, as `Protocol.step` defines it, and publishes what it announces. */
+  readonly apply: (operations: ReadonlyArray<Operation>) => Effect.Effect<ReadonlyArray<Reply | StoreError>, StoreError>
+  /**
+   * In this order: drops the filter and its draft, voids every lease, deletes every entry, announces `Cleared`.
+   * Leases stay held, and intents, hand-offs and the filter's holds stay.
+   */
+  readonly clear: Effect.Effect<void, StoreError>
+  /** Without a filter, `withBloom` rejects nothing. */
+  readonly filter?: Filter | undefined
+}
+
+/** What a store implements. */
+export interface Service {
+  /** Opens a cache's namespace, and delivers its feed to `onEvent` until the scope closes. Works while the store is down. */
+  readonly open: (cache: string, onEvent: (event: FeedEvent) => void) => Effect.Effect<Namespace, never, Scope.Scope>
+}
+
+/** The store service. Provide it with `MemoryStore.layer`, `RedisStore.layer` or `TestStore.layer`. */
+export class CacheStore extends Context.Service<CacheStore, Service>()("@seawall/core/CacheStore") {}

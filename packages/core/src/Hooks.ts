@@ -1,0 +1,109 @@
+/**
+ * The points at which a strategy acts, and what it is told about its cache.
+ *
+ * @module
+ */
+import { Context, type Effect } from "effect"
+import type { Stats } from "./Cache.ts"
+import type { CacheError } from "./CacheError.ts"
+import type { FeedEvent, Filter, StoreError } from "./CacheStore.ts"
+import type { Times } from "./Slot.ts"
+
+/** A value with its times. */
+export interface Entry<out A> extends Times {
+  readonly value: A
+  /**
+   * Where it came from. Only `"store"` says that the store held it at some moment since the read began. `"outage"` was
+   * loaded while the store did not answer. `"once"` is right for this caller, and must not be kept.
+   */
+  readonly origin: "store" | "local" | "outage" | "once"
+  /** Set for a value that cannot be frozen, such as bytes: each caller then gets a copy of its own. */
+  readonly copy?: (() => A) | undefined
+}
+
+/** How long a value is fresh, and for how long after that it is kept, in milliseconds. Zero `freshMs` stores nothing. */
+export interface Lifetime {
+  readonly freshMs: number
+  readonly staleMs: number
+}
+
+/** Makes a process wait for the key's lease instead of loading beside its holder. */
+export interface LeasePolicy {
+  readonly leaseMs: number
+  readonly maxWaitMs: number
+  readonly onStoreDown: "load" | "fail"
+}
+
+/** Wraps the next handler. Called once for each built cache. */
+export type Wrap<Handler> = (next: Handler) => Handler
+
+/** What a strategy adds to a cache. `id` is the key's text, the same in every process. */
+export interface Hooks<K, A, E> {
+  /** The whole read, for each caller. */
+  readonly get?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>>
+  /** The read of a valid key, for each caller, with the entry's times. */
+  readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>>
+  /** What a caller does when the store has no fresh entry. `stale` is one that may still be served. */
+  readonly miss?: Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>
+  /** The lookup, once for all the callers that share it. */
+  readonly load?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>>
+  /** How long to keep a value. */
+  readonly lifetime?: Wrap<(value: A, key: K) => Lifetime>
+  /** Told of each event on the feed, and of this process's own changes as soon as they are made. */
+  readonly changed?: (event: FeedEvent) => void
+  /** How to treat another process's lease. */
+  readonly lease?: LeasePolicy
+}
+
+/** The store's filter as a strategy sees it. Writers add keys by themselves. */
+export interface SharedFilter extends Omit<Filter, "test" | "add"> {
+  /** Whether a key may exist, or `undefined` when no filter is ready. Calls of one tick travel together. */
+  readonly test: (id: string) => Effect.Effect<boolean | undefined, StoreError>
+}
+
+/** The cache that a strategy's hooks are being made for. */
+export interface CacheContext<K, A, E> {
+  readonly name: string
+  /** `Option.none()` as a value of this cache, if its values are Options. */
+  readonly absent: Entry<A> | undefined
+  /** Whether a value stands for a missing row. */
+  readonly isAbsent: (value: A) => boolean
+  /** A key's text. Throws a `CacheError` for a key that does not fit the Schema. */
+  readonly idOf: (key: K) => string
+  /**
+   * Loads and stores the key, unless another process is loading it, the store is down, or the entry is no longer
+   * `seen`. Readers keep the old value meanwhile.
+   */
+  readonly reload: (key: K, seen?: Times) => Effect.Effect<void, E | CacheError>
+  /** The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. */
+  readonly counters: { -readonly [Name in keyof Stats]: number }
+  /** The latest `Link` event of the feed. */
+  readonly link: { readonly reachable: boolean; readonly trustedUntil: number }
+  readonly filter: SharedFilter | undefined
+}
+
+/** A load in progress. */
+export interface Load {
+  /** True once `loadTimeout` has passed, which tells that interruption from the last caller leaving. */
+  readonly timedOut: boolean
+}
+
+/**
+ * The load that the current fiber is part of, if any. What a `get` returns there will be stored as fresh, so it must
+ * come from no local copy, stale entry or fallback.
+ */
+export const CurrentLoad: Context.Reference<Load | undefined> = Context.Reference<Load | undefined>(
+  "@seawall/core/CurrentLoad",
+  { defaultValue: () => undefined },
+)
+
+/** Wraps an effect without changing its result. */
+export type Around = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
+
+/**
+ * Wraps each wait of a lookup for another load, in any cache. A `load` hook that holds something which that other load
+ * may need provides this, to let go of it meanwhile.
+ */
+export const WhileWaiting: Context.Reference<Around> = Context.Reference<Around>("@seawall/core/WhileWaiting", {
+  defaultValue: () => (effect) => effect,
+})

@@ -1,0 +1,7 @@
+export * as Bloom from "./Bloom.ts"
+export type { Cache, Stats, StrategyDescription, WriteOptions, Writer } from "./Cache.ts"
+export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
+export { CacheStore, StoreError } from "./CacheStore.ts"
+export * as Store from "./CacheStore.ts"
+export * as Protocol from "./Protocol.ts"
+export * as Slot from "./Slot.ts"

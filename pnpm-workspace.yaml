@@ -1,0 +1,9 @@
+packages:
+  - packages/*
+
+# Lets `pnpm test` and `pnpm run demo` work from a clean clone.
+verifyDepsBeforeRun: install
+
+ignoredBuiltDependencies:
+  - esbuild
+  - msgpackr-extract
