@@ -93,6 +93,8 @@ export interface Namespace {
   readonly clear: Effect.Effect<void, StoreError>
   /** Without a filter, `withBloom` rejects nothing. */
   readonly filter?: Filter | undefined
+  /** True when calls answer without waiting, so that a read gains nothing from waiting for others to join it. */
+  readonly immediate?: boolean | undefined
 }
 
 /** What a store implements. */

@@ -40,19 +40,21 @@ export type Wrap<Handler> = (next: Handler) => Handler
 /** What a strategy adds to a cache. `id` is the key's text, the same in every process. */
 export interface Hooks<K, A, E> {
   /** The whole read, for each caller. */
-  readonly get?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>>
+  readonly get?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
   /** The read of a valid key, for each caller, with the entry's times. */
-  readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>>
+  readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>> | undefined
   /** What a caller does when the store has no fresh entry. `stale` is one that may still be served. */
-  readonly miss?: Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>
+  readonly miss?:
+    | Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>
+    | undefined
   /** The lookup, once for all the callers that share it. */
-  readonly load?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>>
+  readonly load?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
   /** How long to keep a value. */
-  readonly lifetime?: Wrap<(value: A, key: K) => Lifetime>
+  readonly lifetime?: Wrap<(value: A, key: K) => Lifetime> | undefined
   /** Told of each event on the feed, and of this process's own changes as soon as they are made. */
-  readonly changed?: (event: FeedEvent) => void
+  readonly changed?: ((event: FeedEvent) => void) | undefined
   /** How to treat another process's lease. */
-  readonly lease?: LeasePolicy
+  readonly lease?: LeasePolicy | undefined
 }
 
 /** The store's filter as a strategy sees it. Writers add keys by themselves. */

@@ -1,7 +1,34 @@
+/** The arithmetic of the Bloom filter, for those who write a store. */
 export * as Bloom from "./Bloom.ts"
+/** A map with a capacity whose items expire, for those who write a strategy. */
+export * as BoundedMap from "./BoundedMap.ts"
 export type { Cache, Stats, StrategyDescription, WriteOptions, Writer } from "./Cache.ts"
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
-export { CacheStore, StoreError } from "./CacheStore.ts"
+/** The types of a store's calls and of its feed. */
 export * as Store from "./CacheStore.ts"
+export { CacheStore, StoreError } from "./CacheStore.ts"
+/** Changing cached data across a transaction, or from a service that never reads it. */
+export * as CacheWriter from "./CacheWriter.ts"
+/** Stores for one process. */
+export * as MemoryStore from "./MemoryStore.ts"
+/** Checks for the options of a strategy or a store. */
+export * as Options from "./Options.ts"
+/** Describing and building a cache. */
+export * as Pipeline from "./Pipeline.ts"
+/** The per-key protocol, as a pure state machine. */
 export * as Protocol from "./Protocol.ts"
+/** Making a store out of anything that can change one record atomically. */
+export * as RecordStore from "./RecordStore.ts"
+/** The stored format of an entry. */
 export * as Slot from "./Slot.ts"
+/** Making a strategy, and applying strategies as Layers. */
+export * as Strategy from "./Strategy.ts"
+export { type BloomOptions, withBloom } from "./strategies/bloom.ts"
+export { type BulkheadOptions, withBulkhead } from "./strategies/bulkhead.ts"
+export { type CircuitBreakerOptions, withCircuitBreaker } from "./strategies/circuitBreaker.ts"
+export { type DistributedMutexOptions, withDistributedMutex } from "./strategies/distributedMutex.ts"
+export { withFallback } from "./strategies/fallback.ts"
+export { type JitterOptions, withJitter } from "./strategies/jitter.ts"
+export { type LocalTierOptions, withLocalTier } from "./strategies/localTier.ts"
+export { type LogicalExpiryOptions, withLogicalExpiry } from "./strategies/logicalExpiry.ts"
+export { type NullSentinelOptions, withNullSentinel } from "./strategies/nullSentinel.ts"

@@ -1,0 +1,104 @@
+/**
+ * A map with a capacity, whose items expire. It evicts by SIEVE (Zhang et al., NSDI 2024), so a hit only sets a flag.
+ *
+ * @module
+ */
+import { Clock, Effect, FiberHandle, type Scope } from "effect"
+
+/** What the map needs of an item. Items carry these themselves, which saves an object for each. */
+export interface Item {
+  /** The time from which the item is gone, in epoch milliseconds. */
+  readonly until: number
+  /** Belongs to the map. Start it at `false`. */
+  visited: boolean
+}
+
+/** A bounded map from texts to items. */
+export interface BoundedMap<V extends Item> {
+  /** The key's item, if it is still there at `now`. */
+  readonly get: (key: string, now: number) => V | undefined
+  readonly set: (key: string, item: V) => void
+  readonly delete: (key: string) => void
+  readonly clear: () => void
+  /** Every item that is held. One that has just expired may be among them. */
+  readonly items: ReadonlyMap<string, V>
+}
+
+const MIN_SWEEP_GAP_MS = 5_000
+
+/** Makes a map. Expired items are swept out in the background until the scope closes, which empties it. */
+export const make = <V extends Item>(capacity: number): Effect.Effect<BoundedMap<V>, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const clock = yield* Clock.Clock
+    const schedule = yield* FiberHandle.makeRuntime<never>()
+    const items = new Map<string, V>()
+
+    // A Map iterates from oldest to newest and survives changes, so an iterator serves as SIEVE's hand. It rests on
+    // the next candidate, and not behind the last victim, or each new item would be the next to go.
+    let hand: Iterator<string, undefined> | undefined
+    let candidate: string | undefined
+    let removalsSinceEviction = 0
+    let sweepAt = Infinity
+
+    const evict = () => {
+      removalsSinceEviction = 0
+      for (;;) {
+        if (hand === undefined || candidate === undefined) {
+          hand = items.keys()
+          candidate = hand.next().value!
+        }
+        const key = candidate
+        candidate = hand.next().value
+        const item = items.get(key)
+        if (item?.visited) item.visited = false
+        else if (item !== undefined) return items.delete(key)
+      }
+    }
+
+    const remove = (key: string) => {
+      // An idle iterator keeps every table that the Map has outgrown.
+      if (items.delete(key) && ++removalsSinceEviction > items.size) hand = undefined
+    }
+
+    const clear = () => {
+      items.clear()
+      hand = undefined
+    }
+
+    // A sweep visits every item, so a larger map is swept less often.
+    const sweepGap = () => Math.max(MIN_SWEEP_GAP_MS, items.size / 20)
+
+    const sweeper = Effect.gen(function* () {
+      while (sweepAt < Infinity) {
+        yield* Effect.sleep(sweepAt - clock.currentTimeMillisUnsafe())
+        const now = clock.currentTimeMillisUnsafe()
+        let earliest = Infinity
+        items.forEach((item, key) => {
+          if (item.until <= now) remove(key)
+          else earliest = Math.min(earliest, item.until)
+        })
+        sweepAt = Math.max(earliest, now + sweepGap())
+      }
+    })
+
+    yield* Effect.addFinalizer(() => Effect.sync(clear))
+    return {
+      items,
+      get: (key, now) => {
+        const item = items.get(key)
+        if (item === undefined || item.until <= now) return undefined
+        item.visited = true
+        return item
+      },
+      set: (key, item) => {
+        if (items.size >= capacity && !items.has(key)) evict()
+        items.set(key, item)
+        if (item.until + 2 * sweepGap() < sweepAt) {
+          sweepAt = item.until + sweepGap()
+          schedule(sweeper)
+        }
+      },
+      delete: remove,
+      clear,
+    }
+  })

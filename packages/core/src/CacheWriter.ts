@@ -1,0 +1,58 @@
+/**
+ * Changing cached data: across a transaction, and from a service that never reads the cache.
+ *
+ * @module
+ */
+import { Effect, Schema, type Scope } from "effect"
+import type { Writer } from "./Cache.ts"
+import type { CacheError } from "./CacheError.ts"
+import type { CacheStore } from "./CacheStore.ts"
+import { detach } from "./internal/detach.ts"
+import { makeIdOf } from "./internal/keyCodec.ts"
+import { makeRuntime } from "./internal/runtime.ts"
+import { openSession } from "./internal/session.ts"
+import { makeCounters } from "./internal/telemetry.ts"
+import { transact } from "./internal/transaction.ts"
+import { makeWriter } from "./internal/writer.ts"
+import * as Options from "./Options.ts"
+
+/** The members of a cache that change data. */
+export type CacheWriter<K> = Writer<K>
+
+/** A writer for the cache of this name, whose key Schema it must share. It needs no lookup and no value Schema. */
+export const make = <K = string>(options: {
+  readonly name: string
+  readonly key?: Schema.Codec<K, unknown> | undefined
+}): Effect.Effect<CacheWriter<K>, never, CacheStore | Scope.Scope> => {
+  const name = Options.name("CacheWriter.make: name", options.name)
+  const idOf = makeIdOf<unknown>(name, options.key ?? Schema.String)
+  return detach(
+    Effect.gen(function* () {
+      const session = yield* openSession(name)
+      const runtime = yield* makeRuntime
+      const counters = yield* makeCounters(name)
+      const { changeKey: _, ...writer } = makeWriter({ name, idOf, session, runtime, counters })
+      return writer
+    }),
+  )
+}
+
+/**
+ * Keeps every key that is written, invalidated, expired or set inside `effect` out of the store until `effect` has
+ * ended. Put it round `sql.withTransaction`, so that this is after the COMMIT.
+ *
+ * @example
+ * ```ts
+ * import { CacheWriter } from "@seawall/core"
+ * import { Effect } from "effect"
+ * import { SqlClient } from "effect/sql"
+ *
+ * export const rename = Effect.fn(function* (products: CacheWriter.CacheWriter<number>, id: number, name: string) {
+ *   const sql = yield* SqlClient.SqlClient
+ *   const update = sql`UPDATE products SET name = ${name} WHERE id = ${id}`
+ *   yield* CacheWriter.transaction(sql.withTransaction(Effect.andThen(update, products.invalidate(id))))
+ * })
+ * ```
+ */
+export const transaction = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E | CacheError, R> =>
+  transact("CacheWriter.transaction", () => effect)

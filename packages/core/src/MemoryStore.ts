@@ -1,0 +1,53 @@
+/**
+ * Stores for one process.
+ *
+ * @module
+ */
+import { Effect, Layer, type Scope } from "effect"
+import type { KeyValueStore } from "effect/persistence"
+import { CacheStore } from "./CacheStore.ts"
+import { keyValueRecords } from "./internal/keyValueRecords.ts"
+import { addressOf, keysOf, makeStateTable } from "./internal/stateTable.ts"
+import * as Options from "./Options.ts"
+import * as RecordStore from "./RecordStore.ts"
+
+/** Options of `layer` and `makeRecords`. */
+export interface MemoryOptions {
+  /** The most entries to keep, over all caches. 100,000 by default. */
+  readonly capacity?: number | undefined
+}
+
+/** The records behind `layer`, for a store that builds on them. Only entries are evicted, never a lease or an intent. */
+export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.Records, never, Scope.Scope> => {
+  const capacity = Options.integer("MemoryStore: capacity", options?.capacity ?? 100_000, 1)
+  return Effect.gen(function* () {
+    const entries = yield* makeStateTable(capacity)
+    const coordination = yield* makeStateTable(Infinity)
+    return {
+      get: (cache, key) => Effect.sync(() => entries.get(addressOf(cache, key))),
+      modify: (cache, key, f) =>
+        Effect.sync(() => {
+          const address = addressOf(cache, key)
+          const { entry } = entries.get(address)
+          const result = f({ ...coordination.get(address), entry })
+          if (result.state.entry !== entry) entries.set(address, { entry: result.state.entry })
+          coordination.set(address, { ...result.state, entry: undefined })
+          return result
+        }),
+      keys: (cache) => Effect.sync(() => new Set(keysOf(cache, [...coordination.addresses(), ...entries.addresses()]))),
+    }
+  })
+}
+
+/** A bounded store in this process's memory. */
+export const layer = (options?: MemoryOptions): Layer.Layer<CacheStore> =>
+  Layer.effect(
+    CacheStore,
+    Effect.flatMap(makeRecords(options), (records) => RecordStore.make(records, { shared: false, immediate: true })),
+  )
+
+/** A store for one process at a time, whose entries are kept in Effect's `KeyValueStore` and so can outlive it. */
+export const layerKeyValueStore: Layer.Layer<CacheStore, never, KeyValueStore.KeyValueStore> = Layer.effect(
+  CacheStore,
+  Effect.flatMap(keyValueRecords, (records) => RecordStore.make(records, { shared: false })),
+)

@@ -1,0 +1,61 @@
+/**
+ * Checks for options. Each refuses a bad one by throwing a `RangeError` that names it.
+ *
+ * @module
+ */
+import { Duration, Formatter, Option } from "effect"
+
+/** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
+const MAX_MILLIS = 1e13
+
+/** Refuses an option. `label` names its owner and itself, as in `withJitter: by`. */
+export const refuse = (label: string, expected: string, actual: unknown): never => {
+  throw new RangeError(`${label} must be ${expected}, but is ${Formatter.format(actual)}`)
+}
+
+/** A duration in milliseconds, or `NaN` when the input is none. Case and spaces round a text do not matter. */
+export const toMillis = (input: Duration.Input): number => {
+  if (typeof input === "number") return input
+  const clean = typeof input === "string" ? input.trim().toLowerCase().replace("infinity", "Infinity") : input
+  return Option.match(Duration.fromInput(clean as Duration.Input), { onNone: () => NaN, onSome: Duration.toMillis })
+}
+
+/** A duration of zero or more, in milliseconds. It may be fractional or infinite. */
+export const duration = (label: string, input: Duration.Input): number => {
+  const millis = toMillis(input)
+  return millis >= 0 ? millis : refuse(label, 'a duration of zero or more, such as "30 seconds"', input)
+}
+
+/** A duration above zero, in milliseconds. It may be fractional or infinite. */
+export const positiveDuration = (label: string, input: Duration.Input): number => {
+  const millis = toMillis(input)
+  return millis > 0 ? millis : refuse(label, 'a duration above zero, such as "30 seconds"', input)
+}
+
+/** A whole number, `min` or more. */
+export const integer = (label: string, input: number, min: number): number =>
+  Number.isSafeInteger(input) && input >= min ? input : refuse(label, `a whole number, ${min} or more`, input)
+
+/** A number above 0, and at most 1. */
+export const fraction = (label: string, input: number): number =>
+  typeof input === "number" && input > 0 && input <= 1 ? input : refuse(label, "above 0 and at most 1", input)
+
+/** One of a few values. */
+export const oneOf = <const T>(label: string, input: T, choices: ReadonlyArray<T>): T =>
+  choices.includes(input) ? input : refuse(label, choices.map((choice) => JSON.stringify(choice)).join(" or "), input)
+
+/** A text of 1 to 256 characters. */
+export const name = (label: string, input: string): string =>
+  typeof input === "string" && input.length > 0 && input.length <= 256
+    ? input
+    : refuse(label, "a text of 1 to 256 characters", input)
+
+/** A function. */
+export const callback = <F>(label: string, input: F): F =>
+  typeof input === "function" ? input : refuse(label, "a function", input)
+
+/** A duration as a store takes it: rounded up to whole milliseconds, and finite. */
+export const wholeMillis = (millis: number): number => Math.min(Math.ceil(millis), MAX_MILLIS)
+
+/** A ttl as a store takes it: rounded up to whole milliseconds, or `Infinity`. */
+export const ttlMillis = (millis: number): number => (millis === Infinity ? millis : wholeMillis(millis))

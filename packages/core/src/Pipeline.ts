@@ -1,0 +1,91 @@
+/**
+ * A pipeline describes a cache: its name, Schemas, lookup and strategies. Building it gives the cache.
+ *
+ * @module
+ */
+import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
+import type { Cache, StrategyDescription } from "./Cache.ts"
+import type { CacheStore } from "./CacheStore.ts"
+import { detach } from "./internal/detach.ts"
+import * as engine from "./internal/engine.ts"
+import * as internal from "./internal/pipeline.ts"
+import { escapeVersion, fingerprint } from "./internal/valueCodec.ts"
+import * as Options from "./Options.ts"
+
+/** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */
+export type Pipeline<K, A, E = never, R = never> = internal.Pipeline<K, A, E, R>
+
+/** The cache that a pipeline builds. */
+export type CacheOf<P> = P extends Pipeline<infer K, infer A, infer E, infer _R> ? Cache<K, A, E> : never
+
+/** Options of `make`. */
+export interface MakeOptions<K, A, E, R> {
+  /** Caches of one name on one store share their entries. */
+  readonly name: string
+  /** `Schema.String` by default. */
+  readonly key?: Schema.Codec<K, unknown> | undefined
+  /** Values are stored as this Schema's JSON. Use `Schema.Option` where a row may be missing. */
+  readonly value: Schema.Codec<A, unknown>
+  /** How long a value is fresh. It may be infinite. A function that returns zero or less keeps that value out. */
+  readonly ttl: Duration.Input | ((value: NoInfer<A>, key: NoInfer<K>) => Duration.Input)
+  /** Runs in a scope of its own, with the services that the cache was built with. */
+  readonly lookup: (key: NoInfer<K>) => Effect.Effect<NoInfer<A>, E, R>
+  /** 30 seconds by default. */
+  readonly loadTimeout?: Duration.Input | undefined
+  /** Entries of another version are misses. By default, a fingerprint of the value Schema's JSON shape. */
+  readonly version?: string | number | undefined
+}
+
+/**
+ * Describes a cache. Throws a `RangeError` that names a bad option.
+ *
+ * @example
+ * ```ts
+ * import { Pipeline, withDistributedMutex } from "@seawall/core"
+ * import { Effect, Schema } from "effect"
+ *
+ * export const lengths = Pipeline.make({
+ *   name: "length",
+ *   value: Schema.Int,
+ *   ttl: "1 minute",
+ *   lookup: (word) => Effect.succeed(word.length),
+ * }).pipe(withDistributedMutex())
+ * ```
+ */
+export const make = <A, E, R, K = string>(
+  options: MakeOptions<K, A, E, R>,
+): Pipeline<K, A, E, Exclude<R, Scope.Scope>> => {
+  const name = Options.name("Pipeline.make: name", options.name)
+  const label = (option: string) => `Cache "${name}": ${option}`
+  const schema = (option: string, input: unknown) =>
+    Schema.isSchema(input) ? (input as internal.Spec["key"]) : Options.refuse(label(option), "a Schema", input)
+  const value = schema("value", options.value)
+  const { ttl, version } = options
+  const fixedTtl = typeof ttl === "function" ? 0 : Options.duration(label("ttl"), ttl)
+  return internal.fromSpec({
+    name,
+    key: schema("key", options.key ?? Schema.String),
+    value,
+    version: version === undefined ? fingerprint(value) : escapeVersion(Options.name(label("version"), `${version}`)),
+    ttlMs: typeof ttl === "function" ? (value, key) => Options.toMillis(ttl(value as A, key as K)) : () => fixedTtl,
+    lookup: Options.callback(label("lookup"), options.lookup) as internal.Spec["lookup"],
+    loadTimeoutMs: Options.positiveDuration(label("loadTimeout"), options.loadTimeout ?? "30 seconds"),
+    strategies: [],
+  })
+}
+
+/** Builds the cache. Closing the scope stops its loads and releases their leases. */
+export const build = <K, A, E, R>(
+  pipeline: Pipeline<K, A, E, R>,
+): Effect.Effect<Cache<K, A, E>, never, R | CacheStore | Scope.Scope> =>
+  detach(engine.build(internal.specOf(pipeline))) as Effect.Effect<Cache<K, A, E>, never, CacheStore | Scope.Scope>
+
+/** A Layer that provides the built cache as `service`. */
+export const layer = <I, K, A, E, R>(
+  service: Context.Key<I, Cache<NoInfer<K>, NoInfer<A>, NoInfer<E>>>,
+  pipeline: Pipeline<K, A, E, R>,
+): Layer.Layer<I, never, R | CacheStore> => Layer.effect(service, build(pipeline))
+
+/** The pipeline's own strategies, in the order in which they act. A built cache's `strategies` adds those from Layers. */
+export const describe = <K, A, E, R>(pipeline: Pipeline<K, A, E, R>): ReadonlyArray<StrategyDescription> =>
+  internal.describe(internal.arrange(internal.specOf(pipeline).strategies))

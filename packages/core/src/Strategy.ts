@@ -1,0 +1,161 @@
+/**
+ * A strategy is a named set of hooks round a cache's steps. The built-in ones are made with this module alone.
+ *
+ * @module
+ */
+import { Context, Effect, Layer, Scope } from "effect"
+import type { StrategyDescription } from "./Cache.ts"
+import type { CacheContext, Hooks } from "./Hooks.ts"
+import { detach } from "./internal/detach.ts"
+import * as internal from "./internal/pipeline.ts"
+import * as Options from "./Options.ts"
+
+export * from "./Hooks.ts"
+
+declare const opaque: unique symbol
+
+/** The key of whichever cache a strategy is put on. A hook can pass it along, but cannot make one up. */
+export interface AnyKey {
+  readonly [opaque]: "key"
+}
+
+/** The value of whichever cache a strategy is put on. */
+export interface AnyValue {
+  readonly [opaque]: "value"
+}
+
+/** The lookup error of whichever cache a strategy is put on. */
+export interface AnyError {
+  readonly [opaque]: "error"
+}
+
+/** What a strategy is made from. */
+export interface Definition<K, A, E, R> {
+  /** A cache has one strategy of each name: the pipeline's own over a Layer's, and the later over the earlier. */
+  readonly name: string
+  /** Lower is further out. The default, 0, is outside every built-in strategy; equals act in the order of the pipe. */
+  readonly order?: number | undefined
+  /** What `Pipeline.describe` shows. */
+  readonly options?: StrategyDescription["options"] | undefined
+  /** Runs once for each built cache, in its scope. */
+  readonly hooks:
+    | Effect.Effect<Hooks<K, A, E>, never, R>
+    | ((cache: CacheContext<K, A, E>) => Effect.Effect<Hooks<K, A, E>, never, R>)
+}
+
+/**
+ * A combinator for `.pipe`, and an argument for `layer`. It needs the services `R`, fits pipelines whose values are a
+ * `Value`, and gives them keys of type `Key`.
+ */
+export interface Strategy<out R = never, in Value = unknown, out Key = never> {
+  <K, A extends Value, E, R0>(
+    self: internal.Pipeline<K, A, E, R0> & internal.Accepts<Key>,
+  ): internal.Pipeline<K, A, E, R0 | R>
+  readonly "~definition": { readonly _R?: R }
+}
+
+/** The `order` of each built-in strategy, for a strategy that must act between two of them. */
+export const Order = {
+  fallback: 100,
+  localTier: 200,
+  logicalExpiry: 300,
+  bloom: 400,
+  distributedMutex: 500,
+  bulkhead: 600,
+  circuitBreaker: 700,
+  jitter: 800,
+  nullSentinel: 900,
+} as const
+
+const erase = <K, A, E, R>({
+  name,
+  order = 0,
+  options = {},
+  hooks,
+}: Definition<K, A, E, R>): internal.AnyDefinition => ({
+  name: Options.name("Strategy: name", name),
+  order: Number.isFinite(order) ? order : Options.refuse(`Strategy "${name}": order`, "a number", order),
+  options,
+  hooks: (Effect.isEffect(hooks)
+    ? () => hooks
+    : Options.callback(`Strategy "${name}": hooks`, hooks)) as internal.AnyDefinition["hooks"],
+})
+
+const append = <K, A, E, R, E2, R2>(self: internal.Pipeline<K, A, E, R>, definition: internal.AnyDefinition) => {
+  const spec = internal.specOf(self)
+  return internal.fromSpec<K, A, E2, R2>({ ...spec, strategies: [...spec.strategies, definition] })
+}
+
+/**
+ * Makes a strategy for any pipeline.
+ *
+ * @example
+ * ```ts
+ * import { Strategy } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const withRetry = Strategy.make({
+ *   name: "retry",
+ *   hooks: Effect.succeed({ load: (next) => (key) => Effect.retry(next(key), { times: 2 }) }),
+ * })
+ * ```
+ */
+export const make = <R = never>(
+  definition: Definition<AnyKey, AnyValue, AnyError, R>,
+): Strategy<Exclude<R, Scope.Scope>> => makeFor<unknown>()(definition)
+
+/**
+ * Makes a strategy that compiles only on pipelines whose values are a `Value` and that accept a `Key`. Its hooks may
+ * read values as a `Value`, and pass keys of their own. A Layer checks neither, so it should then look at the context.
+ */
+export const makeFor =
+  <Value, Key = never>() =>
+  <R = never>(
+    definition: Definition<AnyKey | Key, AnyValue & Value, AnyError, R>,
+  ): Strategy<Exclude<R, Scope.Scope>, Value, Key> => {
+    const erased = erase(definition)
+    const combinator = (self: internal.Pipeline<unknown, unknown>) => append(self, erased)
+    return Object.assign(combinator, { "~definition": erased }) as unknown as Strategy<never, Value, Key>
+  }
+
+/**
+ * Adds a strategy that knows one pipeline's exact types, and that may add errors `E2` to it.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, Strategy } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const withoutNegatives = <A, E, R>(self: Pipeline.Pipeline<number, A, E, R>) =>
+ *   Strategy.add<number, A, E, R, "Negative">(self, {
+ *     name: "withoutNegatives",
+ *     hooks: Effect.succeed({ get: (next) => (key) => (key < 0 ? Effect.fail("Negative") : next(key)) }),
+ *   })
+ * ```
+ */
+export const add = <K, A, E, R, E2 = never, R2 = never>(
+  self: internal.Pipeline<K, A, E, R>,
+  definition: Definition<NoInfer<K>, NoInfer<A>, NoInfer<E | E2>, R2>,
+): internal.Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>> => append(self, erase(definition))
+
+/** What `layer` takes: any strategy. */
+export type Any = Pick<Strategy<unknown>, "~definition">
+
+/** The services that a strategy needs. */
+export type Services<S extends Any> = S extends { readonly "~definition": { readonly _R?: infer R } } ? R : never
+
+/** Applies the strategies to every pipeline that is built under this Layer. Several such Layers add up. */
+export const layer = <const Strategies extends ReadonlyArray<Any>>(
+  ...strategies: Strategies
+): Layer.Layer<never, never, Services<Strategies[number]>> =>
+  Layer.effectContext(
+    Effect.map(detach(Effect.context<never>()), (context) => {
+      const services = Context.omit(Scope.Scope)(context)
+      const entries = strategies.map((strategy): [string, internal.AnyDefinition] => {
+        const definition = strategy["~definition"] as internal.AnyDefinition
+        const hooks: typeof definition.hooks = (cache) => Effect.provideContext(definition.hooks(cache), services)
+        return [internal.LAYER_KEY_PREFIX + definition.name, { ...definition, hooks }]
+      })
+      return Context.makeUnsafe(new Map(entries))
+    }),
+  )

@@ -1,0 +1,68 @@
+import { Cause, Effect, Exit } from "effect"
+import { StoreError } from "../CacheStore.ts"
+import type { Runtime } from "./runtime.ts"
+
+const MAX_BATCH = 1_000
+/** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
+const MAX_IN_FLIGHT = 4
+
+export interface BatcherOptions<Request, Response> {
+  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
+  /** Called exactly once for each request. */
+  readonly settle: (request: Request, response: Response | StoreError) => void
+  /** Whether to send at once, without waiting for the tick's end. */
+  readonly immediate?: (() => boolean) | undefined
+}
+
+/** Gathers the requests of one tick into bounded batches. */
+export const makeBatcher = <Request, Response>(
+  runtime: Runtime,
+  options: BatcherOptions<Request, Response>,
+): ((request: Request) => void) => {
+  const queue: Array<ReadonlyArray<Request>> = []
+  let open: Array<Request> = []
+  let scheduled = false
+  let inFlight = 0
+
+  const toError = (cause: Cause.Cause<StoreError>): StoreError => {
+    const error = Cause.squash(cause)
+    if (error instanceof StoreError) return error
+    if (Cause.hasInterruptsOnly(cause)) return new StoreError({ message: "the cache's scope has closed" })
+    runtime.fork(Effect.logError("A call to the cache's store died", cause))
+    return new StoreError({ message: "the store died with a defect, which is in the log" })
+  }
+
+  const send = (batch: ReadonlyArray<Request>) => {
+    inFlight++
+    runtime.fork(Effect.suspend(() => options.send(batch))).addObserver((exit) => {
+      inFlight--
+      if (queue.length > 0 || open.length > 0) schedule()
+      const error = Exit.isFailure(exit) ? toError(exit.cause) : undefined
+      const responses = Exit.isSuccess(exit) ? exit.value : []
+      for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
+    })
+  }
+
+  const seal = () => {
+    queue.push(open)
+    open = []
+  }
+
+  const flush = () => {
+    scheduled = false
+    if (open.length > 0 && queue.length < MAX_IN_FLIGHT - inFlight) seal()
+    for (const batch of queue.splice(0, Math.max(0, MAX_IN_FLIGHT - inFlight))) send(batch)
+  }
+
+  const schedule = () => {
+    if (scheduled) return
+    scheduled = true
+    runtime.defer(flush)
+  }
+
+  return (request) => {
+    if (options.immediate?.()) return send([request])
+    if (open.push(request) === MAX_BATCH) seal()
+    schedule()
+  }
+}

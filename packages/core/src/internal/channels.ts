@@ -1,0 +1,80 @@
+import { Effect } from "effect"
+import * as Bloom from "../Bloom.ts"
+import { type Namespace, StoreError } from "../CacheStore.ts"
+import type { Operation, Reply } from "../Protocol.ts"
+import { makeBatcher } from "./batcher.ts"
+import type { Runtime } from "./runtime.ts"
+
+/** Sends an operation, made at the last moment, and calls back with its answer. */
+export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError) => void) => void
+
+/** The batched ways into one namespace. Each kind of call queues apart, so a burst of one does not starve the others. */
+export interface Channels {
+  readonly claims: Lane
+  readonly leases: Lane
+  readonly changes: Lane
+  readonly addToFilter: (id: string, holdMs: number, done: (error: StoreError | undefined) => void) => void
+  readonly testFilter: (id: string, done: (answer: boolean | undefined | StoreError) => void) => void
+}
+
+interface Call<Input, Output> {
+  readonly input: Input
+  readonly done: (output: Output | StoreError) => void
+}
+
+const settle = <Output>(call: Call<unknown, Output>, output: Output | StoreError) => call.done(output)
+
+export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels => {
+  const { filter } = namespace
+  const immediate = () => namespace.immediate === true
+
+  const lane = (immediate?: () => boolean): Lane => {
+    const submit = makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
+      send: (calls) => namespace.apply(calls.map((call) => call.input())),
+      settle,
+      immediate,
+    })
+    return (input, done) => submit({ input, done })
+  }
+
+  const add =
+    filter &&
+    makeBatcher<Call<string, undefined> & { readonly holdMs: number }, undefined>(runtime, {
+      send: (calls) =>
+        Effect.as(
+          filter.add(
+            calls.map((call) => Bloom.fingerprint(call.input)),
+            Math.max(...calls.map((call) => call.holdMs)),
+          ),
+          [],
+        ),
+      settle,
+      immediate,
+    })
+
+  const test =
+    filter &&
+    makeBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
+      send: (calls) => {
+        const ids = [...new Set(calls.map((call) => call.input))]
+        return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
+          const byId = new Map(answers?.map((answer, index) => [ids[index], answer]))
+          return calls.map((call) => byId.get(call.input))
+        })
+      },
+      settle,
+      immediate,
+    })
+
+  return {
+    // Claims always wait for the tick's end, so that callers who start together share the load that follows.
+    claims: lane(),
+    leases: lane(immediate),
+    changes: lane(immediate),
+    addToFilter: (input, holdMs, done) => (add ? add({ input, holdMs, done }) : done(undefined)),
+    testFilter: (input, done) => (test ? test({ input, done }) : done(undefined)),
+  }
+}
+
+/** Tells a store's failure from its answer. */
+export const isStoreError = (value: unknown): value is StoreError => value instanceof StoreError

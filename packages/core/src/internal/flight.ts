@@ -1,0 +1,86 @@
+import { type Effect, type Fiber, Latch, type Tracer } from "effect"
+import type { CacheError } from "../CacheError.ts"
+import type { Entry, Load } from "../Hooks.ts"
+
+/** What a waiter is given. Only a reload ever gets `undefined`, when there was nothing for it to do. */
+export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
+
+export interface Waiter<A, E> {
+  /** A get takes any value that is new enough, a refresh only its own process's load, and a reload waits for no lease. */
+  readonly kind: "get" | "refresh" | "reload"
+  /** Its place in the flight's order of events. */
+  readonly began: number
+  /** For a refresh or reload, the start of the slot that it wants replaced. */
+  readonly seen: string | undefined
+  /** The load that it is part of, when a lookup asks the cache. */
+  readonly within: RunningLoad | undefined
+  readonly resume: (outcome: Outcome<A, E>) => void
+  /** The first lease that it was told of by a claim sent after it began, and when. */
+  told: { readonly number: number; readonly at: number } | undefined
+}
+
+export interface RunningLoad extends Load {
+  timedOut: boolean
+  /** True once it has been told to stop: whoever joins later goes round again. */
+  stopped: boolean
+  fiber: Fiber.Fiber<unknown, unknown> | undefined
+  readonly waiters: ReadonlySet<{ readonly within: RunningLoad | undefined }>
+}
+
+/** All the callers in this process that are waiting for one key to load. */
+export class Flight<K, A, E> {
+  readonly key: K
+  readonly id: string
+  readonly waiters: Set<Waiter<A, E>> = new Set()
+  /** The span of the first caller, under which the load and the wait for a lease appear. */
+  span: Tracer.AnySpan | undefined = undefined
+  load: RunningLoad | undefined = undefined
+  /** Open when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */
+  readonly wake: Latch.Latch = Latch.makeUnsafe()
+  private events = 0
+
+  constructor(key: K, id: string) {
+    this.key = key
+    this.id = id
+  }
+
+  /** Marks an event. A result is right only for the waiters that began before the event that produced it. */
+  mark(): number {
+    return ++this.events
+  }
+
+  /** Removes the waiters that match. Resuming one runs its code at once, so the set must be settled first. */
+  take(matches: (waiter: Waiter<A, E>) => boolean): Array<Waiter<A, E>> {
+    const taken: Array<Waiter<A, E>> = []
+    for (const waiter of this.waiters) if (matches(waiter)) taken.push(waiter)
+    if (taken.length === this.waiters.size) this.waiters.clear()
+    else for (const waiter of taken) this.waiters.delete(waiter)
+    return taken
+  }
+
+  /** Ends the wait of those that match. */
+  answer(matches: (waiter: Waiter<A, E>) => boolean, outcome: Outcome<A, E>): void {
+    for (const waiter of this.take(matches)) waiter.resume(outcome)
+  }
+
+  /** Stops whatever is being done for waiters who have all gone. */
+  abandon(): void {
+    this.wake.openUnsafe()
+    if (this.load === undefined) return
+    this.load.stopped = true
+    this.load.fiber?.interruptUnsafe()
+  }
+
+  /** Whether this flight's load is waiting, directly or through other loads, for `load`. */
+  dependsOn(load: RunningLoad): boolean {
+    const dependents = new Set([load])
+    for (const dependent of dependents) {
+      if (dependent === this.load) return true
+      if (dependent.stopped) continue
+      for (const { within } of dependent.waiters) if (within !== undefined) dependents.add(within)
+    }
+    return false
+  }
+}
+
+export const everyone = (): boolean => true

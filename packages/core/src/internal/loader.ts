@@ -1,0 +1,161 @@
+import { Cause, Context, Duration, Effect, Exit } from "effect"
+import { CacheError } from "../CacheError.ts"
+import { CurrentLoad, type Entry, type Lifetime } from "../Hooks.ts"
+import type { Grant } from "../Protocol.ts"
+import { failOrDie } from "./attempt.ts"
+import { isStoreError } from "./channels.ts"
+import { everyone, type Flight, type Outcome, type RunningLoad } from "./flight.ts"
+import type { Parts } from "./parts.ts"
+import { loadDuration, traced } from "./telemetry.ts"
+import { makeTicker } from "./ticker.ts"
+import type { Packed } from "./valueCodec.ts"
+
+export interface LoaderOptions<K, A, E> {
+  readonly load: (key: K) => Effect.Effect<A, E | CacheError>
+  readonly lifetime: (value: A, key: K) => Lifetime
+  readonly loadTimeoutMs: number
+  readonly leaseMs: number
+}
+
+/** Runs one load for a flight and answers the waiters that it is right for. */
+export interface Loader<K, A, E> {
+  /** Loads under a lease, which it renews meanwhile and ends afterwards. */
+  readonly leased: (flight: Flight<K, A, E>, grant: Grant) => Effect.Effect<void>
+  /** Loads and stores nothing. */
+  readonly unleased: (flight: Flight<K, A, E>, origin: "once" | "outage") => Effect.Effect<void>
+}
+
+/** A load's value, or the failure and those who waited for it. */
+type Result<A> =
+  { readonly packed: Packed<A>; readonly began: number } | { readonly packed: undefined; readonly fail: () => void }
+
+export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A, E>): Loader<K, A, E> => {
+  const { name, runtime, session, codec, counters } = parts
+  const { leaseMs, loadTimeoutMs } = options
+  const everyTimeout = makeTicker(runtime, loadTimeoutMs)
+  const everyRenewal = makeTicker(runtime, Math.max(1, leaseMs / 3))
+  const duration = loadDuration(name)
+  const attributes = { "seawall.cache": name }
+  const nothing: Result<A> = { packed: undefined, fail: () => {} }
+
+  // A lookup that will not stop keeps the key, and each further timeout frees those who have joined since.
+  const timeOut = (flight: Flight<K, A, E>, load: RunningLoad) => {
+    if (!load.stopped) counters.loadFailures++
+    load.timedOut = true
+    const detail = `the lookup took longer than ${Duration.format(Duration.millis(loadTimeoutMs))}. Speed it up, or raise loadTimeout.`
+    const waiters = flight.take(everyone)
+    flight.abandon()
+    const failure = Effect.fail(new CacheError({ cache: name, reason: { _tag: "LoadTimeout", detail } }))
+    for (const waiter of waiters) waiter.resume(failure)
+  }
+
+  // Only those who are waiting now get the failure. To whoever joins while the lease is released, it would be cached.
+  const failed = (flight: Flight<K, A, E>, outcome: Outcome<A, E>): Result<A> => {
+    counters.loadFailures++
+    const waiters = flight.take(everyone)
+    return { packed: undefined, fail: () => waiters.forEach((waiter) => waiter.resume(outcome)) }
+  }
+
+  const finish = (flight: Flight<K, A, E>, exit: Exit.Exit<A, E | CacheError>, began: number, loadMs: number) => {
+    if (Exit.isFailure(exit)) {
+      // Passed on as it is, a lookup's interruption would interrupt its callers.
+      const gaveUp = Cause.hasInterruptsOnly(exit.cause)
+      const cause = gaveUp ? Cause.die(new Error(`Cache "${name}": the lookup interrupted itself`)) : exit.cause
+      return failed(flight, Effect.failCause(cause))
+    }
+    try {
+      const packed = codec.pack(exit.value, (value) => options.lifetime(value, flight.key), runtime.now(), loadMs)
+      if (packed.slot === undefined) {
+        runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
+      }
+      return { packed, began }
+    } catch (error) {
+      return failed(flight, failOrDie(error))
+    }
+  }
+
+  const lookUp = (flight: Flight<K, A, E>) =>
+    Effect.callback<Result<A>>((resume) => {
+      if (flight.waiters.size === 0) return resume(Effect.succeed(nothing))
+      const began = flight.mark()
+      const startedAt = runtime.elapsed()
+      const load: RunningLoad = { timedOut: false, stopped: false, fiber: undefined, waiters: flight.waiters }
+      flight.load = load
+      const cancelTimeout = everyTimeout(() => timeOut(flight, load))
+      const lookup = traced(
+        Effect.suspend(() => options.load(flight.key)),
+        "seawall.load",
+        attributes,
+        flight.span,
+      )
+      const fiber = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))(lookup)
+      load.fiber = fiber
+      if (load.stopped) fiber.interruptUnsafe()
+      fiber.addObserver((exit) => {
+        cancelTimeout()
+        const loadMs = runtime.elapsed() - startedAt
+        duration.updateUnsafe(loadMs / 1000, runtime.context)
+        const wanted = !load.stopped
+        load.stopped = true
+        flight.load = undefined
+        resume(Effect.succeed(wanted ? finish(flight, exit, began, loadMs) : nothing))
+      })
+    })
+
+  const serve = (
+    flight: Flight<K, A, E>,
+    packed: Packed<A>,
+    origin: Entry<A>["origin"],
+    began: number,
+    upTo: number,
+  ) => {
+    const waiters = flight.take((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo))
+    const outcome = Effect.succeed(codec.fromPacked(packed, origin, parts.retained || waiters.length > 1))
+    for (const waiter of waiters) waiter.resume(outcome)
+  }
+
+  const underLease: typeof session.underLease = (operation) =>
+    Effect.map(session.underLease(operation), (reply) => {
+      if (isStoreError(reply)) counters.storeErrors++
+      return reply
+    })
+
+  return {
+    unleased: (flight, origin) =>
+      Effect.map(lookUp(flight), (result) =>
+        result.packed ? serve(flight, result.packed, origin, result.began, result.began) : result.fail(),
+      ),
+
+    leased: Effect.fnUntraced(function* (flight, { key, owner, number }) {
+      const stopRenewing = everyRenewal(() => runtime.fork(underLease({ _tag: "Renew", key, owner, number, leaseMs })))
+      const result = yield* lookUp(flight)
+      const { packed } = result
+      // An invalidation that this process still owes would have voided the lease.
+      if (packed === undefined || session.distrusts(key)) {
+        stopRenewing()
+        yield* underLease({ _tag: "Release", key, owner, number })
+        return result.packed ? serve(flight, result.packed, "once", result.began, result.began) : result.fail()
+      }
+      let announce = false
+      for (const waiter of flight.waiters) announce ||= waiter.kind !== "get"
+      const sent = flight.mark()
+      const { slot, ttlMs } = packed
+      const reply = yield* underLease({
+        _tag: "Commit",
+        key,
+        owner,
+        number,
+        version: codec.version,
+        slot,
+        ttlMs,
+        announce,
+      })
+      stopRenewing()
+      if (reply._tag === "Refused") counters.refusedCommits++
+      if (announce) session.emit({ _tag: "Changed", key })
+      // An accepted commit proves that nothing changed the key before it was sent, so late joiners can take it too.
+      if (reply._tag === "Accepted") serve(flight, packed, ttlMs > 0 ? "store" : "once", result.began, sent)
+      else serve(flight, packed, isStoreError(reply) ? "outage" : "once", result.began, result.began)
+    }),
+  }
+}

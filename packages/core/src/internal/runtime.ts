@@ -1,0 +1,41 @@
+import { Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
+
+/** Runs background work from plain callbacks, with the services of the place where it was made. */
+export interface Runtime {
+  readonly context: Context.Context<never>
+  /** Epoch milliseconds. */
+  readonly now: () => number
+  /** Milliseconds on a clock that never jumps. */
+  readonly elapsed: () => number
+  /** Runs a task once the work of the current tick is done. */
+  readonly defer: (task: () => void) => void
+  /** Starts a fiber at once. The scope's end interrupts it. */
+  readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
+}
+
+export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.gen(function* () {
+  const context = yield* Effect.context<never>()
+  const clock = Context.get(context, Clock.Clock)
+  const dispatcher = Context.get(context, Scheduler.Scheduler).makeDispatcher()
+  const run = Effect.runForkWith(context)
+  const fibers = new Set<Fiber.Fiber<unknown, unknown>>()
+  let closed = false
+  yield* Effect.addFinalizer(() => {
+    closed = true
+    return Fiber.interruptAll([...fibers])
+  })
+  return {
+    context,
+    now: () => clock.currentTimeMillisUnsafe(),
+    elapsed: () => Number(clock.monotonicTimeNanosUnsafe()) / 1e6,
+    defer: (task) => dispatcher.scheduleTask(task, 0),
+    fork: (effect) => {
+      const fiber = run(closed ? Effect.interrupt : effect)
+      if (fiber.pollUnsafe() === undefined) {
+        fibers.add(fiber)
+        fiber.addObserver(() => fibers.delete(fiber))
+      }
+      return fiber
+    },
+  }
+})

@@ -1,0 +1,75 @@
+import { type Context, Effect, Metric, type Scope, type Tracer } from "effect"
+import type { Stats } from "../Cache.ts"
+
+export type Counters = { -readonly [Name in keyof Stats]: number }
+
+const HITS = "Gets answered from the cache"
+
+const series: Record<keyof Stats, readonly [id: string, description: string, attributes?: Record<string, string>]> = {
+  localHits: ["seawall_hits_total", HITS, { tier: "local" }],
+  storeHits: ["seawall_hits_total", HITS, { tier: "store" }],
+  staleHits: ["seawall_hits_total", HITS, { tier: "stale" }],
+  misses: ["seawall_misses_total", "Gets that waited for a load"],
+  loads: ["seawall_loads_total", "Calls of the lookup"],
+  loadFailures: ["seawall_load_failures_total", "Loads that failed, timed out or were turned away"],
+  leaseWaits: ["seawall_lease_waits_total", "Waits for another process's lease"],
+  refusedCommits: ["seawall_refused_commits_total", "Loaded values whose lease was voided or lost"],
+  bloomRejections: ["seawall_bloom_rejections_total", "Gets that the Bloom filter answered"],
+  fallbacks: ["seawall_fallbacks_total", "Gets that the fallback answered"],
+  storeErrors: ["seawall_store_errors_total", "Operations that the store did not answer"],
+}
+
+const names = Object.keys(series) as Array<keyof Stats>
+
+/** For each metric registry and cache name: the counters in use, after those of the caches that have closed. */
+const registered = new WeakMap<object, Map<string, Array<Counters>>>()
+
+const zeros = () => Object.fromEntries(names.map((name) => [name, 0])) as Counters
+
+const register = (cache: string, context: Context.Context<never>): Array<Counters> => {
+  const sources = [zeros()]
+  for (const name of names) {
+    const [id, description, attributes] = series[name]
+    const metric = Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
+    const get = () => ({ count: sources.reduce((sum, counters) => sum + counters[name], 0), incremental: true })
+    Metric.registerUnsafe(metric, context, { get, update: () => {}, modify: () => {} })
+  }
+  return sources
+}
+
+/**
+ * Makes a cache's or writer's counters. They are plain numbers, so counting a hit costs nothing, and each metric sums
+ * those of one name when it is read.
+ */
+export const makeCounters = (cache: string): Effect.Effect<Counters, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const registry = yield* Metric.MetricRegistry
+    const context = yield* Effect.context<never>()
+    const byName = registered.get(registry) ?? new Map<string, Array<Counters>>()
+    const sources = byName.get(cache) ?? register(cache, context)
+    registered.set(registry, byName.set(cache, sources))
+    const counters = zeros()
+    sources.push(counters)
+    yield* Effect.addFinalizer(() =>
+      Effect.sync(() => {
+        sources.splice(sources.indexOf(counters), 1)
+        for (const name of names) sources[0]![name] += counters[name]
+      }),
+    )
+    return counters
+  })
+
+export const loadDuration = (cache: string): Metric.Histogram<number> =>
+  Metric.histogram("seawall_load_duration_seconds", {
+    description: "How long loads took",
+    attributes: { cache },
+    boundaries: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
+  })
+
+/** Runs an effect in a span. No key or value ever goes into its attributes. */
+export const traced = <A, E, R>(
+  effect: Effect.Effect<A, E, R>,
+  name: "seawall.load" | "seawall.wait" | "seawall.write",
+  attributes: { readonly "seawall.cache": string; readonly "seawall.operation"?: string },
+  parent?: Tracer.AnySpan,
+): Effect.Effect<A, E, R> => Effect.withSpan(effect, name, { attributes, parent, captureStackTrace: false })

@@ -1,0 +1,44 @@
+import { Effect } from "effect"
+import type { Runtime } from "./runtime.ts"
+
+/** Starts calling a task once a period, and gives the function that stops it. */
+export type Ticker = (task: () => void) => () => void
+
+/**
+ * One timer for any number of repeating tasks. They share a period, so the order in which they were added is the order
+ * in which they fall due, and a load that ends in time never touches a timer.
+ */
+export const makeTicker = (runtime: Runtime, periodMs: number): Ticker => {
+  const dueAt = new Map<() => void, number>()
+  let running = false
+
+  const loop = Effect.gen(function* () {
+    for (let delay: number | undefined = periodMs; delay !== undefined; ) {
+      yield* Effect.sleep(delay)
+      const now = runtime.elapsed()
+      const due: Array<() => void> = []
+      // A timer may fire a fraction of a millisecond early.
+      for (const [task, time] of dueAt) {
+        if (time > now + 0.5) break
+        due.push(task)
+      }
+      for (const task of due) {
+        if (!dueAt.delete(task)) continue
+        dueAt.set(task, runtime.elapsed() + periodMs)
+        task()
+      }
+      const next = dueAt.values().next().value
+      delay = next === undefined ? undefined : Math.max(1, Math.round(next - runtime.elapsed()))
+    }
+    running = false
+  })
+
+  return (task) => {
+    dueAt.set(task, runtime.elapsed() + periodMs)
+    if (!running) {
+      running = true
+      runtime.fork(loop)
+    }
+    return () => void dueAt.delete(task)
+  }
+}

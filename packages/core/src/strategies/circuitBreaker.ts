@@ -1,0 +1,83 @@
+import { type Duration, Effect, Exit, Layer, Metric, Stream } from "effect"
+import { CircuitBreaker } from "effect/persistence"
+import { CacheError } from "../CacheError.ts"
+import * as Options from "../Options.ts"
+import * as Strategy from "../Strategy.ts"
+
+/** Options of `withCircuitBreaker`. */
+export interface CircuitBreakerOptions {
+  /** The share of failed lookups in the window at which the breaker opens. 0.5 by default. */
+  readonly failureRate?: number | undefined
+  /** The fewest lookups on which to judge. 10 by default, or `window` if that is less. */
+  readonly minimumCalls?: number | undefined
+  /** How many of the latest lookups count. 50 by default, or `minimumCalls` if that is more. */
+  readonly window?: number | undefined
+  /** How long it stays open before one lookup may probe. 10 seconds by default. */
+  readonly openFor?: Duration.Input | undefined
+}
+
+const gaugeOf = { Closed: 0, HalfOpen: 1, Open: 2 }
+
+/** Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`. */
+export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.Strategy => {
+  const failureRate = Options.fraction("withCircuitBreaker: failureRate", options?.failureRate ?? 0.5)
+  const given = Options.integer("withCircuitBreaker: window, a count of lookups,", options?.window ?? 50, 1)
+  const minimumCalls = Options.integer(
+    "withCircuitBreaker: minimumCalls",
+    options?.minimumCalls ?? Math.min(10, given),
+    1,
+  )
+  const window = options?.window ?? Math.max(given, minimumCalls)
+  if (minimumCalls > window)
+    Options.refuse("withCircuitBreaker: minimumCalls", `at most window (${window})`, minimumCalls)
+  const openFor = Options.positiveDuration("withCircuitBreaker: openFor", options?.openFor ?? "10 seconds")
+
+  return Strategy.make({
+    name: "circuitBreaker",
+    order: Strategy.Order.circuitBreaker,
+    options: { failureRate, minimumCalls, window, openFor },
+    hooks: ({ name }) =>
+      Effect.gen(function* () {
+        const tripPolicy = CircuitBreaker.rate({ threshold: failureRate, minimumCalls, size: window })
+        const breaker = yield* Effect.provideContext(
+          CircuitBreaker.make({ tripPolicy, openDuration: openFor }),
+          yield* Layer.build(CircuitBreaker.layerStoreMemory()),
+        )
+
+        const state = Metric.gauge("seawall_breaker_state", {
+          description: "The lookup's circuit breaker: 0 closed, 1 probing, 2 open",
+          attributes: { cache: name },
+        })
+        yield* Metric.update(state, gaugeOf.Closed)
+        const report = Effect.fnUntraced(function* ({ from, to }: CircuitBreaker.Transition) {
+          yield* Metric.update(state, gaugeOf[to])
+          if (from === "Closed")
+            yield* Effect.logWarning(`Cache "${name}": the lookup keeps failing, so its circuit is open.`)
+          if (to === "Closed")
+            yield* Effect.logInfo(`Cache "${name}": the lookup has recovered, so its circuit is closed.`)
+        })
+        yield* Effect.forkScoped(Stream.runForEach(breaker.transitions, report), { startImmediately: true })
+
+        const detail = "the lookup has been failing, so its circuit is open and it was not called. Try again later."
+        const refusal = () => new CacheError({ cache: name, reason: { _tag: "CircuitOpen", detail } })
+
+        // The breaker ignores every interruption, so it is shown the lookup's Exit: a timeout must count as a failure.
+        const judge = (load: Strategy.Load | undefined) => (outer: Exit.Exit<Exit.Exit<unknown, unknown>>) => {
+          const exit = Exit.isSuccess(outer) ? outer.value : outer
+          if (Exit.isSuccess(exit)) return CircuitBreaker.success
+          return Exit.hasInterrupts(exit) && !load?.timedOut ? CircuitBreaker.ignored : CircuitBreaker.failure()
+        }
+
+        return {
+          load: (next) => (key) =>
+            Effect.uninterruptibleMask((restore) =>
+              Effect.flatMap(Strategy.CurrentLoad, (load) =>
+                breaker
+                  .execute(Effect.exit(restore(next(key))), { key: name, classify: judge(load) })
+                  .pipe(Effect.mapError(refusal), Effect.flatten),
+              ),
+            ),
+        }
+      }),
+  })
+}

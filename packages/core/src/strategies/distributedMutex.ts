@@ -1,0 +1,29 @@
+import { type Duration, Effect } from "effect"
+import * as Options from "../Options.ts"
+import * as Strategy from "../Strategy.ts"
+
+/** Options of `withDistributedMutex`. */
+export interface DistributedMutexOptions {
+  /** How long a dead holder keeps the key. A live one renews every third of this. 3 seconds by default. */
+  readonly lease?: Duration.Input | undefined
+  /** How long a caller waits for other processes before `LockTimeout`. 30 seconds by default. */
+  readonly maxWait?: Duration.Input | undefined
+  /** Whether to load without a lease while the store is down (the default), or to fail with `StoreUnavailable`. */
+  readonly onStoreDown?: "load" | "fail" | undefined
+}
+
+/** Lets one process at a time load a key. The others wait for its result. */
+export const withDistributedMutex = (options?: DistributedMutexOptions): Strategy.Strategy => {
+  const lease = Options.positiveDuration("withDistributedMutex: lease", options?.lease ?? "3 seconds")
+  const maxWait = Options.duration("withDistributedMutex: maxWait", options?.maxWait ?? "30 seconds")
+  const onStoreDown = Options.oneOf("withDistributedMutex: onStoreDown", options?.onStoreDown ?? "load", [
+    "load",
+    "fail",
+  ])
+  return Strategy.make({
+    name: "distributedMutex",
+    order: Strategy.Order.distributedMutex,
+    options: { lease, maxWait, onStoreDown },
+    hooks: Effect.succeed({ lease: { leaseMs: lease, maxWaitMs: maxWait, onStoreDown } }),
+  })
+}

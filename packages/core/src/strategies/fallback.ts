@@ -1,0 +1,33 @@
+import { Effect, type Scope } from "effect"
+import type { CacheError } from "../CacheError.ts"
+import * as Options from "../Options.ts"
+import type { Pipeline } from "../Pipeline.ts"
+import * as Strategy from "../Strategy.ts"
+
+/**
+ * Gives a degraded answer when `get` would fail. The answer is never stored, so a `get` inside another lookup skips the
+ * fallback and fails as before. To decline, fail with the error that was given.
+ */
+export const withFallback = <K, A, E, R, E2 = never, R2 = never>(
+  fallback: (key: K, error: E | CacheError) => Effect.Effect<NoInfer<A>, E2, R2>,
+): ((self: Pipeline<K, A, E, R>) => Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>>) => {
+  Options.callback("withFallback: its argument", fallback)
+  return (self) =>
+    Strategy.add<K, A, E, R, E2, R2>(self, {
+      name: "fallback",
+      order: Strategy.Order.fallback,
+      hooks: ({ counters }) =>
+        Effect.map(Effect.context<R2>(), (services) => {
+          const degrade = (key: K, error: E | E2 | CacheError) =>
+            Effect.flatMap(Strategy.CurrentLoad, (load): Effect.Effect<A, E | E2 | CacheError> => {
+              if (load !== undefined) return Effect.fail(error)
+              // No other strategy knows of `E2`, so none fails with it.
+              return Effect.scoped(fallback(key, error as E | CacheError)).pipe(
+                Effect.provideContext(services),
+                Effect.tap(Effect.sync(() => counters.fallbacks++)),
+              )
+            })
+          return { get: (next) => (key) => Effect.catch(next(key), (error) => degrade(key, error)) }
+        }),
+    })
+}

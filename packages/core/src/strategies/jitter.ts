@@ -1,0 +1,31 @@
+import { type Duration, Effect, Predicate, Random } from "effect"
+import * as Options from "../Options.ts"
+import * as Strategy from "../Strategy.ts"
+
+/** Options of `withJitter`. */
+export interface JitterOptions {
+  /** How far a lifetime may move either way: a duration, or a share of that lifetime. `{ ratio: 0.1 }` by default. */
+  readonly by?: Duration.Input | { readonly ratio: number } | undefined
+}
+
+/** Spreads each lifetime evenly over ± `by`, and never by more than half, so that keys loaded together expire apart. */
+export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
+  const by = options?.by ?? { ratio: 0.1 }
+  const spread = Predicate.hasProperty(by, "ratio")
+    ? { by: Infinity, ratio: Math.min(0.5, Options.fraction("withJitter: by.ratio", by.ratio)) }
+    : { by: Options.duration("withJitter: by", by), ratio: 0.5 }
+  return Strategy.make({
+    name: "jitter",
+    order: Strategy.Order.jitter,
+    options: spread,
+    hooks: Effect.map(Random.Random, (random) => ({
+      lifetime: (next) => (value, key) => {
+        const lifetime = next(value, key)
+        const { freshMs, staleMs } = lifetime
+        if (freshMs <= 0 || freshMs === Infinity) return lifetime
+        const reach = Math.min(spread.by, freshMs * spread.ratio)
+        return { freshMs: freshMs + (2 * random.nextDoubleUnsafe() - 1) * reach, staleMs }
+      },
+    })),
+  })
+}
