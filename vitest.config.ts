@@ -5,6 +5,12 @@ export default defineConfig({
   ssr: { resolve: { conditions: ["seawall-source", "node"] } },
   test: {
     include: ["packages/*/test/**/*.test.ts"],
+    globalSetup: "packages/servers/src/ensureRedis.ts",
+    typecheck: {
+      enabled: true,
+      include: ["packages/*/test/**/*.test-d.ts"],
+      tsconfig: "tsconfig.type-tests.json",
+    },
     // Many files start servers and processes of their own, and would starve each other of CPU.
     fileParallelism: false,
     testTimeout: 60_000,

@@ -8,6 +8,8 @@ import { Duration, Formatter, Option } from "effect"
 /** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
 const MAX_MILLIS = 1e13
 
+const UNIT = /^(weeks|days|hours|minutes|(milli|micro|nano)?seconds)$/
+
 /** Refuses an option. `label` names its owner and itself, as in `withJitter: by`. */
 export const refuse = (label: string, expected: string, actual: unknown): never => {
   throw new RangeError(`${label} must be ${expected}, but is ${Formatter.format(actual)}`)
@@ -16,6 +18,11 @@ export const refuse = (label: string, expected: string, actual: unknown): never 
 /** A duration in milliseconds, or `NaN` when the input is none. Case and spaces round a text do not matter. */
 export const toMillis = (input: Duration.Input): number => {
   if (typeof input === "number") return input
+  if (typeof input === "object" && !Duration.isDuration(input) && !Array.isArray(input)) {
+    // Effect reads a misspelt unit or a `NaN` as zero, which would turn a cache off without a word.
+    const parts = Object.entries(input ?? {})
+    if (parts.length === 0 || parts.some(([unit, amount]) => !UNIT.test(unit) || Number.isNaN(amount))) return NaN
+  }
   const clean = typeof input === "string" ? input.trim().toLowerCase().replace("infinity", "Infinity") : input
   return Option.match(Duration.fromInput(clean as Duration.Input), { onNone: () => NaN, onSome: Duration.toMillis })
 }

@@ -82,8 +82,8 @@ export const build = <K, A, E, R>(
 
 /** A Layer that provides the built cache as `service`. */
 export const layer = <I, K, A, E, R>(
-  service: Context.Key<I, Cache<NoInfer<K>, NoInfer<A>, NoInfer<E>>>,
-  pipeline: Pipeline<K, A, E, R>,
+  service: Context.Service<I, Cache<K, A, E>>,
+  pipeline: Pipeline<NoInfer<K>, NoInfer<A>, NoInfer<E>, R>,
 ): Layer.Layer<I, never, R | CacheStore> => Layer.effect(service, build(pipeline))
 
 /** The pipeline's own strategies, in the order in which they act. A built cache's `strategies` adds those from Layers. */

@@ -1,4 +1,4 @@
-import { Duration, Effect, type Fiber, Latch, type Scope } from "effect"
+import { Duration, Effect, Exit, type Fiber, Latch, type Scope } from "effect"
 import { CacheError, type Reason } from "../CacheError.ts"
 import type { StoreError } from "../CacheStore.ts"
 import { CurrentLoad, type LeasePolicy, WhileWaiting } from "../Hooks.ts"
@@ -134,6 +134,11 @@ export const makeFlights = <K, A, E>(
       return Effect.sync(() => flight.answer(everyone, fail({ _tag: "StoreUnavailable", detail, mutationRan: false })))
     }
 
+    const land = (flight: Flight<K, A, E>) => {
+      flights.delete(flight.id)
+      if (closed && flights.size === 0) idle.openUnsafe()
+    }
+
     const fly = Effect.fnUntraced(function* (flight: Flight<K, A, E>) {
       let seen: string | undefined
       while (flight.waiters.size > 0) {
@@ -150,9 +155,15 @@ export const makeFlights = <K, A, E>(
         else if (reply?._tag === "Busy") yield* loader.unleased(flight, "once")
         else if (reply !== undefined) yield* withoutStore(flight, reply)
       }
-      flights.delete(flight.id)
-      if (closed && flights.size === 0) idle.openUnsafe()
+      land(flight)
     })
+
+    // No defect of a store or a Schema may leave callers waiting on a flight that is gone.
+    const crash = (flight: Flight<K, A, E>, exit: Exit.Exit<void>) => {
+      if (Exit.isSuccess(exit)) return
+      land(flight)
+      flight.answer(everyone, Effect.failCause(exit.cause))
+    }
 
     yield* session.subscribe((event) => {
       if (event._tag === "Changed" || event._tag === "Released") flights.get(event.key)?.wake.openUnsafe()
@@ -192,7 +203,7 @@ export const makeFlights = <K, A, E>(
         flight.waiters.add(waiter)
         if (existing === undefined) {
           flights.set(id, flight)
-          run(fly(flight))
+          run(fly(flight)).addObserver((exit) => crash(flight, exit))
         }
         return Effect.sync(() => {
           if (flight.waiters.delete(waiter) && flight.waiters.size === 0) flight.abandon()

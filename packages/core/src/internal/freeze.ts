@@ -35,7 +35,8 @@ const lock = (value: object, guards: PropertyDescriptorMap): void => {
  */
 export const freeze = (value: unknown, shared: boolean): boolean => {
   if (typeof value !== "object" || value === null) return true
-  if (value.constructor === Object || Array.isArray(value)) return freezeFields(value, shared)
+  const prototype = Object.getPrototypeOf(value)
+  if (prototype === Object.prototype || prototype === null || Array.isArray(value)) return freezeFields(value, shared)
   if (value instanceof Date) {
     if (shared) lock(value, dateGuards)
     return true
@@ -47,8 +48,6 @@ export const freeze = (value: unknown, shared: boolean): boolean => {
     if (shared) lock(value, collectionGuards)
     return freezeEach(value, shared)
   }
-  // A record with no prototype, or with a field named `constructor`.
-  if ([Object.prototype, null].includes(Object.getPrototypeOf(value))) return freezeFields(value, shared)
   // Effect's own value types offer no way to change them, and some cache inside themselves, which freezing would break.
   return Equal.isEqual(value) && (!Predicate.isIterable(value) || freezeEach(value, shared))
 }

@@ -109,9 +109,8 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     began: number,
     upTo: number,
   ) => {
-    const waiters = flight.take((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo))
-    const outcome = Effect.succeed(codec.fromPacked(packed, origin, parts.retained || waiters.length > 1))
-    for (const waiter of waiters) waiter.resume(outcome)
+    const entry = codec.fromPacked(packed, origin, parts.retained || flight.waiters.size > 1)
+    flight.answer((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo), Effect.succeed(entry))
   }
 
   const underLease: typeof session.underLease = (operation) =>

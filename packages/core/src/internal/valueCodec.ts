@@ -79,16 +79,15 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
   }
 
   const fromSlot: ValueCodec<A>["fromSlot"] = (slot, origin, shared) => {
-    let parsed: Slot.Times & { readonly value: unknown }
     try {
-      parsed = JSON.parse(slot)
+      const parsed: Slot.Times & { readonly value: unknown } = JSON.parse(slot)
+      const exit = decode(parsed.value)
+      if (exit._tag === "Failure") return undefined
+      const safe = freeze(exit.value, shared) || !shared
+      return entry(exit.value, parsed, origin, safe ? undefined : copier(JSON.stringify(parsed.value)))
     } catch {
       return undefined
     }
-    const exit = decode(parsed.value)
-    if (exit._tag === "Failure") return undefined
-    const safe = freeze(exit.value, shared) || !shared
-    return entry(exit.value, parsed, origin, safe ? undefined : copier(JSON.stringify(parsed.value)))
   }
 
   return {

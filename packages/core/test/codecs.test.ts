@@ -1,0 +1,97 @@
+import { CacheStore, Pipeline, withLocalTier } from "@seawall/core"
+import { BigDecimal, Chunk, DateTime, Effect, HashSet, Option, Schema } from "effect"
+import { expect } from "vitest"
+import { reasonOf, scenario } from "./support.ts"
+
+/** How many entries some keys come to. */
+const entriesFor = Effect.fnUntraced(function* (key, keys) {
+  const pipeline = Pipeline.make({
+    name: crypto.randomUUID(),
+    key,
+    value: Schema.Int,
+    ttl: 9,
+    lookup: () => Effect.succeed(1),
+  })
+  const cache = yield* Pipeline.build(pipeline)
+  yield* cache.getMany(keys)
+  return (yield* cache.stats).loads
+})
+
+const cacheOf = (value, row, options) =>
+  Pipeline.build(
+    Pipeline.make({ name: "n", value, ttl: 9, lookup: () => Effect.succeed(row), ...options }).pipe(withLocalTier()),
+  )
+
+scenario("keys whose JSON is alike stay apart", function* () {
+  expect(yield* entriesFor(Schema.Union([Schema.String, Schema.BigInt, Schema.Number]), ["1", 1n, 1, "NaN", NaN])).toBe(
+    5,
+  )
+  expect(yield* entriesFor(Schema.NullishOr(Schema.String), [null, undefined, "null", "undefined"])).toBe(4)
+  expect(yield* entriesFor(Schema.Array(Schema.String), [["a,b"], ["a", "b"], ['a","b']])).toBe(3)
+})
+
+scenario("equal keys meet", function* () {
+  expect(yield* entriesFor(Schema.ReadonlySet(Schema.Int), [new Set([1, 2]), new Set([2, 1])])).toBe(1)
+  expect(yield* entriesFor(Schema.HashSet(Schema.Int), [HashSet.make(1, 2), HashSet.make(2, 1)])).toBe(1)
+  expect(yield* entriesFor(Schema.BigDecimal, ["1.5", "1.50"].map(BigDecimal.fromStringUnsafe))).toBe(1)
+  expect(yield* entriesFor(Schema.Number, [0, -0])).toBe(1)
+  const key = Schema.Struct({ id: Schema.Int, lang: Schema.optional(Schema.String) })
+  expect(yield* entriesFor(key, [{ id: 1 }, { id: 1, lang: undefined }, { id: 1, extra: 2 }])).toBe(1)
+})
+
+scenario("a key is refused past 8 KiB of UTF-8, or when it has no stable text", function* () {
+  expect(yield* entriesFor(Schema.String, ["a".repeat(8192), "é".repeat(4096)])).toBe(2)
+  expect(yield* reasonOf(entriesFor(Schema.String, ["é".repeat(4097)]))).toBe("InvalidKey")
+  expect(yield* reasonOf(entriesFor(Schema.Unknown, [new WeakMap()]))).toBe("InvalidKey")
+})
+
+scenario("a value that does not fit is refused by its path, and is not quoted", function* () {
+  const cache = yield* cacheOf(Schema.Struct({ pin: Schema.Int }), { pin: "secret" })
+  const { reason, message } = yield* Effect.flip(cache.get("a"))
+  expect(reason._tag).toBe("InvalidValue")
+  expect(message).toMatch(/"n".*pin/)
+  expect(message).not.toContain("secret")
+})
+
+scenario("no caller can change what the next one gets", function* () {
+  class Row extends Schema.Class<Row>("Row")({
+    at: Schema.Date,
+    tags: Schema.ReadonlyMap(Schema.String, Schema.Array(Schema.Int)),
+  }) {}
+  const row = new Row({ at: new Date(0), tags: new Map([["a", [1]]]) })
+  const { value } = yield* (yield* cacheOf(Schema.Option(Row), Option.some(row))).get("a")
+  expect(() => value.at.setTime(1)).toThrow(/shared through a cache/)
+  expect(() => value.tags.clear()).toThrow(/shared through a cache/)
+  expect(() => value.tags.get("a").push(2)).toThrow(TypeError)
+  expect(() => Object.assign(value, { at: 1 })).toThrow(TypeError)
+  expect(value).toStrictEqual(row)
+  expect(Object.isFrozen(row.tags.get("a"))).toBe(false)
+})
+
+scenario("bytes cannot be frozen, so each caller gets its own", function* () {
+  const cache = yield* cacheOf(Schema.Struct({ bytes: Schema.Uint8Array }), { bytes: Uint8Array.of(1) })
+  for (let round = 0; round < 3; round++) expect((yield* cache.get("a")).bytes[0]++).toBe(1)
+})
+
+scenario("Effect's own types still work once shared", function* () {
+  const schema = Schema.Struct({ at: Schema.DateTimeUtc, list: Schema.Chunk(Schema.Int) })
+  const { at, list } = yield* (yield* cacheOf(schema, { at: DateTime.makeUnsafe(0), list: Chunk.make(1) })).get("a")
+  expect([DateTime.toPartsUtc(at).year, Chunk.toReadonlyArray(list)]).toEqual([1970, [1]])
+})
+
+scenario("the default version follows the value's shape", function* () {
+  const loadsOf = (schema) =>
+    Effect.flatMap(cacheOf(schema, { a: 1, b: 2 }), (cache) =>
+      Effect.map(Effect.andThen(cache.get("k"), cache.stats), (stats) => stats.loads),
+    )
+  expect(yield* loadsOf(Schema.Struct({ a: Schema.Int, b: Schema.Int }))).toBe(1)
+  expect(yield* loadsOf(Schema.Struct({ a: Schema.Int, b: Schema.Int }))).toBe(0)
+  expect(yield* loadsOf(Schema.Struct({ a: Schema.Int }))).toBe(1)
+})
+
+scenario("an entry that does not decode is a miss, and is replaced", function* () {
+  yield* (yield* cacheOf(Schema.String, "text", { version: 'one "1"' })).get("a")
+  expect(yield* (yield* cacheOf(Schema.Int, 7, { version: 'one "1"' })).get("a")).toBe(7)
+  const [text] = yield* (yield* (yield* CacheStore).open("n", () => {})).read(["a"])
+  expect(JSON.parse(text)).toMatchObject([{ format: 1, value: 7 }])
+})

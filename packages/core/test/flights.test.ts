@@ -1,0 +1,140 @@
+import { Pipeline, withDistributedMutex } from "@seawall/core"
+import { Cause, Effect, Exit, Fiber, Request, RequestResolver, Schema, Scope } from "effect"
+import { expect } from "vitest"
+import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
+
+const defectOf = (effect) => Effect.map(Effect.exit(effect), (exit) => Cause.squash(exit.cause).message)
+
+scenario("callers who join during a load share it", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const cache = yield* Pipeline.build(table.pipeline({ ttl: 0 }))
+  const first = yield* start(cache.get("a"))
+  yield* after(50)
+  const second = yield* start(cache.get("a"))
+  yield* after(50)
+  expect(yield* Fiber.joinAll([first, second])).toEqual([some("v1"), some("v1")])
+  expect(table.loads).toBe(1)
+})
+
+scenario("a get that began after a write does not take the value of a load that began before it", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const cache = yield* Pipeline.build(table.pipeline())
+  const early = yield* start(cache.get("a"))
+  yield* cache.write("a", table.update("a", "v2"))
+  const late = yield* start(cache.get("a"))
+  yield* after(200)
+  expect(yield* Fiber.joinAll([early, late])).toEqual([some("v1"), some("v2")])
+  expect(table.mostRunning).toBe(1)
+  expect(yield* cache.stats).toMatchObject({ loads: 2, refusedCommits: 1 })
+})
+
+scenario("a load stops when its last waiter leaves, and frees the key for other processes", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const pipeline = table.pipeline().pipe(withDistributedMutex())
+  const [a, b] = [yield* node(pipeline), yield* node(pipeline)]
+  const callers = [yield* start(a.get("a")), yield* start(a.get("a"))]
+  const other = yield* start(b.get("a"))
+  yield* Fiber.interrupt(callers[0])
+  expect(a.link.operations).toEqual(["Claim"])
+  yield* Fiber.interrupt(callers[1])
+  yield* after(0)
+  yield* after(100)
+  expect(yield* Fiber.join(other)).toEqual(some("v1"))
+  expect(table).toMatchObject({ loads: 2, mostRunning: 1 })
+})
+
+scenario("a failure goes to all who wait, and is not cached", function* () {
+  const table = makeTable({ a: "v1" }, 10)
+  const cache = yield* Pipeline.build(table.pipeline())
+  table.failing = true
+  const callers = [yield* start(Effect.flip(cache.get("a"))), yield* start(Effect.flip(cache.get("a")))]
+  yield* after(10)
+  expect(yield* Fiber.joinAll(callers)).toEqual(["down", "down"])
+  Object.assign(table, { failing: false, latency: 0 })
+  expect(yield* cache.get("a")).toEqual(some("v1"))
+})
+
+scenario("every get ends, even behind a lookup that cannot be interrupted", function* () {
+  const table = makeTable({ a: "v1" }, 2500)
+  const lookup = (key) => Effect.uninterruptible(table.lookup(key))
+  const cache = yield* Pipeline.build(table.pipeline({ loadTimeout: "1 second", lookup }))
+  for (let round = 0; round < 2; round++) {
+    const caller = yield* start(reasonOf(cache.get("a")))
+    yield* after(1000)
+    expect(yield* Fiber.join(caller)).toBe("LoadTimeout")
+  }
+  table.latency = 0
+  const last = yield* start(cache.get("a"))
+  yield* after(500)
+  expect(yield* Fiber.join(last)).toEqual(some("v1"))
+  expect(table.mostRunning).toBe(1)
+})
+
+scenario("lookups that ask for each other die with a message, whichever began first", function* () {
+  const lookup = (key) => Effect.andThen(Effect.sleep(10), () => cache.get({ a: "b", b: "a", c: "c" }[key]))
+  const cache = yield* Pipeline.build(makeTable().pipeline({ lookup }))
+  const callers = yield* Effect.forEach(["a", "b", "c"], (key) => start(defectOf(cache.get(key))))
+  yield* after(10)
+  for (const message of yield* Fiber.joinAll(callers)) expect(message).toMatch(/"row": a lookup asked for its own key/)
+})
+
+scenario("what a lookup acquires is released when it ends", function* () {
+  let open = 0
+  const connection = Effect.acquireRelease(
+    Effect.sync(() => ++open),
+    () => Effect.sync(() => open--),
+  )
+  const cache = yield* Pipeline.build(Pipeline.make({ name: "n", value: Schema.Int, ttl: 1, lookup: () => connection }))
+  expect([yield* cache.get("a"), open]).toEqual([1, 0])
+})
+
+scenario("the misses of getMany reach a RequestResolver as one batch", function* () {
+  const batches = []
+  const ById = Request.tagged("ById")
+  const resolver = RequestResolver.fromFunctionBatched((entries) => {
+    batches.push(entries.length)
+    return entries.map(({ request }) => request.id * 2)
+  })
+  const lookup = (id) => Effect.request(ById({ id }), resolver)
+  const cache = yield* Pipeline.build(Pipeline.make({ name: "n", key: Schema.Int, value: Schema.Int, ttl: 9, lookup }))
+  const ids = Array.from({ length: 500 }, (_, id) => id)
+  yield* cache.get(7)
+  expect(yield* cache.getMany([...ids, 3])).toEqual([...ids.map((id) => id * 2), 6])
+  expect(batches).toEqual([1, 499])
+})
+
+scenario("refresh loads anew while readers keep the old value", function* () {
+  const table = makeTable()
+  const cache = yield* Pipeline.build(table.pipeline())
+  yield* cache.get("a")
+  table.latency = 100
+  yield* table.update("a", "v2")
+  const first = yield* start(cache.refresh("a"))
+  yield* table.update("a", "v3")
+  const second = yield* start(cache.refresh("a"))
+  expect(yield* cache.get("a")).toEqual(some("v1"))
+  yield* after(200)
+  expect(yield* Fiber.joinAll([first, second])).toEqual([some("v2"), some("v3")])
+  expect(yield* cache.get("a")).toEqual(some("v3"))
+})
+
+scenario("a refresh that finds the row gone removes the old value", function* () {
+  const table = makeTable()
+  const cache = yield* Pipeline.build(table.pipeline())
+  yield* cache.get("a")
+  table.rows.clear()
+  yield* cache.refresh("a")
+  expect((yield* cache.get("a"))._tag).toBe("None")
+})
+
+scenario("closing the scope stops the load, releases its lease and ends its callers", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const scope = yield* Scope.make()
+  const cache = yield* Scope.provide(node(table.pipeline()), scope)
+  const caller = yield* start(defectOf(cache.get("a")))
+  yield* Scope.close(scope, Exit.void)
+  expect(table.running).toBe(0)
+  expect(cache.link.operations).toEqual(["Claim", "Release"])
+  expect(yield* Fiber.join(caller)).toMatch(/scope had closed/)
+  expect(yield* defectOf(cache.get("a"))).toMatch(/scope had closed/)
+})

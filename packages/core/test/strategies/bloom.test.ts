@@ -1,0 +1,100 @@
+import { Bloom, CacheWriter, Pipeline, withBloom } from "@seawall/core"
+import { Effect, Stream } from "effect"
+import { expect, it } from "vitest"
+import { after, Logs, makeTable, node, none, scenario, settle, some, start } from "../support.ts"
+
+const setUp = Effect.fnUntraced(function* (options = {}, table = makeTable()) {
+  const scan = { count: 0, failing: false }
+  const keys = Stream.suspend(() => {
+    scan.count++
+    return scan.failing ? Stream.fail("down") : Stream.fromIterable([...table.rows.keys()])
+  })
+  const pipeline = table.pipeline().pipe(withBloom({ capacity: 100, keys, ...options }))
+  const cache = yield* node(pipeline)
+  return { table, scan, cache, pipeline }
+})
+
+scenario("one process fills the filter, and all reject absent keys", function* () {
+  const { table, scan, cache, pipeline } = yield* setUp()
+  const other = yield* node(pipeline)
+  yield* settle
+  expect([yield* cache.get("x"), yield* other.get("x"), yield* other.get("a")]).toEqual([none, none, some("v1")])
+  expect([scan.count, table.loads]).toEqual([1, 1])
+})
+
+scenario("a refill sheds deleted keys and learns of rows made behind the cache's back", function* () {
+  const { table, cache } = yield* setUp({ mirror: true })
+  yield* settle
+  table.rows = new Map([["b", "v1"]])
+  yield* after("1 hour")
+  expect([yield* cache.get("a"), yield* cache.get("b"), table.loads]).toEqual([none, some("v1"), 1])
+})
+
+scenario("a row whose writer dies after its COMMIT survives a refill that ran before it", function* () {
+  const { table, scan, cache } = yield* setUp({ refillEvery: "1 second" })
+  const writer = yield* node(table.pipeline())
+  yield* settle
+  const insert = Effect.andThen(table.update("new", "v1"), Effect.sync(writer.cutOff))
+  yield* start(writer.write("new", Effect.delay(insert, 1_500)))
+  yield* after(1_500)
+  expect(scan.count).toBe(2)
+  expect(yield* cache.get("new")).toEqual(some("v1"))
+})
+
+scenario("a mirror rejects without the store, and hears of a writer that has no filter", function* () {
+  const { table, cache } = yield* setUp({ mirror: true })
+  yield* settle
+  expect([yield* cache.get("new"), cache.link.operations]).toEqual([none, []])
+  const writer = yield* CacheWriter.make({ name: "row" })
+  yield* writer.write("new", table.update("new", "v1"))
+  expect(yield* cache.get("new")).toEqual(some("v1"))
+})
+
+scenario("after invalidateAll nothing is rejected until the next fill, which is not an hour away", function* () {
+  const { table, scan, cache } = yield* setUp({ mirror: true })
+  yield* settle
+  yield* Effect.andThen(table.update("imported", "v1"), cache.invalidateAll)
+  expect(yield* cache.get("imported")).toEqual(some("v1"))
+  yield* after("1 second")
+  expect([yield* cache.get("x"), scan.count, table.loads]).toEqual([none, 2, 1])
+})
+
+scenario("a failing scan leaves the cache working, and is retried ever less often", function* () {
+  const { table, scan, cache } = yield* setUp()
+  scan.failing = true
+  yield* settle
+  yield* after("1 minute")
+  expect(yield* cache.get("a")).toEqual(some("v1"))
+  expect(scan.count).toBeGreaterThan(3)
+  expect(scan.count).toBeLessThan(12)
+  scan.failing = false
+  yield* after("1 minute")
+  expect([yield* cache.get("x"), table.loads]).toEqual([none, 1])
+})
+
+scenario("it warns of more keys than its capacity", function* () {
+  yield* setUp({ capacity: 1 }, makeTable({ a: "1", b: "2" }))
+  yield* settle
+  expect(yield* Logs).toEqual([expect.stringMatching(/"row".*holds 2 keys.*capacity of 1/)])
+})
+
+scenario("refresh admits a row that the filter did not know", function* () {
+  const { table } = yield* setUp()
+  const cache = yield* Pipeline.build(table.pipeline().pipe(withBloom({ capacity: 100, keys: Stream.make("a") })))
+  yield* Effect.andThen(settle, table.update("b", "v1"))
+  yield* cache.refresh("b")
+  yield* after("1 minute")
+  expect(yield* cache.get("b")).toEqual(some("v1"))
+})
+
+it.each([
+  ["sequential integers", (index) => `${index}`],
+  ["strings", (index) => `user-${index.toString(36)}@example.com`],
+])("a million %s fit in 2.5 MB and keep the false positive rate", (_, keyAt) => {
+  const bitmap = Bloom.empty(Bloom.geometry(1e6, 0.0001))
+  for (let index = 0; index < 1e6; index++) Bloom.add(bitmap, Bloom.fingerprint(keyAt(index)))
+  let passed = 0
+  for (let index = 1e6; index < 2e6; index++) if (Bloom.has(bitmap, Bloom.fingerprint(keyAt(index)))) passed++
+  expect(bitmap.bytes.length).toBeLessThanOrEqual(2_500_000)
+  expect(passed).toBeLessThanOrEqual(100)
+})

@@ -1,0 +1,152 @@
+import { CacheWriter, Pipeline, withLocalTier } from "@seawall/core"
+import { Deferred, Effect, Fiber } from "effect"
+import { expect } from "vitest"
+import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
+
+/** Whether two gets in a row both go to the table. */
+const isKeptOut = Effect.fnUntraced(function* (table, cache) {
+  const before = table.loads
+  yield* Effect.andThen(cache.get("a"), cache.get("a"))
+  return table.loads - before === 2
+})
+
+const twoNodes = Effect.fnUntraced(function* () {
+  const table = makeTable()
+  return { table, writer: yield* node(table.pipeline()), reader: yield* node(table.pipeline()) }
+})
+
+scenario("a key stays out of the store for as long as its mutation runs", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  const write = yield* start(writer.write("a", Effect.as(Effect.sleep("1 minute"), "done")))
+  yield* after("59 seconds")
+  expect(yield* isKeptOut(table, reader)).toBe(true)
+  yield* after("1 second")
+  expect(yield* Fiber.join(write)).toBe("done")
+  expect(yield* isKeptOut(table, reader)).toBe(false)
+})
+
+scenario("an interruption waits for the mutation and its invalidation", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  const write = yield* start(writer.write("a", Effect.delay(table.update("a", "v2"), 100)))
+  yield* start(Fiber.interrupt(write))
+  yield* after(100)
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a failed mutation may still land, so its key stays out until the intent expires", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  expect(yield* Effect.flip(writer.write("a", Effect.fail("timeout")))).toBe("timeout")
+  expect(yield* isKeptOut(table, reader)).toBe(true)
+  yield* after("6 seconds")
+  expect(yield* isKeptOut(table, reader)).toBe(false)
+})
+
+scenario("without the store, a write fails before its mutation unless told to proceed", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  yield* reader.get("a")
+  writer.cutOff()
+  const refused = yield* Effect.flip(writer.write("a", table.update("a", "v2")))
+  expect([refused.reason.mutationRan, table.rows.get("a")]).toEqual([false, "v1"])
+  const forced = yield* Effect.flip(writer.write("a", table.update("a", "v2"), { onStoreDown: "proceed" }))
+  expect([forced.reason.mutationRan, table.rows.get("a")]).toEqual([true, "v2"])
+  writer.reconnect()
+  yield* after(0)
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a write whose closing invalidation fails succeeds only if its intent outlived the mutation", function* () {
+  const { writer } = yield* twoNodes()
+  const cutOff = Effect.sync(writer.cutOff)
+  expect(yield* writer.write("a", Effect.as(cutOff, "quick"))).toBe("quick")
+  writer.reconnect()
+  const slow = yield* start(Effect.flip(writer.write("a", Effect.andThen(cutOff, Effect.sleep("6 seconds")))))
+  yield* after("6 seconds")
+  expect((yield* Fiber.join(slow)).message).toMatch(/"row".*mutation did run, so do not retry/)
+})
+
+scenario("after a failed invalidate, the store's old value is not believed even before the replay", function* () {
+  const { table, writer } = yield* twoNodes()
+  yield* writer.get("a")
+  yield* table.update("a", "v2")
+  writer.link.down = true
+  expect(yield* reasonOf(writer.invalidate("a"))).toBe("StoreUnavailable")
+  writer.link.down = false
+  expect(yield* writer.get("a")).toEqual(some("v2"))
+})
+
+scenario("a backlog that overflows turns into invalidateAll", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  yield* reader.get("a")
+  yield* table.update("a", "v2")
+  writer.cutOff()
+  const keys = Array.from({ length: 100_001 }, (_, index) => `k${index}`)
+  yield* Effect.flip(writer.writeMany(keys, Effect.void, { onStoreDown: "proceed" }))
+  writer.reconnect()
+  yield* after("1 second")
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a lost connection replays the invalidations of the 30 seconds before it", function* () {
+  const { writer } = yield* twoNodes()
+  yield* writer.invalidate("old")
+  yield* after("20 seconds")
+  yield* writer.invalidate("recent")
+  yield* after("20 seconds")
+  writer.link.emit({ _tag: "Disconnected" })
+  writer.cutOff()
+  yield* after("1 minute")
+  const replayed = []
+  writer.link.refuse = ({ key }) => void replayed.push(key)
+  writer.reconnect()
+  yield* after("1 minute")
+  expect(replayed).toEqual(["recent"])
+})
+
+scenario("inside a transaction, every kind of change holds its key until the end", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  const changes = [
+    writer.invalidate("a"),
+    writer.expire("a"),
+    writer.set("a", some("x")),
+    writer.write("a", Effect.void),
+  ]
+  for (const change of changes) {
+    expect(yield* CacheWriter.transaction(Effect.andThen(change, isKeptOut(table, reader)))).toBe(true)
+    expect(yield* isKeptOut(table, reader)).toBe(false)
+  }
+})
+
+scenario("invalidateAll inside a transaction also drops what was loaded before the end", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  yield* CacheWriter.transaction(Effect.all([writer.invalidateAll, reader.get("a"), table.update("a", "v2")]))
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a write that outlives the transaction it was forked in ends its own intent", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  const go = yield* Deferred.make()
+  const mutation = Effect.andThen(Deferred.await(go), table.update("a", "v2"))
+  const write = yield* CacheWriter.transaction(start(writer.write("a", mutation)))
+  expect(yield* isKeptOut(table, reader)).toBe(true)
+  yield* Deferred.succeed(go, undefined)
+  yield* Fiber.join(write)
+  expect(yield* isKeptOut(table, reader)).toBe(false)
+})
+
+scenario("set overrules a load in flight", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const cache = yield* Pipeline.build(table.pipeline())
+  yield* start(cache.get("a"))
+  yield* cache.set("a", some("by hand"))
+  yield* after(100)
+  expect(yield* cache.get("a")).toEqual(some("by hand"))
+})
+
+scenario("a CacheWriter reaches the cache of its name", function* () {
+  const table = makeTable()
+  const cache = yield* Pipeline.build(table.pipeline().pipe(withLocalTier()))
+  const writer = yield* CacheWriter.make({ name: "row" })
+  yield* cache.get("a")
+  yield* writer.write("a", table.update("a", "v2"))
+  expect(yield* cache.get("a")).toEqual(some("v2"))
+})
