@@ -1,0 +1,201 @@
+/**
+ * A store for tests. It keeps the same protocol as Redis, takes all time from `Clock`, and so runs on `TestClock`.
+ *
+ * @module
+ */
+import { CacheStore, Options, type Store, StoreError } from "@seawall/core"
+import { Clock, Context, type Duration, Effect, Layer, type Scope } from "effect"
+import { type CallName, type Interceptor, type Items, intercept } from "./internal/intercept.ts"
+import { makeBackend } from "./internal/records.ts"
+
+export type { CallName } from "./internal/intercept.ts"
+
+/** One key's part of a call to the store. */
+export interface LogEntry {
+  /** When it was sent, by `Clock`. */
+  readonly at: number
+  /** Counts the round trips from 1. Entries with the same number travelled together. */
+  readonly trip: number
+  readonly cache: string
+  readonly name: CallName
+  /** The key's text: a string key itself, and JSON for any other. */
+  readonly key: string | undefined
+  /** `"hit"` or `"miss"` for a read, the reply's tag for an operation, `"ok"` for the rest, or else the fault. */
+  readonly outcome: string
+}
+
+/** Which round trips a fault strikes: those that hold an item which fits every given field. */
+export interface Match {
+  readonly cache?: string | undefined
+  readonly name?: CallName | undefined
+  readonly key?: string | number | undefined
+  /** How many round trips. 1 by default, and it may be `Infinity`. */
+  readonly times?: number | undefined
+}
+
+/** Options of `layer`. */
+export interface LayerOptions {
+  /** The time of a round trip, half on each leg. Zero by default. */
+  readonly latency?: Duration.Input | undefined
+  /** How long a caller waits for a dropped call. 250 milliseconds by default. */
+  readonly timeout?: Duration.Input | undefined
+}
+
+/** The controls of a test store. */
+export interface Handle {
+  /** Sets the time of a round trip from now on. */
+  readonly setLatency: (latency: Duration.Input) => Effect.Effect<void>
+  /** Makes the next matching calls fail at once, with no effect. */
+  readonly fail: (match?: Match) => Effect.Effect<void>
+  /** Loses the next matching requests: they have no effect, and fail after the timeout. */
+  readonly dropRequest: (match?: Match) => Effect.Effect<void>
+  /** Loses the next matching replies: the calls take effect, and fail after the timeout. */
+  readonly dropReply: (match?: Match) => Effect.Effect<void>
+  /** Forgets the faults that have not struck yet. */
+  readonly heal: Effect.Effect<void>
+  /** Begins an outage: every call fails at once, and the feed is silent. The data stays. */
+  readonly down: Effect.Effect<void>
+  /** Ends the outage. */
+  readonly up: Effect.Effect<void>
+  /** Loses one entry, or all of a cache's, with no announcement. Leases stay. */
+  readonly evict: (cache: string, key?: string | number) => Effect.Effect<void>
+  /** Loses a cache's Bloom filter. */
+  readonly evictFilter: (cache: string) => Effect.Effect<void>
+  /** Every call so far, in the order in which they were sent. */
+  readonly log: Effect.Effect<ReadonlyArray<LogEntry>>
+  /** Empties the log. */
+  readonly clearLog: Effect.Effect<void>
+  /** The same store as another process sees it. Caches built on it share no flight, backlog or local change. */
+  readonly node: Layer.Layer<CacheStore>
+}
+
+/** The handle of the test store, as a service. */
+export class TestStore extends Context.Service<TestStore, Handle>()("@seawall/testkit/TestStore") {}
+
+type FaultKind = "failed" | "request dropped" | "reply dropped"
+
+interface Fault {
+  readonly kind: FaultKind
+  readonly match: Match
+  left: number
+}
+
+const fits = ({ match }: Fault, cache: string, items: Items) =>
+  (match.cache ?? cache) === cache &&
+  items.some(({ name, key }) => (match.name ?? name) === name && (match.key === undefined || `${match.key}` === key))
+
+const outcomeOf = ({ name, key }: Items[number], answer: unknown, index: number): string => {
+  if (key === undefined) return "ok"
+  const item = (answer as ReadonlyArray<unknown>)[index]
+  if (name === "read") return item === undefined ? "miss" : "hit"
+  return (item as { readonly _tag: string })._tag
+}
+
+const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: number) {
+  const clock = yield* Clock.Clock
+  const backend = yield* makeBackend()
+  const listeners = new Set<(event: Store.FeedEvent) => void>()
+  let faults: Array<Fault> = []
+  let log: Array<LogEntry> = []
+  let latencyMs = initialLatencyMs
+  let trips = 0
+  let isDown = false
+
+  const link = (): Store.FeedEvent => ({ _tag: "Link", reachable: !isDown, trustedUntil: isDown ? 0 : Infinity })
+  const wait = (millis: number) => (millis > 0 ? Effect.sleep(millis) : Effect.void)
+
+  const interceptor =
+    (cache: string): Interceptor =>
+    (call, describe) =>
+      Effect.gen(function* () {
+        const items = describe()
+        const sent = { at: clock.currentTimeMillisUnsafe(), trip: ++trips, cache }
+        const entries = items.map((item) => ({ ...sent, ...item, outcome: "pending" }))
+        for (const entry of entries) log.push(entry)
+        const failWith = (outcome: FaultKind | "down") =>
+          Effect.suspend(() => {
+            for (const entry of entries) entry.outcome = outcome
+            return Effect.fail(new StoreError({ message: `test store: ${outcome}` }))
+          })
+
+        if (isDown) return yield* failWith("down")
+        const fault = faults.find((fault) => fault.left > 0 && fits(fault, cache, items))
+        if (fault !== undefined) fault.left--
+        if (fault?.kind === "failed") return yield* failWith(fault.kind)
+        if (fault?.kind === "request dropped") return yield* Effect.andThen(wait(timeoutMs), failWith(fault.kind))
+        const leg = latencyMs / 2
+        yield* wait(leg)
+        if (isDown) return yield* failWith("down")
+        const answer = yield* call
+        if (fault !== undefined) return yield* Effect.andThen(wait(timeoutMs - leg), failWith(fault.kind))
+        entries.forEach((entry, index) => (entry.outcome = outcomeOf(entry, answer, index)))
+        yield* wait(leg)
+        return answer
+      })
+
+  const open = Effect.fnUntraced(function* (
+    cache: string,
+    onEvent: (event: Store.FeedEvent) => void,
+  ): Effect.fn.Return<Store.Namespace, never, Scope.Scope> {
+    const namespace = yield* backend.store.open(cache, (event) => onEvent(event._tag === "Link" ? link() : event))
+    const listener = (event: Store.FeedEvent) => onEvent(event)
+    listeners.add(listener)
+    yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
+    return {
+      ...intercept(namespace, interceptor(cache)),
+      get immediate() {
+        return latencyMs === 0
+      },
+    }
+  })
+
+  const setDown = (value: boolean, event: Store.FeedEvent) =>
+    Effect.sync(() => {
+      if (isDown === value) return
+      isDown = value
+      for (const listener of listeners) for (const next of [event, link()]) listener(next)
+    })
+
+  const arm =
+    (kind: FaultKind) =>
+    (match: Match = {}) =>
+      Effect.sync(() => {
+        const left = match.times === Infinity ? Infinity : Options.integer("TestStore: times", match.times ?? 1, 1)
+        faults.push({ kind, match, left })
+      })
+
+  const handle: Handle = {
+    setLatency: (latency) => Effect.sync(() => void (latencyMs = Options.duration("TestStore: latency", latency))),
+    fail: arm("failed"),
+    dropRequest: arm("request dropped"),
+    dropReply: arm("reply dropped"),
+    heal: Effect.sync(() => void (faults = [])),
+    down: setDown(true, { _tag: "Disconnected" }),
+    up: setDown(false, { _tag: "Cleared" }),
+    evict: (cache, key) =>
+      Effect.orDie(
+        Effect.flatMap(key === undefined ? backend.records.keys(cache) : Effect.succeed([`${key}`]), (keys) =>
+          Effect.forEach(keys, (key) => backend.evict(cache, key, "entry"), { discard: true }),
+        ),
+      ),
+    evictFilter: (cache) => Effect.sync(() => backend.store.evictFilter(cache)),
+    log: Effect.sync(() => log.map((entry) => ({ ...entry }))),
+    clearLog: Effect.sync(() => void (log = [])),
+    get node() {
+      return Layer.sync(CacheStore, () => ({ open }))
+    },
+  }
+  return Context.make(CacheStore, { open }).pipe(Context.add(TestStore, handle))
+})
+
+/**
+ * Provides a `CacheStore` and its handle, `TestStore`. Provide `TestClock` to this Layer too, so that entries and leases
+ * expire on virtual time.
+ */
+export const layer = (options?: LayerOptions): Layer.Layer<CacheStore | TestStore> =>
+  Layer.effectContext(
+    make(
+      Options.duration("TestStore: latency", options?.latency ?? 0),
+      Options.duration("TestStore: timeout", options?.timeout ?? 250),
+    ),
+  )

@@ -1,0 +1,33 @@
+import type { Protocol, Store, StoreError } from "@seawall/core"
+import type { Effect } from "effect"
+
+/** The name of a store's call: a protocol operation such as `"Claim"`, `"read"`, `"clear"`, or a call of the filter. */
+export type CallName = Protocol.Operation["_tag"] | "read" | "clear" | `filter.${keyof Store.Filter}`
+
+/** What one round trip holds: an item for each key, or a single one that has no key. */
+export type Items = ReadonlyArray<{ readonly name: CallName; readonly key: string | undefined }>
+
+/** Stands between a caller and one round trip. */
+export type Interceptor = <A>(call: Effect.Effect<A, StoreError>, items: () => Items) => Effect.Effect<A, StoreError>
+
+/** The same namespace, with every call passed through `around`. */
+export const intercept = (namespace: Store.Namespace, around: Interceptor): Store.Namespace => {
+  const keyless = <A>(name: CallName, call: Effect.Effect<A, StoreError>) =>
+    around(call, () => [{ name, key: undefined }])
+  const { filter } = namespace
+  return {
+    read: (keys) => around(namespace.read(keys), () => keys.map((key) => ({ name: "read", key }))),
+    apply: (operations) =>
+      around(namespace.apply(operations), () => operations.map(({ _tag, key }) => ({ name: _tag, key }))),
+    clear: keyless("clear", namespace.clear),
+    filter: filter && {
+      test: (keys) => keyless("filter.test", filter.test(keys)),
+      add: (keys, holdMs) => keyless("filter.add", filter.add(keys, holdMs)),
+      beginFill: (request) => keyless("filter.beginFill", filter.beginFill(request)),
+      renewFill: (token, leaseMs) => keyless("filter.renewFill", filter.renewFill(token, leaseMs)),
+      finishFill: (token, bytes, ttlMs) => keyless("filter.finishFill", filter.finishFill(token, bytes, ttlMs)),
+      abandonFill: (token) => keyless("filter.abandonFill", filter.abandonFill(token)),
+      download: keyless("filter.download", filter.download),
+    },
+  }
+}
