@@ -1,0 +1,119 @@
+/**
+ * What can be seen of a cache from outside: when each call and each lookup began and ended, what it returned, what the
+ * database held, and which faults struck. The simulator records one, and so can a test of real processes.
+ *
+ * All times are milliseconds on one clock, and may be fractional. The lists may be in any order.
+ *
+ * @module
+ */
+import type { StrategyDescription } from "@seawall/core"
+
+/** Something that takes time. `ended` is missing when it was cut short by a crash, or by the end of the history. */
+export interface Span {
+  readonly began: number
+  readonly ended?: number | undefined
+}
+
+/** A member of the built cache. */
+export type Member =
+  "get" | "getMany" | "refresh" | "write" | "writeMany" | "invalidate" | "invalidateAll" | "expire" | "set"
+
+/** A value that was read: the version of the row, no row, a fallback's answer, or something that is none of these. */
+export type Answer = number | "absent" | "degraded" | "unknown"
+
+/** How a call ended. */
+export type Outcome =
+  /** A read has an answer for each of its keys. */
+  | { readonly _tag: "Success"; readonly answers?: ReadonlyArray<Answer> | undefined }
+  /** `error` is `"lookup"` for the lookup's own error, or else any name, such as a `CacheError`'s reason. */
+  | { readonly _tag: "Failure"; readonly error: string }
+  /** `cancelled` says that the caller itself gave up. */
+  | { readonly _tag: "Interrupted"; readonly cancelled: boolean }
+  | { readonly _tag: "Defect"; readonly message: string }
+
+/** One call of a member of the cache. */
+export interface Call extends Span {
+  readonly node: string
+  readonly member: Member
+  /** Empty for `invalidateAll`. */
+  readonly keys: ReadonlyArray<string>
+  /** For each key, the version that a write's mutation made, if it landed, or the version that `set` was given. */
+  readonly versions?: ReadonlyArray<number> | undefined
+  readonly outcome?: Outcome | undefined
+}
+
+/** One run of the lookup. */
+export interface Lookup extends Span {
+  readonly node: string
+  readonly key: string
+  readonly result?: number | "absent" | "failed" | "interrupted" | undefined
+}
+
+/**
+ * One state of a row in the database, which took effect at some moment within the span. A key's versions rise in the
+ * order in which they took effect, and its lowest is its state at the start. A key with no revision has no row.
+ */
+export interface Revision extends Span {
+  readonly key: string
+  readonly version: number
+  /** False for a row that was deleted, or is not made yet. */
+  readonly exists: boolean
+  /** The node that made it, for the timeline. */
+  readonly node?: string | undefined
+}
+
+/** What can go wrong. Each lasts until those it struck have recovered: reconnected, and replayed their invalidations. */
+export type FaultKind =
+  /** No node can reach the store. */
+  | "outage"
+  /** One node cannot reach the store, or its calls are lost or late. */
+  | "partition"
+  /** The store is replaced by a copy that may lack its latest changes. */
+  | "failover"
+  /** A node dies. It ends when the node starts again. */
+  | "crash"
+  /** A node closes its scope. It ends when the node starts again. */
+  | "stop"
+  /** A node runs no code. */
+  | "pause"
+  /** The store loses all that it has for a key, or for every key: leases and intents too. */
+  | "eviction"
+  /** The store loses an entry or the filter, or a node hears nothing of the feed. These excuse nothing. */
+  | "entryLoss"
+  | "filterLoss"
+  | "feedLoss"
+
+/** A fault, and the time for which it lasted. */
+export interface Fault extends Span {
+  readonly kind: FaultKind
+  /** The node that it struck. Without one, it struck them all. */
+  readonly node?: string | undefined
+  /** The key that an eviction struck. Without one, it struck them all. */
+  readonly key?: string | undefined
+}
+
+/** Something that a node left behind when its scope had closed. */
+export interface Leak {
+  readonly node: string
+  readonly at: number
+  readonly kind: "fiber" | "timer" | "lease" | "connection"
+}
+
+/** One cache's history, on all its nodes. */
+export interface History {
+  /** The built cache's `strategies`, from which the laws take their bounds. */
+  readonly strategies: ReadonlyArray<StrategyDescription>
+  readonly ttlMs: number
+  readonly loadTimeoutMs: number
+  /** The longest that a round trip to the store takes outside a fault, with any wait for the processor. */
+  readonly roundTripMs: number
+  /** The most by which two nodes' clocks differ. */
+  readonly skewMs: number
+  /** When the recording ended. */
+  readonly ended: number
+  readonly calls: ReadonlyArray<Call>
+  readonly lookups: ReadonlyArray<Lookup>
+  readonly revisions: ReadonlyArray<Revision>
+  readonly faults: ReadonlyArray<Fault>
+  readonly leaks?: ReadonlyArray<Leak> | undefined
+}

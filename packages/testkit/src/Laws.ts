@@ -1,0 +1,29 @@
+/**
+ * The laws of a cache, and two ways to check them: in the simulator, and on a history that was recorded elsewhere.
+ *
+ * @module
+ */
+import type { History } from "./History.ts"
+import { type Law, promised } from "./internal/laws/catalogue.ts"
+import type { Finding } from "./internal/laws/evidence.ts"
+import { timeline } from "./internal/timeline.ts"
+
+export * from "./internal/laws/catalogue.ts"
+export type { Finding } from "./internal/laws/evidence.ts"
+export { type Focus, timeline } from "./internal/timeline.ts"
+
+/** A law that a recorded history breaks. */
+export interface Breach extends Finding {
+  readonly law: string
+  /** The events on the finding's key, from a second before the finding to its end. */
+  readonly timeline: string
+}
+
+/** Judges a recorded history, by default with all the laws that its strategies promise. Gives each one's first breach. */
+export const judge = (history: History, laws: ReadonlyArray<Law> = promised(history.strategies)): Array<Breach> =>
+  laws.flatMap((law) => {
+    const finding = law.check(history)
+    if (finding === undefined) return []
+    const from = (finding.from ?? -Infinity) - 1_000
+    return [{ ...finding, law: law.name, timeline: timeline(history, { ...finding, from }) }]
+  })

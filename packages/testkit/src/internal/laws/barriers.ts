@@ -1,0 +1,88 @@
+import type { Call, Revision } from "../../History.ts"
+import { CUT_OFF, type Ended, type Evidence } from "./evidence.ts"
+import { indexBy, Ratchet } from "./search.ts"
+
+/** What is left of a write's intent at any moment: it lasts 5 s, and is renewed every third of that. */
+const INTENT_LEFT_MS = 3_333
+
+/** A change after which no read may return a version of the key below `floor`. */
+export interface Barrier {
+  readonly call: Ended<Call>
+  readonly at: number
+  readonly floor: number
+}
+
+/** What the database held for one key, and what the cache was told of it. */
+export interface Row {
+  readonly revisions: ReadonlyMap<number, Revision>
+  /** The highest version that had surely taken effect before this time. */
+  readonly landed: (time: number) => number
+  /** The highest version without a row that may have taken effect before this time. */
+  readonly absent: (time: number) => number | undefined
+  readonly barriers: Ratchet<Barrier>
+  /** The calls of `set` that were given this version, or any version without a row. */
+  readonly sets: (answer: string) => ReadonlyArray<Ended<Call>>
+}
+
+const versionOf = (call: Call, key: string) => call.versions?.[call.keys.indexOf(key)]
+
+const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>, clears: ReadonlyArray<Ended<Call>>) => {
+  const version = (revision: Revision) => revision.version
+  const revisions = new Map(all.map((revision) => [revision.version, revision]))
+  const byEnd = new Ratchet(all, (revision) => revision.ended ?? Infinity, version)
+  const gaps = all.filter((revision) => !revision.exists)
+  const byBeginning = new Ratchet(gaps, (revision) => revision.began, version)
+  const landed = (time: number) => byEnd.before(time)?.version ?? -Infinity
+
+  /** A write that failed or died still keeps old values out, if its intent was there when its mutation landed. */
+  const unfinished = (call: Ended<Call>, revision: Revision | undefined): Array<Barrier> => {
+    const end = revision?.ended ?? Infinity
+    const covered =
+      end < call.ended + INTENT_LEFT_MS - evidence.history.roundTripMs &&
+      evidence.faults([...CUT_OFF, "pause"], call.node, call.began, end).length === 0 &&
+      evidence.losses(key, call.began, end).length === 0
+    return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
+  }
+
+  const barriersOf = (call: Ended<Call>): Array<Barrier> => {
+    const own = versionOf(call, key)
+    const isWrite = call.member === "write" || call.member === "writeMany"
+    if (call.outcome?._tag !== "Success") return isWrite ? unfinished(call, revisions.get(own ?? NaN)) : []
+    const barrier = (floor: number) => [{ call, at: call.ended, floor }]
+    if (isWrite) return barrier(own ?? landed(call.began))
+    if (call.member === "set") return barrier(Math.min(own ?? -Infinity, landed(call.began)))
+    return call.member === "invalidate" || call.member === "invalidateAll" ? barrier(landed(call.began)) : []
+  }
+
+  const calls = evidence.callsOf(key).items
+  const row: Row = {
+    revisions,
+    landed,
+    absent: (time) => (all.length === 0 ? Infinity : byBeginning.before(time)?.version),
+    barriers: new Ratchet(
+      [...calls, ...clears].flatMap(barriersOf),
+      (barrier) => barrier.at,
+      (barrier) => barrier.floor,
+    ),
+    sets: indexBy(
+      calls.filter((call) => call.member === "set"),
+      (call) => [revisions.get(versionOf(call, key) ?? NaN)?.exists ? `${versionOf(call, key)}` : "absent"],
+      (group) => group,
+    ),
+  }
+  return row
+}
+
+const known = new WeakMap<Evidence, (key: string) => Row>()
+
+export const rowsOf = (evidence: Evidence): ((key: string) => Row) => {
+  if (!known.has(evidence)) {
+    const clears = evidence.calls.filter((call) => call.member === "invalidateAll")
+    const build = (revisions: ReadonlyArray<Revision>, key: string) => makeRow(evidence, key, revisions, clears)
+    known.set(
+      evidence,
+      indexBy(evidence.history.revisions, ({ key }) => [key], build),
+    )
+  }
+  return known.get(evidence)!
+}

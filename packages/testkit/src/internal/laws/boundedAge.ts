@@ -1,0 +1,48 @@
+import { ms, valueText, whose } from "../words.ts"
+import { rowsOf } from "./barriers.ts"
+import { CUT_OFF, type Evidence, type Finding } from "./evidence.ts"
+import { indexBy, Ratchet } from "./search.ts"
+
+export const boundedAge = (evidence: Evidence): Finding | undefined => {
+  const { history, leaseMs } = evidence
+  const jittered = (ttl: number) =>
+    ttl === Infinity
+      ? ttl
+      : ttl + Math.min(evidence.number("jitter", "by") ?? 0, ttl * (evidence.number("jitter", "ratio") ?? 0))
+  const valueMs = jittered(history.ttlMs) + (evidence.number("logicalExpiry", "staleFor") ?? 0)
+  const absenceMs = jittered(evidence.number("nullSentinel", "ttl") ?? 0)
+  // The filter's "absent" comes from no lookup, and so has no age.
+  const filtered = evidence.options("bloom") !== undefined
+
+  const lookupsWith = indexBy(
+    evidence.lookups.items,
+    ({ result, key }) => [`${result} ${key}`],
+    (lookups, name) => {
+      const space = name.indexOf(" ")
+      const sets = rowsOf(evidence)(name.slice(space + 1)).sets(name.slice(0, space))
+      return new Ratchet(
+        [...lookups, ...sets],
+        (source) => source.began,
+        (source) => source.ended,
+      )
+    },
+  )
+
+  for (const { call, key, answer } of evidence.readings) {
+    if (typeof answer !== "number" && (answer !== "absent" || filtered)) continue
+    const source = lookupsWith(`${answer} ${key}`).before(call.ended)
+    const returned = `${whose(call)} returned ${valueText(answer)}`
+    if (source === undefined) {
+      return { message: `${returned}, which no lookup or set had given.`, key, from: call.began, to: call.ended }
+    }
+    const age = call.began - source.ended
+    const limit = answer === "absent" ? absenceMs : valueMs
+    if (age <= limit) continue
+    // Whoever arrives while a result is on its way to the store is given it, however short its ttl.
+    const delayed = evidence.timeIn([...CUT_OFF, "pause"], source.node, source.ended, source.ended + leaseMs)
+    if (age <= Math.max(limit + history.skewMs, delayed + 2 * history.roundTripMs)) continue
+    const message = `${returned} ${ms(age)} after it was last read from the database, but it may be kept for ${ms(limit)}.`
+    return { message, key, from: source.began, to: call.ended }
+  }
+  return undefined
+}

@@ -1,0 +1,96 @@
+import { ms, valueText, whose } from "../words.ts"
+import { type Barrier, type Row, rowsOf } from "./barriers.ts"
+import { CUT_OFF, type Evidence, type Finding, type Reading } from "./evidence.ts"
+
+/** The bounds that the law states. They are written out here so that a change in the engine cannot move them. */
+const FEED_LAG_MS = 2_000
+const REPLAYED_MS = 30_000
+
+/** The time from which the store surely has the change. If the store lost it, that is when its writer has replayed it. */
+const settled = (evidence: Evidence, { call, at }: Barrier, { key, call: read }: Reading): number => {
+  const cutOff = evidence.faults(CUT_OFF, call.node, call.began, call.ended).length > 0
+  let time = at
+  for (const loss of evidence.losses(key, call.began, read.ended)) {
+    // An eviction matters only to a write that leant on its intent because its last invalidation did not get through.
+    if (loss.kind === "failover" ? loss.began > time + REPLAYED_MS : !cutOff || loss.began > call.ended) continue
+    time = Math.max(time, loss.ended)
+    for (let last = -Infinity; last < time; ) {
+      last = time
+      for (const fault of evidence.faults([...CUT_OFF, "pause"], call.node, time, time))
+        time = Math.max(time, fault.ended)
+    }
+    if (evidence.faults(["crash", "stop"], call.node, call.began, time).length > 0) return Infinity
+  }
+  return time
+}
+
+/** Whether a copy in the reader's process may not have heard of a change that was made at this time. */
+const mayLag = (evidence: Evidence, since: number, { call, key, answer }: Reading): boolean => {
+  const local = evidence.options("localTier")
+  const mirrored = answer === "absent" && evidence.options("bloom")?.mirror === true
+  if ((local !== undefined || mirrored) && call.began <= since + FEED_LAG_MS) return true
+  if (local?.whenCutOff !== "serve" || evidence.faults(CUT_OFF, call.node, call.began, call.ended).length === 0) {
+    return false
+  }
+  // A load that was under way at the change starts the local ttl only when it ends.
+  const loads = evidence.lookupsOf(key).during(since, since)
+  const loaded = Math.max(since, ...loads.map((lookup) => (lookup.node === call.node ? lookup.ended : since)))
+  const paused = evidence.timeIn(["pause"], call.node, loaded, call.began)
+  return call.began <= loaded + paused + FEED_LAG_MS + evidence.number("localTier", "ttl")!
+}
+
+const isExcused = (evidence: Evidence, row: Row, barrier: Barrier, reading: Reading): boolean => {
+  const { call: read, answer } = reading
+  // `set` is on the caller's word, so its value stands unless it had surely been stored before the change began.
+  const mayOverrule = row
+    .sets(`${answer}`)
+    .some((set) => set.began < read.ended && (set.ended >= barrier.call.began || set.outcome?._tag !== "Success"))
+  if (mayOverrule) return true
+  const since = settled(evidence, barrier, reading)
+  if (read.began <= since) return true
+  const ownWrite = barrier.call.node === read.node && since === barrier.call.ended
+  return !ownWrite && mayLag(evidence, since, reading)
+}
+
+const judge = (evidence: Evidence, reading: Reading): Finding | undefined => {
+  const { call, key, answer } = reading
+  if (answer === "degraded") return undefined
+  const row = rowsOf(evidence)(key)
+  const found = (why: string, from: number): Finding => ({
+    message: `${whose(call)} returned ${valueText(answer)}${call.keys.length > 1 ? ` for ${key}` : ""}, ${why}.`,
+    key,
+    from,
+    to: call.ended,
+  })
+
+  const revision = typeof answer === "number" ? row.revisions.get(answer) : undefined
+  const held = revision?.exists && revision.began <= call.ended ? revision.version : undefined
+  const version = answer === "absent" ? row.absent(call.ended) : held
+  if (version === undefined) {
+    return found(answer === "absent" ? "but the row has always existed" : "which the database never held", call.began)
+  }
+  if (call.member === "refresh" && version < row.landed(call.began)) {
+    return found(`but the database held v${row.landed(call.began)} before it began`, call.began)
+  }
+  for (const barrier of row.barriers.above(version, call.began)) {
+    if (isExcused(evidence, row, barrier, reading)) continue
+    const end = barrier.call.outcome?._tag === "Success" ? "had succeeded" : "had changed the database"
+    const why = `but ${whose(barrier.call)} of v${barrier.floor} ${end} ${ms(call.began - barrier.at)} before it began`
+    return found(why, barrier.call.began)
+  }
+  return undefined
+}
+
+const firstAmong = (evidence: Evidence, matters: (reading: Reading) => boolean) => {
+  for (const reading of evidence.readings) {
+    const finding = matters(reading) ? judge(evidence, reading) : undefined
+    if (finding !== undefined) return finding
+  }
+  return undefined
+}
+
+export const freshness = (evidence: Evidence): Finding | undefined => firstAmong(evidence, () => true)
+
+/** From outside, a rejection by the filter is an answer of "absent" for a row that the cache was told of. */
+export const noFalseAbsence = (evidence: Evidence): Finding | undefined =>
+  firstAmong(evidence, ({ answer }) => answer === "absent")
