@@ -1,0 +1,112 @@
+import { Effect } from "effect"
+import { UserError } from "../cli.ts"
+import type { CacheSetup, Node, Side } from "./protocol.ts"
+import type { CountedSource } from "./source.ts"
+
+/** What one side's run of a scene came to. */
+export interface Counts {
+  readonly requests: number
+  readonly queries: number
+  /** Reads that began after a write had finished, and got another price than it wrote. */
+  readonly staleReads: number
+  /** The queries that each wave caused. */
+  readonly queriesByWave: ReadonlyArray<number>
+}
+
+/** What a scene can do. It is not told which side it is running on. */
+export interface Stage {
+  /** Makes every node use the scene's cache, with this ttl for what it stores from now on. */
+  readonly useTtl: (ttlMs: number) => Effect.Effect<void, UserError>
+  /**
+   * Deals the requests out to the nodes in turn, and waits for their answers. They are simultaneous: the database
+   * answers none until all have begun, so the counts do not depend on which process runs first.
+   */
+  readonly wave: (ids: ReadonlyArray<number>) => Effect.Effect<void, UserError>
+  /** A wave of distinct, uncached products. `meanwhile` runs once all rows are read and before any is answered. */
+  readonly slowWave: (
+    ids: ReadonlyArray<number>,
+    meanwhile: Effect.Effect<unknown, UserError>,
+  ) => Effect.Effect<void, UserError>
+  /** Gives a product a price that it has not had before. */
+  readonly changePrice: (id: number) => Effect.Effect<void, UserError>
+  /** Forgets the counts so far, which were the scene's set-up. */
+  readonly startCounting: Effect.Effect<void>
+}
+
+/** Traffic that shows one thing. */
+export interface Scene {
+  readonly name: string
+  readonly story: ReadonlyArray<string>
+  readonly strategies: CacheSetup["strategies"]
+  /** How many requests are counted, for the progress line. */
+  readonly requests: number
+  /** Whether the point is when the queries come, and not how many. */
+  readonly overTime?: boolean
+  readonly play: (stage: Stage) => Effect.Effect<void, UserError>
+}
+
+/** The nodes and their database. */
+export interface Cast {
+  readonly nodes: ReadonlyArray<Node>
+  readonly source: CountedSource
+}
+
+const HOUR_MS = 3_600_000
+/** Above every price that the catalogue starts with, and apart for each side, as both change the same rows. */
+const FIRST_PRICE = { naive: 100_000, seawall: 200_000 }
+
+const stuck = Effect.fail(new UserError({ message: "The nodes did not answer within a minute." }))
+const orStuck = <A>(effect: Effect.Effect<A, UserError>) =>
+  Effect.timeoutOrElse(effect, { duration: "1 minute", orElse: () => stuck })
+
+/** Plays a scene on one side, and counts from outside: at the database, and in the answers. */
+export const play = Effect.fnUntraced(function* (
+  { nodes, source }: Cast,
+  scene: Scene,
+  side: Side,
+  onProgress: (requests: number) => void,
+): Effect.fn.Return<Counts, UserError> {
+  const onEvery = <A>(f: (node: Node, index: number) => Effect.Effect<A, UserError>) =>
+    Effect.forEach(nodes, f, { concurrency: "unbounded" })
+  const fresh = () => ({ requests: 0, staleReads: 0, queriesBefore: source.queries(), byWave: new Array<number>() })
+  let tally = fresh()
+  let nextPrice = FIRST_PRICE[side]
+  const written = new Map<number, number>()
+
+  const wave = Effect.fnUntraced(function* (ids: ReadonlyArray<number>, meanwhile: Effect.Effect<unknown, UserError>) {
+    const before = source.queries()
+    const expected = ids.map((id) => written.get(id))
+    const begin = onEvery((node, n) => node.begin(ids.filter((_, i) => i % nodes.length === n)))
+    yield* source.slowDuring(Effect.andThen(begin, meanwhile))
+    const prices = yield* onEvery((node) => node.finish())
+    expected.forEach((price, i) => {
+      if (price !== undefined && price !== prices[i % nodes.length]?.[Math.floor(i / nodes.length)]) tally.staleReads++
+    })
+    tally.requests += prices.flat().length
+    tally.byWave.push(source.queries() - before)
+    onProgress(tally.requests)
+  }, orStuck)
+
+  const stage: Stage = {
+    useTtl: (ttlMs) =>
+      orStuck(
+        Effect.asVoid(onEvery((node) => node.open({ side, name: scene.name, ttlMs, strategies: scene.strategies }))),
+      ),
+    wave: (ids) => wave(ids, Effect.void),
+    slowWave: (ids, meanwhile) =>
+      Effect.suspend(() => wave(ids, Effect.andThen(source.untilQueries(source.queries() + ids.length), meanwhile))),
+    changePrice: Effect.fnUntraced(function* (id) {
+      const priceCents = nextPrice++
+      yield* nodes[id % nodes.length]!.setPrice({ id, priceCents })
+      written.set(id, priceCents)
+    }),
+    startCounting: Effect.sync(() => {
+      tally = fresh()
+    }),
+  }
+
+  yield* stage.useTtl(HOUR_MS)
+  yield* scene.play(stage)
+  const { requests, staleReads, queriesBefore, byWave } = tally
+  return { requests, staleReads, queries: source.queries() - queriesBefore, queriesByWave: byWave }
+})

@@ -1,0 +1,82 @@
+import { CacheError, CacheWriter } from "@seawall/core"
+import { Array, Context, Deferred, Effect, Layer, type Option } from "effect"
+import { SqlClient } from "effect/sql"
+import { Catalogue, type CatalogueError } from "../catalogue/Catalogue.ts"
+import type { Product, ProductInput } from "../catalogue/Product.ts"
+import { Products } from "./Products.ts"
+
+/** How a call of the shop fails. */
+export type ShopError = CatalogueError | CacheError
+
+/** A page of products. `next` is the `after` of the following page, or null on the last. */
+export interface Page {
+  readonly products: ReadonlyArray<Product>
+  readonly next: number | null
+}
+
+/** A change that the database has made. Unless `visible`, other servers may show the old data until the store is back. */
+export interface Saved<A> {
+  readonly value: A
+  readonly visible: boolean
+}
+
+const mutationRan = (error: unknown) =>
+  error instanceof CacheError && error.reason._tag === "StoreUnavailable" && error.reason.mutationRan
+
+/** Runs `mutation` under `guard`. One that ran is never reported as a failure, since the client would send it again. */
+const save = Effect.fnUntraced(function* <A>(
+  mutation: Effect.Effect<A, ShopError>,
+  guard: (mutation: Effect.Effect<A, ShopError>) => Effect.Effect<A, ShopError>,
+): Effect.fn.Return<Saved<A>, ShopError> {
+  const result = yield* Deferred.make<A>()
+  const visible = yield* guard(Effect.tap(mutation, (value) => Deferred.succeed(result, value))).pipe(
+    Effect.as(true),
+    Effect.catchIf(mutationRan, (error) => Effect.as(Effect.logWarning(error.message), false)),
+  )
+  return { value: yield* Deferred.await(result), visible }
+})
+
+/** The catalogue behind its cache. Every read and every change of a product goes through here. */
+export class Shop extends Context.Service<
+  Shop,
+  {
+    readonly get: (id: number) => Effect.Effect<Option.Option<Product>, ShopError>
+    readonly list: (after: number, limit: number) => Effect.Effect<Page, ShopError>
+    readonly create: (input: ProductInput) => Effect.Effect<Saved<Product>, ShopError>
+    readonly update: (id: number, input: ProductInput) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
+    readonly remove: (id: number) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
+  }
+>()("@seawall/example/Shop") {
+  static readonly layer = Layer.effect(
+    Shop,
+    Effect.gen(function* () {
+      const sql = yield* SqlClient.SqlClient
+      const catalogue = yield* Catalogue
+      const products = yield* Products
+
+      return Shop.of({
+        get: products.get,
+
+        // The ids come from the index and the rows from the cache, so no change has a cached page to invalidate.
+        list: Effect.fnUntraced(function* (after, limit) {
+          const ids = yield* catalogue.idsAfter(after, limit + 1)
+          const page = ids.slice(0, limit)
+          const found = Array.getSomes(yield* products.getMany(page))
+          return { products: found, next: ids.length > limit ? (page.at(-1) ?? null) : null }
+        }),
+
+        // The id is known only after the INSERT. Invalidating it drops a cached absence and adds it to the Bloom
+        // filter, and if that fails the INSERT is rolled back.
+        create: (input) =>
+          save(
+            Effect.tap(catalogue.insert(input), (product) => products.invalidate(product.id)),
+            (insert) => CacheWriter.transaction(sql.withTransaction(insert)),
+          ),
+
+        update: (id, input) => save(catalogue.update(id, input), (update) => products.write(id, update)),
+
+        remove: (id) => save(catalogue.remove(id), (remove) => products.write(id, remove)),
+      })
+    }),
+  ).pipe(Layer.provide(Products.layer))
+}

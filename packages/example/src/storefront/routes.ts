@@ -1,0 +1,104 @@
+import { ByteSize, Effect, Layer, Option, Schema } from "effect"
+import {
+  HttpIncomingMessage,
+  HttpRouter,
+  type HttpServer,
+  HttpServerError,
+  HttpServerRequest,
+  HttpServerResponse,
+} from "effect/http"
+import { PrometheusMetrics } from "effect/observability"
+import { Natural, type Product, ProductInput } from "../catalogue/Product.ts"
+import * as Problem from "./Problem.ts"
+import { Shop, type ShopError } from "./Shop.ts"
+
+// `Number` alone would also take "", "0x10" and "1e3".
+const digits = (range: Schema.Codec<number>) =>
+  Schema.String.check(Schema.isPattern(/^\d+$/, { expected: "a whole number" })).pipe(
+    Schema.decodeTo(Schema.FiniteFromString),
+    Schema.decodeTo(range),
+  )
+
+const everyError = { errors: "all" } as const
+
+const readId = HttpRouter.schemaPathParams(Schema.Struct({ id: digits(Natural) })).pipe(
+  Effect.mapBoth({ onSuccess: ({ id }) => id, onFailure: Problem.fromInput }),
+)
+
+const readPaging = HttpServerRequest.schemaSearchParams(
+  Schema.Struct({
+    after: Schema.optionalKey(digits(Natural)),
+    limit: Schema.optionalKey(digits(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 100 })))),
+  }),
+  everyError,
+).pipe(Effect.mapError(Problem.fromInput))
+
+const readProduct = HttpServerRequest.HttpServerRequest.use((request) => request.json).pipe(
+  Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.kibibytes(Problem.MAX_BODY_KIB)),
+  Effect.flatMap((body) =>
+    Effect.mapError(Schema.decodeUnknownEffect(ProductInput)(body, everyError), Problem.fromInput),
+  ),
+)
+
+const shop = <A>(call: (shop: Shop["Service"]) => Effect.Effect<A, ShopError>) =>
+  Effect.catch(Shop.use(call), Problem.fromShop)
+
+const found = (id: number, product: Option.Option<Product>) =>
+  Effect.fromOption(product, () => new Problem.Problem({ status: 404, detail: `There is no product ${id}.` }))
+
+const list = Effect.gen(function* () {
+  const { after = 0, limit = 20 } = yield* readPaging
+  return HttpServerResponse.jsonUnsafe(yield* shop((shop) => shop.list(after, limit)))
+})
+
+const read = Effect.gen(function* () {
+  const id = yield* readId
+  return HttpServerResponse.jsonUnsafe(yield* found(id, yield* shop((shop) => shop.get(id))))
+})
+
+const create = Effect.gen(function* () {
+  const input = yield* readProduct
+  const { value, visible } = yield* shop((shop) => shop.create(input))
+  const headers = { location: `/products/${value.id}` }
+  return HttpServerResponse.jsonUnsafe(value, { status: visible ? 201 : 202, headers })
+})
+
+const update = Effect.gen(function* () {
+  const id = yield* readId
+  const input = yield* readProduct
+  const { value, visible } = yield* shop((shop) => shop.update(id, input))
+  return HttpServerResponse.jsonUnsafe(yield* found(id, value), { status: visible ? 200 : 202 })
+})
+
+const remove = Effect.gen(function* () {
+  const id = yield* readId
+  const { value, visible } = yield* shop((shop) => shop.remove(id))
+  yield* found(id, value)
+  return HttpServerResponse.empty({ status: visible ? 204 : 202 })
+})
+
+const routes = Layer.mergeAll(
+  HttpRouter.add("GET", "/products", list),
+  HttpRouter.add("POST", "/products", create),
+  HttpRouter.add("GET", "/products/:id", read),
+  HttpRouter.add("PUT", "/products/:id", update),
+  HttpRouter.add("DELETE", "/products/:id", remove),
+  PrometheusMetrics.layerHttp(),
+)
+
+const problems = HttpRouter.middleware<{ handles: Problem.Problem }>()(
+  (handler) =>
+    Effect.catch(handler, (error) => {
+      if (error instanceof Problem.Problem) return Effect.succeed(Problem.toResponse(error))
+      if (HttpServerError.isHttpServerError(error))
+        return Effect.succeed(Problem.toResponse(Problem.fromRequest(error)))
+      return Effect.fail(error)
+    }),
+  { global: true },
+)
+
+/** Serves the storefront's routes on the `HttpServer`. */
+export const layer: Layer.Layer<never, never, Shop | HttpServer.HttpServer> = HttpRouter.serve(
+  Layer.provide(routes, problems),
+  { disableLogger: true, disableListenLog: true },
+)

@@ -1,0 +1,249 @@
+import { startRedis } from "@seawall/servers"
+import { CacheError } from "@seawall/core"
+import { Effect, Logger } from "effect"
+import { describe, expect, test } from "vitest"
+import * as Problem from "../src/storefront/Problem.ts"
+import { run, start } from "./command.ts"
+import { clientOf, eventually, openShop } from "./shop.ts"
+
+const kettle = { name: "Kettle ☕ '); DROP TABLE x; --", priceCents: 2499 }
+const ids = (page) => page.body.products.map((product) => product.id)
+const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, i) => from + i)
+
+describe("reading", () => {
+  test("200 simultaneous reads of a cold product on two servers make one query", async () => {
+    const { a, b, sql } = await openShop()
+    sql.before = () => Effect.sleep("200 millis")
+    const replies = await Promise.all(range(1, 200).map((i) => (i % 2 ? a : b)("GET", "/products/7")))
+    const product = { id: 7, name: "Product 7", priceCents: 1199, updatedAt: expect.stringMatching(/^\d{4}-.*Z$/) }
+    for (const reply of replies) expect(reply).toMatchObject({ status: 200, body: product })
+    expect(sql.lookups).toHaveLength(1)
+  })
+
+  test("products that never existed are 404s that make no query", async () => {
+    const { a, sql } = await openShop()
+    for (const id of range(51, 100)) {
+      expect(await a("GET", `/products/${id}`)).toMatchObject({
+        status: 404,
+        body: { detail: `There is no product ${id}.` },
+      })
+    }
+    expect(sql.lookups).toEqual([])
+  })
+
+  test("a cold page fetches its products in one query, and a warm one in none", async () => {
+    const { a, b, sql } = await openShop()
+    const cold = await a("GET", "/products")
+    expect(ids(cold)).toEqual(range(1, 20))
+    expect((await b("GET", "/products")).body).toEqual(cold.body)
+    expect(sql.lookups).toHaveLength(1)
+  })
+
+  test("following next visits each product once, and a full last page has no next", async () => {
+    const { a } = await openShop()
+    const first = await a("GET", "/products?limit=25")
+    const last = await a("GET", `/products?limit=25&after=${first.body.next}`)
+    expect([...ids(first), ...ids(last)]).toEqual(range(1, 50))
+    expect(last.body.next).toBeNull()
+    expect((await a("GET", "/products?after=50")).body).toEqual({ products: [], next: null })
+  })
+})
+
+describe("changing", () => {
+  test("a new product is found at once on another server, though its id had just been a 404 there", async () => {
+    const { a, b } = await openShop()
+    expect((await b("GET", "/products/51")).status).toBe(404)
+    const created = await a("POST", "/products", { ...kettle, name: `  ${kettle.name} ` })
+    expect(created).toMatchObject({ status: 201, body: { id: 51, ...kettle } })
+    expect((await b("GET", created.headers.get("location"))).body).toEqual(created.body)
+  })
+
+  test("a create drops the absence that was cached for its id", async () => {
+    const { a, sql } = await openShop()
+    // A write adds its key to the filter, so the next read gets past it and stores the absence.
+    expect((await a("PUT", "/products/51", kettle)).status).toBe(404)
+    expect((await a("GET", "/products/51")).status).toBe(404)
+    expect((await a("GET", "/products/51")).status).toBe(404)
+    expect(sql.lookups).toHaveLength(1)
+    await a("POST", "/products", kettle)
+    expect(await a("GET", "/products/51")).toMatchObject({ status: 200, body: kettle })
+  })
+
+  test("an update and a delete show at once on their own server, and reach the other's local tier", async () => {
+    const { a, b } = await openShop()
+    for (const server of [a, b, a, b]) await server("GET", "/products?limit=3")
+
+    const updated = await a("PUT", "/products/1", kettle)
+    expect(updated).toMatchObject({ status: 200, body: { id: 1, ...kettle } })
+    expect((await a("GET", "/products/1")).body).toEqual(updated.body)
+    expect((await a("DELETE", "/products/2")).status).toBe(204)
+    expect((await a("GET", "/products/2")).status).toBe(404)
+    expect((await a("DELETE", "/products/2")).status).toBe(404)
+
+    await eventually("the delete", async () => (await b("GET", "/products/2")).status === 404)
+    const page = await b("GET", "/products?limit=3")
+    expect(ids(page)).toEqual([1, 3, 4])
+    expect(page.body.products[0]).toEqual(updated.body)
+  })
+})
+
+describe("bad input", () => {
+  test("gets a 400 that names each bad field, and changes nothing", async () => {
+    const { a } = await openShop()
+    const before = await a("GET", "/products?limit=100")
+    const bodies = [
+      [{}, "name", "priceCents"],
+      [{ name: 7, priceCents: "12" }, "name", "priceCents"],
+      ...["", "  ", "x".repeat(201), "a\0b", "\ud800", null].map((name) => [{ ...kettle, name }, "name"]),
+      ...[-1, 19.99, 2 ** 31, null].map((priceCents) => [{ ...kettle, priceCents }, "priceCents"]),
+      ...["", "{", "null", "[]", "name=Kettle"].map((text) => [text, "body"]),
+    ]
+    const cases = [
+      ...bodies.map((rest) => ["POST", "/products", ...rest]),
+      ...bodies.map((rest) => ["PUT", "/products/1", ...rest]),
+      ...["abc", "1.5", "-1", "0x10", "1e1", "2147483648", "9".repeat(400)].flatMap((id) => [
+        ["GET", `/products/${id}`, undefined, "id"],
+        ["PUT", `/products/${id}`, kettle, "id"],
+        ["DELETE", `/products/${id}`, undefined, "id"],
+      ]),
+      ...["0", "101", "", "ten", "1&limit=2"].map((limit) => ["GET", `/products?limit=${limit}`, undefined, "limit"]),
+      ["GET", "/products?after=x&limit=0", undefined, "after", "limit"],
+    ]
+    for (const [method, path, body, ...fields] of cases) {
+      const reply = await a(method, path, body)
+      const named = [...new Set(reply.body.errors?.map((error) => error.field))]
+      expect([reply.status, named], `${method} ${path} ${JSON.stringify(body)}`).toEqual([400, fields])
+      expect(reply.headers.get("content-type")).toBe("application/problem+json")
+    }
+    expect((await a("GET", "/products?limit=100")).body).toEqual(before.body)
+  })
+
+  test("a body over the limit is a 413, and an unknown route a 404", async () => {
+    const { a } = await openShop()
+    const padded = (bytes: number) => JSON.stringify({ name: "Kettle", priceCents: 1 }).padEnd(bytes)
+    expect((await a("POST", "/products", padded(16 * 1024))).status).toBe(201)
+    const tooLarge = await a("POST", "/products", padded(16 * 1024 + 1))
+    expect(tooLarge).toMatchObject({ status: 413, body: { detail: "The body is over 16 KiB." } })
+    expect(await a("GET", "/nothing")).toMatchObject({ status: 404, body: { status: 404 } })
+  })
+})
+
+describe("failures", () => {
+  test("with Redis down, reads go on, and a change is a 503 that changed nothing", async () => {
+    const { b, redis } = await openShop()
+    await Effect.runPromise(redis.kill)
+    for (const [method, path] of [
+      ["POST", "/products"],
+      ["PUT", "/products/1"],
+      ["DELETE", "/products/2"],
+    ]) {
+      const reply = await b(method, path, kettle)
+      expect([reply.status, reply.headers.get("retry-after")]).toEqual([503, "1"])
+    }
+    const page = await b("GET", "/products?limit=100")
+    expect(ids(page)).toEqual(range(1, 50))
+    expect(page.body.products[0].name).toBe("Product 1")
+
+    await Effect.runPromise(redis.restart)
+    await eventually("a write to succeed", async () => (await b("PUT", "/products/1", kettle)).status === 200)
+    expect((await b("GET", "/products/1")).body).toMatchObject(kettle)
+  })
+
+  test("an update that outlasts its link to Redis is a 202 with the saved product, never an error to retry", async () => {
+    const { a, b, proxy, sql } = await openShop()
+    // A write's intent lasts 5 seconds without renewal. After that another server can cache the old row.
+    const outage = Effect.gen(function* () {
+      yield* proxy.blackHole("all")
+      yield* Effect.sleep("5500 millis")
+      yield* Effect.promise(() => b("GET", "/products/1"))
+    })
+    sql.before = (text) => (text.includes("UPDATE") ? outage : Effect.void)
+    expect(await a("PUT", "/products/1", kettle)).toMatchObject({ status: 202, body: { id: 1, ...kettle } })
+
+    await Effect.runPromise(proxy.heal)
+    await eventually("the new price", async () => (await b("GET", "/products/1")).body.priceCents === kettle.priceCents)
+  })
+
+  test("with the database failing, cached products are served, and the others are a 500 until it is back", async () => {
+    const { a, sql, query } = await openShop()
+    await a("GET", "/products/1")
+    const [, table] = /FROM (\S+)/.exec(sql.lookups[0])
+    await query(`ALTER TABLE ${table} RENAME name TO broken`)
+    expect((await a("GET", "/products/1")).status).toBe(200)
+    expect(await a("GET", "/products/2")).toMatchObject({ status: 500, body: { detail: "The database failed." } })
+    await query(`ALTER TABLE ${table} RENAME broken TO name`)
+    expect((await a("GET", "/products/2")).status).toBe(200)
+  })
+
+  test.each([
+    ["LoadTimeout", 504],
+    ["LockTimeout", 504],
+    ["CircuitOpen", 503],
+    ["Overloaded", 503],
+    ["InvalidValue", 500],
+  ])("%s is a %i, whose cause goes to the log and not to the client", (_tag, status) => {
+    const logged = []
+    const problem = Problem.fromShop(new CacheError({ cache: "product", reason: { _tag, detail: "the cause" } })).pipe(
+      Effect.flip,
+      Effect.provide(Logger.layer([Logger.make(({ message }) => logged.push(String(message)))])),
+      Effect.runSync,
+    )
+    expect(problem.status).toBe(status)
+    expect(problem.detail).not.toContain("the cause")
+    expect(logged).toEqual(['Cache "product": the cause'])
+  })
+})
+
+test("/metrics gives Prometheus the exact counts of a known sequence of reads", async () => {
+  const { a, b } = await openShop()
+  await b("GET", "/products/2")
+  for (const id of [1, 1, 1, 2, 999]) await a("GET", `/products/${id}`)
+  const { status, headers, body } = await a("GET", "/metrics")
+  expect([status, headers.get("content-type")]).toEqual([200, "text/plain; version=0.0.4; charset=utf-8"])
+  expect(body.split("\n")).toEqual(
+    expect.arrayContaining([
+      "# TYPE seawall_hits_total counter",
+      'seawall_hits_total{cache="product",tier="local"} 2',
+      'seawall_hits_total{cache="product",tier="store"} 1',
+      'seawall_loads_total{cache="product"} 1',
+      'seawall_load_duration_seconds_count{cache="product"} 1',
+      'seawall_bloom_rejections_total{cache="product"} 1',
+    ]),
+  )
+})
+
+describe("the command", { timeout: 180_000 }, () => {
+  const serve = async (env: NodeJS.ProcessEnv, use: (call: ReturnType<typeof clientOf>) => Promise<void>) => {
+    const storefront = start("storefront", ["--port", "0"], env)
+    const [, origin] = await storefront.printed(/Listening on (http:\/\/127\.0\.0\.1:\d+)/)
+    await use(clientOf(origin))
+    storefront.ctrlC()
+    expect(await storefront.ended).toMatchObject({ code: 130, stderr: "" })
+  }
+
+  test("listens on loopback, and after a restart serves nothing that Redis kept from the last embedded database", () =>
+    Effect.gen(function* () {
+      const { url, admin } = yield* startRedis()
+      yield* Effect.promise(async () => {
+        await serve({ REDIS_URL: url }, async (call) => {
+          await call("PUT", "/products/1", kettle)
+          expect((await call("GET", "/products/1")).body).toMatchObject(kettle)
+        })
+        expect(await admin.keys("seawall-storefront-*")).not.toEqual([])
+        await serve({ REDIS_URL: url }, async (call) => {
+          expect((await call("GET", "/products/1")).body.name).toBe("Product 1")
+        })
+      })
+    }).pipe(Effect.scoped, Effect.runPromise))
+
+  test("needs no Redis", () =>
+    serve({}, async (call) => {
+      expect((await call("POST", "/products", kettle)).body.id).toBe(1001)
+      expect((await call("GET", "/products/1001")).body).toMatchObject(kettle)
+    }))
+
+  test("refuses a bad port in one line", async () => {
+    const { code, stderr } = await run("storefront", ["--port", "http"])
+    expect([code, stderr]).toEqual([1, 'storefront: --port must be a number from 0 to 65535, not "http".\n'])
+  })
+})
