@@ -6,8 +6,17 @@
 import type { Effect } from "effect"
 import type { CacheError } from "./CacheError.ts"
 
+/** Options of `CacheWriter.transaction`. */
+export interface TransactionOptions {
+  /**
+   * Runs in place of failing with `mutationRan: true`, after which the mutation's result is returned. The caller then
+   * accepts that other processes may serve the old value until the invalidation has been replayed.
+   */
+  readonly onUnconfirmed?: ((error: CacheError) => Effect.Effect<unknown>) | undefined
+}
+
 /** Options of `write` and `writeMany`. */
-export interface WriteOptions {
+export interface WriteOptions extends TransactionOptions {
   /**
    * What to do when the write's intent cannot be recorded: fail before the mutation (the default), or run it anyway.
    * If the store is still down afterwards, the write fails with `mutationRan: true`.

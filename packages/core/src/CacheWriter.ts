@@ -4,7 +4,7 @@
  * @module
  */
 import { Effect, Schema, type Scope } from "effect"
-import type { Writer } from "./Cache.ts"
+import type { TransactionOptions, Writer } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import type { CacheStore } from "./CacheStore.ts"
 import { detach } from "./internal/detach.ts"
@@ -54,5 +54,7 @@ export const make = <K = string>(options: {
  * })
  * ```
  */
-export const transaction = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E | CacheError, R> =>
-  transact("CacheWriter.transaction", () => effect)
+export const transaction = <A, E, R>(
+  effect: Effect.Effect<A, E, R>,
+  options?: TransactionOptions,
+): Effect.Effect<A, E | CacheError, R> => transact("CacheWriter.transaction", options, () => effect)

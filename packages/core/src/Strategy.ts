@@ -129,7 +129,7 @@ export const makeFor =
  * export const withoutNegatives = <A, E, R>(self: Pipeline.Pipeline<number, A, E, R>) =>
  *   Strategy.add<number, A, E, R, "Negative">(self, {
  *     name: "withoutNegatives",
- *     hooks: Effect.succeed({ get: (next) => (key) => (key < 0 ? Effect.fail("Negative") : next(key)) }),
+ *     hooks: Effect.succeed({ get: (next) => (key) => (key < 0 ? Effect.fail("Negative" as const) : next(key)) }),
  *   })
  * ```
  */

@@ -2,7 +2,7 @@
 export * as Bloom from "./Bloom.ts"
 /** A map with a capacity whose items expire, for those who write a strategy. */
 export * as BoundedMap from "./BoundedMap.ts"
-export type { Cache, Stats, StrategyDescription, WriteOptions, Writer } from "./Cache.ts"
+export type { Cache, Stats, StrategyDescription, TransactionOptions, WriteOptions, Writer } from "./Cache.ts"
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
 /** The types of a store's calls and of its feed. */
 export * as Store from "./CacheStore.ts"

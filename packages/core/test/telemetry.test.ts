@@ -48,6 +48,7 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
     seawall_lease_waits_total: 1,
     seawall_refused_commits_total: 1,
     seawall_bloom_rejections_total: 1,
+    seawall_bloom_ready: 1,
     seawall_fallbacks_total: 1,
     seawall_store_errors_total: 2,
     seawall_breaker_state: 2,

@@ -64,6 +64,17 @@ scenario("a write whose closing invalidation fails succeeds only if its intent o
   expect((yield* Fiber.join(slow)).message).toMatch(/"row".*mutation did run, so do not retry/)
 })
 
+scenario("onUnconfirmed trades that failure for the mutation's result, in a write and in a transaction", function* () {
+  const { writer } = yield* twoNodes()
+  const warnings = []
+  const onUnconfirmed = (error) => Effect.sync(() => warnings.push(error.reason.mutationRan))
+  const write = (options) => writer.write("a", Effect.succeed("id"), { onStoreDown: "proceed", ...options })
+  writer.cutOff()
+  expect(yield* write({ onUnconfirmed })).toBe("id")
+  expect(yield* CacheWriter.transaction(Effect.andThen(write(), write()), { onUnconfirmed })).toBe("id")
+  expect(warnings).toEqual([true, true])
+})
+
 scenario("after a failed invalidate, the store's old value is not believed even before the replay", function* () {
   const { table, writer } = yield* twoNodes()
   yield* writer.get("a")

@@ -1,4 +1,5 @@
 import { Context, Effect, Exit } from "effect"
+import type { TransactionOptions } from "../Cache.ts"
 import type { CacheError } from "../CacheError.ts"
 import { inSqlTransaction } from "./sqlTransaction.ts"
 
@@ -32,9 +33,16 @@ export const withEnclosing = <A, E, R>(
     )
   })
 
+/** Ends every hold, whichever of them fail. */
+const endAll = (holds: ReadonlyArray<Hold>, doubtful: boolean): Effect.Effect<void, CacheError> =>
+  Effect.forEach(holds, (hold) => Effect.exit(hold(doubtful)), { concurrency: "unbounded" }).pipe(
+    Effect.flatMap((ends) => ends.find(Exit.isFailure) ?? Effect.void),
+  )
+
 /** Runs `body`, then ends the holds that it took, or leaves them to the enclosing transaction if that is still open. */
 export const transact = <A, E, R>(
   subject: string,
+  options: TransactionOptions | undefined,
   body: (transaction: Transaction) => Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | CacheError, R> =>
   withEnclosing(subject, (enclosing) =>
@@ -46,16 +54,20 @@ export const transact = <A, E, R>(
           Effect.exit,
         )
         transaction.open = false
-        const failed = Exit.isFailure(exit)
+        const holds = transaction.holds.map(
+          (hold): Hold =>
+            (doubtful) =>
+              hold(doubtful || Exit.isFailure(exit)),
+        )
+        const accept = (error: CacheError) => Effect.asVoid(options?.onUnconfirmed?.(error) ?? Effect.fail(error))
+        const end: Hold = (doubtful) => Effect.catch(endAll(holds, doubtful), accept)
         if (enclosing?.open) {
-          for (const hold of transaction.holds) enclosing.holds.push((doubtful) => hold(doubtful || failed))
+          enclosing.holds.push(end)
           return yield* exit
         }
-        const ends = yield* Effect.forEach(transaction.holds, (hold) => Effect.exit(hold(failed)), {
-          concurrency: "unbounded",
-        })
+        const ended = yield* Effect.exit(end(false))
         const result = yield* exit
-        yield* ends.find(Exit.isFailure) ?? Effect.void
+        yield* ended
         return result
       }),
     ),

@@ -88,7 +88,7 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
     mutation: Effect.Effect<A, E, R>,
     options?: WriteOptions,
   ) =>
-    transact(subject(member), (transaction) =>
+    transact(subject(member), options, (transaction) =>
       // A driver's query would go on without an interrupted mutation, and land after the intent had ended.
       Effect.uninterruptible(
         Effect.flatMap(intend(ids, options), (hold) => {

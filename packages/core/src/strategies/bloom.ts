@@ -1,4 +1,4 @@
-import { Cause, Clock, type Duration, Effect, Latch, type Option, Schedule, type Scope, Stream } from "effect"
+import { Cause, Clock, type Duration, Effect, Latch, Metric, type Option, Schedule, type Scope, Stream } from "effect"
 import * as Bloom from "../Bloom.ts"
 import { type FeedEvent, StoreError } from "../CacheStore.ts"
 import * as Options from "../Options.ts"
@@ -60,8 +60,29 @@ const fill = Effect.fnUntraced(function* <K, R>(
   return yield* filter.finishFill(token, bitmap.bytes, Options.ttlMillis(2 * refillEvery + LONGEST_REST_MS))
 })
 
-/** Keeps the shared filter filled. Opening `missing` makes it look sooner than it had planned to. */
-const maintain = Effect.fnUntraced(function* <K, R>(filling: Filling<K, R>, missing: Latch.Latch) {
+/** What this process last learnt of the shared filter. `missing` opens when it may be gone. */
+interface Status {
+  readonly missing: Latch.Latch
+  readonly report: (ready: boolean) => void
+}
+
+const makeStatus = (cache: string): Effect.Effect<Status> =>
+  Effect.map(Effect.context<never>(), (context) => {
+    const description = "1 while the Bloom filter is known to be ready, else 0"
+    const gauge = Metric.gauge("seawall_bloom_ready", { description, attributes: { cache } })
+    const missing = Latch.makeUnsafe()
+    gauge.updateUnsafe(0, context)
+    return {
+      missing,
+      report: (ready) => {
+        gauge.updateUnsafe(ready ? 1 : 0, context)
+        if (!ready) missing.openUnsafe()
+      },
+    }
+  })
+
+/** Keeps the shared filter filled. It looks sooner than it had planned to when the filter goes missing. */
+const maintain = Effect.fnUntraced(function* <K, R>(filling: Filling<K, R>, { missing, report }: Status) {
   const { cache, filter, geometry, refillEvery } = filling
   let lastFillAt = -Infinity
   let restMs = SHORTEST_REST_MS
@@ -79,7 +100,10 @@ const maintain = Effect.fnUntraced(function* <K, R>(filling: Filling<K, R>, miss
       const token = crypto.randomUUID()
       const maxAgeMs = Options.ttlMillis(refillEvery)
       const reply = yield* filter.beginFill({ ...geometry, token, leaseMs: FILL_LEASE_MS, maxAgeMs })
-      if (reply._tag === "Recent") return refillEvery - reply.ageMs
+      if (reply._tag === "Recent") {
+        report(true)
+        return refillEvery - reply.ageMs
+      }
       if (reply._tag === "Busy") return FILL_LEASE_MS / 3
       // Each fill scans the database, so one that keeps failing or being evicted is tried ever less often.
       const sinceLast = (yield* Clock.currentTimeMillis) - lastFillAt
@@ -178,8 +202,8 @@ export const withBloom = <K, E, R>(
           return {}
         }
         const clock = yield* Clock.Clock
-        const missing = Latch.makeUnsafe()
-        yield* Effect.forkScoped(maintain({ cache, filter, keys, capacity, geometry, refillEvery }, missing))
+        const status = yield* makeStatus(cache.name)
+        yield* Effect.forkScoped(maintain({ cache, filter, keys, capacity, geometry, refillEvery }, status))
         const copy = mirror ? yield* makeMirror(filter) : undefined
 
         const reject = Effect.sync(() => {
@@ -190,7 +214,7 @@ export const withBloom = <K, E, R>(
           Effect.match(filter.test(id), {
             onFailure: () => true,
             onSuccess: (answer) => {
-              if (answer === undefined) missing.openUnsafe()
+              if (answer === undefined) status.report(false)
               return answer !== false
             },
           })
@@ -201,7 +225,7 @@ export const withBloom = <K, E, R>(
               ? Effect.flatMap(mayExist(id), (may) => (may ? next(key, id, stale) : reject))
               : next(key, id, stale),
           changed: (event) => {
-            if (event._tag === "Cleared") missing.openUnsafe()
+            if (event._tag === "Cleared" || event._tag === "FilterFilled") status.report(event._tag === "FilterFilled")
             copy?.changed(event)
           },
           // The mirror may lag by the feed's delay, which a lookup must not store as the truth.
