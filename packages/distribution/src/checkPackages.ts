@@ -1,0 +1,107 @@
+/**
+ * Packs the public packages, lints the tarballs, installs them in an empty folder, and compiles and runs the README's
+ * example there against Redis. With `--git`, it also installs the last commit by its git URL, with pnpm and with npm.
+ */
+import { execFileSync } from "node:child_process"
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { pathToFileURL } from "node:url"
+import { parseArgs } from "node:util"
+import { startRedis } from "@seawall/servers"
+import { Effect } from "effect"
+import { published, read, root, snippetsOf } from "./snippets.ts"
+
+const { values: flags } = parseArgs({ options: { git: { type: "boolean" } } })
+const { devDependencies } = JSON.parse(read("package.json")) as { devDependencies: Record<string, string> }
+const tools = ["effect", "typescript", "@types/node"].map((name) => `${name}@${devDependencies[name]}`)
+
+// A user's shell has none of the settings that pnpm passes to this script.
+const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^p?npm_/.test(name)))
+
+const run = (cwd: string, command: ReadonlyArray<string>, env?: Record<string, string>): string => {
+  try {
+    return execFileSync(command[0]!, command.slice(1), {
+      cwd,
+      env: { ...environment, ...env },
+      stdio: "pipe",
+    }).toString()
+  } catch (error) {
+    const { stdout, stderr } = error as { stdout?: Buffer; stderr?: Buffer }
+    throw new Error(`${command.join(" ")} failed:\n${stdout}${stderr}`, { cause: error })
+  }
+}
+
+const pnpm = ["npx", "-y", "pnpm@10"]
+
+const pack = (folder: string): Array<string> =>
+  published.map((name) => {
+    const tarball = join(folder, `${name}.tgz`)
+    const here = join(root, "packages/distribution")
+    run(join(root, "packages", name), [...pnpm, "pack", "--out", tarball])
+    run(here, ["node_modules/.bin/publint", "run", "--strict", tarball])
+    run(here, ["node_modules/.bin/attw", "--profile", "esm-only", tarball])
+    console.log(`ok  @seawall/${name} passes publint and are-the-types-wrong`)
+    return tarball
+  })
+
+interface Route {
+  readonly name: string
+  readonly install: ReadonlyArray<string>
+  readonly manifest?: object
+  /** npm installs only a repository's root, which offers the other packages as subpaths of core. */
+  readonly subpaths?: boolean
+}
+
+const testkitProbe = `
+import { Laws } from "@seawall/testkit"
+import { Effect } from "effect"
+await Effect.runPromise(Laws.check({ pipeline: (base) => base, runs: 5, seed: 1 }))
+const internal: string = "@seawall/core/dist/internal/engine.js"
+const refusal = await import(internal).then(() => "none", (error) => error.code)
+if (refusal !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw new Error("internal modules are open")
+`
+
+const tryRoute = (folder: string, route: Route, redisUrl: string) => {
+  const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
+  const adapt = (code: string) =>
+    route.subpaths ? code.replace(/"@seawall\/(redis|testkit)"/g, '"@seawall/core/$1"') : code
+  const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
+  mkdirSync(folder)
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module", ...route.manifest }))
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }))
+  writeFileSync(join(folder, "example.ts"), adapt(example.code))
+  writeFileSync(join(folder, "testkit.ts"), adapt(testkitProbe))
+  run(folder, [...route.install, ...tools])
+  run(folder, ["node_modules/.bin/tsc"])
+  run(folder, ["node", "testkit.js"])
+  const output = run(folder, ["node", "example.js"], { REDIS_URL: redisUrl })
+  if (output !== example.output) throw new Error(`Installed ${route.name}, the README's example printed:\n${output}`)
+  console.log(`ok  the README's example compiles and runs, installed ${route.name}`)
+}
+
+const gitRoutes = (): Array<Route> => {
+  const repository = `git+${pathToFileURL(root).href.replace(/\/$/, "")}`
+  const commit = run(root, ["git", "rev-parse", "HEAD"]).trim()
+  const specifiers = published.map((name) => `${repository}#${commit}&path:packages/${name}`)
+  const onlyBuiltDependencies = published.map((name, index) => `@seawall/${name}@${specifiers[index]}`)
+  return [
+    {
+      name: "from git with pnpm",
+      install: [...pnpm, "add", ...specifiers],
+      manifest: { pnpm: { onlyBuiltDependencies } },
+    },
+    { name: "from git with npm", install: ["npm", "install", `@seawall/core@${repository}`], subpaths: true },
+  ]
+}
+
+const folder = mkdtempSync(join(tmpdir(), "seawall-packages-"))
+try {
+  const tarballs: Route = { name: "from the tarballs", install: ["npm", "install", ...pack(folder)] }
+  for (const [index, route] of [tarballs, ...(flags.git ? gitRoutes() : [])].entries()) {
+    const attempt = Effect.map(startRedis(), (redis) => tryRoute(join(folder, `app${index}`), route, redis.url))
+    await Effect.runPromise(Effect.scoped(attempt))
+  }
+} finally {
+  rmSync(folder, { recursive: true, force: true })
+}

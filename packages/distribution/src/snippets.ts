@@ -1,0 +1,41 @@
+import { execFileSync } from "node:child_process"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+
+/** The checkout's top folder. */
+export const root: string = fileURLToPath(new URL("../../..", import.meta.url))
+
+/** The packages that users install. */
+export const published: ReadonlyArray<string> = ["core", "redis", "testkit"]
+
+/** A TypeScript block of a page or a JSDoc comment. */
+export interface Snippet {
+  readonly file: string
+  readonly line: number
+  readonly code: string
+  /** What it prints, when a `text` block follows it directly. */
+  readonly output: string | undefined
+}
+
+/** The project's files that match some git pathspecs, relative to `root`. */
+export const filesMatching = (...patterns: ReadonlyArray<string>): Array<string> =>
+  execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard", ...patterns], { cwd: root })
+    .toString()
+    .split("\n")
+    .filter(Boolean)
+
+/** A project file's text. */
+export const read = (file: string): string => readFileSync(join(root, file), "utf8")
+
+/** The TypeScript blocks of a Markdown page, or of a source file's comments. */
+export const snippetsOf = (file: string): Array<Snippet> => {
+  const text = file.endsWith(".md") ? read(file) : read(file).replace(/^ *\* ?/gm, "")
+  const blocks = text.matchAll(/^```(?:ts|typescript)\n(.*?)^```\n(?:\n?```text\n(.*?)^```\n)?/gms)
+  return Array.from(blocks, (match) => ({
+    file,
+    line: text.slice(0, match.index).split("\n").length,
+    code: match[1]!,
+    output: match[2],
+  }))
+}

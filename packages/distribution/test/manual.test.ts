@@ -1,0 +1,75 @@
+import { execFile, spawnSync } from "node:child_process"
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { promisify } from "node:util"
+import { startRedis } from "@seawall/servers"
+import { Effect } from "effect"
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { filesMatching, published, read, root, snippetsOf } from "../src/snippets.ts"
+
+const pages = filesMatching("*.md")
+const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
+const snippets = [...pages, ...sources].flatMap(snippetsOf)
+const folder = join(root, "packages/distribution/.snippets")
+const pathOf = ({ file, line }) => join(folder, `${file.replace(/\W/g, "_")}_${line}.ts`)
+
+beforeAll(() => {
+  rmSync(folder, { recursive: true, force: true })
+  mkdirSync(folder)
+  for (const snippet of snippets) writeFileSync(pathOf(snippet), snippet.code)
+  const compilerOptions = { noUnusedLocals: false, noUnusedParameters: false, erasableSyntaxOnly: false }
+  const config = { extends: join(root, "tsconfig.json"), compilerOptions, include: ["*.ts"] }
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config))
+})
+afterAll(() => rmSync(folder, { recursive: true }))
+
+it("every TypeScript block of the manual and the JSDoc compiles", () => {
+  expect(snippets.map(({ file }) => file)).toEqual(
+    expect.arrayContaining(["README.md", "packages/core/src/Pipeline.ts"]),
+  )
+  const { stdout, status } = spawnSync(join(root, "node_modules/.bin/tsc"), ["-p", folder], { encoding: "utf8" })
+  expect({ stdout, status }).toEqual({ stdout: "", status: 0 })
+})
+
+it.each(snippets.filter(({ output }) => output !== undefined))("$file:$line prints what it shows", async (snippet) => {
+  const printed = Effect.flatMap(startRedis(), ({ url }) =>
+    Effect.promise(() =>
+      promisify(execFile)("node", ["--conditions=seawall-source", "--import", "tsx", pathOf(snippet)], {
+        cwd: root,
+        env: { ...process.env, REDIS_URL: url },
+      }),
+    ),
+  )
+  expect((await Effect.runPromise(Effect.scoped(printed))).stdout).toBe(snippet.output)
+})
+
+it("every link leads to a file and a heading", () => {
+  const anchors = (file) =>
+    Array.from(read(file).matchAll(/^#+ (.*)$/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    )
+  const broken = pages.flatMap((page) =>
+    Array.from(read(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g))
+      .filter(([, path, anchor]) => {
+        const target = path === "" ? page : join(dirname(page), path)
+        return !existsSync(join(root, target)) || (anchor !== undefined && !anchors(target).includes(anchor))
+      })
+      .map(([link]) => `${page}: ${link}`),
+  )
+  expect(broken).toEqual([])
+})
+
+it("every export outside `internal` has JSDoc", () => {
+  const bare = sources
+    .filter((file) => !file.includes("/internal/"))
+    .flatMap((file) =>
+      Array.from(
+        read(file).matchAll(/(?<!\*\/\n)^export (?:const|class|function|interface|type) (\w+)/gm),
+        ([, name]) => `${file}: ${name}`,
+      ),
+    )
+  expect(bare).toEqual([])
+})
