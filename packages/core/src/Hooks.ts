@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Context, type Effect } from "effect"
+import { Context, type Effect, type Exit } from "effect"
 import type { Stats } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import type { FeedEvent, Filter, StoreError } from "./CacheStore.ts"
@@ -43,6 +43,11 @@ export interface Hooks<K, A, E> {
   readonly get?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
   /** The read of a valid key, for each caller, with the entry's times. */
   readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>> | undefined
+  /**
+   * A shortcut for this strategy's own `read`: the value that it would give at once, if any. It is tried first while no
+   * other `read` is further out, and never inside a lookup. A kept `Exit` makes a hit cost no allocation.
+   */
+  readonly peek?: ((id: string) => Exit.Exit<A> | undefined) | undefined
   /** What a caller does when the store has no fresh entry. `stale` is one that may still be served. */
   readonly miss?:
     | Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>

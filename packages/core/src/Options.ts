@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Duration, Formatter, Option } from "effect"
+import { Duration, Effect, Formatter, Option } from "effect"
 
 /** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
 const MAX_MILLIS = 1e13
@@ -60,6 +60,10 @@ export const name = (label: string, input: string): string =>
 /** A function. */
 export const callback = <F>(label: string, input: F): F =>
   typeof input === "function" ? input : refuse(label, "a function", input)
+
+/** What a user's function returned, or a defect if that is no Effect. Effect would end the fiber without its finalizers. */
+export const effect = <A, E, R>(label: string, result: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.isEffect(result) ? result : Effect.die(new TypeError(`${label} must return an Effect`))
 
 /** A duration as a store takes it: rounded up to whole milliseconds, and finite. */
 export const wholeMillis = (millis: number): number => Math.min(Math.ceil(millis), MAX_MILLIS)

@@ -62,13 +62,15 @@ export const make = <A, E, R, K = string>(
   const value = schema("value", options.value)
   const { ttl, version } = options
   const fixedTtl = typeof ttl === "function" ? 0 : Options.duration(label("ttl"), ttl)
+  const lookupLabel = label("lookup")
+  const lookup = Options.callback(lookupLabel, options.lookup) as internal.Spec["lookup"]
   return internal.fromSpec({
     name,
     key: schema("key", options.key ?? Schema.String),
     value,
     version: version === undefined ? fingerprint(value) : escapeVersion(Options.name(label("version"), `${version}`)),
     ttlMs: typeof ttl === "function" ? (value, key) => Options.toMillis(ttl(value as A, key as K)) : () => fixedTtl,
-    lookup: Options.callback(label("lookup"), options.lookup) as internal.Spec["lookup"],
+    lookup: (key) => Options.effect(lookupLabel, lookup(key)),
     loadTimeoutMs: Options.positiveDuration(label("loadTimeout"), options.loadTimeout ?? "30 seconds"),
     strategies: [],
   })

@@ -144,6 +144,14 @@ scenario("a write that outlives the transaction it was forked in ends its own in
   expect(yield* isKeptOut(table, reader)).toBe(false)
 })
 
+scenario("keys from an iterator last for every run of the effect", function* () {
+  const table = makeTable()
+  const cache = yield* Pipeline.build(table.pipeline())
+  const [read, write] = [cache.getMany(table.rows.keys()), cache.writeMany(table.rows.keys(), Effect.void)]
+  yield* Effect.all([write, read, table.update("a", "v2"), write])
+  expect(yield* read).toEqual([some("v2")])
+})
+
 scenario("set overrules a load in flight", function* () {
   const table = makeTable({ a: "v1" }, 100)
   const cache = yield* Pipeline.build(table.pipeline())

@@ -89,6 +89,7 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
     const wraps = {
       get: chain(all.map((hooks) => hooks.get)),
       read: chain(all.map((hooks) => hooks.read)),
+      peek: all.find((hooks) => hooks.read)?.peek,
       miss: chain(all.map((hooks) => hooks.miss)),
       load: chain(all.map((hooks) => hooks.load)),
       lifetime: chain(all.map((hooks) => hooks.lifetime)),

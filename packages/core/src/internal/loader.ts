@@ -5,6 +5,7 @@ import type { Grant } from "../Protocol.ts"
 import { failOrDie } from "./attempt.ts"
 import { isStoreError } from "./channels.ts"
 import { everyone, type Flight, type Outcome, type RunningLoad } from "./flight.ts"
+import { makePacer } from "./pacer.ts"
 import type { Parts } from "./parts.ts"
 import { loadDuration, traced } from "./telemetry.ts"
 import { makeTicker } from "./ticker.ts"
@@ -34,6 +35,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   const { leaseMs, loadTimeoutMs } = options
   const everyTimeout = makeTicker(runtime, loadTimeoutMs)
   const everyRenewal = makeTicker(runtime, Math.max(1, leaseMs / 3))
+  const pace = makePacer(runtime)
   const duration = loadDuration(name)
   const attributes = { "seawall.cache": name }
   const nothing: Result<A> = { packed: undefined, fail: () => {} }
@@ -56,15 +58,15 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     return { packed: undefined, fail: () => waiters.forEach((waiter) => waiter.resume(outcome)) }
   }
 
-  const finish = (flight: Flight<K, A, E>, exit: Exit.Exit<A, E | CacheError>, began: number, loadMs: number) => {
-    if (Exit.isFailure(exit)) {
-      // Passed on as it is, a lookup's interruption would interrupt its callers.
-      const gaveUp = Cause.hasInterruptsOnly(exit.cause)
-      const cause = gaveUp ? Cause.die(new Error(`Cache "${name}": the lookup interrupted itself`)) : exit.cause
-      return failed(flight, Effect.failCause(cause))
-    }
+  // Passed on as it is, a lookup's interruption would interrupt its callers.
+  const failureOf = (cause: Cause.Cause<E | CacheError>): Outcome<A, E> =>
+    Cause.hasInterruptsOnly(cause)
+      ? Effect.die(new Error(`Cache "${name}": the lookup interrupted itself`))
+      : Effect.failCause(cause)
+
+  const pack = (flight: Flight<K, A, E>, loaded: A, began: number, loadMs: number): Result<A> => {
     try {
-      const packed = codec.pack(exit.value, (value) => options.lifetime(value, flight.key), runtime.now(), loadMs)
+      const packed = codec.pack(loaded, (value) => options.lifetime(value, flight.key), runtime.now(), loadMs)
       if (packed.slot === undefined) {
         runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
       }
@@ -74,33 +76,33 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     }
   }
 
-  const lookUp = (flight: Flight<K, A, E>) =>
-    Effect.callback<Result<A>>((resume) => {
-      if (flight.waiters.size === 0) return resume(Effect.succeed(nothing))
-      const began = flight.mark()
-      const startedAt = runtime.elapsed()
-      const load: RunningLoad = { timedOut: false, stopped: false, fiber: undefined, waiters: flight.waiters }
-      flight.load = load
-      const cancelTimeout = everyTimeout(() => timeOut(flight, load))
-      const lookup = traced(
-        Effect.suspend(() => options.load(flight.key)),
-        "seawall.load",
-        attributes,
-        flight.span,
-      )
-      const fiber = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))(lookup)
-      load.fiber = fiber
-      if (load.stopped) fiber.interruptUnsafe()
-      fiber.addObserver((exit) => {
-        cancelTimeout()
-        const loadMs = runtime.elapsed() - startedAt
-        duration.updateUnsafe(loadMs / 1000, runtime.context)
-        const wanted = !load.stopped
-        load.stopped = true
-        flight.load = undefined
-        resume(Effect.succeed(wanted ? finish(flight, exit, began, loadMs) : nothing))
-      })
+  const start = (flight: Flight<K, A, E>, done: (result: Result<A>) => void) => {
+    if (flight.waiters.size === 0) return done(nothing)
+    const began = flight.mark()
+    const startedAt = runtime.elapsed()
+    const load: RunningLoad = { timedOut: false, stopped: false, fiber: undefined, waiters: flight.waiters }
+    flight.load = load
+    const cancelTimeout = everyTimeout(() => timeOut(flight, load))
+    const lookup = Effect.suspend(() => options.load(flight.key))
+    const run = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))
+    const fiber = run(traced(lookup, "seawall.load", attributes, flight.span))
+    load.fiber = fiber
+    if (load.stopped) fiber.interruptUnsafe()
+    fiber.addObserver((exit) => {
+      cancelTimeout()
+      const loadMs = runtime.elapsed() - startedAt
+      duration.updateUnsafe(loadMs / 1000, runtime.context)
+      const wanted = !load.stopped
+      load.stopped = true
+      flight.load = undefined
+      if (!wanted) done(nothing)
+      else if (Exit.isFailure(exit)) done(failed(flight, failureOf(exit.cause)))
+      else pace(() => done(pack(flight, exit.value, began, loadMs)))
     })
+  }
+
+  const lookUp = (flight: Flight<K, A, E>) =>
+    Effect.callback<Result<A>>((resume) => pace(() => start(flight, (result) => resume(Effect.succeed(result)))))
 
   const serve = (
     flight: Flight<K, A, E>,

@@ -1,9 +1,10 @@
 import { Effect } from "effect"
 import type { Cache } from "../Cache.ts"
 import type { CacheError } from "../CacheError.ts"
-import type { Entry, Hooks } from "../Hooks.ts"
+import { CurrentLoad, type Entry, type Hooks } from "../Hooks.ts"
 import { attempt, failOrDie } from "./attempt.ts"
 import type { Join } from "./flights.ts"
+import { lazily } from "./lazily.ts"
 import type { Parts } from "./parts.ts"
 import { makeReader } from "./reader.ts"
 
@@ -14,7 +15,7 @@ export const makeReads = <K, A, E>(
   parts: Parts<A>,
   idOf: (key: K) => string,
   join: Join<K, A, E>,
-  wraps: { readonly [Name in "get" | "read" | "miss"]: Hooks<K, A, E>[Name] | undefined },
+  wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   const { runtime, counters } = parts
@@ -42,16 +43,17 @@ export const makeReads = <K, A, E>(
     )
   const read = wraps.read?.(readStore) ?? readStore
 
-  const readValue = (key: K): Effect.Effect<A, E | CacheError> =>
-    Effect.suspend((): Effect.Effect<A, E | CacheError> => {
-      let id: string
-      try {
-        id = idOf(key)
-      } catch (error) {
-        return failOrDie(error)
-      }
-      return Effect.mapEager(read(key, id), valueOf)
-    })
+  const { peek } = wraps
+  const readValue = lazily((key: K, fiber): Effect.Effect<A, E | CacheError> => {
+    let id: string
+    try {
+      id = idOf(key)
+    } catch (error) {
+      return failOrDie(error)
+    }
+    const hit = peek !== undefined && fiber.getRef(CurrentLoad) === undefined ? peek(id) : undefined
+    return hit ?? Effect.mapEager(read(key, id), valueOf)
+  })
   const get = wraps.get?.(readValue) ?? readValue
 
   /** Where no hook needs a fiber for each caller, only the misses get one. */
@@ -72,13 +74,12 @@ export const makeReads = <K, A, E>(
     })
   }
 
-  const getMany = (keys: Iterable<K>) =>
-    attempt(() => {
-      const list = Array.from(keys)
-      return wraps.get === undefined && wraps.read === undefined && list.length > 0
-        ? getTogether(list)
-        : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
-    })
+  const getMany = (keys: Iterable<K>) => {
+    const list = Array.from(keys)
+    return wraps.get === undefined && wraps.read === undefined && list.length > 0
+      ? attempt(() => getTogether(list))
+      : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
+  }
 
   return { get, getMany }
 }

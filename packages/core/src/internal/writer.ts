@@ -103,10 +103,14 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
 
   const write = <A, E, R>(
     member: string,
-    keys: Iterable<K>,
+    keys: ReadonlyArray<K>,
     mutation: Effect.Effect<A, E, R>,
     options?: WriteOptions,
-  ) => attempt(() => inSpan(writeIds(member, [...new Set(Array.from(keys, idOf))], mutation, options), member))
+  ) =>
+    attempt(() => {
+      if (!Effect.isEffect(mutation)) throw new TypeError(`${subject(member)} takes an Effect as its mutation`)
+      return inSpan(writeIds(member, [...new Set(keys.map(idOf))], mutation, options), member)
+    })
 
   // Inside a transaction the change is not committed yet, so the key can only be kept out of the store until it is.
   const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) =>
@@ -128,7 +132,8 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
   return {
     changeKey,
     write: (key, mutation, options) => write("write", [key], mutation, options),
-    writeMany: (keys, mutation, options) => write("writeMany", keys, mutation, options),
+    // An iterator is read here, or a retry would find it empty and invalidate nothing.
+    writeMany: (keys, mutation, options) => write("writeMany", Array.from(keys), mutation, options),
     invalidate: (key) => changeKey("invalidate", key, (id) => ({ _tag: "Invalidate", key: id, intent: undefined })),
     expire: (key) => changeKey("expire", key, (id) => ({ _tag: "Expire", key: id })),
     invalidateAll: inSpan(invalidateAll, "invalidateAll"),

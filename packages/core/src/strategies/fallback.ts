@@ -16,13 +16,14 @@ export const withFallback = <K, A, E, R, E2 = never, R2 = never>(
     Strategy.add<K, A, E, R, E2, R2>(self, {
       name: "fallback",
       order: Strategy.Order.fallback,
-      hooks: ({ counters }) =>
+      hooks: ({ name, counters }) =>
         Effect.map(Effect.context<R2>(), (services) => {
           const degrade = (key: K, error: E | E2 | CacheError) =>
             Effect.flatMap(Strategy.CurrentLoad, (load): Effect.Effect<A, E | E2 | CacheError> => {
               if (load !== undefined) return Effect.fail(error)
               // No other strategy knows of `E2`, so none fails with it.
-              return Effect.scoped(fallback(key, error as E | CacheError)).pipe(
+              const answer = Options.effect(`Cache "${name}": the fallback`, fallback(key, error as E | CacheError))
+              return Effect.scoped(answer).pipe(
                 Effect.provideContext(services),
                 Effect.tap(Effect.sync(() => counters.fallbacks++)),
               )

@@ -15,6 +15,32 @@ export interface LocalTierOptions {
 
 type Entry = Strategy.Entry<Strategy.AnyValue>
 
+/** A kept entry. Its times count from `until`, since small integers take no memory of their own and large ones do. */
+interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy"> {
+  readonly hit: Exit.Success<Strategy.AnyValue>
+  readonly freshMs: number
+  readonly keptMs: number
+}
+
+const toCopy = ({ value, freshUntil, expiresAt, loadMs, copy }: Entry, until: number): Copy => ({
+  hit: Exit.succeed(value) as Copy["hit"],
+  until,
+  visited: false,
+  freshMs: Math.round(freshUntil - until),
+  keptMs: Math.round(expiresAt - until),
+  loadMs,
+  copy,
+})
+
+const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy }: Copy): Entry => ({
+  value: hit.value,
+  freshUntil: until + freshMs,
+  expiresAt: until + keptMs,
+  loadMs,
+  origin: "local",
+  copy,
+})
+
 /** Keeps decoded values in this process, and drops one when any process changes its key. */
 export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => {
   const capacity = Options.integer("withLocalTier: capacity", options?.capacity ?? 10_000, 1)
@@ -27,7 +53,7 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
     hooks: ({ link, counters }) =>
       Effect.gen(function* () {
         const clock = yield* Clock.Clock
-        const copies = yield* BoundedMap.make<Entry & BoundedMap.Item>(capacity)
+        const copies = yield* BoundedMap.make<Copy>(capacity)
         // A token for each key that is being read. A change takes it away, and only its bearer may fill the key.
         const reading = new Map<string, object>()
         let wasReachable = link.reachable
@@ -35,13 +61,17 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
         // Checked at each read and not on a timer, so a process that wakes from a pause serves nothing old.
         const usable = (now: number) => (link.reachable ? now < link.trustedUntil : whenCutOff === "serve")
 
-        const fill = (id: string, { value, freshUntil, expiresAt, loadMs, origin, copy }: Entry) => {
+        const find = (id: string) => {
+          const now = clock.currentTimeMillisUnsafe()
+          return usable(now) ? copies.get(id, now) : undefined
+        }
+
+        const fill = (id: string, entry: Entry) => {
           const now = clock.currentTimeMillisUnsafe()
           // While the store answers, a value that it does not hold may be one that a write is about to replace.
-          const keepable = origin === "store" || (origin === "outage" && !link.reachable)
-          if (!keepable || !usable(now) || now >= freshUntil) return
-          const until = Math.min(freshUntil, now + ttl)
-          copies.set(id, { value, freshUntil, expiresAt, loadMs, origin: "local", copy, until, visited: false })
+          const keepable = entry.origin === "store" || (entry.origin === "outage" && !link.reachable)
+          const until = Math.min(entry.freshUntil, Math.floor(now + ttl))
+          if (keepable && usable(now) && now < until) copies.set(id, toCopy(entry, until))
         }
 
         const readThrough = <E>(id: string, read: Effect.Effect<Entry, E>) =>
@@ -62,14 +92,19 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
         }
 
         return {
+          peek: (id) => {
+            const kept = find(id)
+            if (kept === undefined || kept.copy !== undefined) return undefined
+            counters.localHits++
+            return kept.hit
+          },
           read: (next) => (key, id) =>
             Effect.withFiber((fiber) => {
               if (fiber.getRef(Strategy.CurrentLoad) !== undefined) return next(key, id)
-              const now = clock.currentTimeMillisUnsafe()
-              const copy = usable(now) ? copies.get(id, now) : undefined
-              if (copy === undefined) return readThrough(id, next(key, id))
+              const kept = find(id)
+              if (kept === undefined) return readThrough(id, next(key, id))
               counters.localHits++
-              return Exit.succeed(copy)
+              return Effect.succeed(toEntry(kept))
             }),
           changed: (event) => {
             if (event._tag === "Changed") {
