@@ -10,6 +10,9 @@ import { timeline } from "./internal/timeline.ts"
 
 export * from "./internal/laws/catalogue.ts"
 export type { Finding } from "./internal/laws/evidence.ts"
+export { type CheckOptions, check, LawViolation, type ReplayOptions, replay } from "./internal/sim/check.ts"
+export type { Coverage, Report } from "./internal/sim/coverage.ts"
+export { type Base, type Database, DatabaseError, type Subject } from "./internal/sim/subject.ts"
 export { type Focus, timeline } from "./internal/timeline.ts"
 
 /** A law that a recorded history breaks. */

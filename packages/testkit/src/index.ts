@@ -6,3 +6,5 @@ export * as TestStore from "./TestStore.ts"
 export type * as History from "./History.ts"
 /** The laws, the simulator that checks them, and the judge of a recorded history. */
 export * as Laws from "./Laws.ts"
+/** One run of the simulator, as plain data. */
+export type * as Scenario from "./Scenario.ts"

@@ -49,7 +49,7 @@ export class Evidence {
       const crash = this.faults(["crash"], span.node, span.began, Infinity).find(
         (crash) => crash.began >= span.began - history.roundTripMs,
       )
-      return { ...span, ended: Math.max(span.began, crash?.began ?? Infinity) }
+      return { ...span, began: span.began, ended: Math.max(span.began, crash?.began ?? Infinity) }
     }
     this.calls = history.calls.map(close).sort((a, b) => a.began - b.began)
     this.lookups = new Spans(history.lookups.map(close))

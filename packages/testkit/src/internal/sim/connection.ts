@@ -1,0 +1,199 @@
+import { Store, StoreError } from "@seawall/core"
+import { Clock, Context, Effect, Exit } from "effect"
+import type { Fault } from "../../History.ts"
+import { type Interceptor, intercept } from "../intercept.ts"
+import type { Process } from "./loop.ts"
+import type { Server } from "./server.ts"
+import type { Open, World } from "./world.ts"
+
+const TIMEOUT_MS = 250
+const RECONNECT_MS = 100
+const HEARTBEAT_MS = 500
+/** The round trips that a node needs after a reconnect to replay all that it owes. */
+const RECOVERY_TRIPS = 6
+
+/** The network between one node and the store. It outlasts the node's restarts. */
+export interface Wire {
+  cutUntil: number
+  silentUntil: number
+  /** What will become of a coming call. */
+  mishap: { skip: number; readonly fate: "loseRequest" | "loseReply" | "delayRequest"; readonly ms: number } | undefined
+}
+
+type Listener = (event: Store.FeedEvent) => void
+
+const unreachable = Exit.fail(new StoreError({ message: "the simulated store is out of reach" }))
+
+/** One process's client of the store: a `CacheStore` that keeps its promises over a wire that does not. */
+export class Connection {
+  readonly owners: Set<string> = new Set()
+  readonly listeners: Set<Listener> = new Set()
+  private readonly world: World
+  private readonly server: Server
+  private readonly process: Process
+  private readonly node: string
+  private readonly wire: Wire
+  /** For each call that awaits its reply, the way to end it. */
+  private readonly pending = new Set<(exit: typeof unreachable) => void>()
+  private connected = true
+  /** Counts the losses of the connection. What was on its way on an earlier one never arrives. */
+  private epoch = 0
+  private lostCalls = 0
+  private missedEvents = false
+  private lastDeliveryAt = 0
+  private trouble: Open<Fault> | undefined
+  private calmTrips = 0
+
+  constructor(world: World, server: Server, process: Process, node: string, wire: Wire) {
+    this.world = world
+    this.server = server
+    this.process = process
+    this.node = node
+    this.wire = wire
+    if (this.cut) this.disturb()
+    process.after(HEARTBEAT_MS, () => this.beatForever())
+  }
+
+  readonly service: Store.Service = {
+    open: (cache, onEvent) =>
+      Effect.gen({ self: this }, function* () {
+        const listener: Listener = (event) => onEvent(event)
+        const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => this.tell(event, listener))
+        const namespace = yield* this.server.open(cache, announce, (owner) => this.owners.add(owner))
+        this.listeners.add(listener)
+        yield* Effect.addFinalizer(() => Effect.sync(() => this.listeners.delete(listener)))
+        if (this.connected) this.beat()
+        else listener({ _tag: "Link", reachable: false, trustedUntil: 0 })
+        return intercept(namespace, this.send)
+      }),
+  }
+
+  /** Whether the node is out of touch with the store, or has not yet recovered. */
+  get troubled(): boolean {
+    return this.trouble !== undefined
+  }
+
+  /** Records that the node may be out of touch from now until it has recovered. */
+  disturb(): void {
+    this.calmTrips = 0
+    if (this.trouble !== undefined) return
+    this.trouble = this.world.fault({ kind: "partition", node: this.node })
+    this.watch()
+  }
+
+  /** Ends the record of trouble, for a process that is gone or has recovered. */
+  settle(): void {
+    if (this.trouble !== undefined) this.trouble.ended = this.world.loop.stamp()
+    this.trouble = undefined
+  }
+
+  /** Drops the connection. Calls fail at once until it is back, and those that are under way may still land. */
+  drop(): void {
+    this.disturb()
+    if (!this.connected) return
+    this.connected = false
+    this.missedEvents = true
+    this.epoch++
+    this.process.after(0, () => {
+      this.tell({ _tag: "Disconnected" })
+      this.tell({ _tag: "Link", reachable: false, trustedUntil: 0 })
+      for (const end of Array.from(this.pending)) end(unreachable)
+      this.process.after(RECONNECT_MS, () => this.reconnect())
+    })
+  }
+
+  private get cut(): boolean {
+    return this.world.loop.now < this.wire.cutUntil
+  }
+
+  // Counted on the process's own timers, so that a freeze does not pass for time to recover in.
+  private watch(): void {
+    const tripMs = 2 * (this.world.scenario.latencyMs ?? 0) + 20
+    this.process.after(Math.max(tripMs, this.wire.cutUntil - this.world.loop.now), () => {
+      this.calmTrips = this.connected && !this.cut && this.lostCalls === 0 ? this.calmTrips + 1 : 0
+      if (this.calmTrips > RECOVERY_TRIPS) this.settle()
+      else this.watch()
+    })
+  }
+
+  private reconnect(): void {
+    if (this.cut) return this.process.after(RECONNECT_MS, () => this.reconnect())
+    this.connected = true
+    this.tell({ _tag: "Link", reachable: true, trustedUntil: 0 })
+    this.beat()
+  }
+
+  /** A message will get no answer, which the node finds out when its timeout has passed. */
+  private lose(sentAt: number, epoch: number): void {
+    if (this.process.dead || epoch !== this.epoch) return
+    this.disturb()
+    this.lostCalls++
+    this.process.after(Math.max(0, sentAt + TIMEOUT_MS - this.world.loop.now), () => {
+      this.lostCalls--
+      if (epoch === this.epoch) this.drop()
+    })
+  }
+
+  private readonly send: Interceptor = <A>(call: Effect.Effect<A, StoreError>) =>
+    Effect.callback<A, StoreError>((resume) => {
+      if (!this.connected) return resume(unreachable)
+      const { world, wire, epoch } = this
+      const sentAt = world.loop.now
+      const mishap = wire.mishap !== undefined && wire.mishap.skip-- === 0 ? wire.mishap : undefined
+      if (mishap !== undefined) wire.mishap = undefined
+      const end = (exit: Exit.Exit<A, StoreError>) => this.pending.delete(end) && resume(exit)
+      this.pending.add(end)
+
+      const reply = (exit: Exit.Exit<A, StoreError>) => {
+        if (this.cut || mishap?.fate === "loseReply") this.lose(sentAt, epoch)
+        else this.process.after(world.leg(), () => epoch === this.epoch && end(exit))
+      }
+      if (mishap?.fate === "delayRequest") {
+        const delay = TIMEOUT_MS + mishap.ms
+        world.fault({
+          kind: "partition",
+          node: this.node,
+          ended: sentAt + delay + 2 * (world.scenario.latencyMs ?? 0) + 1,
+        })
+        world.host.after(delay, () => this.server.serve(call))
+        return this.lose(sentAt, epoch)
+      }
+      world.host.after(world.leg(), () => {
+        if (this.cut || mishap?.fate === "loseRequest") this.lose(sentAt, epoch)
+        else this.server.serve(call, reply)
+      })
+    })
+
+  private tell(event: Store.FeedEvent, only?: Listener): void {
+    for (const listener of this.listeners) if (only === undefined || listener === only) listener(event)
+  }
+
+  /** Sends something down the feed, which keeps its order and may lose it. */
+  private publish(deliver: () => void): void {
+    const { world, epoch } = this
+    const { now } = world.loop
+    if (!this.connected || this.cut || now < this.wire.silentUntil) return void (this.missedEvents = true)
+    this.lastDeliveryAt = Math.max(this.lastDeliveryAt, now + world.upTo(world.scenario.feedMs))
+    this.process.after(this.lastDeliveryAt - now, () => epoch === this.epoch && deliver())
+  }
+
+  /** A heartbeat travels behind the announcements, so its arrival shows that all earlier ones have arrived or are lost. */
+  private beat(): void {
+    if (!this.connected) return
+    if (this.cut) return this.lose(this.world.loop.now, this.epoch)
+    const now = Context.get(this.process.context, Clock.Clock).currentTimeMillisUnsafe()
+    const missed = this.missedEvents
+    this.missedEvents = false
+    this.publish(() => {
+      if (missed) this.tell({ _tag: "Cleared" })
+      this.tell({ _tag: "Link", reachable: true, trustedUntil: now + Store.MAX_FEED_LAG_MS })
+    })
+    // A heartbeat that is lost hides no change.
+    if (this.missedEvents) this.missedEvents = missed
+  }
+
+  private beatForever(): void {
+    this.beat()
+    this.process.after(HEARTBEAT_MS, () => this.beatForever())
+  }
+}

@@ -1,0 +1,152 @@
+import { Cause, Effect, Exit, Scope } from "effect"
+import type { Fault, Leak } from "../../History.ts"
+import type { CallStep } from "../../Scenario.ts"
+import { Application } from "./calls.ts"
+import { Connection, type Wire } from "./connection.ts"
+import type { Process } from "./loop.ts"
+import type { Server } from "./server.ts"
+import { Client, type Prepared, type SimulatedCache } from "./subject.ts"
+import type { Open, World } from "./world.ts"
+
+/** One run of a node's process, from its start to its crash or stop. */
+interface Life {
+  readonly process: Process
+  readonly connection: Connection
+  readonly application: Application
+  readonly scope: Scope.Closeable
+  /** Missing while the cache is being built. */
+  cache?: SimulatedCache
+  /** Set once the node has been told to stop: what to do when it has. */
+  afterStop?: () => void
+  closing?: boolean
+  pause?: Open<Fault> | undefined
+}
+
+/** A machine that runs the cache, again and again. */
+export class Node {
+  readonly wire: Wire = { cutUntil: 0, silentUntil: 0, mishap: undefined }
+  life: Life | undefined
+  strategies: SimulatedCache["strategies"] = []
+  private readonly world: World
+  private readonly server: Server
+  private readonly subject: Prepared
+  private readonly name: string
+  private readonly skewMs: number
+
+  constructor(world: World, server: Server, subject: Prepared, name: string, skewMs: number) {
+    this.world = world
+    this.server = server
+    this.subject = subject
+    this.name = name
+    this.skewMs = skewMs
+  }
+
+  /** Whether it is up, awake and has no call under way. */
+  get idle(): boolean {
+    const { life } = this
+    return life?.cache !== undefined && !life.process.frozen && !life.afterStop && life.application.running.size === 0
+  }
+
+  start(): void {
+    const { world, name } = this
+    const process = world.spawn(this.skewMs)
+    const connection = new Connection(world, this.server, process, name, this.wire)
+    const application = new Application(world, process, name)
+    const life: Life = { process, connection, application, scope: Scope.makeUnsafe() }
+    this.life = life
+    const build = this.subject.build(connection.service)
+    this.run(life, Scope.provide(Effect.provideService(build, Client, application.client), life.scope), (cache) => {
+      life.cache = cache
+      this.strategies = cache.strategies
+    })
+  }
+
+  call(step: CallStep): void {
+    const { life } = this
+    life?.process.after(0, () => {
+      if (life.cache !== undefined && !life.afterStop) life.application.call(life.cache, step, () => this.drain(life))
+    })
+  }
+
+  pause(millis: number): void {
+    const { life, world } = this
+    if (life === undefined || life.pause !== undefined) return
+    life.pause = world.fault({ kind: "pause", node: this.name })
+    life.process.freeze()
+    world.host.after(millis, () => this.wake(life))
+  }
+
+  crash(downMs: number): void {
+    if (this.life === undefined) return
+    this.end(this.life)
+    this.restart(this.world.fault({ kind: "crash", node: this.name }), downMs)
+  }
+
+  /** Shuts down as a service does: cancels its calls, waits for them, and closes the cache's scope. */
+  stop(downMs: number): void {
+    const { life, world } = this
+    life?.process.after(0, () => {
+      if (life.cache === undefined || life.afterStop) return
+      const fault = world.fault({ kind: "stop", node: this.name })
+      life.afterStop = () => this.restart(fault, downMs)
+      for (const cancel of Array.from(life.application.running)) cancel()
+      this.drain(life)
+    })
+  }
+
+  private drain(life: Life): void {
+    if (!life.afterStop || life.closing || life.application.running.size > 0) return
+    life.closing = true
+    // Interruptions that are already under way get the rest of this millisecond.
+    this.run(life, Scope.close(life.scope, Exit.void), () =>
+      life.process.after(1, () => {
+        this.audit(life)
+        this.end(life)
+        life.afterStop!()
+      }),
+    )
+  }
+
+  private audit({ process, connection }: Life): void {
+    const left: Record<Leak["kind"], boolean> = {
+      fiber: process.fibers.size > 0,
+      timer: process.timers > 0,
+      lease: this.server.holdsLease(connection.owners),
+      connection: connection.listeners.size > 0,
+    }
+    for (const kind of Object.keys(left) as Array<Leak["kind"]>) {
+      if (left[kind]) this.world.leaks.push({ node: this.name, at: this.world.loop.stamp(), kind })
+    }
+  }
+
+  private wake(life: Life): void {
+    if (life.pause !== undefined) life.pause.ended = this.world.loop.stamp()
+    life.pause = undefined
+    life.process.thaw()
+  }
+
+  private end(life: Life): void {
+    life.process.dead = true
+    life.connection.settle()
+    this.wake(life)
+    this.life = undefined
+  }
+
+  private restart(fault: Open<Fault>, downMs: number): void {
+    if (downMs === Infinity) return
+    this.world.host.after(downMs, () => {
+      fault.ended = this.world.loop.stamp()
+      this.start()
+    })
+  }
+
+  /** A cache that cannot be built or closed breaks no law, so its defect is thrown out of the whole run. */
+  private run<A>(life: Life, effect: Effect.Effect<A>, done: (value: A) => void): void {
+    Effect.runForkWith(life.process.context)(effect).addObserver((exit) => {
+      if (Exit.isSuccess(exit)) return done(exit.value)
+      this.world.host.after(0, () => {
+        throw Cause.squash(exit.cause)
+      })
+    })
+  }
+}

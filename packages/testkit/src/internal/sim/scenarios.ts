@@ -1,0 +1,133 @@
+import fc from "fast-check"
+import type { Scenario, Step } from "../../Scenario.ts"
+
+const NODES = ["A", "B", "C", "D"]
+
+/** A weighted choice that shrinks towards its first alternative. */
+const weighted = <T>(...choices: ReadonlyArray<readonly [weight: number, arbitrary: fc.Arbitrary<T>]>) =>
+  fc.oneof({ withCrossShrink: true }, ...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })))
+
+const among = <const T>(...choices: ReadonlyArray<readonly [weight: number, value: T]>) =>
+  fc.constantFrom(...choices.flatMap(([weight, value]) => Array.from({ length: weight }, () => value)))
+
+const record = <T>(model: { [Field in keyof T]: fc.Arbitrary<T[Field]> }) =>
+  fc.record<T>(model, { noNullPrototype: true }) as fc.Arbitrary<T>
+
+const between = (min: number, max: number) => fc.integer({ min, max })
+const rarely = <T>(odds: number, arbitrary: fc.Arbitrary<T>) =>
+  weighted<T | undefined>([odds, fc.constant(undefined)], [1, arbitrary])
+
+const node = fc.constantFrom(...NODES)
+const key = among([6, "x"], [1, "y"], [3, "z"])
+const oneKey = key.map((key) => [key])
+const someKeys = fc.subarray(["x", "y", "z"], { minLength: 1 })
+const deletes = among([4, undefined], [1, true])
+const cancelAfter = rarely(7, weighted([2, between(0, 100)], [1, between(0, 3_000)]))
+const faultMs = weighted([2, between(1, 400)], [3, between(400, 9_000)])
+
+// Loads that fit into a round trip, that others can overtake, that outlast a lease, and that time out.
+const loadMs = weighted(
+  [25, between(0, 20)],
+  [45, between(20, 400)],
+  [29, between(400, 9_000)],
+  [1, fc.constant(35_000)],
+)
+const load = { loadMs, lookup: among([14, undefined], [2, "fails"], [1, "unstoppable"]), cancelAfter }
+const mutation = {
+  mutationMs: weighted([6, between(0, 30)], [3, between(30, 400)], [1, between(400, 8_000)]),
+  mutation: among([12, undefined], [1, "fails"], [1, "landsLate"]),
+  deletes,
+  cancelAfter,
+}
+
+/** Steps whose times count from the moment at which the move begins. */
+type Move = ReadonlyArray<Step>
+type Timeless<T> = T extends unknown ? Omit<T, "at"> : never
+
+const single = (arbitrary: fc.Arbitrary<Timeless<Step>>): fc.Arbitrary<Move> =>
+  arbitrary.map((step) => [{ at: 0, ...step }])
+
+const get = single(record({ do: fc.constant("get" as const), node, keys: oneKey, ...load }))
+
+const read = weighted(
+  [6, get],
+  [1, single(record({ do: fc.constant("getMany" as const), node, keys: someKeys, ...load }))],
+  [1, single(record({ do: fc.constant("refresh" as const), node, keys: oneKey, ...load }))],
+)
+
+const change = weighted(
+  [5, single(record({ do: fc.constant("write" as const), node, keys: oneKey, ...mutation }))],
+  [6, single(record({ do: among([3, "invalidate"], [1, "expire"], [1, "set"]), node, keys: oneKey, deletes }))],
+  [1, single(record({ do: fc.constant("writeMany" as const), node, keys: someKeys, ...mutation }))],
+  [1, single(record({ do: fc.constant("invalidateAll" as const), node, keys: someKeys, deletes }))],
+  [1, single(record({ do: fc.constant("edit" as const), key, deletes }))],
+)
+
+const skip = between(0, 4)
+const nodeFault = among([3, "pause"], [3, "crash"], [2, "partition"], [1, "feedLoss"], [1, "stop"])
+const fault = weighted(
+  [10, single(record({ do: nodeFault, node, ms: faultMs }))],
+  [2, single(record({ do: fc.constantFrom("loseReply" as const, "loseRequest" as const), node, skip }))],
+  [2, single(record({ do: fc.constant("delayRequest" as const), node, skip, ms: faultMs }))],
+  [2, single(record({ do: fc.constantFrom("outage" as const, "failover" as const), ms: faultMs }))],
+  [2, single(record({ do: fc.constantFrom("evictEntry" as const, "evictAll" as const), key }))],
+  [1, single(fc.constant({ do: "evictFilter" as const }))],
+)
+
+/** Every node asks for one key, each a little after the last. */
+const stampede = record({ keys: oneKey, gapMs: weighted([2, between(0, 30)], [1, between(0, 2_000)]), loadMs }).map(
+  ({ keys, gapMs, loadMs }): Move => NODES.map((node, index) => ({ at: index * gapMs, do: "get", node, keys, loadMs })),
+)
+
+/** One key is written faster than it can be loaded, while the nodes read it by turns. */
+const hotKey = record({ keys: oneKey, node, rounds: between(2, 40), everyMs: between(10, 60) }).map(
+  ({ keys, node, rounds, everyMs }): Move =>
+    Array.from({ length: rounds }, (_, round): Move => {
+      const at = round * everyMs
+      return [
+        { at, do: "get", node: NODES[round % NODES.length]!, keys, loadMs: Math.ceil(2.5 * everyMs) },
+        { at: at + 1, do: "write", node, keys },
+      ]
+    }).flat(),
+)
+
+const move = weighted([32, read], [20, change], [12, stampede], [14, fault], [1, hotKey])
+
+/** Moves that begin close enough together to meet. */
+const burst = record({
+  // Gaps within the feed's lag, past a lease or a ttl, past the default sentinel and local ttls, and past an hour.
+  gapMs: weighted(
+    [100, between(0, 4_000)],
+    [60, between(4_000, 15_000)],
+    [5, between(0, 400_000)],
+    [1, fc.constant(3_700_000)],
+  ),
+  moves: fc.array(record({ move, at: weighted([3, between(0, 100)], [2, between(0, 600)], [2, between(0, 5_000)]) }), {
+    maxLength: 10,
+    size: "max",
+  }),
+})
+
+/** Any scenario. */
+export const scenarios: fc.Arbitrary<Scenario> = record({
+  bursts: fc.array(burst, { minLength: 1, maxLength: 5, size: "max" }),
+  count: between(2, NODES.length),
+  latencyMs: weighted([1, fc.constant(0)], [3, between(1, 5)], [3, between(5, 40)]),
+  feedMs: weighted([3, between(0, 10)], [2, between(10, 300)], [1, between(300, 2_500)]),
+  scanMs: weighted([3, between(0, 50)], [1, between(50, 4_000)]),
+  skewMs: weighted([2, fc.constant(0)], [1, between(-3_000, 3_000)]),
+  seed: fc.noShrink(fc.nat()),
+}).map(({ bursts, count, ...settings }) => {
+  const steps: Array<Step> = []
+  let start = 0
+  for (const [index, { gapMs, moves }] of bursts.entries()) {
+    if (index > 0) start += gapMs
+    for (const { at, move } of moves) {
+      for (const step of move) {
+        const placed = "node" in step ? { ...step, node: NODES[NODES.indexOf(step.node) % count]! } : step
+        steps.push({ ...placed, at: start + at + step.at })
+      }
+    }
+  }
+  return { nodes: NODES.slice(0, count), ...settings, steps: steps.sort((a, b) => a.at - b.at) }
+})

@@ -1,0 +1,106 @@
+import type { Protocol, RecordStore, Store } from "@seawall/core"
+import { Effect, type Exit, Scope } from "effect"
+import { type Backend, makeBackend } from "../records.ts"
+import { EPOCH_MS } from "./loop.ts"
+import type { World } from "./world.ts"
+
+interface Undo {
+  readonly time: number
+  readonly cache: string
+  readonly key: string
+  readonly state: Protocol.State
+}
+
+/** The store that all the nodes of a run share. */
+export class Server {
+  private readonly world: World
+  private readonly backend: Backend
+  private readonly undo: Array<Undo> = []
+  private readonly caches = new Set<string>()
+  private readonly leases = new Map<string, Protocol.Lease | undefined>()
+  private readonly fork
+
+  constructor(world: World) {
+    this.world = world
+    this.fork = Effect.runForkWith(world.host.context)
+    const backend = makeBackend((records) => this.watched(records))
+    this.backend = Effect.runSync(this.fork(Scope.provide(backend, Scope.makeUnsafe())).pollUnsafe()!)
+  }
+
+  /** Runs a call on the store's own clock, whatever becomes of the node that sent it. */
+  serve<A, E>(call: Effect.Effect<A, E>, done: (exit: Exit.Exit<A, E>) => void = () => {}): void {
+    this.fork(call).addObserver(done)
+  }
+
+  /** Opens a namespace, and tells `onOwner` of each name under which it claims. */
+  open(cache: string, onEvent: (event: Store.FeedEvent) => void, onOwner: (owner: string) => void) {
+    this.caches.add(cache)
+    const { seen } = this.world
+    const observe = (operation: Protocol.Operation) => {
+      if (operation._tag === "Claim") onOwner(operation.owner)
+      else if ("number" in operation) seen.lostLease ||= this.lease(cache, operation.key)?.number !== operation.number
+    }
+    return Effect.map(
+      this.backend.store.open(cache, onEvent),
+      (namespace): Store.Namespace => ({
+        ...namespace,
+        apply: (operations) =>
+          Effect.suspend(() => {
+            operations.forEach(observe)
+            return Effect.map(namespace.apply(operations), (replies) => {
+              seen.handOff ||= replies.some((reply) => reply._tag === "HandedOff")
+              return replies
+            })
+          }),
+      }),
+    )
+  }
+
+  holdsLease(owners: ReadonlySet<string>): boolean {
+    return [...this.leases.values()].some((lease) => this.isLive(lease) && owners.has(lease!.owner))
+  }
+
+  evict(key: string, part: "entry" | "all"): void {
+    for (const cache of this.caches) {
+      this.serve(this.backend.evict(cache, key, part))
+      if (part === "all") this.leases.delete(JSON.stringify([cache, key]))
+    }
+  }
+
+  evictFilter(): void {
+    for (const cache of this.caches) this.backend.store.evictFilter(cache)
+  }
+
+  /** Undoes the changes of the last `millis`, as a replica that lagged by that much would. */
+  rollBack(millis: number): void {
+    while ((this.undo.at(-1)?.time ?? -Infinity) >= this.world.loop.now - millis) {
+      const { cache, key, state } = this.undo.pop()!
+      this.leases.set(JSON.stringify([cache, key]), state.lease)
+      this.serve(this.backend.records.modify(cache, key, () => ({ state })))
+    }
+  }
+
+  private isLive(lease: Protocol.Lease | undefined): boolean {
+    return lease !== undefined && lease.expiresAt > EPOCH_MS + this.world.loop.now
+  }
+
+  private lease(cache: string, key: string): Protocol.Lease | undefined {
+    const lease = this.leases.get(JSON.stringify([cache, key]))
+    return this.isLive(lease) ? lease : undefined
+  }
+
+  private watched(records: RecordStore.Records): RecordStore.Records {
+    return {
+      get: records.get,
+      // A real store lists keys in many steps, so other calls get in between the passes of a clear.
+      keys: (cache) => Effect.tap(records.keys(cache), () => Effect.sleep(this.world.leg())),
+      modify: (cache, key, f) =>
+        records.modify(cache, key, (state) => {
+          const result = f(state)
+          this.undo.push({ time: this.world.loop.now, cache, key, state })
+          this.leases.set(JSON.stringify([cache, key]), result.state.lease)
+          return result
+        }),
+    }
+  }
+}

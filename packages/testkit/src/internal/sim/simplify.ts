@@ -1,0 +1,64 @@
+import type { Scenario, Step } from "../../Scenario.ts"
+
+const OPTIONAL = ["cancelAfter", "lookup", "mutation", "deletes", "loadMs", "mutationMs"]
+const SETTINGS = ["latencyMs", "feedMs", "scanMs", "skewMs", "seed"]
+const DURATIONS = ["loadMs", "mutationMs", "cancelAfter", "ms"]
+
+const without = <T extends object>(object: T, field: string): T =>
+  Object.fromEntries(Object.entries(object).filter(([name]) => name !== field)) as T
+
+/** Smaller and rounder numbers to try in place of this one. */
+const lower = (value: number): Array<number> =>
+  [
+    0,
+    1,
+    10,
+    100,
+    1_000,
+    Math.floor(value / 1_000) * 1_000,
+    Math.floor(value / 100) * 100,
+    Math.floor(value / 10) * 10,
+  ].filter((candidate, index, all) => candidate < value && all.indexOf(candidate) === index)
+
+function* simplerSteps(step: Step): Generator<Step> {
+  for (const field of OPTIONAL) if (field in step) yield without(step, field)
+  if ("keys" in step && step.keys.length > 1) for (const key of step.keys) yield { ...step, keys: [key] }
+  if (step.do === "getMany" && step.keys.length === 1) yield { ...step, do: "get" }
+  if (step.do === "writeMany" && step.keys.length === 1) yield { ...step, do: "write" }
+  for (const [field, value] of Object.entries(step)) {
+    if (DURATIONS.includes(field)) for (const smaller of lower(value)) yield { ...step, [field]: smaller }
+  }
+}
+
+function* simpler(scenario: Scenario): Generator<Scenario> {
+  const { steps, nodes } = scenario
+  for (let size = steps.length; size >= 1; size >>= 1) {
+    for (let start = 0; start < steps.length; start += size) yield { ...scenario, steps: steps.toSpliced(start, size) }
+  }
+  for (const field of SETTINGS) if (field in scenario) yield without(scenario, field)
+  for (const idle of nodes.filter((node) => !steps.some((step) => "node" in step && step.node === node))) {
+    if (nodes.length > 1) yield { ...scenario, nodes: nodes.filter((node) => node !== idle) }
+  }
+  for (const [index, step] of steps.entries()) {
+    for (const other of simplerSteps(step)) yield { ...scenario, steps: steps.with(index, other) }
+    const gap = step.at - (steps[index - 1]?.at ?? 0)
+    for (const cut of lower(gap).map((smaller) => gap - smaller)) {
+      yield { ...scenario, steps: steps.map((each, at) => (at < index ? each : { ...each, at: each.at - cut })) }
+    }
+  }
+}
+
+/**
+ * Finishes what fast-check began. That shrinks moves, such as a whole stampede, and this shrinks single steps until
+ * none can be dropped or made plainer.
+ */
+export const simplify = (scenario: Scenario, stillFails: (scenario: Scenario) => boolean): Scenario => {
+  search: for (let current = scenario; ; ) {
+    for (const candidate of simpler(current)) {
+      if (!stillFails(candidate)) continue
+      current = candidate
+      continue search
+    }
+    return current
+  }
+}
