@@ -113,6 +113,9 @@ importers:
       lru-cache:
         specifier: ^11.6.8
         version: 11.6.8
+      redis:
+        specifier: ^6.4.0
+        version: 6.4.0
 
   packages/core:
     dependencies:
@@ -179,6 +182,9 @@ importers:
 
   packages/redis:
     dependencies:
+      cluster-key-slot:
+        specifier: ^1.1.2
+        version: 1.1.2
       effect:
         specifier: ^4.2.2
         version: 4.2.2

@@ -1,0 +1,125 @@
+/**
+ * Layers that provide `CacheStore` on Redis 7 or later. Each builds while Redis is down, and connects when it is back.
+ *
+ * @module
+ */
+import { CacheStore, Options as Check } from "@seawall/core"
+import { Config, type Duration, Effect, Layer, Redacted } from "effect"
+import type { Cluster, Redis } from "ioredis"
+import type { ConnectionOptions as TlsOptions } from "node:tls"
+import { describeClient } from "./internal/client.ts"
+import type { Access } from "./internal/connection.ts"
+import { makeStore } from "./internal/store.ts"
+import * as Topology from "./internal/topology.ts"
+import { parseUrl } from "./internal/url.ts"
+import type { RedisSetupError } from "./RedisSetupError.ts"
+
+export { RedisSetupError } from "./RedisSetupError.ts"
+
+/** The options of every layer. */
+export interface CommonOptions {
+  /** The start of every key and channel, before a colon. "seawall" by default. */
+  readonly prefix?: string | undefined
+  /** How long Redis may stay silent before it counts as down. 250 ms by default. */
+  readonly timeout?: Duration.Input | undefined
+}
+
+/** How to be let in to a server. */
+export interface Credentials {
+  /** An ACL user. */
+  readonly username?: string | undefined
+  readonly password?: string | Redacted.Redacted<string> | undefined
+  /** `true`, or Node's TLS options, such as `{ ca }`. */
+  readonly tls?: boolean | TlsOptions | undefined
+}
+
+/** A server: its host and port, or both as "host:port". */
+export type Node = { readonly host: string; readonly port: number } | string
+
+/** The options of `layer`. A credential or `db` given here overrules the URL's. */
+export interface Options extends CommonOptions, Credentials {
+  /** `redis[s]://[[user]:password@]host[:port][/db]`, or the path of a Unix socket. */
+  readonly url: string | Redacted.Redacted<string>
+  readonly db?: number | undefined
+}
+
+/** The options of `layerSentinel`. The credentials at the top are those of the data servers. */
+export interface SentinelOptions extends CommonOptions, Credentials {
+  /** Every Sentinel. */
+  readonly sentinels: ReadonlyArray<Node>
+  /** The name under which they monitor the primary. */
+  readonly name: string
+  readonly db?: number | undefined
+  /** The credentials of the Sentinels themselves. */
+  readonly sentinelCredentials?: Credentials | undefined
+}
+
+/** The options of `layerCluster`. */
+export interface ClusterOptions extends CommonOptions, Credentials {
+  /** Some of the Cluster's nodes. The others are found from these. */
+  readonly nodes: ReadonlyArray<Node>
+}
+
+/** The options of `layerConfig`: those of `layer`, each as it is or as a `Config`. */
+export type ConfigOptions = { readonly [K in keyof Options]?: Options[K] | Config.Config<Options[K]> }
+
+const reveal = (secret: string | Redacted.Redacted<string>): string =>
+  Redacted.isRedacted(secret) ? Redacted.value(secret) : secret
+
+const toAccess = (given: Credentials & { readonly db?: number | undefined }, base: Access = {}): Access => ({
+  ...base,
+  username: given.username ?? base.username,
+  password: given.password === undefined ? base.password : reveal(given.password),
+  tls: given.tls === undefined ? base.tls : given.tls === true ? {} : given.tls || undefined,
+  db: given.db === undefined ? base.db : Check.integer("RedisStore: db", given.db, 0),
+})
+
+const make = (options: CommonOptions, describe: () => Topology.Topology): Layer.Layer<CacheStore, RedisSetupError> => {
+  const { prefix = "seawall" } = options
+  if (typeof prefix !== "string") Check.refuse("RedisStore: prefix", "a text", prefix)
+  const timeoutMs = Check.positiveDuration("RedisStore: timeout", options.timeout ?? 250)
+  return Layer.effect(CacheStore, makeStore(describe, prefix, timeoutMs))
+}
+
+/** One server, or a managed endpoint that stands for one. */
+export const layer = (options: Options): Layer.Layer<CacheStore, RedisSetupError> =>
+  make(options, () => {
+    const { address, access } = parseUrl(reveal(options.url))
+    return Topology.single(address, toAccess(options, access))
+  })
+
+/** `layer`, with its options from Effect's `Config`. The URL is `REDIS_URL` unless another is given. */
+export const layerConfig = (
+  options: ConfigOptions = {},
+): Layer.Layer<CacheStore, RedisSetupError | Config.ConfigError> => {
+  const fields = Object.entries({ ...options, url: options.url ?? Config.Redacted("REDIS_URL") }).map(
+    ([name, value]) => [name, Config.isConfig(value) ? value : Config.succeed(value)] as const,
+  )
+  return Layer.unwrap(Effect.map(Config.all(Object.fromEntries(fields)), (read) => layer(read as unknown as Options)))
+}
+
+/** The primary that a group of Sentinels names, followed through failovers. */
+export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore, RedisSetupError> =>
+  make(options, () =>
+    Topology.sentinel({
+      name: Check.name("RedisStore: name", options.name),
+      sentinels: Topology.addresses("sentinels", options.sentinels, 26379),
+      access: toAccess(options),
+      sentinelAccess: toAccess(options.sentinelCredentials ?? {}),
+    }),
+  )
+
+/** A Redis Cluster. Each shard fails and recovers on its own. */
+export const layerCluster = (options: ClusterOptions): Layer.Layer<CacheStore, RedisSetupError> =>
+  make(options, () =>
+    Topology.cluster({ seeds: Topology.addresses("nodes", options.nodes, 6379), access: toAccess(options) }),
+  )
+
+/**
+ * The Redis that an ioredis client points at, with its credentials, db, `natMap` and `keyPrefix`. The store opens
+ * connections of its own, since it must drop them when they fall silent. It never uses or closes the client.
+ */
+export const layerClient = (
+  client: Redis | Cluster,
+  options: CommonOptions = {},
+): Layer.Layer<CacheStore, RedisSetupError> => make(options, () => describeClient(client))

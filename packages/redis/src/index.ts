@@ -1,0 +1,3 @@
+export { RedisSetupError } from "./RedisSetupError.ts"
+/** The Redis store: one server, Sentinel or Cluster. */
+export * as RedisStore from "./RedisStore.ts"

@@ -1,0 +1,129 @@
+/**
+ * The Bloom filter in Lua. The ready filter and the draft are each one string, a line of JSON and then the bits, so
+ * eviction takes geometry, ready mark and token together with the bits that they describe.
+ *
+ * @module
+ */
+import { type Script, script } from "../script.ts"
+import { COMMON } from "./common.ts"
+
+const HEADER_BYTES = 160
+/** The most ended holds that one call removes. */
+const TRIM = 500
+
+const BITMAPS = String.raw`${COMMON}
+local HEADER = ${HEADER_BYTES}
+
+-- Nothing is written to a bitmap without this check, as SETBIT and SETRANGE would bring back a key that is gone.
+local function open(key, ready)
+  local line = unlessForeign('GETRANGE', key, 0, HEADER - 1)
+  if not line or line == '' then return nil end
+  local parsed, header = pcall(cjson.decode, line)
+  if not parsed or type(header) ~= 'table' or header.format ~= 1 or header.ready ~= ready then return nil end
+  return type(header.bits) == 'number' and call('STRLEN', key) == HEADER + header.bits / 8 and header or nil
+end
+
+local function ownDraft(key, token)
+  local draft = open(key, false)
+  return draft and draft.token == redis.sha1hex(token) and draft
+end
+
+local function writeHeader(key, header, ready)
+  local line = string.format('{"format":1,"bits":%d,"hashes":%d,"ready":%s,"filledAt":%d,"token":"%s"}',
+    header.bits, header.hashes, tostring(ready), ready and now or 0, header.token)
+  call('SETRANGE', key, 0, line .. string.rep(' ', HEADER - 1 - #line) .. '\n')
+end
+
+-- Bloom.position, past the header.
+local function offset(key, index, bits)
+  return string.format('%d', HEADER * 8 + (key[1] + index * key[2] + index * index * index) % bits)
+end
+`
+
+/** KEYS: the filter. ARGV: fingerprints as JSON. Gives 0 or 1 for each, or nil without a filter. */
+export const TEST: Script = script(`${BITMAPS}
+local filter = open(KEYS[1], true)
+if not filter then return nil end
+local answers = {}
+for at, key in ipairs(cjson.decode(ARGV[1])) do
+  for index = 0, filter.hashes - 1 do
+    answers[at] = call('GETBIT', KEYS[1], offset(key, index, filter.bits))
+    if answers[at] == 0 then break end
+  end
+end
+return answers
+`)
+
+/**
+ * KEYS: the filter, the draft, the holds. ARGV: fingerprints as JSON, how long to hold them. A hold is the whole batch
+ * as one member, which keeps the set small enough to expire without blocking Redis.
+ */
+export const ADD: Script = script(`${BITMAPS}
+evenIfFull(KEYS[1])
+for at = 1, 2 do
+  local bitmap = open(KEYS[at], at == 1)
+  if bitmap then
+    for _, key in ipairs(cjson.decode(ARGV[1])) do
+      for index = 0, bitmap.hashes - 1 do call('SETBIT', KEYS[at], offset(key, index, bitmap.bits), '1') end
+    end
+  end
+end
+if ARGV[2] == '0' then return end
+local holds, expiresAt = KEYS[3], now + ARGV[2]
+local ended = unlessForeign('ZCOUNT', holds, '-inf', now)
+if not ended then call('UNLINK', holds) elseif ended > 0 then call('ZREMRANGEBYRANK', holds, 0, math.min(ended, ${TRIM}) - 1) end
+call('ZADD', holds, 'GT', expiresAt, ARGV[1])
+if call('PEXPIRETIME', holds) < expiresAt then call('PEXPIREAT', holds, expiresAt) end
+`)
+
+/** KEYS: the filter, the draft. ARGV: token, bits, hashes, lease, the age up to which a filter is recent or "". */
+export const BEGIN_FILL: Script = script(`${BITMAPS}
+local filter = open(KEYS[1], true)
+local age = filter and math.max(0, now - filter.filledAt)
+if filter and age < (tonumber(ARGV[5]) or math.huge) then return { 'Recent', age } end
+if open(KEYS[2], false) then return { 'Busy' } end
+if call('EXISTS', KEYS[2]) == 1 then call('UNLINK', KEYS[2]) end
+call('SETBIT', KEYS[2], HEADER * 8 + ARGV[2] - 1, 0)
+call('PEXPIRE', KEYS[2], ARGV[4])
+writeHeader(KEYS[2], { bits = ARGV[2], hashes = ARGV[3], token = redis.sha1hex(ARGV[1]) }, false)
+return { 'Granted', now }
+`)
+
+/** KEYS: the draft. ARGV: token, lease. A lease of 0 drops the draft. */
+export const RENEW_FILL: Script = script(`${BITMAPS}
+return ownDraft(KEYS[1], ARGV[1]) and call('PEXPIRE', KEYS[1], ARGV[2]) or 0
+`)
+
+/** KEYS: the draft, two scratch keys that do not outlast the script. ARGV: token, a byte offset, bytes to OR in there. */
+export const MERGE: Script = script(`${BITMAPS}
+local draft = ownDraft(KEYS[1], ARGV[1])
+if not draft then return 0 end
+if ARGV[2] + #ARGV[3] > draft.bits / 8 then return redis.error_reply('ERR the bitmap is larger than its draft') end
+local from = HEADER + ARGV[2]
+evenIfFull(KEYS[1])
+call('MSET', KEYS[2], ARGV[3], KEYS[3], call('GETRANGE', KEYS[1], from, from + #ARGV[3] - 1))
+call('BITOP', 'OR', KEYS[2], KEYS[2], KEYS[3])
+call('SETRANGE', KEYS[1], from, call('GET', KEYS[2]))
+call('DEL', KEYS[2], KEYS[3])
+return 1
+`)
+
+/** KEYS: the filter, the draft. ARGV: the feed, the cache's base, token, ttl or "". */
+export const FINISH_FILL: Script = script(`${BITMAPS}
+local draft = ownDraft(KEYS[2], ARGV[4])
+if not draft then return 0 end
+call('UNLINK', KEYS[1])
+writeHeader(KEYS[2], draft, true)
+call('RENAME', KEYS[2], KEYS[1])
+if ARGV[5] == '' then call('PERSIST', KEYS[1]) else call('PEXPIRE', KEYS[1], ARGV[5]) end
+announce('FilterFilled', ARGV[3])
+return 1
+`)
+
+/** KEYS: the filter. ARGV: a byte offset, a length. Gives which fill it is, its geometry and those bytes, or nil. */
+export const DOWNLOAD: Script = script(`${BITMAPS}
+local filter = open(KEYS[1], true)
+if not filter then return nil end
+local from = HEADER + ARGV[1]
+return { filter.token .. filter.filledAt, filter.bits, filter.hashes, call('GETRANGE', KEYS[1], from, from + ARGV[2] - 1) }
+`)

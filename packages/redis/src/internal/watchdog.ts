@@ -1,0 +1,55 @@
+/** What a watchdog watches. */
+export interface Watched {
+  /** A number that changes whenever the peer says anything. */
+  readonly progress: () => number
+  /** How long a silence is too long, or `undefined` while no answer is due. */
+  readonly patienceMs: () => number | undefined
+  readonly onSilence: (ms: number) => void
+}
+
+export interface Watchdog {
+  /** An answer is due from now on, and none was before. */
+  readonly expect: () => void
+  readonly stop: () => void
+}
+
+/**
+ * Notices a silent peer. A call's age would not do: a long reply or a deep pipeline is slow and healthy. Time counts
+ * only while the event loop turns, as a blocked loop neither sends nor hears.
+ */
+export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
+  const tickMs = Math.min(Math.max(timeoutMs / 25, 1), 100)
+  let timer: NodeJS.Timeout | undefined
+  let progress = 0
+  let silentMs = 0
+  let lastTick = 0
+
+  const stop = () => {
+    clearInterval(timer)
+    timer = undefined
+  }
+
+  const tick = () => {
+    const patienceMs = watched.patienceMs()
+    if (patienceMs === undefined) return stop()
+    const now = performance.now()
+    silentMs = watched.progress() === progress ? silentMs + Math.min(now - lastTick, 4 * tickMs) : 0
+    progress = watched.progress()
+    lastTick = now
+    if (silentMs < patienceMs) return
+    // Timers run before sockets are polled, so an answer that has already arrived gets one more turn.
+    setImmediate(() => {
+      if (timer !== undefined && watched.progress() === progress) watched.onSilence(patienceMs)
+    })
+  }
+
+  return {
+    stop,
+    expect: () => {
+      progress = watched.progress()
+      silentMs = 0
+      lastTick = performance.now()
+      timer ??= setInterval(tick, tickMs)
+    },
+  }
+}
