@@ -1,0 +1,63 @@
+import { Effect, type Scope } from "effect"
+import { fork } from "node:child_process"
+import { once } from "node:events"
+import type { CacheSpec, HostCalls, WorkerCalls } from "./calls.ts"
+import { link, type Remote } from "./link.ts"
+
+/** A process with a cache of its own, and the faults that can strike it. */
+export interface Worker {
+  readonly call: Remote<Omit<WorkerCalls, "open" | "close">>
+  /** Builds the worker's cache on `host` until the scope closes. It can then be opened again. */
+  readonly open: (spec: CacheSpec, host: HostCalls) => Effect.Effect<void, never, Scope.Scope>
+  readonly isAlive: () => boolean
+  /** SIGKILL, and the wait for the exit. */
+  readonly kill: Effect.Effect<void>
+  /** SIGSTOP. */
+  readonly pause: Effect.Effect<void>
+  /** SIGCONT. */
+  readonly resume: Effect.Effect<void>
+}
+
+const spawn = () =>
+  fork(new URL("workerMain.ts", import.meta.url), {
+    execArgv: ["--conditions=seawall-source", "--import", "tsx"],
+    serialization: "advanced",
+  })
+
+/** Starts a worker, which ends with the scope or with this process. */
+export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = Effect.gen(function* () {
+  const child = spawn()
+  const exited = once(child, "exit")
+  const signal = (name: NodeJS.Signals) => Effect.sync(() => void child.kill(name))
+  const kill = Effect.andThen(signal("SIGKILL"), Effect.asVoid(Effect.promise(() => exited)))
+  yield* Effect.addFinalizer(() => kill)
+  yield* Effect.promise(() =>
+    Promise.race([once(child, "message"), exited.then(() => Promise.reject(new Error("A worker died as it started")))]),
+  )
+
+  let host: HostCalls
+  const calls: HostCalls = {
+    find: (key) => host.find(key),
+    update: (key) => host.update(key),
+    keys: () => host.keys(),
+    report: (lookup) => host.report(lookup),
+    log: (line) => host.log(line),
+  }
+  const call = link<WorkerCalls>(child, calls)
+
+  return {
+    call,
+    open: (spec, newHost) =>
+      Effect.acquireRelease(
+        Effect.suspend(() => {
+          host = newHost
+          return Effect.orDie(call.open(spec))
+        }),
+        () => Effect.andThen(signal("SIGCONT"), Effect.ignore(call.close())),
+      ),
+    isAlive: () => child.connected,
+    kill,
+    pause: signal("SIGSTOP"),
+    resume: signal("SIGCONT"),
+  }
+})
