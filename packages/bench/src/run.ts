@@ -1,0 +1,37 @@
+/**
+ * What every section is given, and what it gives back.
+ *
+ * @module
+ */
+import type { RedisServer } from "@seawall/servers"
+import type { Effect, Scope } from "effect"
+import type { Setup } from "./contestants/contestant.ts"
+import type { Options } from "./options.ts"
+import type { BenchError } from "./workers.ts"
+
+/** A run's options, and its Redis, which is empty when a section begins. */
+export interface Run extends Options {
+  readonly redis: RedisServer
+}
+
+/** What a section found. */
+export interface Report {
+  /** Markdown, by the name of its place in `docs/performance.md`. */
+  readonly blocks: Readonly<Record<string, string>>
+  /** An SVG. */
+  readonly chart?: string
+}
+
+/** One part of the benchmark. */
+export type Section = (run: Run) => Effect.Effect<Report, BenchError, Scope.Scope>
+
+/** A set-up on the run's Redis, for the run's keys and one call at a time unless `rest` says otherwise. */
+export const setupOn = (run: Run, use: Setup["use"], prefix: string, rest?: Partial<Setup>): Setup => ({
+  use,
+  prefix,
+  url: run.redis.url,
+  concurrent: false,
+  keys: run.sizes.keys,
+  capacity: run.sizes.keys,
+  ...rest,
+})

@@ -1,0 +1,93 @@
+/**
+ * Whether cost grows faster than the work.
+ *
+ * @module
+ */
+import { Effect } from "effect"
+import { bytes, count, figure, figures, table, time, times, verdict } from "../report/format.ts"
+import type { Run, Section } from "../run.ts"
+import { growth, median } from "../statistics.ts"
+import { type BenchError, startWorker, type Worker } from "../workers.ts"
+
+const MAX_GROWTH = 2
+const MAX_BLOCK_MS = 50
+const MAX_OVERHEAD_BYTES = 200
+const WARM_UPS = 3
+
+/** Measures each size in a new, warmed-up process. The smaller ones are quick and noisy, so they are repeated. */
+const atEachSize = Effect.fnUntraced(function* <Name extends string>(
+  run: Run,
+  items: string,
+  measure: (worker: Worker<"scale">, size: number) => Effect.Effect<Record<Name, number>, BenchError>,
+) {
+  const { scale } = run.sizes
+  const results = yield* Effect.forEach(scale, (size, index) =>
+    Effect.scoped(
+      Effect.gen(function* () {
+        const worker = yield* startWorker("scale", `${count(size)} ${items}`)
+        yield* Effect.replicateEffect(measure(worker, scale[0]!), WARM_UPS)
+        return yield* Effect.replicateEffect(measure(worker, size), 2 * (scale.length - index) - 1)
+      }),
+    ),
+  )
+  const medians = (name: Name) => results.map((repeats) => median(repeats.map((costs) => costs[name])))
+  return {
+    medians,
+    /** The figure of the largest size, and that size. */
+    largest: (name: Name) => medians(name).at(-1)!,
+    size: count(scale.at(-1)!),
+    costs: (...rows: ReadonlyArray<readonly [what: string, format: (value: number) => string, name: Name]>) =>
+      table(
+        [`for each of this many ${items}`, ...scale.map(count), "growth", `within ${MAX_GROWTH}×`],
+        rows.map(([what, format, name]) => {
+          const grown = growth(medians(name))
+          return [what, ...medians(name).map(format), times(grown), verdict(grown <= MAX_GROWTH)]
+        }),
+      ),
+  }
+})
+
+/** Time and memory for each key, the local tier's overhead, and the longest block in `invalidateAll`. */
+export const keys: Section = Effect.fnUntraced(function* (run) {
+  const { costs, medians, largest, size } = yield* atEachSize(run, "keys", (worker, size) =>
+    worker("keys", run.redis.url, size),
+  )
+  const perKey = costs(
+    ["cold fill", time, "fill"],
+    ["Redis hit that fills the local tier", time, "redisHit"],
+    ["local hit", time, "localHit"],
+    ["`invalidateAll`", time, "clear"],
+    ["memory in Redis", bytes, "redis"],
+    ["heap in the local tier, with the value", bytes, "heap"],
+  )
+  const limits = figures(
+    figure(
+      "a local entry beyond its key and value, at the worst size",
+      bytes,
+      Math.max(...medians("overhead")),
+      MAX_OVERHEAD_BYTES,
+    ),
+    figure(`longest Redis command in \`invalidateAll\` of ${size} keys`, time, largest("block"), MAX_BLOCK_MS),
+  )
+  return { blocks: { keys: `${perKey}\n\n${limits}` } }
+})
+
+/** Time and memory for each caller that waits for one key. */
+export const waiters: Section = Effect.fnUntraced(function* (run) {
+  const { costs } = yield* atEachSize(run, "waiters", (worker, size) => worker("waiters", run.redis.url, size))
+  return {
+    blocks: { waiters: costs(["joining and being answered", time, "time"], ["heap while waiting", bytes, "heap"]) },
+  }
+})
+
+/** Time and memory for each key of a Bloom filter, and the longest blocks in its fill. */
+export const bloom: Section = Effect.fnUntraced(function* (run) {
+  const { costs, largest, size } = yield* atEachSize(run, "Bloom keys", (worker, size) =>
+    worker("bloom", run.redis.url, size),
+  )
+  const limits = figures(
+    figure(`longest event-loop delay in a fill of ${size} keys`, time, largest("loopBlock"), MAX_BLOCK_MS),
+    figure("longest Redis command in that fill", time, largest("redisBlock"), MAX_BLOCK_MS),
+  )
+  return { blocks: { bloom: `${costs(["fill", time, "time"], ["memory in Redis", bytes, "redis"])}\n\n${limits}` } }
+})

@@ -1,0 +1,142 @@
+/**
+ * One contestant under one workload.
+ *
+ * @module
+ */
+import { Session } from "node:inspector/promises"
+import type { Profiler } from "node:inspector"
+import { createHistogram } from "node:perf_hooks"
+import { setImmediate } from "node:timers/promises"
+import { Array as Arr } from "effect"
+import { Redis } from "ioredis"
+import type { Setup, Subject } from "../contestants/contestant.ts"
+import { contestant } from "../contestants/index.ts"
+import { product } from "../product.ts"
+import { info } from "../redisInfo.ts"
+import { checkCounts, makeValueCheck, type ValueCheck } from "./checks.ts"
+import { effectPass, type Pass, promisePass } from "./loops.ts"
+
+/** The calls that a round makes. */
+export interface Traffic {
+  /** The keys, in the order in which they are asked for. */
+  readonly ids: ReadonlyArray<number>
+  readonly inFlight: number
+  /** Keys in each call of `getMany`, or 1 for `get`. */
+  readonly batch: number
+  /** Keys in a pass. A round is made of whole passes. */
+  readonly passKeys: number
+}
+
+type Record = (ms: number) => void
+
+const passOfGets = (subject: Subject, values: ValueCheck, inFlight: number): Pass<number> => {
+  const check = (id: number, value: unknown) => values.see(id, subject.unwrap(value))
+  return subject.style === "effect"
+    ? effectPass(subject.get, check, inFlight)
+    : promisePass(subject.get, check, inFlight)
+}
+
+const passOfBatches = (subject: Subject, values: ValueCheck, inFlight: number): Pass<ReadonlyArray<number>> => {
+  const check = (ids: ReadonlyArray<number>, answers: ReadonlyArray<unknown>) =>
+    ids.forEach((id, index) => values.see(id, subject.unwrap(answers[index])))
+  return subject.style === "effect"
+    ? effectPass(subject.getMany, check, inFlight)
+    : promisePass(subject.getMany, check, inFlight)
+}
+
+const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys }: Traffic) => {
+  const { load, decodes } = contestant(id)
+  const database = { queries: 0 }
+  const subject = await (await load())(setup, async (id) => {
+    database.queries++
+    return product(id)
+  })
+  const values = makeValueCheck(decodes || setup.use === "local")
+  const gets = passOfGets(subject, values, inFlight)
+  const batches = passOfBatches(subject, values, inFlight)
+  const passes = Arr.chunksOf(ids, passKeys).map((keys) => {
+    const groups = batch > 1 ? Arr.chunksOf(keys, batch) : undefined
+    return { keys: keys.length, run: (record?: Record) => (groups ? batches(groups, record) : gets(keys, record)) }
+  })
+  const fill = () => passOfGets(subject, values, setup.concurrent ? 256 : 32)(ids)
+  return { use: setup.use, subject, database, values, passes, fill, admin: new Redis(setup.url), turn: 0 }
+}
+
+let state: Awaited<ReturnType<typeof start>>
+const latencies = createHistogram()
+
+/** Opens a contestant's cache. */
+export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<void> => {
+  state = await start(id, setup, traffic)
+}
+
+/** Gets every key, so that from now on each is a hit. */
+export const fill = async (): Promise<void> => {
+  await state.fill()
+  // A local tier takes no value until its feed is trusted, which the first gets may have come too early for.
+  await state.fill()
+}
+
+const timePass = async (record?: Record) => {
+  const { keys, run } = state.passes[state.turn++ % state.passes.length]!
+  const began = performance.now()
+  await run(record)
+  const ms = performance.now() - began
+  state.values.compareSample()
+  return { keys, ms }
+}
+
+const runFor = async (ms: number, record?: Record) => {
+  const { use, admin, database } = state
+  const redisHitsBefore = await info(admin, "stats", "keyspace_hits")
+  const total = { gets: 0, ms: 0, stored: 0 }
+  database.queries = 0
+  do {
+    // Callers that never leave the microtask queue would starve their library's timers.
+    await (use === "fill" ? admin.flushall("SYNC") : setImmediate())
+    const pass = await timePass(record)
+    total.gets += pass.keys
+    total.ms += pass.ms
+    if (use === "fill") total.stored += await admin.dbsize()
+  } while (total.ms < ms)
+  const redisHits = (await info(admin, "stats", "keyspace_hits")) - redisHitsBefore
+  checkCounts(use, { ...total, queries: database.queries, redisHits })
+  return (total.gets / total.ms) * 1_000
+}
+
+/** Runs for about `ms` without reading the clock for any one call, and gives the keys a second. */
+export const round = (ms: number): Promise<number> => runFor(ms)
+
+/** Runs for about `ms`, and times each call. */
+export const timedRound = async (ms: number): Promise<void> => {
+  await runFor(ms, (callMs) => latencies.record(Math.max(1, Math.round(callMs * 1e6))))
+}
+
+/** The percentiles, in milliseconds, of the calls that were timed since the last time that this was asked. */
+export const takeLatencies = (): { readonly p50: number; readonly p99: number } => {
+  const percentiles = { p50: latencies.percentile(50) / 1e6, p99: latencies.percentile(99) / 1e6 }
+  latencies.reset()
+  return percentiles
+}
+
+/** Runs for about `ms` under the CPU profiler. */
+export const profile = async (ms: number): Promise<Profiler.Profile> => {
+  const session = new Session()
+  session.connect()
+  await session.post("Profiler.enable")
+  await session.post("Profiler.setSamplingInterval", { interval: 250 })
+  await session.post("Profiler.start")
+  await runFor(ms)
+  return (await session.post("Profiler.stop")).profile
+}
+
+/** One pass of keys that may hit or miss. */
+export const replay = async (): Promise<{
+  readonly ms: number
+  readonly queries: number
+  readonly localHits?: number | undefined
+}> => {
+  state.database.queries = 0
+  const { ms } = await timePass()
+  return { ms, queries: state.database.queries, localHits: await state.subject.localHits?.() }
+}
