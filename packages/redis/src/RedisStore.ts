@@ -5,13 +5,13 @@
  */
 import { CacheStore, Options as Check } from "@seawall/core"
 import { Config, type Duration, Effect, Layer, Redacted } from "effect"
-import type { Cluster, Redis } from "ioredis"
+import type { Cluster, Redis, RedisOptions } from "ioredis"
 import type { ConnectionOptions as TlsOptions } from "node:tls"
 import { describeClient } from "./internal/client.ts"
-import type { Access } from "./internal/connection.ts"
+import { type Access, toClientOptions } from "./internal/connection.ts"
 import { makeStore } from "./internal/store.ts"
 import * as Topology from "./internal/topology.ts"
-import { parseUrl } from "./internal/url.ts"
+import * as Url from "./internal/url.ts"
 import type { RedisSetupError } from "./RedisSetupError.ts"
 
 export { RedisSetupError } from "./RedisSetupError.ts"
@@ -84,7 +84,7 @@ const make = (options: CommonOptions, describe: () => Topology.Topology): Layer.
 /** One server, or a managed endpoint that stands for one. */
 export const layer = (options: Options): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, () => {
-    const { address, access } = parseUrl(reveal(options.url))
+    const { address, access } = Url.parseUrl(reveal(options.url))
     return Topology.single(address, toAccess(options, access))
   })
 
@@ -123,3 +123,11 @@ export const layerClient = (
   client: Redis | Cluster,
   options: CommonOptions = {},
 ): Layer.Layer<CacheStore, RedisSetupError> => make(options, () => describeClient(client))
+
+/** A URL as `layer` reads it, as options for an ioredis client of your own. Throws a `RedisSetupError` for a bad one. */
+export const parseUrl = (
+  url: string | Redacted.Redacted<string>,
+): Pick<RedisOptions, "host" | "port" | "path" | "username" | "password" | "db" | "family" | "tls"> => {
+  const { address, access } = Url.parseUrl(reveal(url))
+  return toClientOptions(address, access)
+}

@@ -74,11 +74,16 @@ class SizedCommand extends Command {
   }
 }
 
-const makeClient = ({ host, port }: Address, { tls, ...access }: Access): Redis =>
+/** Where and how to connect, in ioredis's terms. Node sends a TLS server its name only when told to. */
+export const toClientOptions = ({ host, port }: Address, { tls, ...access }: Access) => ({
+  ...access,
+  ...(port === 0 ? { path: host } : { host, port }),
+  tls: tls && (port === 0 || isIP(host) ? tls : { servername: host, ...tls }),
+})
+
+const makeClient = (address: Address, access: Access): Redis =>
   new Redis({
-    ...access,
-    ...(port === 0 ? { path: host } : { host, port }),
-    tls: tls && (port === 0 || isIP(host) ? tls : { servername: host, ...tls }),
+    ...toClientOptions(address, access),
     // ioredis would carry on in db 0 if its own SELECT were refused.
     db: 0,
     lazyConnect: true,
