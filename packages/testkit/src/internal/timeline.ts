@@ -1,4 +1,4 @@
-import type { Fault, FaultKind, History, Outcome, Span } from "../History.ts"
+import type { Fault, FaultKind, History, Outcome, Revision, Span } from "../History.ts"
 import { callText, valueText } from "./words.ts"
 
 /** The part of a history to show. */
@@ -46,7 +46,24 @@ const outcomeText = (outcome: Outcome | undefined): string => {
   }
 }
 
-const linesOf = (history: History, { key, from = -Infinity, to = Infinity }: Focus): Array<Line> => {
+const rowText = ({ key, exists, version }: Revision) => `${key} = ${exists ? `v${version}` : `absent (v${version})`}`
+
+/** For each key, its latest revision before `from`, or else its state at the start. */
+const initialRows = ({ revisions }: History, { key, from = -Infinity }: Focus): Map<string, Revision> => {
+  const rows = new Map<string, Revision>()
+  for (const revision of revisions
+    .filter((row) => row.key === (key ?? row.key))
+    .sort((a, b) => a.version - b.version)) {
+    if (!rows.has(revision.key) || (revision.ended ?? Infinity) < from) rows.set(revision.key, revision)
+  }
+  return rows
+}
+
+const linesOf = (
+  history: History,
+  initial: ReadonlyMap<string, Revision>,
+  { key, from = -Infinity, to = Infinity }: Focus,
+): Array<Line> => {
   const lines: Array<Line> = []
   const add = (span: Span & Pick<Fault, "node">, begins: string | undefined, ends: string | undefined) => {
     if (span.began > to || (span.ended ?? Infinity) < from) return
@@ -68,8 +85,8 @@ const linesOf = (history: History, { key, from = -Infinity, to = Infinity }: Foc
     add(lookup, `  lookup(${lookup.key}) begins`, `  lookup(${lookup.key}) ${end}`)
   }
   for (const revision of history.revisions) {
-    if (!shown(revision.key)) continue
-    const state = `${revision.key} = ${revision.exists ? `v${revision.version}` : `absent (v${revision.version})`}`
+    if (!shown(revision.key) || revision === initial.get(revision.key)) continue
+    const state = rowText(revision)
     add(revision, undefined, `${revision.node === undefined ? "" : "  "}database: ${state}`)
   }
   for (const fault of history.faults) {
@@ -83,7 +100,8 @@ const linesOf = (history: History, { key, from = -Infinity, to = Infinity }: Foc
 
 /** Draws a history as a table, with a line for each event and a lane for each node. */
 export const timeline = (history: History, focus: Focus = {}): string => {
-  const all = linesOf(history, focus)
+  const initial = initialRows(history, focus)
+  const all = linesOf(history, initial, focus)
   const lines = all.slice(-MAX_LINES)
   const nodes = [...new Set(lines.map((line) => line.node))].sort()
   const rows = [
@@ -98,5 +116,6 @@ export const timeline = (history: History, focus: Focus = {}): string => {
       .trimEnd(),
   )
   if (all.length > lines.length) table.splice(1, 0, `(${all.length - lines.length} earlier events are left out)`)
-  return table.join("\n")
+  const start = [...initial.values()].slice(0, 5).map(rowText).join(", ")
+  return [...(start === "" ? [] : [`At first the database holds ${start}.`]), ...table].join("\n")
 }

@@ -1,9 +1,7 @@
 import type { Call, Revision } from "../../History.ts"
+import { INTENT_MS } from "./bounds.ts"
 import { CUT_OFF, type Ended, type Evidence } from "./evidence.ts"
 import { indexBy, Ratchet } from "./search.ts"
-
-/** What is left of a write's intent at any moment: it lasts 5 s, and is renewed every third of that. */
-const INTENT_LEFT_MS = 3_333
 
 /** A change after which no read may return a version of the key below `floor`. */
 export interface Barrier {
@@ -26,7 +24,7 @@ export interface Row {
 
 const versionOf = (call: Call, key: string) => call.versions?.[call.keys.indexOf(key)]
 
-const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>, clears: ReadonlyArray<Ended<Call>>) => {
+const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) => {
   const version = (revision: Revision) => revision.version
   const revisions = new Map(all.map((revision) => [revision.version, revision]))
   const byEnd = new Ratchet(all, (revision) => revision.ended ?? Infinity, version)
@@ -38,7 +36,7 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>, 
   const unfinished = (call: Ended<Call>, revision: Revision | undefined): Array<Barrier> => {
     const end = revision?.ended ?? Infinity
     const covered =
-      end < call.ended + INTENT_LEFT_MS - evidence.history.roundTripMs &&
+      end < call.ended + (2 * INTENT_MS) / 3 - evidence.history.roundTripMs &&
       evidence.faults([...CUT_OFF, "pause"], call.node, call.began, end).length === 0 &&
       evidence.losses(key, call.began, end).length === 0
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
@@ -60,7 +58,7 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>, 
     landed,
     absent: (time) => (all.length === 0 ? Infinity : byBeginning.before(time)?.version),
     barriers: new Ratchet(
-      [...calls, ...clears].flatMap(barriersOf),
+      [...calls, ...evidence.clears.items].flatMap(barriersOf),
       (barrier) => barrier.at,
       (barrier) => barrier.floor,
     ),
@@ -77,8 +75,7 @@ const known = new WeakMap<Evidence, (key: string) => Row>()
 
 export const rowsOf = (evidence: Evidence): ((key: string) => Row) => {
   if (!known.has(evidence)) {
-    const clears = evidence.calls.filter((call) => call.member === "invalidateAll")
-    const build = (revisions: ReadonlyArray<Revision>, key: string) => makeRow(evidence, key, revisions, clears)
+    const build = (revisions: ReadonlyArray<Revision>, key: string) => makeRow(evidence, key, revisions)
     known.set(
       evidence,
       indexBy(evidence.history.revisions, ({ key }) => [key], build),

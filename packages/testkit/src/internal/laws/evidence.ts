@@ -35,6 +35,8 @@ export class Evidence {
   readonly readings: ReadonlyArray<Reading>
   readonly lookupsOf: (key: string) => Spans<Ended<Lookup>>
   readonly callsOf: (key: string) => Spans<Ended<Call>>
+  /** The calls of `invalidateAll`. */
+  readonly clears: Spans<Ended<Call>>
   readonly leaseMs: number
   /** How long before its lookup began a lease may have been granted. A `load` hook can hold a lookup back. */
   readonly leadMs: number
@@ -63,6 +65,7 @@ export class Evidence {
       ({ keys }) => keys,
       (group) => new Spans(group),
     )
+    this.clears = new Spans(this.calls.filter(({ member }) => member === "invalidateAll"))
     this.readings = this.calls.flatMap((call) =>
       call.outcome?._tag === "Success"
         ? (call.outcome.answers ?? []).map((answer, index) => ({ call, key: call.keys[index]!, answer }))

@@ -1,10 +1,7 @@
 import { ms, valueText, whose } from "../words.ts"
 import { type Barrier, type Row, rowsOf } from "./barriers.ts"
+import { FEED_LAG_MS, REPLAYED_MS } from "./bounds.ts"
 import { CUT_OFF, type Evidence, type Finding, type Reading } from "./evidence.ts"
-
-/** The bounds that the law states. They are written out here so that a change in the engine cannot move them. */
-const FEED_LAG_MS = 2_000
-const REPLAYED_MS = 30_000
 
 /** The time from which the store surely has the change. If the store lost it, that is when its writer has replayed it. */
 const settled = (evidence: Evidence, { call, at }: Barrier, { key, call: read }: Reading): number => {

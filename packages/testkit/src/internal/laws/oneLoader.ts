@@ -1,4 +1,5 @@
-import type { Lookup } from "../../History.ts"
+import type { Call, Lookup } from "../../History.ts"
+import { INTENT_MS, NOTICE_MS } from "./bounds.ts"
 import { CUT_OFF, type Ended, type Evidence, type Finding } from "./evidence.ts"
 
 /** Whether a fault explains why, at time `at`, this lookup might be running without a lease. */
@@ -17,6 +18,39 @@ const mayLackLease = (evidence: Evidence, { node, key, began }: Ended<Lookup>, a
   })
 }
 
+/**
+ * The load that `later` repeats: one that its node waited for, that gave its own caller a value, and that nothing
+ * disturbed. Loading by turns is as hard on the database as loading side by side.
+ */
+const repeated = (evidence: Evidence, later: Ended<Lookup>): Ended<Lookup> | undefined => {
+  const { key, node, began } = later
+  // A read, a test of the filter, a call that is already under way and two claims, with a poll between them.
+  const joinMs = 6 * evidence.history.roundTripMs + NOTICE_MS
+  const getsAt = (node: string, time: number) =>
+    evidence
+      .callsOf(key)
+      .during(time, time)
+      .filter((call) => call.node === node && call.member === "get")
+  const answered = ({ outcome }: Call) => outcome?._tag === "Success" && outcome.answers?.[0] !== "degraded"
+  const waiter = getsAt(node, began)[0]
+  if (waiter === undefined) return undefined
+  return evidence
+    .lookupsOf(key)
+    .during(waiter.began + joinMs, began)
+    .find((earlier) => {
+      if (earlier.node === node || earlier.ended > began || earlier.ended - earlier.began <= joinMs) return false
+      if (typeof earlier.result !== "number" && earlier.result !== "absent") return false
+      if (!getsAt(earlier.node, earlier.began).some((get) => answered(get) && get.ended >= earlier.ended)) return false
+      const from = earlier.began - evidence.leadMs - INTENT_MS
+      const others = [...evidence.callsOf(key).during(from, began), ...evidence.clears.during(from, began)]
+      return (
+        others.every(({ member }) => member === "get" || member === "getMany") &&
+        evidence.faults([...CUT_OFF, "pause", "crash"], undefined, from, began).length === 0 &&
+        evidence.losses(key, from, began).length === 0
+      )
+    })
+}
+
 export const oneLoader = (evidence: Evidence, acrossNodes: boolean): Finding | undefined => {
   for (const later of evidence.lookups.items) {
     const { key, node, began } = later
@@ -27,6 +61,11 @@ export const oneLoader = (evidence: Evidence, acrossNodes: boolean): Finding | u
         continue
       }
       const message = `${node} began a lookup of ${key} while ${apart ? `${earlier.node}'s` : "its own"} was still running.`
+      return { message, key, from: earlier.began, to: began }
+    }
+    const earlier = acrossNodes ? repeated(evidence, later) : undefined
+    if (earlier !== undefined) {
+      const message = `${node} waited for ${earlier.node}'s lookup of ${key}, and then looked it up again, though nothing had changed.`
       return { message, key, from: earlier.began, to: began }
     }
   }

@@ -1,11 +1,10 @@
 import type { Call } from "../../History.ts"
 import { ms, whose } from "../words.ts"
+import { NOTICE_MS } from "./bounds.ts"
 import { CUT_OFF, type Ended, type Evidence, type Finding, isRead } from "./evidence.ts"
 
 /** "A few load times": the load that a get arrives in, the one that it is told of, the one that answers it, and one more. */
 const LOADS = 4
-/** How long a waiter may take to notice that a key is free, when the feed does not tell it. */
-const NOTICE_MS = 100
 
 /** The longest that a get may wait for this key, given the lookups and the faults that it met. */
 const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: number, roundMs: number): number => {

@@ -68,11 +68,6 @@ export class Connection {
       }),
   }
 
-  /** Whether the node is out of touch with the store, or has not yet recovered. */
-  get troubled(): boolean {
-    return this.trouble !== undefined
-  }
-
   /** Records that the node may be out of touch from now until it has recovered. */
   disturb(): void {
     this.calmTrips = 0

@@ -27,10 +27,11 @@ const faultMs = weighted([2, between(1, 400)], [3, between(400, 9_000)])
 
 // Loads that fit into a round trip, that others can overtake, that outlast a lease, and that time out.
 const loadMs = weighted(
-  [25, between(0, 20)],
-  [45, between(20, 400)],
-  [29, between(400, 9_000)],
-  [1, fc.constant(35_000)],
+  [80, between(0, 20)],
+  [150, between(20, 400)],
+  [40, between(400, 2_000)],
+  [29, between(2_000, 7_000)],
+  [1, fc.constant(32_000)],
 )
 const load = { loadMs, lookup: among([14, undefined], [2, "fails"], [1, "unstoppable"]), cancelAfter }
 const mutation = {
@@ -97,9 +98,9 @@ const move = weighted([32, read], [20, change], [12, stampede], [14, fault], [1,
 const burst = record({
   // Gaps within the feed's lag, past a lease or a ttl, past the default sentinel and local ttls, and past an hour.
   gapMs: weighted(
-    [100, between(0, 4_000)],
-    [60, between(4_000, 15_000)],
-    [5, between(0, 400_000)],
+    [200, between(0, 4_000)],
+    [120, between(4_000, 15_000)],
+    [6, between(0, 400_000)],
     [1, fc.constant(3_700_000)],
   ),
   moves: fc.array(record({ move, at: weighted([3, between(0, 100)], [2, between(0, 600)], [2, between(0, 5_000)]) }), {

@@ -53,12 +53,14 @@ function* simpler(scenario: Scenario): Generator<Scenario> {
  * none can be dropped or made plainer.
  */
 export const simplify = (scenario: Scenario, stillFails: (scenario: Scenario) => boolean): Scenario => {
-  search: for (let current = scenario; ; ) {
-    for (const candidate of simpler(current)) {
-      if (!stillFails(candidate)) continue
-      current = candidate
-      continue search
+  let current = scenario
+  for (let before: Scenario | undefined; before !== current; ) {
+    before = current
+    // What failed to help is not tried again until the next pass, or a long scenario would take quadratic time.
+    for (let index = 0, candidates = [...simpler(current)]; index < candidates.length; ) {
+      if (stillFails(candidates[index]!)) candidates = [...simpler((current = candidates[index]!))]
+      else index++
     }
-    return current
   }
+  return current
 }

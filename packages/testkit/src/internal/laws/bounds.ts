@@ -1,0 +1,10 @@
+// The bounds that the laws state, in milliseconds. None is imported, so that a change in the engine cannot move it.
+
+/** How long another node's local tier or Bloom mirror may lag. */
+export const FEED_LAG_MS = 2_000
+/** How far back a node replays its invalidations after a failover. */
+export const REPLAYED_MS = 30_000
+/** How long a write's intent lasts. It is renewed every third of that. */
+export const INTENT_MS = 5_000
+/** How long a waiter may take to notice that a key is free, when the feed does not tell it. */
+export const NOTICE_MS = 100
