@@ -36,7 +36,10 @@ const knowingHolders = (handle) => {
 
 const hooked = (name, hooks) => (base) => base.pipe(withDistributedMutex(), Strategy.make({ name, hooks }))
 
-/** Mistakes that are common in tutorials, each with the laws that may be the first to catch it. */
+/**
+ * Mistakes that are common in tutorials, each with the laws that may be the first to catch it. Where the mistake is in
+ * the pipeline, `sound` is that pipeline without it.
+ */
 export const mistakes = {
   "no lock": {
     caughtBy: ["oneLoader"],
@@ -48,7 +51,7 @@ export const mistakes = {
   },
 
   "no double check after the lock": {
-    caughtBy: ["oneLoader"],
+    caughtBy: ["oneLoader", "progress"],
     pipeline: withMutex,
     store: handling(
       (send) => (operation) =>
@@ -109,6 +112,7 @@ export const mistakes = {
 
   "a cached failure": {
     caughtBy: ["isolation"],
+    sound: withMutex,
     pipeline: hooked(
       "rememberFailures",
       Effect.map(Clock.Clock, (clock) => {
@@ -128,6 +132,7 @@ export const mistakes = {
 
   "a hand-made memo in a get hook": {
     caughtBy: ["freshness", "noFalseAbsence", "boundedAge"],
+    sound: withMutex,
     pipeline: hooked(
       "memo",
       Effect.sync(() => {
@@ -144,6 +149,7 @@ export const mistakes = {
 
   "a fiber left running": {
     caughtBy: ["isolation"],
+    sound: withMutex,
     pipeline: hooked(
       "reportLater",
       Effect.succeed({
@@ -168,6 +174,7 @@ export const mistakes = {
 
   "logical expiry that answers absent for a cold key": {
     caughtBy: ["noFalseAbsence", "boundedAge"],
+    sound: (base) => base.pipe(withLogicalExpiry({ staleFor: "1 hour" })),
     pipeline: (base) =>
       base.pipe(
         withLogicalExpiry({ staleFor: "1 hour" }),

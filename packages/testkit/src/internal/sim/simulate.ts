@@ -80,6 +80,11 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const all = [...nodes.values()]
   for (const node of all) node.start()
   loop.run(GRACE_MS, () => all.every((node) => node.idle))
+  if (!all.every((node) => node.idle)) {
+    throw new Error(
+      "The simulated cache was not built: a strategy's hooks wait for ever, or for a Promise or real I/O.",
+    )
+  }
 
   const start = loop.now
   for (const step of scenario.steps) host.after(step.at, () => perform(world, server, nodes, step))

@@ -1,0 +1,182 @@
+import { Strategy, withBloom, withDistributedMutex, withLocalTier, withLogicalExpiry } from "@seawall/core"
+import { Laws } from "@seawall/testkit"
+import { Context, Effect, Option, Random } from "effect"
+import { TestClock } from "effect/testing"
+import { describe, expect, test } from "vitest"
+import { combination } from "../scripts/combinations.ts"
+
+const run = Effect.runPromise
+const withMutex = { pipeline: (base) => base.pipe(withDistributedMutex()) }
+const get = (at, node, more) => ({ at, do: "get", node, keys: ["x"], ...more })
+const play = (steps, subject = withMutex, settings = {}) =>
+  run(Laws.replay({ nodes: ["A", "B"], steps, ...settings }, subject))
+const times = (spans) => spans.map(({ node, began, ended }) => [node, Math.floor(began), ended && Math.floor(ended)])
+const answers = ({ calls }) => calls.flatMap(({ outcome }) => outcome?.answers ?? [])
+
+describe("Laws.check", () => {
+  test("every law holds under the mutex in 500 runs, and the report shows that they were contended", async () => {
+    const report = await run(Laws.check(withMutex))
+    expect(report.runs).toBe(500)
+    expect(report.laws).toEqual(["oneLoader", "noFalseAbsence", "freshness", "progress", "boundedAge", "isolation"])
+    for (const [name, runs] of Object.entries(report.coverage)) {
+      expect(runs, name).toBeGreaterThanOrEqual(20)
+      expect(runs, name).toBeLessThan(500)
+    }
+  })
+
+  test("the same seed gives the same report, on any clock, and another seed gives another", async () => {
+    const check = (seed) => Laws.check({ ...combination(511, "combinators", 1), runs: 30, seed })
+    const first = await run(check(7))
+    expect(await run(check(7).pipe(Effect.provide(TestClock.layer()), Random.withSeed(9)))).toEqual(first)
+    expect((await run(check(8))).calls).not.toBe(first.calls)
+  })
+
+  test("oneLoader, asked for by name, counts across nodes and so fails without the mutex", async () => {
+    await run(Laws.check({ runs: 25 }))
+    const violation = await run(Effect.flip(Laws.check({ laws: [Laws.oneLoader] })))
+    expect(violation.scenario.steps.map((step) => step.do)).toEqual(["get", "get"])
+  })
+
+  test("a strategy is given the services that the check is run with", async () => {
+    class Tally extends Context.Service<Tally, { loads: number }>()("Tally") {}
+    const withTally = Strategy.make({
+      name: "tally",
+      hooks: Effect.map(Tally, (tally) => ({ load: (next) => (key) => (tally.loads++, next(key)) })),
+    })
+    const tally = { loads: 0 }
+    const report = await run(Effect.provideService(Laws.check({ pipeline: withTally, runs: 5 }), Tally, tally))
+    expect(tally.loads).toBeGreaterThan(0)
+    expect(tally.loads).toBe(report.lookups)
+  })
+
+  const hooking = (hooks) => ({ pipeline: Strategy.make({ name: "broken", hooks }), shrink: false })
+
+  test.each([
+    ["runs: 0", { runs: 0 }, /runs must be a whole number/],
+    ["a fractional seed", { seed: 1.5 }, /seed must be a whole number/],
+    ["a ttl that is no duration", { ttl: "soon" }, /ttl must be a duration/],
+    ["no laws", { laws: [] }, /at least one law/],
+    ["a law that returns a boolean", { laws: [Laws.make("mine", () => false)] }, /Law "mine".*but is false/],
+    ["a strategy that cannot be built", hooking(Effect.die(new Error("no config"))), /no config/],
+    ["a strategy that is built on a Promise", hooking(Effect.promise(async () => ({}))), /was not built/],
+    ["a fiber that spins", hooking(Effect.forever(Effect.yieldNow)), /keeps yielding/],
+  ])("%s is refused with its cause", async (_, options, message) => {
+    await expect(run(Laws.check(options))).rejects.toThrow(message)
+  })
+
+  test.each([
+    ["never ends", "progress", () => Effect.never],
+    ["interrupts its caller", "isolation", () => Effect.interrupt],
+    ["dies", "isolation", () => Effect.die("broken")],
+    ["makes a value up", "freshness", () => Effect.succeed(Option.some("made up"))],
+  ])("a get that %s breaks %s", async (_, law, get) => {
+    expect((await run(Effect.flip(Laws.check(hooking(Effect.succeed({ get: () => get })))))).law).toBe(law)
+  })
+
+  test("a value that is kept past its ttl breaks boundedAge", async () => {
+    const immortal = hooking(Effect.succeed({ lifetime: () => () => ({ freshMs: Infinity, staleMs: 0 }) }))
+    expect((await run(Effect.flip(Laws.check(immortal)))).law).toBe("boundedAge")
+  })
+
+  test("a lease that is not released at the scope's end breaks isolation", async () => {
+    const store = (real) => ({
+      open: (cache, onEvent) =>
+        Effect.map(real.open(cache, onEvent), (namespace) => ({
+          ...namespace,
+          apply: (all) => namespace.apply(all.map((op) => (op._tag === "Release" ? { ...op, number: 0 } : op))),
+        })),
+    })
+    const steps = [get(0, "A", { loadMs: 500 }), { at: 100, do: "stop", node: "A", ms: 10 }]
+    await play(steps)
+    await expect(play(steps, { store })).rejects.toThrow("A left a lease behind")
+  })
+})
+
+describe("in the simulator", () => {
+  test("a crashed holder keeps the key for its lease, and its get never ends", async () => {
+    const { lookups, calls } = await play([
+      get(0, "A", { loadMs: 900 }),
+      get(10, "B"),
+      { at: 500, do: "crash", node: "A", ms: 100 },
+    ])
+    expect(times(lookups)).toEqual([
+      ["A", 0, undefined],
+      ["B", 3_000, 3_000],
+    ])
+    expect(calls.map(({ outcome }) => outcome?._tag)).toEqual([undefined, "Success"])
+  })
+
+  test("a frozen holder loses its lease, and its old value is not stored when it wakes", async () => {
+    const history = await play([
+      get(0, "A", { loadMs: 100 }),
+      { at: 50, do: "pause", node: "A", ms: 5_000 },
+      { at: 60, do: "edit", key: "x" },
+      get(70, "B"),
+      get(6_000, "A"),
+    ])
+    expect(times(history.lookups)).toEqual([
+      ["A", 0, 5_050],
+      ["B", 3_000, 3_000],
+    ])
+    expect(answers(history)).toEqual([1, 2, 2])
+  })
+
+  test("a node that is cut off serves its local tier, and drops it once it is back", async () => {
+    const steps = [
+      get(0, "A"),
+      { at: 10, do: "partition", node: "A", ms: 5_000 },
+      { at: 20, do: "write", node: "B", keys: ["x"] },
+      get(4_000, "A"),
+      get(5_200, "A"),
+    ]
+    expect(answers(await play(steps, { pipeline: withLocalTier() }))).toEqual([1, 1, 2])
+  })
+
+  test("a silent feed leaves a local copy in use for at most 2 s", async () => {
+    const steps = [
+      get(0, "A"),
+      { at: 10, do: "feedLoss", node: "A", ms: 9_000 },
+      { at: 20, do: "write", node: "B", keys: ["x"] },
+      get(1_900, "A"),
+      get(2_021, "A"),
+    ]
+    expect(answers(await play(steps, { pipeline: withLocalTier() }))).toEqual([1, 1, 2])
+  })
+
+  test("a failover undoes an invalidation, for good only if its writer has died", async () => {
+    const steps = [
+      get(0, "A"),
+      { at: 1_000, do: "invalidate", node: "B", keys: ["x"] },
+      { at: 1_100, do: "failover", ms: 500 },
+      get(3_000, "A"),
+    ]
+    expect(answers(await play(steps))).toEqual([1, 2])
+    expect(answers(await play([...steps, { at: 1_050, do: "crash", node: "B", ms: 10 }]))).toEqual([1, 1])
+  })
+
+  test("a claim whose reply is lost still takes the lease", async () => {
+    const { lookups } = await play([{ at: 0, do: "loseReply", node: "A", skip: 1 }, get(0, "A"), get(10, "B")])
+    expect(times(lookups)).toEqual([
+      ["A", 250, 250],
+      ["B", 3_000, 3_000],
+    ])
+  })
+
+  test("a node whose clock is ahead finds an entry stale sooner", async () => {
+    const steps = [get(0, "B"), get(9_000, "A")]
+    expect((await play(steps)).lookups).toHaveLength(1)
+    expect((await play(steps, withMutex, { skewMs: 600 })).lookups).toHaveLength(2)
+  })
+
+  test("the filter turns a missing row away until the store loses it", async () => {
+    const pipeline = (base, { keys }) => base.pipe(withBloom({ capacity: 10, keys }))
+    const steps = [get(500, "A", { keys: ["z"] }), { at: 600, do: "evictFilter" }, get(700, "A", { keys: ["z"] })]
+    expect(times((await play(steps, { pipeline })).lookups)).toEqual([["A", 700, 700]])
+  })
+
+  test("an hour passes with no real waiting", async () => {
+    const steps = [get(0, "A"), { at: 1, do: "edit", key: "x" }, get(3_600_000, "B"), get(3_600_001, "A")]
+    const history = await play(steps, { pipeline: withLogicalExpiry({ staleFor: "1 hour" }) })
+    expect(answers(history)).toEqual([1, 1, 2])
+  })
+})
