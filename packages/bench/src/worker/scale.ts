@@ -91,24 +91,27 @@ export const keys = (url: string, size: number): Promise<KeyCosts> =>
       const stored = (yield* redis.memory) - redisBefore
       const held = ids.map((): unknown => undefined)
       const empty = heap()
+      // A long collection makes the local tier distrust its feed until the next heartbeat.
+      const before = yield* Effect.repeat(Effect.andThen(cache.get("0"), cache.stats), {
+        until: ({ localHits }) => localHits > 0,
+      })
       const redisHit = yield* pass(cache.get, 256)
-      const full = heap()
       const localHit = yield* pass(cache.get, 1)
-      const { storeHits, localHits } = yield* cache.stats
+      const after = yield* cache.stats
       expect("queries", (yield* filler.stats).loads, size)
-      expect("hits in Redis", storeHits, size)
-      expect("local hits", localHits, size)
+      expect("hits in Redis", after.storeHits - before.storeHits, size)
+      expect("local hits", after.localHits - before.localHits, size)
 
       for (const [index, id] of ids.entries()) held[index] = yield* cache.get(id)
-      const withTier = heap()
+      const full = heap()
       yield* redis.startSlowlog
       const clear = yield* timed(cache.invalidateAll)
       const block = yield* redis.longestBlock
-      const overhead = withTier - heap()
+      const overhead = full - heap()
       // Reading them here keeps the keys and values alive through that measurement.
       expect("values", held.length, ids.length)
       yield* cache.get(ids[0]!)
-      expect("query after invalidateAll", (yield* cache.stats).loads, 1)
+      expect("query after invalidateAll", (yield* cache.stats).loads - after.loads, 1)
 
       const totals = { fill, redisHit, localHit, clear, redis: stored, heap: full - empty, overhead }
       return { ...Rec.map(totals, (total) => total / size), block }
@@ -116,7 +119,7 @@ export const keys = (url: string, size: number): Promise<KeyCosts> =>
   )
 
 /** The costs of one waiter, its own fiber included. */
-export type WaiterCosts = Record<"time" | "heap" | "queries", number>
+export type WaiterCosts = Record<"time" | "heap", number>
 
 /** Lets callers gather on one cold key, and then answers them. */
 export const waiters = (url: string, size: number): Promise<WaiterCosts> =>
@@ -138,7 +141,8 @@ export const waiters = (url: string, size: number): Promise<WaiterCosts> =>
       const waiting = heap() - before
       const answer = yield* timed(Effect.andThen(gate.open, Fiber.join(all)))
       expect("answers", answered, size)
-      return { time: (gather + answer) / size, heap: waiting / size, queries: (yield* cache.stats).loads }
+      expect("query", (yield* cache.stats).loads, 1)
+      return { time: (gather + answer) / size, heap: waiting / size }
     }),
   )
 

@@ -1,0 +1,106 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { contestant } from "../src/contestants/index.ts"
+import { parseOptions } from "../src/options.ts"
+import { product } from "../src/product.ts"
+import { chart } from "../src/report/chart.ts"
+import { figure, time } from "../src/report/format.ts"
+import { splice } from "../src/report/page.ts"
+import { peerWins, targetTable } from "../src/report/standings.ts"
+import { readTrace } from "../src/sections/trace.ts"
+import { growth } from "../src/statistics.ts"
+import { workloads } from "../src/workloads.ts"
+
+const standing = (id, rounds, p50 = 1, p99 = 2) => ({ contestant: contestant(id), rounds, p50, p99 })
+
+const cold = {
+  workload: workloads.find(({ id }) => id === "cold"),
+  standings: [
+    standing("seawall", [1, 50_000, 900_000]),
+    standing("bentocache", [20_000], 3, 1),
+    standing("cachified", [100_000], 0.5, 4),
+    standing("cache-manager", [40_000], 2, 3),
+    standing("floor-bare", [200_000], 0.1, 0.1),
+  ],
+}
+
+describe("the report", () => {
+  it("judges the median round against the named peer and the best one, never a floor", () => {
+    const [, , named, best] = targetTable([cold]).split("\n")
+    expect(named).toMatch(/BentoCache +\| 2\.50× +\| 2× +\| met/)
+    expect(best).toMatch(/the best peer, cachified +\| 0\.50× +\| 0\.6× +\| \*\*not met/)
+  })
+
+  it("lists every measure on which a peer wins", () => {
+    expect(peerWins([cold]).split("\n")).toEqual([
+      "- Cold fill, 256 in flight: cachified has more keys a second and a lower p50.",
+      "- Cold fill, 256 in flight: BentoCache has a lower p99.",
+    ])
+  })
+
+  it("draws bars in proportion to throughput", () => {
+    const widths = [...chart([cold]).matchAll(/width="(\d+)" height="14"/g)].map(([, width]) => Number(width))
+    expect(widths.map((width) => (width / widths.at(-1)).toFixed(2))).toEqual(["0.50", "0.25", "0.20", "0.10", "1.00"])
+  })
+
+  it("marks a figure over its limit, and one that was lost in noise", () => {
+    expect([5, 5.1, Number.NaN].map((ms) => figure("", time, ms, 5).at(-1))).toEqual([
+      "met",
+      "**not met**",
+      "**not met**",
+    ])
+  })
+
+  it("takes growth from the cheapest smaller size", () => {
+    expect(growth([4, 1, 3])).toBe(3)
+    expect(growth([4, 2, 1])).toBe(0.5)
+    expect(growth([-1, 2])).toBeNaN()
+  })
+
+  it("rewrites only what lies between a block's markers", () => {
+    const page = "a\n<!-- x -->\nold\n<!-- /x -->\nb\n<!-- y -->\nkept\n<!-- /y -->"
+    expect(splice(page, { x: "$& new" })).toBe(page.replace("old", () => "\n$& new\n"))
+    expect(() => splice(page, { z: "" })).toThrow("<!-- z -->")
+  })
+})
+
+describe("the input", () => {
+  it("has a product of about 300 bytes", () => {
+    expect(Math.abs(JSON.stringify(product(5_000)).length - 300)).toBeLessThan(15)
+  })
+
+  it("takes lists as people type them", () => {
+    const options = parseOptions(["--", "--only", "Cold, bloom", "--only=local", "--contestants", "seawall"])
+    expect(options.sections).toEqual(["throughput", "bloom"])
+    expect(options.workloads.map(({ id }) => id)).toEqual(["local", "cold"])
+  })
+
+  it.each([
+    [["--only", "hot"], '--only has no "hot"'],
+    [["--contestants", "memcached"], '--contestants has no "memcached"'],
+    [["--rounds", "0"], "--rounds must be"],
+    [["--only", "trace"], "needs --trace"],
+    [["--only", "bloom", "--profile", "x"], "--profile needs"],
+    [["--write", "--tiny"], "--write takes whole sections"],
+    [["--write", "--only", "local"], "--write takes whole sections"],
+    [["--write", "--contestants", "seawall"], "--write takes whole sections"],
+  ])("refuses %j", (args, message) => {
+    expect(() => parseOptions(args)).toThrow(message)
+  })
+
+  it("keeps a trace's folder out of the command that the page gives", () => {
+    expect(parseOptions(["--trace=/home/me/keys.txt"]).command).toBe("pnpm bench --trace=keys.txt")
+  })
+
+  it("reads a trace whatever its line ends, and refuses an empty one", () => {
+    const folder = mkdtempSync(join(tmpdir(), "seawall-bench-"))
+    onTestFinished(() => rmSync(folder, { recursive: true }))
+    const file = join(folder, "keys.txt")
+    writeFileSync(file, "\uFEFFa\r\n b \r\n\r\na\nc")
+    expect(readTrace(file)).toEqual({ ids: [1, 2, 1, 3], keys: 3 })
+    writeFileSync(file, "\n")
+    expect(() => readTrace(file)).toThrow("holds no keys")
+  })
+})
