@@ -22,9 +22,12 @@ export interface Times {
 const SEPARATOR = ",\n"
 const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,"value":/
 
+/** The text with which every slot of a version begins. */
+export const opening = (version: string): string => `{"format":1,"version":"${version}",`
+
 /** The text of a slot before its value. It tells one stored value from the next. */
 export const header = (version: string, times: Times): string =>
-  `{"format":1,"version":"${version}","freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},"value":`
+  `${opening(version)}"freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},"value":`
 
 /** A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative. */
 export const make = (version: string, times: Times, json: string): string => `${header(version, times)}${json}}`

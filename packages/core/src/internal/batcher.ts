@@ -1,6 +1,6 @@
 import { Cause, Effect, Exit } from "effect"
 import { StoreError } from "../CacheStore.ts"
-import type { Runtime } from "./runtime.ts"
+import { type Runtime, whenDone } from "./runtime.ts"
 
 const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
@@ -34,7 +34,7 @@ export const makeBatcher = <Request, Response>(
 
   const send = (batch: ReadonlyArray<Request>) => {
     inFlight++
-    runtime.fork(Effect.suspend(() => options.send(batch))).addObserver((exit) => {
+    whenDone(runtime.fork(Effect.suspend(() => options.send(batch))), (exit) => {
       inFlight--
       if (queue.length > 0 || open.length > 0) schedule()
       const error = Exit.isFailure(exit) ? toError(exit.cause) : undefined

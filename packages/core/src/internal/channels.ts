@@ -17,9 +17,14 @@ export interface Channels {
   readonly testFilter: (id: string, done: (answer: boolean | undefined | StoreError) => void) => void
 }
 
-interface Call<Input, Output> {
+class Call<Input, Output> {
   readonly input: Input
   readonly done: (output: Output | StoreError) => void
+
+  constructor(input: Input, done: (output: Output | StoreError) => void) {
+    this.input = input
+    this.done = done
+  }
 }
 
 const settle = <Output>(call: Call<unknown, Output>, output: Output | StoreError) => call.done(output)
@@ -34,17 +39,17 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
       settle,
       immediate,
     })
-    return (input, done) => submit({ input, done })
+    return (input, done) => submit(new Call(input, done))
   }
 
   const add =
     filter &&
-    makeBatcher<Call<string, undefined> & { readonly holdMs: number }, undefined>(runtime, {
+    makeBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
       send: (calls) =>
         Effect.as(
           filter.add(
-            calls.map((call) => Bloom.fingerprint(call.input)),
-            Math.max(...calls.map((call) => call.holdMs)),
+            calls.map((call) => Bloom.fingerprint(call.input[0])),
+            Math.max(...calls.map((call) => call.input[1])),
           ),
           [],
         ),
@@ -71,8 +76,8 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
     claims: lane(),
     leases: lane(immediate),
     changes: lane(immediate),
-    addToFilter: (input, holdMs, done) => (add ? add({ input, holdMs, done }) : done(undefined)),
-    testFilter: (input, done) => (test ? test({ input, done }) : done(undefined)),
+    addToFilter: (id, holdMs, done) => (add ? add(new Call([id, holdMs] as const, done)) : done(undefined)),
+    testFilter: (id, done) => (test ? test(new Call(id, done)) : done(undefined)),
   }
 }
 

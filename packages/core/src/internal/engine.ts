@@ -120,7 +120,10 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
 
     const set = (key: unknown, value: unknown) =>
       attempt(() => {
-        const { slot, ttlMs } = codec.pack(value, (decoded) => lifetime(decoded, key), runtime.now(), 0)
+        const packed = codec.pack(value, () => lifetime(value, key), runtime.now(), 0)
+        // A value that would not decode is refused here, since no reader would say so.
+        codec.fromPacked(packed, "once", false)
+        const { slot, ttlMs } = packed
         const change = changeKey("set", key, (id) =>
           slot !== undefined && ttlMs > 0
             ? { _tag: "Put", key: id, slot, ttlMs }

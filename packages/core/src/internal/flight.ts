@@ -5,9 +5,11 @@ import type { Entry, Load } from "../Hooks.ts"
 /** What a waiter is given. Only a reload ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
 
-export interface Waiter<A, E> {
-  /** A get takes any value that is new enough, a refresh only its own process's load, and a reload waits for no lease. */
-  readonly kind: "get" | "refresh" | "reload"
+/** A get takes any value that is new enough, a refresh only its own process's load, and a reload waits for no lease. */
+export type Kind = "get" | "refresh" | "reload"
+
+export class Waiter<A, E> {
+  readonly kind: Kind
   /** Its place in the flight's order of events. */
   readonly began: number
   /** For a refresh or reload, the start of the slot that it wants replaced. */
@@ -16,15 +18,33 @@ export interface Waiter<A, E> {
   readonly within: RunningLoad | undefined
   readonly resume: (outcome: Outcome<A, E>) => void
   /** The first lease that it was told of by a claim sent after it began, and when. */
-  told: { readonly number: number; readonly at: number } | undefined
+  told: { readonly number: number; readonly at: number } | undefined = undefined
+
+  constructor(
+    kind: Kind,
+    began: number,
+    seen: string | undefined,
+    within: RunningLoad | undefined,
+    resume: (outcome: Outcome<A, E>) => void,
+  ) {
+    this.kind = kind
+    this.began = began
+    this.seen = seen
+    this.within = within
+    this.resume = resume
+  }
 }
 
-export interface RunningLoad extends Load {
-  timedOut: boolean
+export class RunningLoad implements Load {
+  timedOut = false
   /** True once it has been told to stop: whoever joins later goes round again. */
-  stopped: boolean
-  fiber: Fiber.Fiber<unknown, unknown> | undefined
+  stopped = false
+  fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
   readonly waiters: ReadonlySet<{ readonly within: RunningLoad | undefined }>
+
+  constructor(waiters: RunningLoad["waiters"]) {
+    this.waiters = waiters
+  }
 }
 
 /** All the callers in this process that are waiting for one key to load. */

@@ -5,9 +5,11 @@ import { CurrentLoad, type LeasePolicy, WhileWaiting } from "../Hooks.ts"
 import * as Options from "../Options.ts"
 import type { Claim, ClaimReply } from "../Protocol.ts"
 import * as Slot from "../Slot.ts"
-import { everyone, Flight, type Outcome, type RunningLoad, type Waiter } from "./flight.ts"
+import { ChurningMap } from "./churningMap.ts"
+import { everyone, Flight, type Kind, type Outcome, type RunningLoad, Waiter } from "./flight.ts"
 import { type LoaderOptions, makeLoader } from "./loader.ts"
 import type { Parts } from "./parts.ts"
+import { whenDone } from "./runtime.ts"
 import { traced } from "./telemetry.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
@@ -16,7 +18,7 @@ const DEFAULT_LEASE_MS = 3_000
 const POLL_MS = 100
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
-export type Join<K, A, E> = (kind: Waiter<A, E>["kind"], key: K, id: string, seen?: string) => Outcome<A, E>
+export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
 
 /** A claim's answer, and its place in the flight's order of events. */
 interface Answer {
@@ -38,7 +40,7 @@ export const makeFlights = <K, A, E>(
     const loader = makeLoader(parts, { ...options, leaseMs })
     // Not from Effect's Random, which may be seeded alike in every process.
     const owner = crypto.randomUUID()
-    const flights = new Map<string, Flight<K, A, E>>()
+    const flights = new ChurningMap<string, Flight<K, A, E>>()
     const idle = Latch.makeUnsafe()
     let closed = false
 
@@ -136,7 +138,7 @@ export const makeFlights = <K, A, E>(
 
     const land = (flight: Flight<K, A, E>) => {
       flights.delete(flight.id)
-      if (closed && flights.size === 0) idle.openUnsafe()
+      if (closed && flights.items.size === 0) idle.openUnsafe()
     }
 
     const fly = Effect.fnUntraced(function* (flight: Flight<K, A, E>) {
@@ -166,24 +168,24 @@ export const makeFlights = <K, A, E>(
     }
 
     yield* session.subscribe((event) => {
-      if (event._tag === "Changed" || event._tag === "Released") flights.get(event.key)?.wake.openUnsafe()
+      if (event._tag === "Changed" || event._tag === "Released") flights.items.get(event.key)?.wake.openUnsafe()
     })
 
     // Flights are not interrupted but left without waiters, so that each releases its lease on the way out.
     yield* Effect.addFinalizer(() => {
       closed = true
-      for (const flight of Array.from(flights.values())) {
+      for (const flight of Array.from(flights.items.values())) {
         const waiters = flight.take(everyone)
         flight.abandon()
         for (const waiter of waiters) waiter.resume(waiter.kind === "reload" ? nothingToDo : closedDefect())
       }
-      return flights.size === 0 ? Effect.void : idle.await
+      return flights.items.size === 0 ? Effect.void : idle.await
     })
 
     const run = Effect.runForkWith(runtime.context)
 
     const join = (
-      kind: Waiter<A, E>["kind"],
+      kind: Kind,
       key: K,
       id: string,
       seen: string | undefined,
@@ -192,18 +194,18 @@ export const makeFlights = <K, A, E>(
     ): Outcome<A, E> =>
       Effect.callback((resume) => {
         if (closed) return resume(kind === "reload" ? nothingToDo : closedDefect())
-        const existing = flights.get(id)
+        const existing = flights.items.get(id)
         if (within !== undefined && existing?.dependsOn(within)) {
           const message = `Cache "${name}": a lookup asked for its own key, directly or through other lookups, and would wait for itself`
           return resume(Effect.die(new Error(message)))
         }
         const flight = existing ?? new Flight<K, A, E>(key, id)
         if (flight.waiters.size === 0) flight.span = caller.cache.span
-        const waiter = { kind, began: flight.mark(), seen, within, resume, told: undefined }
+        const waiter = new Waiter(kind, flight.mark(), seen, within, resume)
         flight.waiters.add(waiter)
         if (existing === undefined) {
-          flights.set(id, flight)
-          run(fly(flight)).addObserver((exit) => crash(flight, exit))
+          flights.items.set(id, flight)
+          whenDone(run(fly(flight)), (exit) => crash(flight, exit))
         }
         return Effect.sync(() => {
           if (flight.waiters.delete(waiter) && flight.waiters.size === 0) flight.abandon()

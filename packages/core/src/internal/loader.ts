@@ -4,9 +4,10 @@ import { CurrentLoad, type Entry, type Lifetime } from "../Hooks.ts"
 import type { Grant } from "../Protocol.ts"
 import { failOrDie } from "./attempt.ts"
 import { isStoreError } from "./channels.ts"
-import { everyone, type Flight, type Outcome, type RunningLoad } from "./flight.ts"
+import { everyone, type Flight, type Outcome, RunningLoad } from "./flight.ts"
 import { makePacer } from "./pacer.ts"
 import type { Parts } from "./parts.ts"
+import { whenDone } from "./runtime.ts"
 import { loadDuration, traced } from "./telemetry.ts"
 import { makeTicker } from "./ticker.ts"
 import type { Packed } from "./valueCodec.ts"
@@ -27,8 +28,8 @@ export interface Loader<K, A, E> {
 }
 
 /** A load's value, or the failure and those who waited for it. */
-type Result<A> =
-  { readonly packed: Packed<A>; readonly began: number } | { readonly packed: undefined; readonly fail: () => void }
+type Result =
+  { readonly packed: Packed; readonly began: number } | { readonly packed: undefined; readonly fail: () => void }
 
 export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A, E>): Loader<K, A, E> => {
   const { name, runtime, session, codec, counters } = parts
@@ -38,7 +39,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   const pace = makePacer(runtime)
   const duration = loadDuration(name)
   const attributes = { "seawall.cache": name }
-  const nothing: Result<A> = { packed: undefined, fail: () => {} }
+  const nothing: Result = { packed: undefined, fail: () => {} }
 
   // A lookup that will not stop keeps the key, and each further timeout frees those who have joined since.
   const timeOut = (flight: Flight<K, A, E>, load: RunningLoad) => {
@@ -52,7 +53,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   }
 
   // Only those who are waiting now get the failure. To whoever joins while the lease is released, it would be cached.
-  const failed = (flight: Flight<K, A, E>, outcome: Outcome<A, E>): Result<A> => {
+  const failed = (flight: Flight<K, A, E>, outcome: Outcome<A, E>): Result => {
     counters.loadFailures++
     const waiters = flight.take(everyone)
     return { packed: undefined, fail: () => waiters.forEach((waiter) => waiter.resume(outcome)) }
@@ -64,7 +65,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
       ? Effect.die(new Error(`Cache "${name}": the lookup interrupted itself`))
       : Effect.failCause(cause)
 
-  const pack = (flight: Flight<K, A, E>, loaded: A, began: number, loadMs: number): Result<A> => {
+  const pack = (flight: Flight<K, A, E>, loaded: A, began: number, loadMs: number): Result => {
     try {
       const packed = codec.pack(loaded, (value) => options.lifetime(value, flight.key), runtime.now(), loadMs)
       if (packed.slot === undefined) {
@@ -76,11 +77,11 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     }
   }
 
-  const start = (flight: Flight<K, A, E>, done: (result: Result<A>) => void) => {
+  const start = (flight: Flight<K, A, E>, done: (result: Result) => void) => {
     if (flight.waiters.size === 0) return done(nothing)
     const began = flight.mark()
     const startedAt = runtime.elapsed()
-    const load: RunningLoad = { timedOut: false, stopped: false, fiber: undefined, waiters: flight.waiters }
+    const load = new RunningLoad(flight.waiters)
     flight.load = load
     const cancelTimeout = everyTimeout(() => timeOut(flight, load))
     const lookup = Effect.suspend(() => options.load(flight.key))
@@ -88,7 +89,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     const fiber = run(traced(lookup, "seawall.load", attributes, flight.span))
     load.fiber = fiber
     if (load.stopped) fiber.interruptUnsafe()
-    fiber.addObserver((exit) => {
+    whenDone(fiber, (exit) => {
       cancelTimeout()
       const loadMs = runtime.elapsed() - startedAt
       duration.updateUnsafe(loadMs / 1000, runtime.context)
@@ -102,17 +103,16 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   }
 
   const lookUp = (flight: Flight<K, A, E>) =>
-    Effect.callback<Result<A>>((resume) => pace(() => start(flight, (result) => resume(Effect.succeed(result)))))
+    Effect.callback<Result>((resume) => pace(() => start(flight, (result) => resume(Effect.succeed(result)))))
 
-  const serve = (
-    flight: Flight<K, A, E>,
-    packed: Packed<A>,
-    origin: Entry<A>["origin"],
-    began: number,
-    upTo: number,
-  ) => {
-    const entry = codec.fromPacked(packed, origin, parts.retained || flight.waiters.size > 1)
-    flight.answer((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo), Effect.succeed(entry))
+  const serve = (flight: Flight<K, A, E>, packed: Packed, origin: Entry<A>["origin"], began: number, upTo: number) => {
+    let outcome: Outcome<A, E>
+    try {
+      outcome = Effect.succeed(codec.fromPacked(packed, origin, parts.retained || flight.waiters.size > 1))
+    } catch (error) {
+      outcome = failOrDie(error)
+    }
+    flight.answer((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo), outcome)
   }
 
   const underLease: typeof session.underLease = (operation) =>

@@ -9,9 +9,17 @@ type Listener<A> = (entry: Entry<A> | undefined) => void
 /** Reads a key's entry from the store. It is `undefined` if there is none, it does not decode, or the store is down. */
 export type Reader<A> = (id: string, listener: Listener<A>) => void
 
-interface Read<A> {
+// A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
+// collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.
+class Read<A> {
   readonly id: string
-  readonly listeners: Array<Listener<A>>
+  readonly first: Listener<A>
+  others: Array<Listener<A>> | undefined = undefined
+
+  constructor(id: string, first: Listener<A>) {
+    this.id = id
+    this.first = first
+  }
 }
 
 /**
@@ -19,36 +27,41 @@ interface Read<A> {
  * that the read missed, and so gets a read of its own.
  */
 export const makeReader = <A>({ runtime, session, codec, counters, retained }: Parts<A>): Reader<A> => {
-  const unsent = new Map<string, Read<A>>()
+  let unsent = new Map<string, Read<A>>()
 
   const submit = makeBatcher<Read<A>, string | undefined>(runtime, {
     immediate: () => session.namespace.immediate === true,
     send: (reads) =>
       Effect.suspend(() => {
         const ids = reads.map((read) => read.id)
-        if (ids.length === unsent.size) unsent.clear()
+        // A cleared Map would stay linked to its next table, and keep every later read alive for the collector to copy.
+        if (ids.length === unsent.size) unsent = new Map()
         else for (const id of ids) unsent.delete(id)
         return session.namespace.read(ids)
       }),
     settle: (read, text) => {
-      const { id, listeners } = read
+      const { id, first, others } = read
       let entry: Entry<A> | undefined
       if (typeof text === "string") {
-        if (!session.distrusts(id)) entry = codec.fromStored(text, retained || listeners.length > 1)
+        if (!session.distrusts(id)) entry = codec.fromStored(text, retained || others !== undefined)
       } else if (isStoreError(text)) {
         counters.storeErrors++
         // A closed cache fails its reads without sending them.
         if (unsent.get(id) === read) unsent.delete(id)
       }
-      for (const listener of listeners) listener(entry)
+      first(entry)
+      if (others !== undefined) for (const listener of others) listener(entry)
     },
   })
 
   return (id, listener) => {
     if (session.distrusts(id)) return listener(undefined)
     const shared = unsent.get(id)
-    if (shared !== undefined) return void shared.listeners.push(listener)
-    const read = { id, listeners: [listener] }
+    if (shared !== undefined) {
+      shared.others ??= []
+      return void shared.others.push(listener)
+    }
+    const read = new Read(id, listener)
     unsent.set(id, read)
     submit(read)
   }

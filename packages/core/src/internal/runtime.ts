@@ -1,4 +1,6 @@
-import { Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
+import { Clock, Context, Effect, type Exit, Fiber, Scheduler, type Scope } from "effect"
+import { constVoid } from "effect/Function"
+import { ChurningMap } from "./churningMap.ts"
 
 /** Runs background work from plain callbacks, with the services of the place where it was made. */
 export interface Runtime {
@@ -13,16 +15,27 @@ export interface Runtime {
   readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
 }
 
+/**
+ * `fiber.addObserver` that lets go of its callback. V8 often makes a fiber's list of observers in the old generation,
+ * from where a dead one would keep all that the callback holds alive through each minor collection.
+ */
+export const whenDone = <A, E>(fiber: Fiber.Fiber<A, E>, callback: (exit: Exit.Exit<A, E>) => void): void =>
+  void fiber.addObserver((exit) => {
+    const call = callback
+    callback = constVoid
+    call(exit)
+  })
+
 export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.gen(function* () {
   const context = yield* Effect.context<never>()
   const clock = Context.get(context, Clock.Clock)
   const dispatcher = Context.get(context, Scheduler.Scheduler).makeDispatcher()
   const run = Effect.runForkWith(context)
-  const fibers = new Set<Fiber.Fiber<unknown, unknown>>()
+  const fibers = new ChurningMap<number, Fiber.Fiber<unknown, unknown>>()
   let closed = false
   yield* Effect.addFinalizer(() => {
     closed = true
-    return Fiber.interruptAll([...fibers])
+    return Fiber.interruptAll([...fibers.items.values()])
   })
   return {
     context,
@@ -32,8 +45,8 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
     fork: (effect) => {
       const fiber = run(closed ? Effect.interrupt : effect)
       if (fiber.pollUnsafe() === undefined) {
-        fibers.add(fiber)
-        fiber.addObserver(() => fibers.delete(fiber))
+        fibers.items.set(fiber.id, fiber)
+        whenDone(fiber, () => fibers.delete(fiber.id))
       }
       return fiber
     },

@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { ChurningMap } from "./churningMap.ts"
 import type { Runtime } from "./runtime.ts"
 
 /** Starts calling a task once a period, and gives the function that stops it. */
@@ -9,7 +10,7 @@ export type Ticker = (task: () => void) => () => void
  * in which they fall due, and a load that ends in time never touches a timer.
  */
 export const makeTicker = (runtime: Runtime, periodMs: number): Ticker => {
-  const dueAt = new Map<() => void, number>()
+  const dueAt = new ChurningMap<() => void, number>()
   let running = false
 
   const loop = Effect.gen(function* () {
@@ -18,23 +19,23 @@ export const makeTicker = (runtime: Runtime, periodMs: number): Ticker => {
       const now = runtime.elapsed()
       const due: Array<() => void> = []
       // A timer may fire a fraction of a millisecond early.
-      for (const [task, time] of dueAt) {
+      for (const [task, time] of dueAt.items) {
         if (time > now + 0.5) break
         due.push(task)
       }
       for (const task of due) {
         if (!dueAt.delete(task)) continue
-        dueAt.set(task, runtime.elapsed() + periodMs)
+        dueAt.items.set(task, runtime.elapsed() + periodMs)
         task()
       }
-      const next = dueAt.values().next().value
+      const next = dueAt.items.values().next().value
       delay = next === undefined ? undefined : Math.max(1, Math.round(next - runtime.elapsed()))
     }
     running = false
   })
 
   return (task) => {
-    dueAt.set(task, runtime.elapsed() + periodMs)
+    dueAt.items.set(task, runtime.elapsed() + periodMs)
     if (!running) {
       running = true
       runtime.fork(loop)

@@ -13,9 +13,7 @@ import { exceeds } from "./text.ts"
 const MAX_VALUE_BYTES = 16 * 1024 * 1024
 
 /** A value made ready for the store. */
-export interface Packed<A> {
-  /** The value as a later hit will decode it. */
-  readonly value: A
+export interface Packed {
   readonly times: Slot.Times
   readonly json: string
   /** `undefined` when the value is too large. */
@@ -28,8 +26,9 @@ export interface Packed<A> {
 export interface ValueCodec<A> {
   readonly version: string
   /** Throws `InvalidValue`, or whatever `lifetime` throws. */
-  readonly pack: (value: A, lifetime: (value: A) => Lifetime, now: number, loadMs: number) => Packed<A>
-  readonly fromPacked: (packed: Packed<A>, origin: Entry<A>["origin"], shared: boolean) => Entry<A>
+  readonly pack: (value: A, lifetime: (value: A) => Lifetime, now: number, loadMs: number) => Packed
+  /** The value as a later hit will decode it, so the lookup's own object is never frozen. Throws `InvalidValue`. */
+  readonly fromPacked: (packed: Packed, origin: Entry<A>["origin"], shared: boolean) => Entry<A>
   /** `undefined` when the slot does not decode. */
   readonly fromSlot: (slot: string, origin: Entry<A>["origin"], shared: boolean) => Entry<A> | undefined
   /** `undefined` when the stored text has no slot of this version that decodes. */
@@ -54,6 +53,8 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
   SchemaJITCompiler.enable(SchemaAST.flip(codec.ast))
   const encode = SchemaParser.encodeUnknownExit(codec)
   const decode = SchemaParser.decodeUnknownExit(codec)
+
+  const start = `[${Slot.opening(version)}`
 
   const orInvalid = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {
     if (Exit.isSuccess(exit)) return exit.value
@@ -94,15 +95,17 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
     version,
     fromSlot,
     fromStored: (text, shared) => {
-      const slot = Slot.find(text, version)
+      // Nearly every entry is one slot of this version, and needs no search.
+      const alone = text.startsWith(start) && !text.includes("\n")
+      const slot = alone ? text.slice(1, -1) : Slot.find(text, version)
       return slot === undefined ? undefined : fromSlot(slot, "store", shared)
     },
-    fromPacked: ({ value, times, json }, origin, shared) =>
-      entry(value, times, origin, freeze(value, shared) || !shared ? undefined : copier(json)),
-    pack: (original, lifetime, now, loadMs) => {
-      const json = JSON.stringify(orInvalid(encode(original)))
-      // Callers get the decoded copy, so a miss equals a hit and the lookup's own object is never frozen.
+    fromPacked: ({ times, json }, origin, shared) => {
       const value = fromJson(json)
+      return entry(value, times, origin, freeze(value, shared) || !shared ? undefined : copier(json))
+    },
+    pack: (value, lifetime, now, loadMs) => {
+      const json = JSON.stringify(orInvalid(encode(value)))
       const fits = !exceeds(json, MAX_VALUE_BYTES)
       const { freshMs, staleMs } = lifetime(value)
       const kept = fits && freshMs > 0
@@ -112,7 +115,7 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
         loadMs: Math.round(loadMs),
       }
       const slot = fits ? Slot.make(version, times, json) : undefined
-      return { value, times, json, slot, ttlMs: kept ? Options.ttlMillis(freshMs + staleMs) : 0 }
+      return { times, json, slot, ttlMs: kept ? Options.ttlMillis(freshMs + staleMs) : 0 }
     },
   }
 }
