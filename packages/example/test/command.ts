@@ -25,6 +25,7 @@ export const start = (name: "demo" | "storefront", args: Array<string> = [], env
     // The nodes inherit its pipes, so these close only once they too are gone.
     ended: once(child, "close").then(([code]) => ({ code, ...output })),
     printed: (pattern: RegExp) => Effect.runPromise(until(`${pattern}`, () => pattern.exec(output.stdout), 90_000)),
+    kill: () => child.kill("SIGKILL"),
     ctrlC: () => process.kill(-child.pid!, "SIGINT"),
   }
 }

@@ -59,7 +59,7 @@ describe("the demo", { timeout: 180_000 }, () => {
     const lines = [...keys, ...keys]
     writeFileSync(join(folder, "clean.txt"), lines.join("\n"))
     writeFileSync(join(folder, "from windows.txt"), `\uFEFF${lines.map((key) => ` ${key}\t\r\n\r\n`).join("")}`)
-    const env = { REDIS_URL: ` ${redis.url} `, INIT_CWD: folder }
+    const env = { REDIS_URL: ` "${redis.url}" `, INIT_CWD: folder }
 
     for (const args of [
       ["--trace", "clean.txt"],
@@ -89,6 +89,19 @@ describe("the demo", { timeout: 180_000 }, () => {
     expect(stdout).not.toContain("Stale write")
     expect(stderr.replace(/^.* requests\n/gm, "")).toBe("")
     expect(await redis.admin.keys("*")).toEqual([])
+  })
+
+  test("its nodes end by themselves when the demo is killed", async () => {
+    const redis = await redisForTest()
+    const demo = start("demo", [], { REDIS_URL: redis.url })
+    await demo.printed(/Breakdown/)
+    demo.kill()
+    await demo.ended
+    await Effect.runPromise(
+      until("the nodes to disconnect", async () =>
+        (await redis.admin.info("clients")).includes("connected_clients:1\r"),
+      ),
+    )
   })
 
   test("--help names the option and the variables", async () => {

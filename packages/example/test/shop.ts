@@ -62,11 +62,10 @@ export const openShop = async () => {
     ),
   )
 
-  let absent = 1_000_000
-  await eventually("the Bloom filter", async () => {
-    sql.lookups.length = 0
-    await b("GET", `/products/${absent++}`)
-    return sql.lookups.length === 0
-  })
+  for (const server of [a, b]) {
+    await eventually("the Bloom filter", async () =>
+      /^seawall_bloom_ready.* 1$/m.test((await server("GET", "/metrics")).body),
+    )
+  }
   return { a, b, redis, proxy, sql, query }
 }

@@ -1,6 +1,6 @@
 import type { CacheStore } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { Effect, Layer, Redacted, type Scope, Stream } from "effect"
+import { Effect, Layer, type Redacted, References, type Scope, Stream } from "effect"
 import { Redis } from "ioredis"
 import { explain, type UserError } from "../cli.ts"
 
@@ -20,13 +20,13 @@ export const connect = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Redis, UserError, Scope.Scope> {
   const options = { lazyConnect: true, retryStrategy: () => null, connectTimeout: 5_000, commandTimeout: 10_000 }
   const redis = yield* Effect.acquireRelease(
-    Effect.sync(() => new Redis(Redacted.value(url), options)),
+    Effect.sync(() => new Redis({ ...RedisStore.parseUrl(url), ...options })),
     (redis) => Effect.sync(() => redis.disconnect()),
   )
   // The promise says only that the connection is closed. The event says why.
   let cause: unknown
   redis.on("error", (error) => (cause ??= error))
-  const unreachable = explain(`Cannot reach Redis at ${redis.options.host}:${redis.options.port}`)
+  const unreachable = explain("Cannot reach the Redis at REDIS_URL")
   yield* Effect.tryPromise({ try: () => redis.connect(), catch: (error) => unreachable(cause ?? error) })
   return redis
 })
@@ -46,7 +46,11 @@ export const reserve = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Place, Error, Scope.Scope> {
   const place = { url, prefix: `seawall-demo-${crypto.randomUUID().slice(0, 13)}` }
   // The store says what is wrong with a URL, a password or an ACL. It does start without a server, which is no use here.
-  yield* Effect.scoped(Layer.build(layerStore(place)))
+  yield* Layer.build(layerStore(place)).pipe(
+    Effect.scoped,
+    Effect.provideService(References.MinimumLogLevel, "None"),
+    Effect.mapError(explain("Cannot use REDIS_URL")),
+  )
   const redis = yield* connect(url)
   yield* Effect.addFinalizer(() => deleteKeys(redis, place.prefix))
   return place

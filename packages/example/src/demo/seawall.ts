@@ -1,27 +1,18 @@
-import {
-  type CacheStore,
-  Pipeline,
-  Strategy,
-  withBloom,
-  withDistributedMutex,
-  withJitter,
-  withNullSentinel,
-} from "@seawall/core"
-import { Effect, Schedule, Schema, type Scope, Stream } from "effect"
+import { type CacheStore, Pipeline, withBloom, withDistributedMutex, withJitter, withNullSentinel } from "@seawall/core"
+import { Effect, Metric, Schedule, Schema, type Scope, Stream } from "effect"
 import { Product } from "../catalogue/Product.ts"
 import type { CacheSetup, ProductCache, Source } from "./protocol.ts"
 
-/** The Bloom filter is filled in the background, and rejects nothing until then. This holds the build up meanwhile. */
-const withFilledFilter = Strategy.make({
-  name: "filledFilter",
-  order: Strategy.Order.bloom + 1,
-  hooks: ({ filter }) =>
-    (filter?.test("") ?? Effect.succeed(true)).pipe(
-      Effect.repeat({ while: (answer) => answer === undefined, schedule: Schedule.spaced("20 millis") }),
-      Effect.ignore,
-      Effect.as({}),
-    ),
-})
+/** The Bloom filter is filled in the background, and rejects nothing until then. */
+const untilFilled = (cache: string) =>
+  Effect.repeat(Metric.snapshot, {
+    until: (metrics) =>
+      metrics.some(
+        (m) =>
+          m.type === "Gauge" && m.id === "seawall_bloom_ready" && m.attributes?.cache === cache && m.state.value === 1,
+      ),
+    schedule: Schedule.spaced("20 millis"),
+  })
 
 /** The Seawall side's cache, with the strategies that the scene names. */
 export const make = (
@@ -32,9 +23,10 @@ export const make = (
   const keys = Stream.fromArrayEffect(Effect.suspend(source.allIds))
   const add = {
     withNullSentinel: (pipeline: typeof base) => pipeline.pipe(withNullSentinel()),
-    withBloom: (pipeline: typeof base) => pipeline.pipe(withBloom({ capacity: 10_000, keys }), withFilledFilter),
+    withBloom: (pipeline: typeof base) => pipeline.pipe(withBloom({ capacity: 10_000, keys })),
     withDistributedMutex: (pipeline: typeof base) => pipeline.pipe(withDistributedMutex()),
     withJitter: (pipeline: typeof base) => pipeline.pipe(withJitter({ by: { ratio: 0.5 } })),
   }
-  return Pipeline.build(strategies.reduce((pipeline, strategy) => add[strategy](pipeline), base))
+  const cache = Pipeline.build(strategies.reduce((pipeline, strategy) => add[strategy](pipeline), base))
+  return strategies.includes("withBloom") ? Effect.tap(cache, untilFilled(name)) : cache
 }

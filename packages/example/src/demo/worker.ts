@@ -33,9 +33,11 @@ const worker = Effect.gen(function* () {
     Layer.provide([RpcSerialization.layerNdjson, NodeSocket.layerNet({ host: "127.0.0.1", port, noDelay: true })]),
   )
   const stores = Layer.merge(Redis.layerStore({ url, prefix }), Naive.layerRedis(yield* Redis.connect(url), prefix))
+  // The protocol interrupts the fiber that made it once the demo has gone. In a Layer that would not be this one.
+  const protocol = yield* Effect.provide(RpcServer.makeProtocolWorkerRunner, NodeWorkerRunner.layer)
   return yield* Effect.provide(RpcServer.make(NodeRpcs, { disableTracing: true }), [
     Layer.provide(handlers, [toSource, stores]),
-    Layer.provide(RpcServer.layerProtocolWorkerRunner, NodeWorkerRunner.layer),
+    Layer.succeed(RpcServer.Protocol, protocol),
   ])
 })
 

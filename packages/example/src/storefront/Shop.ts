@@ -1,5 +1,5 @@
-import { CacheError, CacheWriter } from "@seawall/core"
-import { Array, Context, Deferred, Effect, Layer, type Option } from "effect"
+import { type CacheError, CacheWriter, type TransactionOptions } from "@seawall/core"
+import { Array, Context, Effect, Layer, type Option } from "effect"
 import { SqlClient } from "effect/sql"
 import { Catalogue, type CatalogueError } from "../catalogue/Catalogue.ts"
 import type { Product, ProductInput } from "../catalogue/Product.ts"
@@ -20,20 +20,18 @@ export interface Saved<A> {
   readonly visible: boolean
 }
 
-const mutationRan = (error: unknown) =>
-  error instanceof CacheError && error.reason._tag === "StoreUnavailable" && error.reason.mutationRan
-
-/** Runs `mutation` under `guard`. One that ran is never reported as a failure, since the client would send it again. */
+/** A change that was made is never reported as a failure, since the client would send it again. */
 const save = Effect.fnUntraced(function* <A>(
-  mutation: Effect.Effect<A, ShopError>,
-  guard: (mutation: Effect.Effect<A, ShopError>) => Effect.Effect<A, ShopError>,
+  change: (options: TransactionOptions) => Effect.Effect<A, ShopError>,
 ): Effect.fn.Return<Saved<A>, ShopError> {
-  const result = yield* Deferred.make<A>()
-  const visible = yield* guard(Effect.tap(mutation, (value) => Deferred.succeed(result, value))).pipe(
-    Effect.as(true),
-    Effect.catchIf(mutationRan, (error) => Effect.as(Effect.logWarning(error.message), false)),
-  )
-  return { value: yield* Deferred.await(result), visible }
+  let visible = true
+  const value = yield* change({
+    onUnconfirmed: (error) => {
+      visible = false
+      return Effect.logWarning(error.message)
+    },
+  })
+  return { value, visible }
 })
 
 /** The catalogue behind its cache. Every read and every change of a product goes through here. */
@@ -67,15 +65,14 @@ export class Shop extends Context.Service<
 
         // The id is known only after the INSERT. Invalidating it drops a cached absence and adds it to the Bloom
         // filter, and if that fails the INSERT is rolled back.
-        create: (input) =>
-          save(
-            Effect.tap(catalogue.insert(input), (product) => products.invalidate(product.id)),
-            (insert) => CacheWriter.transaction(sql.withTransaction(insert)),
-          ),
+        create: (input) => {
+          const insert = Effect.tap(catalogue.insert(input), (product) => products.invalidate(product.id))
+          return save((options) => CacheWriter.transaction(sql.withTransaction(insert), options))
+        },
 
-        update: (id, input) => save(catalogue.update(id, input), (update) => products.write(id, update)),
+        update: (id, input) => save((options) => products.write(id, catalogue.update(id, input), options)),
 
-        remove: (id) => save(catalogue.remove(id), (remove) => products.write(id, remove)),
+        remove: (id) => save((options) => products.write(id, catalogue.remove(id), options)),
       })
     }),
   ).pipe(Layer.provide(Products.layer))

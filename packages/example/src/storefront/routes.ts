@@ -100,5 +100,6 @@ const problems = HttpRouter.middleware<{ handles: Problem.Problem }>()(
 /** Serves the storefront's routes on the `HttpServer`. */
 export const layer: Layer.Layer<never, never, Shop | HttpServer.HttpServer> = HttpRouter.serve(
   Layer.provide(routes, problems),
-  { disableLogger: true, disableListenLog: true },
+  // The router would answer a long id with a 404 of its own. Node already bounds the URL.
+  { disableLogger: true, disableListenLog: true, routerConfig: { maxParamLength: Infinity } },
 )
