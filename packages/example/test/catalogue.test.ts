@@ -35,6 +35,14 @@ test("a catalogue keeps its rows and its id across restarts, and a new table of 
   expect(await using(Catalogue.layer("kept", 3), idOf)).not.toBe(first)
 })
 
+test("more lookups at once than a statement has parameters are all answered", async () => {
+  const ids = Array.from({ length: 70_000 }, (_, i) => i + 1)
+  const found = await using(Catalogue.layerTemporary(3), (catalogue) =>
+    Effect.forEach(ids, catalogue.findBatched, { concurrency: "unbounded" }),
+  )
+  expect(found.filter(Option.isSome).map((product) => product.value.id)).toEqual([1, 2, 3])
+})
+
 test.each([0, 10_000, 20_001])("allIds yields each of %i ids once, whatever the pages", async (count) => {
   expect(await using(Catalogue.layerTemporary(count), allIds)).toEqual(Array.from({ length: count }, (_, i) => i + 1))
 })

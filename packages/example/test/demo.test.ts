@@ -78,15 +78,17 @@ describe("the demo", { timeout: 180_000 }, () => {
     expect(await redis.admin.mget("seawall-demo:naive:Trace:1", "product:1")).toEqual(["theirs", "theirs too"])
   })
 
-  test("Ctrl-C in the middle of a scene leaves no process and no key", async () => {
+  test("Ctrl-C with queries in flight is quiet, and leaves no process and no key", async () => {
     const redis = await redisForTest()
-    const demo = start("demo", [], { REDIS_URL: redis.url })
-    await demo.printed(/Avalanche/)
-    await Effect.runPromise(until("the scene's keys", async () => (await redis.admin.dbsize()) >= 400))
+    const trace = join(scratchFolder(), "keys.txt")
+    writeFileSync(trace, Array.from({ length: 30_000 }, (_, i) => i).join("\n"))
+    const demo = start("demo", ["--trace", trace], { REDIS_URL: redis.url })
+    await demo.printed(/Distinct keys/)
+    await Effect.runPromise(until("the first keys", async () => (await redis.admin.dbsize()) >= 500, 90_000))
     demo.ctrlC()
     const { code, stdout, stderr } = await demo.ended
     expect(code).toBe(130)
-    expect(stdout).not.toContain("Stale write")
+    expect(stdout).toMatch(/one query for each\.\s*$/)
     expect(stderr.replace(/^.* requests\n/gm, "")).toBe("")
     expect(await redis.admin.keys("*")).toEqual([])
   })

@@ -1,4 +1,4 @@
-import { Context, Effect, Layer, Option, Schema, Stream } from "effect"
+import { Context, Effect, Layer, Option, RequestResolver, Schema, Stream } from "effect"
 import { SqlClient, type SqlError, SqlResolver, SqlSchema } from "effect/sql"
 import { UserError } from "../cli.ts"
 import { Product, ProductInput } from "./Product.ts"
@@ -29,6 +29,8 @@ export class Catalogue extends Context.Service<
 /** The table's comment is this and then the catalogue's id. A table without it is somebody else's. */
 const MARK = "Seawall example catalogue "
 const IDS_PER_PAGE = 10_000
+/** Each id is a parameter, and Postgres limits those. */
+const IDS_PER_LOOKUP = 1_000
 
 /** Makes the table with products 1 to `products`, unless it is there already, and gives the catalogue's id. */
 const openTable = Effect.fnUntraced(function* (name: string, products: number) {
@@ -71,7 +73,7 @@ const make = Effect.fnUntraced(function* (name: string, products: number) {
     Result: Product,
     ResultId: (product) => product.id,
     execute: (ids) => sql`SELECT ${columns} FROM ${table} WHERE ${sql.in("id", ids)}`,
-  })
+  }).pipe(RequestResolver.batchN(IDS_PER_LOOKUP))
   const idsAfter = (after: number, limit: number) =>
     Effect.map(
       sql<{ readonly id: number }>`SELECT id FROM ${table} WHERE id > ${after} ORDER BY id LIMIT ${limit}`,

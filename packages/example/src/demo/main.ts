@@ -38,7 +38,9 @@ const findRedis = Effect.gen(function* () {
     return Option.some(place)
   }
   if (!hasRedis()) {
-    yield* Console.log("Store:    the memory store, as REDIS_URL is not set and redis-server is not on the PATH")
+    yield* Console.log(
+      "Store:    the memory store, as REDIS_URL is not set and the PATH has no redis-server 7 or later",
+    )
     return Option.none()
   }
   const server = yield* startRedis()

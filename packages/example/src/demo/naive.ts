@@ -6,6 +6,7 @@
 import { Context, Effect, Layer, Option, Schema } from "effect"
 import type { Redis } from "ioredis"
 import { Product } from "../catalogue/Product.ts"
+import { explain } from "../cli.ts"
 import type { CacheSetup, ProductCache, Source } from "./protocol.ts"
 
 /** The three Redis commands that cache-aside needs. They are answered in the order in which they were sent. */
@@ -18,12 +19,14 @@ export class NaiveStore extends Context.Service<
   }
 >()("@seawall/example/NaiveStore") {}
 
+const send = <A>(command: () => Promise<A>) => Effect.tryPromise({ try: command, catch: explain("Redis failed") })
+
 /** The store on Redis, under `prefix`. */
 export const layerRedis = (redis: Redis, prefix: string): Layer.Layer<NaiveStore> =>
   Layer.succeed(NaiveStore, {
-    get: (key) => Effect.tryPromise(() => redis.get(`${prefix}:naive:${key}`)),
-    set: (key, text, ttlMs) => Effect.tryPromise(() => redis.set(`${prefix}:naive:${key}`, text, "PX", ttlMs)),
-    del: (key) => Effect.tryPromise(() => redis.del(`${prefix}:naive:${key}`)),
+    get: (key) => send(() => redis.get(`${prefix}:naive:${key}`)),
+    set: (key, text, ttlMs) => send(() => redis.set(`${prefix}:naive:${key}`, text, "PX", ttlMs)),
+    del: (key) => send(() => redis.del(`${prefix}:naive:${key}`)),
   })
 
 /** The store in a `Map`. */

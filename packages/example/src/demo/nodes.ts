@@ -7,7 +7,7 @@ import { fork } from "node:child_process"
 import * as NodeSocketServer from "@effect/platform-node/NodeSocketServer"
 import * as NodeWorker from "@effect/platform-node/NodeWorker"
 import { MemoryStore } from "@seawall/core"
-import { Context, Effect, Layer, Redacted, type Scope } from "effect"
+import { Context, Effect, Layer, Redacted, References, type Scope } from "effect"
 import { RpcClient, RpcSerialization, RpcServer } from "effect/rpc"
 import { SocketServer } from "effect/socket"
 import { explain } from "../cli.ts"
@@ -35,6 +35,8 @@ const serve = Effect.fnUntraced(function* (source: Source) {
     Layer.provide(RpcSerialization.layerNdjson),
     Layer.provideMerge(NodeSocketServer.layer({ host: "127.0.0.1", port: 0, noDelay: true })),
     Layer.build,
+    // A node that is stopped in the middle of a query resets its connection, which the server would log as an error.
+    Effect.provideService(References.MinimumLogLevel, "None"),
   )
   const { address } = Context.get(services, SocketServer.SocketServer)
   return "port" in address ? address.port : yield* Effect.die("a TCP server has a port")
