@@ -10,10 +10,11 @@ scenario(
     const report = yield* runChaos({ topology: "single", seconds: 15, seed: 1 })
     expect(report.breaches, render(report)).toEqual([])
     expect(new Set(report.struck).size).toBeGreaterThanOrEqual(3)
-    for (const { judged, total } of Object.values(report.coverage)) {
-      expect(judged).toBeGreaterThan(100)
-      expect(judged).toBeLessThan(total)
-    }
+    const { reads, readsWithLocalTier, lookups } = report.coverage
+    for (const { judged } of [reads, readsWithLocalTier, lookups]) expect(judged).toBeGreaterThan(100)
+    // Without a failover, nothing excuses a stale read on a node that has no local tier.
+    expect(reads.judged).toBe(reads.total)
+    expect(lookups.judged).toBeLessThan(lookups.total)
   },
   180_000,
 )

@@ -5,7 +5,7 @@
  */
 import { Options } from "@seawall/core"
 import { hasRedis } from "@seawall/servers"
-import { Effect } from "effect"
+import { Cause, Effect, Exit } from "effect"
 import { randomInt } from "node:crypto"
 import { parseArgs } from "node:util"
 import { clock, render } from "./report.ts"
@@ -71,4 +71,11 @@ const refuse = (message: string) =>
     process.exitCode = 2
   })
 
-await Effect.runPromise(Effect.catch(main, refuse))
+// A paused worker would not notice that this process had gone, so a signal must let the finalizers kill it.
+const fiber = Effect.runFork(Effect.catch(main, refuse))
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => fiber.interruptUnsafe())
+fiber.addObserver((exit) => {
+  if (Exit.isSuccess(exit)) return
+  console.error(Exit.hasInterrupts(exit) ? "Stopped before the end." : Cause.pretty(exit.cause))
+  process.exitCode = 1
+})

@@ -1,6 +1,7 @@
 import { Pipeline, withDistributedMutex, withLocalTier } from "@seawall/core"
-import { Effect, Exit, identity, Request, RequestResolver, Schema } from "effect"
+import { Effect, Exit, Request, RequestResolver, Schema } from "effect"
 import { expect } from "vitest"
+import { withNothing } from "../support/caches.ts"
 import { logs, range } from "../support/scenario.ts"
 import { onEachStore } from "../support/stores.ts"
 
@@ -31,7 +32,7 @@ onEachStore(
 )
 
 for (const [tier, strategy] of [
-  ["alone", identity],
+  ["alone", withNothing],
   ["with a local tier", withLocalTier()],
 ] as const) {
   onEachStore(`no keys, duplicate keys and any iterable are fine, ${tier}`, function* (store) {

@@ -21,11 +21,11 @@ function* expectAnEntryEach<K>(store: TestedStore, name: string, schema: Schema.
 }
 
 const awkward = [
-  ...["", " ", "a", "A", "a ", ":", "a:", ":a", "a:b", "%", "%3A", "%25", "%003a", "\\", "\\:", "*", "?", "[a]", '"a"'],
-  ...["\n", "\r\n", "\0", "a\0", "{", "}", "{a}", "__proto__", "constructor", "\u00e9", "e\u0301", "😀"],
-  ...["\ud800", "\ud801", "\udc00", "\ufffd", "\\ud800", "%ud800", "\udc00\ud800"],
-  ...["lease", "a:lease", "a:l", "filter", "bloom", "feed"],
-]
+  ["", " ", "a", "A", "a ", ":", "a:", ":a", "a:b", "%", "%3A", "%25", "%003a", "\\", "\\:", "*", "?", "[a]", '"a"'],
+  ["\n", "\r\n", "\0", "a\0", "{", "}", "{a}", "__proto__", "constructor", "\u00e9", "e\u0301", "😀"],
+  ["\ud800", "\ud801", "\udc00", "\ufffd", "\\ud800", "%ud800", "\udc00\ud800"],
+  ["text", "a:lease", "a}:lease", "text}:filter", "feed", "feed:0"],
+].flat()
 
 onEachStore("cache a with key b:c and cache a:b with key c have an entry each", function* (store) {
   const counter = { loads: 0 }

@@ -1,7 +1,7 @@
 import { Pipeline, withDistributedMutex, withLocalTier } from "@seawall/core"
-import { BigDecimal, DateTime, Duration, Effect, Exit, identity, Option, Result, Schema } from "effect"
+import { BigDecimal, DateTime, Duration, Effect, Exit, Option, Result, Schema } from "effect"
 import { expect } from "vitest"
-import { untilLocal } from "../support/caches.ts"
+import { untilLocal, withNothing } from "../support/caches.ts"
 import { logs, together } from "../support/scenario.ts"
 import { onEachStore } from "../support/stores.ts"
 
@@ -50,7 +50,7 @@ const expectIntact = (value: typeof Basket.Type) => {
 }
 
 for (const [tier, strategy] of [
-  ["the store", identity],
+  ["the store", withNothing],
   ["the local tier", withLocalTier()],
 ] as const) {
   onEachStore(`changing a value from get changes nothing in ${tier}, nor for a fellow caller`, function* (store) {
@@ -87,13 +87,13 @@ onEachStore("bytes, which cannot be frozen, are copied for each caller of the lo
   for (const { bytes } of [theirs, yield* cache.get("k")]) expect([...bytes]).toEqual([1, 2])
 })
 
-const sample = <A>(name: string, schema: Schema.Codec<A, unknown>, value: NoInfer<A>) =>
+const sample = <A>(name: string, schema: Schema.Codec<A, unknown>, value: NoInfer<A>, asStored = value) =>
   onEachStore(`${name} is loaded once, and is the same from the lookup, the store and set`, function* (store) {
     const pipeline = constant("value", schema, () => value).pipe(withDistributedMutex())
     const [first, second] = [yield* store.build(pipeline), yield* store.build(pipeline.pipe(withLocalTier()))]
     yield* first.set("given", value)
     const answers = [yield* first.get("k"), yield* first.get("k"), yield* second.get("k"), yield* second.get("k")]
-    for (const answer of [...answers, ...(yield* first.getMany(["k", "given"]))]) expect(answer).toEqual(value)
+    for (const answer of [...answers, ...(yield* first.getMany(["k", "given"]))]) expect(answer).toEqual(asStored)
     expect([(yield* first.stats).loads, (yield* second.stats).loads]).toEqual([1, 0])
   })
 
@@ -103,7 +103,8 @@ sample("0", Schema.Number, 0)
 sample("false", Schema.Boolean, false)
 sample("undefined", Schema.Undefined, undefined)
 sample("void", Schema.Void, undefined)
-sample("undefined in a union with null", Schema.NullishOr(Schema.Int), undefined)
+// The Schema's JSON has one null for both, and a miss must give what a hit will.
+sample("undefined in a union with null", Schema.NullishOr(Schema.Int), undefined, null)
 sample("null in a union with undefined", Schema.NullishOr(Schema.Int), null)
 sample("NaN", Schema.Number, NaN)
 sample("-Infinity", Schema.Number, -Infinity)

@@ -1,7 +1,7 @@
 import { Cause, Effect, Exit, Logger, type Scope } from "effect"
 import { expect, it } from "vitest"
 
-export type Steps = Generator<Effect.Effect<unknown, unknown, Scope.Scope>, void, never>
+export type Steps = Generator<Effect.Effect<unknown, unknown, Scope.Scope>, void, unknown>
 
 /** What the current test has logged. */
 export const logs: Array<string> = []
