@@ -12,13 +12,24 @@ export interface BatcherOptions<Request, Response> {
   readonly settle: (request: Request, response: Response | StoreError) => void
   /** Whether to send at once, without waiting for the tick's end. */
   readonly immediate?: (() => boolean) | undefined
+  /** Whether to send nothing for now. Its owner calls `resume` when that may have changed. */
+  readonly paused?: (() => boolean) | undefined
+  /** Called after each batch is answered. */
+  readonly onAnswer?: (() => void) | undefined
+}
+
+export interface Batcher<Request> {
+  readonly submit: (request: Request) => void
+  /** Whether a full batch or more is waiting to be sent. */
+  readonly isBehind: () => boolean
+  readonly resume: () => void
 }
 
 /** Gathers the requests of one tick into bounded batches. */
 export const makeBatcher = <Request, Response>(
   runtime: Runtime,
   options: BatcherOptions<Request, Response>,
-): ((request: Request) => void) => {
+): Batcher<Request> => {
   const queue: Array<ReadonlyArray<Request>> = []
   let open: Array<Request> = []
   let scheduled = false
@@ -36,7 +47,8 @@ export const makeBatcher = <Request, Response>(
     inFlight++
     whenDone(runtime.fork(Effect.suspend(() => options.send(batch))), (exit) => {
       inFlight--
-      if (queue.length > 0 || open.length > 0) schedule()
+      resume()
+      options.onAnswer?.()
       const error = Exit.isFailure(exit) ? toError(exit.cause) : undefined
       const responses = Exit.isSuccess(exit) ? exit.value : []
       for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
@@ -50,19 +62,25 @@ export const makeBatcher = <Request, Response>(
 
   const flush = () => {
     scheduled = false
-    if (open.length > 0 && queue.length < MAX_IN_FLIGHT - inFlight) seal()
-    for (const batch of queue.splice(0, Math.max(0, MAX_IN_FLIGHT - inFlight))) send(batch)
+    if (options.paused?.()) return
+    const room = Math.max(0, MAX_IN_FLIGHT - inFlight)
+    if (open.length > 0 && queue.length < room) seal()
+    for (const batch of queue.splice(0, room)) send(batch)
   }
 
-  const schedule = () => {
-    if (scheduled) return
+  const resume = () => {
+    if (scheduled || (queue.length === 0 && open.length === 0)) return
     scheduled = true
     runtime.defer(flush)
   }
 
-  return (request) => {
-    if (options.immediate?.()) return send([request])
-    if (open.push(request) === MAX_BATCH) seal()
-    schedule()
+  return {
+    submit: (request) => {
+      if (options.immediate?.()) return send([request])
+      if (open.push(request) === MAX_BATCH) seal()
+      resume()
+    },
+    isBehind: () => queue.length > 0,
+    resume,
   }
 }

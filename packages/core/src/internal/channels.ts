@@ -2,7 +2,8 @@ import { Effect } from "effect"
 import * as Bloom from "../Bloom.ts"
 import { type Namespace, StoreError } from "../CacheStore.ts"
 import type { Operation, Reply } from "../Protocol.ts"
-import { makeBatcher } from "./batcher.ts"
+import { type BatcherOptions, makeBatcher } from "./batcher.ts"
+import { makePacer, type Pacer } from "./pacer.ts"
 import type { Runtime } from "./runtime.ts"
 
 /** Sends an operation, made at the last moment, and calls back with its answer. */
@@ -11,8 +12,12 @@ export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError
 /** The batched ways into one namespace. Each kind of call queues apart, so a burst of one does not starve the others. */
 export interface Channels {
   readonly claims: Lane
-  readonly leases: Lane
+  readonly renewals: Lane
+  /** Commits and releases. */
+  readonly endings: Lane
   readonly changes: Lane
+  /** Runs the work that lies between a grant and its ending. */
+  readonly pace: Pacer["pace"]
   readonly addToFilter: (id: string, holdMs: number, done: (error: StoreError | undefined) => void) => void
   readonly testFilter: (id: string, done: (answer: boolean | undefined | StoreError) => void) => void
 }
@@ -33,14 +38,22 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
 
-  const lane = (immediate?: () => boolean): Lane => {
-    const submit = makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
+  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "paused" | "onAnswer">) =>
+    makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
+      ...options,
       send: (calls) => namespace.apply(calls.map((call) => call.input())),
       settle,
-      immediate,
     })
-    return (input, done) => submit(new Call(input, done))
-  }
+  const lane =
+    ({ submit }: ReturnType<typeof batcher>): Lane =>
+    (input, done) =>
+      submit(new Call(input, done))
+
+  // Claims always wait for the tick's end, so that callers who start together share the load that follows. They also
+  // wait while earlier grants do: a claim that is not sent holds no lease, and so cannot lose one.
+  const claims = batcher({ paused: () => endings.isBehind() || pacer.isBehind() })
+  const endings: ReturnType<typeof batcher> = batcher({ immediate, onAnswer: claims.resume })
+  const pacer: Pacer = makePacer(runtime, claims.resume)
 
   const add =
     filter &&
@@ -72,12 +85,13 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
     })
 
   return {
-    // Claims always wait for the tick's end, so that callers who start together share the load that follows.
-    claims: lane(),
-    leases: lane(immediate),
-    changes: lane(immediate),
-    addToFilter: (id, holdMs, done) => (add ? add(new Call([id, holdMs] as const, done)) : done(undefined)),
-    testFilter: (id, done) => (test ? test(new Call(id, done)) : done(undefined)),
+    claims: lane(claims),
+    renewals: lane(batcher({ immediate })),
+    endings: lane(endings),
+    changes: lane(batcher({ immediate })),
+    pace: pacer.pace,
+    addToFilter: (id, holdMs, done) => (add ? add.submit(new Call([id, holdMs] as const, done)) : done(undefined)),
+    testFilter: (id, done) => (test ? test.submit(new Call(id, done)) : done(undefined)),
   }
 }
 

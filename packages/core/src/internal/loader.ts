@@ -1,11 +1,11 @@
 import { Cause, Context, Duration, Effect, Exit } from "effect"
 import { CacheError } from "../CacheError.ts"
+import type { StoreError } from "../CacheStore.ts"
 import { CurrentLoad, type Entry, type Lifetime } from "../Hooks.ts"
-import type { Grant } from "../Protocol.ts"
+import type { Commit, Grant, Release, Reply } from "../Protocol.ts"
 import { failOrDie } from "./attempt.ts"
 import { isStoreError } from "./channels.ts"
 import { everyone, type Flight, type Outcome, RunningLoad } from "./flight.ts"
-import { makePacer } from "./pacer.ts"
 import type { Parts } from "./parts.ts"
 import { whenDone } from "./runtime.ts"
 import { loadDuration, traced } from "./telemetry.ts"
@@ -36,7 +36,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   const { leaseMs, loadTimeoutMs } = options
   const everyTimeout = makeTicker(runtime, loadTimeoutMs)
   const everyRenewal = makeTicker(runtime, Math.max(1, leaseMs / 3))
-  const pace = makePacer(runtime)
+  const { pace } = session
   const duration = loadDuration(name)
   const attributes = { "seawall.cache": name }
   const nothing: Result = { packed: undefined, fail: () => {} }
@@ -115,11 +115,34 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     flight.answer((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo), outcome)
   }
 
-  const underLease: typeof session.underLease = (operation) =>
-    Effect.map(session.underLease(operation), (reply) => {
-      if (isStoreError(reply)) counters.storeErrors++
-      return reply
+  const end = (operation: Commit | Release) =>
+    Effect.callback<Reply | StoreError>((resume) =>
+      session.endings(
+        () => operation,
+        (reply) => {
+          if (isStoreError(reply)) counters.storeErrors++
+          resume(Effect.succeed(reply))
+        },
+      ),
+    )
+
+  /** Renews a lease until told to stop or until it is lost, with one renewal on its way at a time. */
+  const keepAlive = (grant: Grant) => {
+    let onItsWay = false
+    const stop = everyRenewal(() => {
+      if (onItsWay) return
+      onItsWay = true
+      session.renewals(
+        () => ({ _tag: "Renew", ...grant, leaseMs }),
+        (reply) => {
+          onItsWay = false
+          if (reply._tag === "Refused") stop()
+          else if (isStoreError(reply)) counters.storeErrors++
+        },
+      )
     })
+    return stop
+  }
 
   return {
     unleased: (flight, origin) =>
@@ -127,21 +150,22 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
         result.packed ? serve(flight, result.packed, origin, result.began, result.began) : result.fail(),
       ),
 
-    leased: Effect.fnUntraced(function* (flight, { key, owner, number }) {
-      const stopRenewing = everyRenewal(() => runtime.fork(underLease({ _tag: "Renew", key, owner, number, leaseMs })))
+    leased: Effect.fnUntraced(function* (flight, grant) {
+      const { key, owner, number } = grant
+      const stopRenewing = keepAlive(grant)
       const result = yield* lookUp(flight)
       const { packed } = result
       // An invalidation that this process still owes would have voided the lease.
       if (packed === undefined || session.distrusts(key)) {
         stopRenewing()
-        yield* underLease({ _tag: "Release", key, owner, number })
+        yield* end({ _tag: "Release", key, owner, number })
         return result.packed ? serve(flight, result.packed, "once", result.began, result.began) : result.fail()
       }
       let announce = false
       for (const waiter of flight.waiters) announce ||= waiter.kind !== "get"
       const sent = flight.mark()
       const { slot, ttlMs } = packed
-      const reply = yield* underLease({
+      const reply = yield* end({
         _tag: "Commit",
         key,
         owner,

@@ -29,7 +29,7 @@ class Read<A> {
 export const makeReader = <A>({ runtime, session, codec, counters, retained }: Parts<A>): Reader<A> => {
   let unsent = new Map<string, Read<A>>()
 
-  const submit = makeBatcher<Read<A>, string | undefined>(runtime, {
+  const { submit } = makeBatcher<Read<A>, string | undefined>(runtime, {
     immediate: () => session.namespace.immediate === true,
     send: (reads) =>
       Effect.suspend(() => {

@@ -1,9 +1,9 @@
 import { Effect, RcMap, Scope } from "effect"
 import { CacheStore, type FeedEvent, type Namespace, type Service, StoreError } from "../CacheStore.ts"
 import type { CacheContext, SharedFilter } from "../Hooks.ts"
-import type { Claim, ClaimReply, Commit, Expire, Intend, Invalidate, Put, Release, Renew, Reply } from "../Protocol.ts"
+import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put } from "../Protocol.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
-import { isStoreError, makeChannels } from "./channels.ts"
+import { type Channels, isStoreError, makeChannels } from "./channels.ts"
 import { makeRuntime } from "./runtime.ts"
 
 /** An operation that changes a key's value. */
@@ -13,7 +13,7 @@ export type Change = Invalidate | Intend | Put | Expire
  * This process's dealings with one cache's namespace. Caches and writers of the same name share it, so each sees the
  * others' changes at once and none trusts a key whose invalidation is still owed.
  */
-export interface Session {
+export interface Session extends Pick<Channels, "renewals" | "endings" | "pace"> {
   readonly namespace: Namespace
   readonly link: CacheContext<never, never, never>["link"]
   readonly filter: SharedFilter | undefined
@@ -23,7 +23,6 @@ export interface Session {
   /** Whether the store may hold a value for the key that this process has invalidated. */
   readonly distrusts: (id: string) => boolean
   readonly claim: (id: string, operation: () => Claim) => Effect.Effect<ClaimReply | StoreError>
-  readonly underLease: (operation: Renew | Commit | Release) => Effect.Effect<Reply | StoreError>
   /** Makes sure that the filter will not reject the key. */
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
   /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
@@ -109,13 +108,9 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
       backlog.owes(id)
         ? Effect.flatMap(backlog.settle(id), (settled) => (settled ? claim(operation) : Effect.succeed(owing())))
         : claim(operation),
-    underLease: (operation) =>
-      Effect.callback((resume) =>
-        channels.leases(
-          () => operation,
-          (reply) => resume(Effect.succeed(reply)),
-        ),
-      ),
+    renewals: channels.renewals,
+    endings: channels.endings,
+    pace: channels.pace,
     admit: (id) => Effect.callback((resume) => channels.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
     change: (changes, replay) =>
       Effect.map(send(changes), (errors) => {
