@@ -7,6 +7,16 @@ settings:
 importers:
 
   .:
+    dependencies:
+      cluster-key-slot:
+        specifier: ^1.1.2
+        version: 1.1.2
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
+      ioredis:
+        specifier: ^6.2.0
+        version: 6.2.0
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.12
@@ -17,9 +27,6 @@ importers:
       effect:
         specifier: ^4.2.2
         version: 4.2.2
-      fast-check:
-        specifier: ^4.11.1
-        version: 4.11.1
       oxlint:
         specifier: ^1.100.0
         version: 1.100.0
