@@ -28,7 +28,7 @@ const run = (cwd: string, command: ReadonlyArray<string>, env?: Record<string, s
     }).toString()
   } catch (error) {
     const { stdout, stderr } = error as { stdout?: Buffer; stderr?: Buffer }
-    throw new Error(`${command.join(" ")} failed:\n${stdout}${stderr}`, { cause: error })
+    throw new Error(`${command.join(" ")} failed:\n${stdout}${stderr}`)
   }
 }
 
