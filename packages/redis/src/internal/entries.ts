@@ -8,6 +8,8 @@ import { type Call, invoke } from "./script.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
 const FEW_KEYS = 2
+/** What a value is taken to weigh before any has been seen. */
+const UNKNOWN_BYTES = MAX_BYTES / 16
 
 type Text = string | undefined | StoreError
 
@@ -122,13 +124,19 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
     sizeOf: (op: Protocol.Operation) => {
       const size = op._tag === "Commit" || op._tag === "Put" ? (op.slot?.length ?? 0) : 0
       if (size > longest) longest = size
-      return size + 2 * op.key.length
+      // A script keeps to its own budget of bytes, but on Cluster a wave is one script for each slot.
+      const fetches = router.clustered && (op._tag === "Claim" || op._tag === "Expire")
+      return (fetches ? longest || UNKNOWN_BYTES : size) + 2 * op.key.length
     },
     send: async (ops: ReadonlyArray<Protocol.Operation>) => {
       const key = names.entry(ops[0]!.key)
       const onError = (reply: string) => router.scriptError(key, reply)
       const replies = await router.call<Array<RawReply>>(key, encodeOperations(names, ops))
-      return replies.map((raw) => decodeReply(raw, onError))
+      return replies.map((raw) => {
+        const reply = decodeReply(raw, onError)
+        if ("slot" in reply && reply.slot.length > longest) longest = reply.slot.length
+        return reply
+      })
     },
   }
 

@@ -22,6 +22,8 @@ const complete = (input: string): string => {
   const text = typeof input === "string" ? input.trim().replace(/^(["'])\s*(.*?)\s*\1$/s, "$2") : ""
   if (text === "") return refuse("is empty")
   if (SCHEME.test(text)) return text
+  if (/[\s=].*:\/\//s.test(text))
+    return refuse('has text before its scheme, up to a space or a "="; give the URL alone')
   if (/^rediss?(:\/|\/\/)/i.test(text)) return refuse('needs "://" after its scheme')
   return text.startsWith("//") ? `redis:${text}` : text.startsWith("/") ? `unix://${text}` : `redis://${text}`
 }

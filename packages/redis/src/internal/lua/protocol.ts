@@ -13,7 +13,8 @@ const GUARDS = String.raw`${COMMON}
 local budget = ${MAX_BYTES}
 
 local function get(key)
-  local text = unlessForeign('GET', key)
+  local text = redis.pcall('GET', key)
+  if type(text) == 'table' then text = unlessForeign('GET', key) end
   if text then budget = budget - #text end
   return text
 end
@@ -22,16 +23,38 @@ local function dropLease(guard)
   guard.owner, guard.number, guard.leaseUntil, guard.voided, guard.awaited = nil
 end
 
--- Lease numbers are kept as text, since cjson would round them to 14 digits.
-local function digits(number) return string.format('%d', number) end
+-- Lease numbers are kept as text, since cjson would round them to 14 digits. A batch needs the same few many times.
+local formatted = {}
+local function digits(number)
+  formatted[number] = formatted[number] or string.format('%d', number)
+  return formatted[number]
+end
+
+-- The leases of one batch of claims are all alike, so the last bare one is remembered with its JSON. Encoding and
+-- decoding each would cost a cold fill about as much as its commands do.
+local bare = {}
+local function isBare(guard) return guard.owner and not (guard.voided or guard.awaited or guard.intents or guard.below) end
+local function remember(guard, line)
+  bare.owner, bare.number, bare.leaseUntil, bare.line = guard.owner, guard.number, guard.leaseUntil, line
+end
+
+-- Only one guard is in use at a time, so one table serves, and a step allocates none.
+local reused = {}
+local function newGuard(owner, number, leaseUntil)
+  reused.owner, reused.number, reused.leaseUntil, reused.voided, reused.awaited = owner, number, leaseUntil
+  reused.intents, reused.handoff, reused.below, reused.handoffUntil = nil
+  return reused
+end
 
 local function readGuard(key)
   local text = get(key)
-  if not text then return {} end
+  if not text then return newGuard() end
+  if text == bare.line then return newGuard(bare.owner, bare.number, bare.leaseUntil) end
   local cut = string.find(text, '\n', 1, true)
   local parsed, guard = pcall(cjson.decode, cut and string.sub(text, 1, cut - 1) or text)
-  if not parsed or type(guard) ~= 'table' then return {} end
+  if not parsed or type(guard) ~= 'table' then return newGuard() end
   if guard.owner and guard.leaseUntil <= now then dropLease(guard) end
+  if not cut and isBare(guard) then remember(guard, text) end
   if guard.intents then
     for id, expiresAt in pairs(guard.intents) do
       if expiresAt <= now then guard.intents[id] = nil end
@@ -47,6 +70,12 @@ local function readGuard(key)
 end
 
 local function writeGuard(key, guard)
+  if isBare(guard) then
+    if guard.owner ~= bare.owner or guard.number ~= bare.number or guard.leaseUntil ~= bare.leaseUntil then
+      remember(guard, cjson.encode(guard))
+    end
+    return call('SET', key, bare.line, 'PXAT', digits(guard.leaseUntil))
+  end
   local expiresAt = math.max(guard.leaseUntil or 0, guard.handoffUntil or 0)
   if guard.intents then
     for _, intentUntil in pairs(guard.intents) do expiresAt = math.max(expiresAt, intentUntil) end
@@ -109,11 +138,12 @@ end
  */
 export const APPLY: Script = script(String.raw`${GUARDS}${ENTRIES}
 local REFUSED, ACCEPTED = 0, 1
-local count = #KEYS / 2
+local operations = cjson.decode(ARGV[3])
+local count = #operations
 
 -- One look at all the keys spares a cold fill most of its reads.
 local noEntries = count > 1 and call('EXISTS', unpack(KEYS, 1, count)) == 0
-local noGuards = count > 1 and call('EXISTS', unpack(KEYS, count + 1)) == 0
+local noGuards = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', unpack(KEYS, count + 1)) == 0
 local touched = {}
 local function entryOf(key) return (touched[key] or not noEntries) and get(key) end
 
@@ -131,7 +161,7 @@ function steps.Claim(key, guardKey, guard, owner, leaseMs, version, seen, told, 
       end
     end
   end
-  local below = tonumber(guard.below or 0)
+  local below = guard.below and tonumber(guard.below) or 0
   if guard.handoff and told and told < below and string.match(guard.handoff, HEADER, 2) == version then
     return { 'HandedOff', guard.handoff, below }
   end
@@ -157,7 +187,7 @@ end
 
 local function holds(guardKey, guard, owner, number)
   evenIfFull(guardKey)
-  return guard.owner == owner and tonumber(guard.number) == number
+  return guard.owner == owner and guard.number == digits(number)
 end
 
 function steps.Renew(key, guardKey, guard, owner, number, leaseMs)
@@ -232,12 +262,12 @@ function steps.Expire(key, guardKey, guard)
 end
 
 local function run(operation, key, guardKey)
-  local guard = (touched[key] or not noGuards) and readGuard(guardKey) or {}
+  local guard = (touched[key] or not noGuards) and readGuard(guardKey) or newGuard()
   return steps[operation[1]](key, guardKey, guard, unpack(operation, 2))
 end
 
 local replies = {}
-for index, operation in ipairs(cjson.decode(ARGV[3])) do
+for index, operation in ipairs(operations) do
   local key = KEYS[index]
   local ran, reply = pcall(run, operation, key, KEYS[count + index])
   replies[index] = ran and reply or { 'Failed', type(reply) == 'table' and reply.err or reply }

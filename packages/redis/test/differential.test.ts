@@ -1,0 +1,219 @@
+import { Protocol, Slot } from "@seawall/core"
+import { startRedis } from "@seawall/servers"
+import fc from "fast-check"
+import { expect, test } from "vitest"
+import { decodeReply, encodeOperations } from "../src/internal/entries.ts"
+import { APPLY } from "../src/internal/lua/protocol.ts"
+import { cacheNames, escape, GUARD_SUFFIX, keyOf, storeNames } from "../src/internal/names.ts"
+import { shared } from "./support.ts"
+
+const redis = shared(startRedis())
+const names = cacheNames(storeNames("diff", 0), "standalone", "c")
+const KEYS = ["a", "{\ud800"]
+/** Far enough ahead that Redis itself expires nothing, and the test's clock decides. */
+const START = 4_000_000_000_000
+
+// The script under test, with two commands replaced: TIME reads the test's clock, and PUBLISH appends to a list.
+const script = `
+local real = redis
+local clock = tonumber(real.call('GET', 'clock'))
+for _, key in ipairs(real.call('KEYS', 'diff:*')) do
+  local expiresAt = real.call('PEXPIRETIME', key)
+  if expiresAt >= 0 and expiresAt <= math.floor(clock / 1000) then real.call('DEL', key) end
+end
+local redis = { pcall = real.pcall, call = function(name, ...)
+  if name == 'TIME' then return { math.floor(clock / 1000000), clock % 1000000 } end
+  if name == 'PUBLISH' then return real.call('RPUSH', 'published', (select(2, ...))) end
+  return real.call(name, ...)
+end }
+${APPLY.source}`
+
+const optional = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 4 })
+const key = fc.constantFrom(KEYS[0], ...KEYS)
+const owner = fc.constantFrom("A", 'B"\n\udc00')
+const version = fc.constantFrom("v1", "v1", "v.2%-_", "v3")
+const ms = fc.constantFrom(1, 100, 1_000, 3_000, 1e13)
+const ttlMs = fc.oneof(ms, fc.constant(Infinity))
+const intent = fc.constantFrom("", "1", "w")
+const value = fc.record({
+  json: fc.constantFrom("1", '"é,\\n😀"', '{"freshUntil":5}'),
+  life: fc.constantFrom(100, 5_000, 1e12),
+})
+// Most operations under a lease name the grant that is live, or nearly none would be accepted.
+const grant = { key, owner, grant: fc.constantFrom("live", "live", "live", "other owner", "older") }
+const tagged = (_tag, fields, weight) => ({ weight, arbitrary: fc.record({ _tag: fc.constant(_tag), ...fields }) })
+
+const plan = fc.oneof(
+  tagged(
+    "Claim",
+    {
+      key,
+      owner,
+      version,
+      leaseMs: ms,
+      seen: fc.constantFrom(undefined, "", "", "stored", '{"format":1,"version":"v1","freshUntil":0'),
+      told: optional(fc.constantFrom(-1, 0, 1)),
+      wait: fc.constantFrom(true, true, false),
+    },
+    10,
+  ),
+  tagged(
+    "Commit",
+    {
+      ...grant,
+      version,
+      value: optional(value),
+      ttlMs: fc.oneof(ttlMs, ttlMs, fc.constant(0)),
+      announce: fc.boolean(),
+    },
+    6,
+  ),
+  tagged("Renew", { ...grant, leaseMs: ms }, 1),
+  tagged("Release", grant, 1),
+  tagged("Invalidate", { key, intent: optional(intent) }, 2),
+  tagged("Intend", { key, intent, ttlMs: ms }, 1),
+  tagged("Put", { key, version, value, ttlMs }, 1),
+  tagged("Expire", { key }, 1),
+)
+
+const foreign = fc.constantFrom(
+  "",
+  "[]",
+  "junk",
+  "[junk,\n]",
+  `[junk,\n${Slot.make("v1", { freshUntil: 1, expiresAt: Slot.NEVER, loadMs: 0 }, "0")}]`,
+)
+const round = fc.record({
+  waitMs: fc.constantFrom(0, 0, 0, 1, 99, 100, 1_000, 2_000),
+  damage: fc
+    .option(foreign, { nil: undefined, freq: 2 })
+    .chain((text) => fc.constantFrom(text, ...Array(7).fill(undefined))),
+  plans: fc.array(plan, { minLength: 1, maxLength: 5 }),
+})
+
+const toOperation = ({ grant, value, ...op }, state, now, lastNumber) => {
+  const times = value && { freshUntil: now + 50, expiresAt: now + value.life, loadMs: 1 }
+  const slot = value && Slot.make(op.version, times, value.json)
+  if (op._tag === "Claim") {
+    const stored = Slot.inspect(Slot.find(state.entry?.text ?? "", op.version) ?? "")?.header
+    return {
+      ...op,
+      seen: op.seen === "stored" ? stored : op.seen,
+      told: op.told === undefined ? undefined : lastNumber + op.told,
+    }
+  }
+  if (grant === undefined) return { ...op, slot }
+  const { owner = op.owner, number = lastNumber } = state.lease ?? {}
+  return {
+    ...op,
+    slot,
+    owner: grant === "other owner" ? `${owner}'` : owner,
+    number: grant === "older" ? number - 1 : number,
+  }
+}
+
+/** What Redis should hold for a state. */
+const expectedKeys = ({ entry, lease, intents, handoff }) => ({
+  entry: entry && { text: entry.text, expiresAt: entry.expiresAt },
+  lease: lease && { ...lease, owner: escape(lease.owner) },
+  intents: intents && Object.fromEntries(intents.map(({ id, expiresAt }) => [escape(id), expiresAt])),
+  handoff: handoff && { ...handoff, slot: Slot.join([handoff.slot]) },
+  guardExpiresAt: Protocol.expiry({ lease, intents, handoff }),
+})
+
+const actualKeys = async (key, now) => {
+  const read = async (name) => {
+    const [text, at] = await Promise.all([redis.admin.get(name), redis.admin.pexpiretime(name)])
+    return text === null ? undefined : { text, expiresAt: at < 0 ? Infinity : at }
+  }
+  const [entry, stored] = await Promise.all([read(names.entry(key)), read(names.entry(key) + GUARD_SUFFIX)])
+  const [line, ...rest] = (stored?.text ?? "{}").split("\n")
+  const guard = JSON.parse(line)
+  const intents = Object.entries(guard.intents ?? {}).filter(([, expiresAt]) => expiresAt > now)
+  const { owner, leaseUntil, handoffUntil, voided = false, awaited = false } = guard
+  return {
+    entry,
+    lease:
+      leaseUntil > now ? { owner, number: Number(guard.number), expiresAt: leaseUntil, voided, awaited } : undefined,
+    intents: intents.length > 0 ? Object.fromEntries(intents) : undefined,
+    handoff:
+      handoffUntil > now ? { slot: rest.join("\n"), below: Number(guard.below), expiresAt: handoffUntil } : undefined,
+    guardExpiresAt: stored?.expiresAt ?? -Infinity,
+  }
+}
+
+/** Runs the rounds on both machines, and adds each kind of outcome that it met to `met`. */
+const compare = async (source, rounds, met = new Set()) => {
+  const { admin } = redis
+  const [sha] = await Promise.all([admin.script("LOAD", source), admin.flushall()])
+  const states = new Map(KEYS.map((key) => [key, {}]))
+  let micros = START * 1_000
+  let lastNumber = micros
+
+  for (const { waitMs, damage, plans } of rounds) {
+    micros += waitMs * 1_000 + 10
+    const now = Math.floor(micros / 1_000)
+    if (damage !== undefined) {
+      await admin.set(names.entry(KEYS[0]), damage)
+      states.set(KEYS[0], { ...states.get(KEYS[0]), entry: { text: damage, expiresAt: Infinity } })
+    }
+    const operations = []
+    const steps = []
+    let number = micros
+    for (const plan of plans) {
+      const before = Protocol.prune(states.get(plan.key), now)
+      const operation = toOperation(plan, before, now, lastNumber)
+      // A script numbers its grants by its own start, plus one for each that follows another step on the same key.
+      const next = operations.some(({ key }) => key === plan.key) ? number + 1 : number
+      const step = Protocol.step(before, operation, { now, number: next })
+      if (step.reply._tag === "Granted" && before.lease === undefined) lastNumber = number = next
+      states.set(plan.key, step.state)
+      operations.push(operation)
+      steps.push(step)
+      met.add(`${operation._tag} ${step.reply._tag}`).add(`${Slot.split(step.state.entry?.text ?? "").length} slots`)
+    }
+
+    const [, replies, published] = await Promise.all([
+      admin.set("clock", micros),
+      admin.call("EVALSHA", sha, ...encodeOperations(names, operations).args.slice(1)),
+      admin.lpop("published", 100),
+    ])
+    expect(replies.map((raw) => decodeReply(raw, (error) => error))).toEqual(steps.map(({ reply }) => reply))
+    expect(
+      (published ?? [])
+        .map((message) => message.split(" "))
+        .map(([_tag, name]) => ({ _tag, key: keyOf(name, names.base) })),
+    ).toEqual(steps.flatMap(({ announcement }) => announcement ?? []))
+    expect(await Promise.all(KEYS.map((key) => actualKeys(key, now)))).toEqual(
+      KEYS.map((key) => expectedKeys(Protocol.prune(states.get(key), now))),
+    )
+  }
+}
+
+const history = fc.array(round, { minLength: 5, maxLength: 25, size: "max" })
+const settings = { seed: 20_130_402, numRuns: 400 }
+
+test("the Lua and the pure state machine give the same replies, announcements and state", async () => {
+  const met = new Set()
+  await fc.assert(
+    fc.asyncProperty(history, (rounds) => compare(script, rounds, met)),
+    settings,
+  )
+
+  const claims = ["Filled", "HandedOff", "Granted", "Busy"].map((reply) => `Claim ${reply}`)
+  const verdicts = ["Commit", "Renew", "Release"].flatMap((tag) => [`${tag} Accepted`, `${tag} Refused`])
+  expect([...met]).toEqual(expect.arrayContaining([...claims, ...verdicts, "2 slots"]))
+})
+
+test.each([
+  ["stores under a voided lease", "if not voided then merge", "if true then merge"],
+  ["ignores the lease's number", " and guard.number == digits(number)", ""],
+  ["hands off one number too far", "told < below", "told <= below"],
+  ["ignores intents", "guard.intents and true", "nil"],
+  ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
+])("the comparison catches a script that %s", async (_, right, wrong) => {
+  expect(script).toContain(right)
+  const property = fc.asyncProperty(history, (rounds) => compare(script.replace(right, wrong), rounds))
+  const { errorInstance } = await fc.check(property, { ...settings, endOnFailure: true })
+  expect(errorInstance?.name).toBe("AssertionError")
+})

@@ -1,0 +1,224 @@
+import { withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { RedisStore } from "@seawall/redis"
+import { freePort, startRedis, startSentinel, until } from "@seawall/servers"
+import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
+import { Redis } from "ioredis"
+import { execFileSync, spawn } from "node:child_process"
+import { mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { inspect } from "node:util"
+import { describe, expect, test } from "vitest"
+import {
+  ask,
+  eventually,
+  makeSource,
+  millisOf,
+  openCache,
+  openNamespace,
+  PATIENT,
+  put,
+  scenario,
+  shared,
+  untilCaching,
+} from "./support.ts"
+
+const PASSWORD = "s3cret /@#%é"
+const redis = shared(startRedis({ password: PASSWORD }))
+const layer = (url, options?) => RedisStore.layer({ url, prefix: "shop", timeout: PATIENT, ...options })
+const as = (credentials) => `redis://${credentials}${redis.host}:${redis.port}`
+const dump = (value) => inspect(value, { depth: null, showHidden: true })
+
+const refusal = Effect.fnUntraced(function* (store) {
+  const error = yield* Effect.flip(openNamespace(store))
+  expect(error._tag).toBe("RedisSetupError")
+  expect(dump(error)).not.toContain("s3cret")
+  return error.message
+})
+
+const works = (store) =>
+  Effect.map(openNamespace(store), ({ link }) => expect(link().trustedUntil).toBeGreaterThan(Date.now()))
+
+const tempDir = Effect.acquireRelease(
+  Effect.sync(() => mkdtempSync(join(tmpdir(), "seawall-test-"))),
+  (dir) => Effect.sync(() => rmSync(dir, { recursive: true })),
+)
+
+describe("at start", () => {
+  scenario("a pasted URL with an escaped password and a db works, with the feed already trusted", function* () {
+    const store = yield* openNamespace(layer(Redacted.make(` ${redis.url}/5\n`)))
+    expect(store.link()).toMatchObject({ reachable: true })
+    expect(store.link().trustedUntil).toBeGreaterThan(Date.now())
+    yield* store.apply([put("k")])
+    expect(yield* ask(redis, "INFO", "keyspace")).toContain("db5:keys=1")
+  })
+
+  scenario("a password may be an option", function* () {
+    yield* works(layer(as(""), { password: Redacted.make(PASSWORD) }))
+  })
+
+  scenario(
+    "a wrong or missing password, db number, URL or kind of server is an error, and nothing is logged",
+    function* (logs) {
+      expect(yield* refusal(layer(as(":s3cret-typo@")))).toMatch(/WRONGPASS.*Check the user name and the password/)
+      expect(yield* refusal(layer(as("")))).toMatch(/needs a password/)
+      expect(yield* refusal(layer(`${redis.url}/99`))).toMatch(/db number/)
+      expect(yield* refusal(layer("http://:s3cret@localhost"))).toMatch(/must start with redis/)
+      expect(yield* refusal(RedisStore.layerCluster({ nodes: [redis], password: PASSWORD }))).toMatch(
+        /Use RedisStore.layer for/,
+      )
+      expect(yield* refusal(RedisStore.layerCluster({ nodes: [redis], password: "s3cret" }))).toMatch(/WRONGPASS/)
+      expect(yield* refusal(RedisStore.layerCluster({ nodes: [redis.url] }))).toMatch(/as options/)
+      expect(yield* refusal(RedisStore.layerSentinel({ sentinels: [], name: "main" }))).toMatch(/sentinels must list/)
+      expect(logs).toEqual([])
+    },
+  )
+
+  test("a bad option is refused by name", () => {
+    expect(() => layer("localhost", { timeout: -1 })).toThrow(/RedisStore: timeout/)
+    expect(() => layer("localhost", { prefix: 7 })).toThrow(/RedisStore: prefix/)
+  })
+
+  scenario("a timeout may be 30 days or infinite", function* () {
+    for (const timeout of ["30 days", Infinity]) yield* works(layer(redis.url, { timeout }))
+  })
+
+  scenario("layerConfig reads REDIS_URL, and any option from a Config", function* () {
+    const env = (values) => Layer.provide(ConfigProvider.layer(ConfigProvider.fromUnknown(values)))
+    const store = RedisStore.layerConfig({ prefix: Config.String("PREFIX"), timeout: PATIENT })
+    yield* (yield* openNamespace(store.pipe(env({ REDIS_URL: redis.url, PREFIX: "configured" })))).apply([put("k")])
+    expect(yield* ask(redis, "EXISTS", "configured:item:{k}")).toBe(1)
+    expect((yield* Effect.flip(openNamespace(RedisStore.layerConfig().pipe(env({}))))).message).toContain("REDIS_URL")
+  })
+
+  scenario("a Unix socket works", function* () {
+    const path = join(yield* tempDir, "redis.sock")
+    yield* startRedis({ args: ["--unixsocket", path] })
+    yield* works(layer(`unix://${path}`))
+  })
+
+  scenario("an ioredis client on Sentinel leads to the primary", function* () {
+    const { name, sentinels, servers } = yield* startSentinel()
+    const store = yield* openNamespace(RedisStore.layerClient(new Redis({ name, sentinels, lazyConnect: true })))
+    yield* store.apply([put("k")])
+    expect(yield* ask(servers[0], "EXISTS", "seawall:item:{k}")).toBe(1)
+  })
+
+  scenario("TLS works with a trusted certificate, and an untrusted one is an error", function* () {
+    const dir = yield* tempDir
+    const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
+    const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
+    execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" })
+    const port = String(yield* freePort)
+    yield* startRedis({
+      args: ["--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"],
+    })
+
+    const url = `rediss://127.0.0.1:${port}`
+    yield* untilCaching(yield* openCache(layer(url, { tls: { ca: readFileSync(cert) } }), makeSource()))
+    expect(yield* refusal(layer(url))).toMatch(/TLS with .* failed \(DEPTH_ZERO_SELF_SIGNED_CERT\).*ca/)
+  })
+})
+
+describe("a restricted user", () => {
+  const user = (name, rules) =>
+    Effect.as(ask(redis, "ACL", "SETUSER", name, "on", ">s3cret", ...rules.split(" ")), layer(as(`${name}:s3cret@`)))
+
+  const documented = /^ACL SETUSER .*? (~shop.*)$/m.exec(
+    readFileSync(new URL("../../../docs/production.md", import.meta.url), "utf8")
+      .split("narrowest")[1]
+      .replaceAll("\n  ", " "),
+  )[1]
+
+  for (const [name, rules] of Object.entries({ broad: "~shop:* &shop:* +@all -@dangerous", documented })) {
+    scenario(`can do everything under the ${name} ACL`, function* (logs) {
+      const store = yield* user(name, rules)
+      yield* ask(redis, "ACL", "LOG", "RESET")
+      const strategies = [
+        withDistributedMutex(),
+        withLocalTier(),
+        withBloom({ capacity: 10, keys: Stream.make("k"), mirror: true }),
+      ]
+      const source = { lookup: () => Effect.succeedSome("v1") }
+      const cache = yield* openCache(store, source, { name, value: Schema.Option(Schema.String), strategies })
+      yield* eventually("the filter", (yield* openNamespace(store, name)).filter.download)
+
+      yield* cache.getMany(["k", "absent", "absent too"])
+      yield* Effect.all([
+        cache.write("k", Effect.void),
+        cache.set("k", Option.some("v2")),
+        cache.expire("k"),
+        cache.refresh("k"),
+      ])
+      yield* cache.invalidateAll
+      expect(yield* cache.stats).toMatchObject({ storeErrors: 0, bloomRejections: 2 })
+      expect(yield* ask(redis, "ACL", "LOG")).toEqual([])
+      expect(logs).toEqual([])
+    })
+  }
+
+  scenario("is told at start which channel, keys or command it lacks", function* () {
+    expect(yield* refusal(yield* user("deaf", "~shop:* +@all -@dangerous"))).toMatch(/channel shop:feed:0.*&shop:\*/)
+    expect(yield* refusal(yield* user("elsewhere", "~other:* &shop:* +@all"))).toContain("~shop:*")
+    expect(yield* refusal(yield* user("blind", "~shop:* &shop:* +@all -scan"))).toContain("denies this user SCAN.")
+    expect(yield* refusal(yield* user("plain", "~shop:* &shop:* +@all -@scripting"))).toMatch(/NOPERM.*eval/)
+  })
+})
+
+scenario("a password that turns out wrong once Redis is up is logged once", function* (logs) {
+  const late = yield* startRedis({ password: "right" })
+  yield* late.kill
+  yield* openNamespace(layer(`redis://:s3cret@${late.host}:${late.port}`))
+  yield* late.restart
+  yield* until("three refusals", async () =>
+    /errorstat_WRONGPASS:count=[3-9]/.test(await late.admin.info("errorstats")),
+  )
+  expect(logs).toEqual([expect.stringMatching(/^Warn: .*ECONNREFUSED/), expect.stringMatching(/^Error: .*WRONGPASS/)])
+  expect(logs.join()).not.toContain("s3cret")
+})
+
+scenario("no error or log holds a cached value or the password, whatever goes wrong", function* (logs) {
+  const server = yield* startRedis({ password: "s3cret" })
+  const cache = yield* openCache(RedisStore.layer({ url: server.url }), makeSource())
+  const store = yield* openNamespace(RedisStore.layer({ url: server.url }))
+  const faults = [
+    ask(server, "CONFIG", "SET", "maxmemory", "1"),
+    ask(server, "ACL", "SETUSER", "default", "-evalsha"),
+    Effect.andThen(
+      server.restart,
+      Effect.andThen(
+        until("the reconnect", () => store.link().reachable),
+        server.freeze,
+      ),
+    ),
+    server.kill,
+  ]
+  const errors = []
+  for (const fault of faults) {
+    yield* fault
+    errors.push(...(yield* store.apply([put("k", "s3cret value")])), yield* Effect.flip(cache.set("k", "s3cret value")))
+  }
+  expect(new Set(errors.map(({ _tag }) => _tag))).toEqual(new Set(["StoreError", "CacheError"]))
+  expect(logs).not.toEqual([])
+  expect(dump([errors, logs])).not.toContain("s3cret")
+})
+
+for (const fault of ["kill", "freeze"]) {
+  scenario(`a process exits within 3 s of closing its scope, after a ${fault} of Redis`, function* () {
+    const server = yield* startRedis()
+    const main = fileURLToPath(new URL("./fixtures/closingProcess.ts", import.meta.url))
+    const child = yield* Effect.acquireRelease(
+      Effect.sync(() => spawn(process.execPath, ["--conditions=seawall-source", "--import", "tsx", main, server.url])),
+      (child) => Effect.sync(() => child.kill("SIGKILL")),
+    )
+    let output = ""
+    child.stdout.on("data", (chunk) => (output += chunk))
+    yield* until("the process to be ready", () => output.includes("ready"))
+
+    yield* server[fault]
+    child.stdin.end()
+    expect(yield* millisOf(until("the exit", () => child.exitCode !== null))).toBeLessThan(3_000)
+    expect(child.exitCode).toBe(0)
+  })
+}
