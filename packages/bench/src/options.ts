@@ -83,7 +83,7 @@ export const USAGE = `Usage: pnpm bench [options]
   --only LIST         sections: ${SECTIONS.join(", ")}
                       or workloads of throughput: ${ids(workloads).join(", ")}
   --contestants LIST  ${ids(contestants).join(", ")}
-  --rounds N          rounds of each workload (7)
+  --rounds N          rounds of each workload (5)
   --trace FILE        also replay a file of keys, one a line
   --profile DIR       save and summarise a CPU profile of Seawall under each workload
   --tiny              check that everything runs, at a size whose figures mean nothing
@@ -133,7 +133,7 @@ export const parseOptions = (argv: ReadonlyArray<string>): Options | undefined =
   if (values.profile !== undefined && (chosenWorkloads.length === 0 || chosen?.includes("seawall") === false)) {
     throw new Error("--profile needs a workload of throughput, with seawall among the contestants.")
   }
-  const rounds = Number(values.rounds ?? (tiny ? 1 : 7))
+  const rounds = Number(values.rounds ?? (tiny ? 1 : 5))
   if (!Number.isInteger(rounds) || rounds < 1) {
     throw new Error(`--rounds must be a whole number from 1, not "${values.rounds}".`)
   }

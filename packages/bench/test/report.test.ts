@@ -34,10 +34,13 @@ describe("the report", () => {
   })
 
   it("lists every measure on which a peer wins", () => {
-    expect(peerWins([cold]).split("\n")).toEqual([
-      "- Cold fill, 256 in flight: cachified has more keys a second and a lower p50.",
-      "- Cold fill, 256 in flight: BentoCache has a lower p99.",
-    ])
+    const cells = (race) =>
+      peerWins([race])
+        .split("\n")[2]
+        .split(/ *\| */)
+        .slice(2, -1)
+    expect(cells(cold)).toEqual(["cachified", "cachified", "BentoCache"])
+    expect(cells({ ...cold, standings: cold.standings.slice(0, 2) })).toEqual(["none", "none", "BentoCache"])
   })
 
   it("draws bars in proportion to throughput", () => {

@@ -74,17 +74,16 @@ const MEASURES: ReadonlyArray<readonly [win: string, cost: (standing: Standing) 
   ["a lower p99", (standing) => standing.p99],
 ]
 
-const list = new Intl.ListFormat("en-GB")
-
-/** Every measure on which a peer beat Seawall. */
-export const peerWins = (races: ReadonlyArray<Race>): string => {
-  const lines = races.flatMap((race) => {
-    const seawall = seawallIn(race)
-    return peersIn(race).flatMap((peer) => {
-      const wins = MEASURES.filter(([, cost]) => seawall && cost(peer) < cost(seawall)).map(([win]) => win)
-      return wins.length > 0 ? [`- ${race.workload.title}: ${peer.contestant.label} has ${list.format(wins)}.`] : []
-    })
-  })
-  if (!races.some((race) => seawallIn(race) && peersIn(race).length > 0)) return "Seawall met no peer in this run."
-  return lines.join("\n") || "No peer had more keys a second, a lower p50 or a lower p99 than Seawall in this run."
-}
+/** The peers that beat Seawall, by workload and measure. */
+export const peerWins = (races: ReadonlyArray<Race>): string =>
+  table(
+    ["workload", ...MEASURES.map(([win]) => win)],
+    races.flatMap((race) => {
+      const seawall = seawallIn(race)
+      const peers = peersIn(race)
+      if (seawall === undefined || peers.length === 0) return []
+      const winners = MEASURES.map(([, cost]) => peers.filter((peer) => cost(peer) < cost(seawall)))
+      const names = winners.map((group) => group.map(({ contestant }) => contestant.label).join(", ") || "none")
+      return [[race.workload.title, ...names]]
+    }),
+  )

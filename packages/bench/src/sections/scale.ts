@@ -12,7 +12,7 @@ import { type BenchError, startWorker, type Worker } from "../workers.ts"
 const MAX_GROWTH = 2
 const MAX_BLOCK_MS = 50
 const MAX_OVERHEAD_BYTES = 200
-const WARM_UPS = 3
+const WARM_UPS = 2
 
 /** Measures each size in a new, warmed-up process. The smaller ones are quick and noisy, so they are repeated. */
 const atEachSize = Effect.fnUntraced(function* <Name extends string>(

@@ -91,16 +91,17 @@ export const keys = (url: string, size: number): Promise<KeyCosts> =>
       const stored = (yield* redis.memory) - redisBefore
       const held = ids.map((): unknown => undefined)
       const empty = heap()
-      // A long collection makes the local tier distrust its feed until the next heartbeat.
-      const before = yield* Effect.repeat(Effect.andThen(cache.get("0"), cache.stats), {
+      // A long collection makes the local tier distrust its feed until the next heartbeat, so wait until
+      // it holds the first key.
+      const before = yield* Effect.repeat(Effect.andThen(cache.get(ids[0]!), cache.stats), {
         until: ({ localHits }) => localHits > 0,
       })
       const redisHit = yield* pass(cache.get, 256)
       const localHit = yield* pass(cache.get, 1)
       const after = yield* cache.stats
       expect("queries", (yield* filler.stats).loads, size)
-      expect("hits in Redis", after.storeHits - before.storeHits, size)
-      expect("local hits", after.localHits - before.localHits, size)
+      expect("hits in Redis", after.storeHits - before.storeHits, size - 1)
+      expect("local hits", after.localHits - before.localHits, size + 1)
 
       for (const [index, id] of ids.entries()) held[index] = yield* cache.get(id)
       const full = heap()

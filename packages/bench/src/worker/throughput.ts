@@ -27,7 +27,7 @@ export interface Traffic {
   readonly passKeys: number
 }
 
-type Record = (ms: number) => void
+type Recorder = (ms: number) => void
 
 const passOfGets = (subject: Subject, values: ValueCheck, inFlight: number): Pass<number> => {
   const check = (id: number, value: unknown) => values.see(id, subject.unwrap(value))
@@ -56,10 +56,20 @@ const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys 
   const batches = passOfBatches(subject, values, inFlight)
   const passes = Arr.chunksOf(ids, passKeys).map((keys) => {
     const groups = batch > 1 ? Arr.chunksOf(keys, batch) : undefined
-    return { keys: keys.length, run: (record?: Record) => (groups ? batches(groups, record) : gets(keys, record)) }
+    return { keys: keys.length, run: (record?: Recorder) => (groups ? batches(groups, record) : gets(keys, record)) }
   })
-  const fill = () => passOfGets(subject, values, setup.concurrent ? 256 : 32)(ids)
-  return { use: setup.use, subject, database, values, passes, fill, admin: new Redis(setup.url), turn: 0 }
+  const getAll = () => passOfGets(subject, values, 256)(ids)
+  return {
+    use: setup.use,
+    subject,
+    database,
+    values,
+    passes,
+    getAll,
+    keys: ids.length,
+    admin: new Redis(setup.url),
+    turn: 0,
+  }
 }
 
 let state: Awaited<ReturnType<typeof start>>
@@ -72,12 +82,19 @@ export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<
 
 /** Gets every key, so that from now on each is a hit. */
 export const fill = async (): Promise<void> => {
-  await state.fill()
+  const { use, subject, getAll, keys } = state
+  await getAll()
+  if (use !== "local" || subject.localHits === undefined) return
   // A local tier takes no value until its feed is trusted, which the first gets may have come too early for.
-  await state.fill()
+  for (let tries = 0; tries < 1_000; tries++) {
+    const before = await subject.localHits()
+    await getAll()
+    if ((await subject.localHits()) - before === keys) return
+  }
+  throw new Error("The keys never all entered the local tier")
 }
 
-const timePass = async (record?: Record) => {
+const timePass = async (record?: Recorder) => {
   const { keys, run } = state.passes[state.turn++ % state.passes.length]!
   const began = performance.now()
   await run(record)
@@ -86,7 +103,7 @@ const timePass = async (record?: Record) => {
   return { keys, ms }
 }
 
-const runFor = async (ms: number, record?: Record) => {
+const runFor = async (ms: number, record?: Recorder) => {
   const { use, admin, database } = state
   const redisHitsBefore = await info(admin, "stats", "keyspace_hits")
   const total = { gets: 0, ms: 0, stored: 0 }
