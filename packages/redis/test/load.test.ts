@@ -1,6 +1,6 @@
 import { Bloom, withBloom, withDistributedMutex } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { startRedis } from "@seawall/servers"
+import { startRedis, until } from "@seawall/servers"
 import { Effect, Fiber, Option, Schema, Stream } from "effect"
 import { describe, expect } from "vitest"
 import {
@@ -89,6 +89,19 @@ scenario(
     expect({ scripts: calls("evalsha") - calls("publish"), mget: calls("mget") }).toEqual({ scripts: 2, mget: 1 })
   },
 )
+
+scenario("after a read has failed, the next ones look at sizes first", function* () {
+  const redis = yield* startRedis()
+  const store = yield* openNamespace(RedisStore.layer({ url: redis.url, timeout: PATIENT }))
+  yield* store.apply([put("small")])
+  yield* redis.kill
+  yield* Effect.flip(store.read(keysOf(10)))
+  yield* redis.restart
+
+  yield* until("the reconnect", () => store.link().reachable)
+  yield* store.read(keysOf(10))
+  expect(yield* ask(redis, "INFO", "commandstats")).toContain("cmdstat_strlen:calls=10,")
+})
 
 scenario("a filter of several pieces keeps the keys of its fill and those added meanwhile", function* () {
   const { filter } = yield* openNamespace(RedisStore.layer({ url: (yield* startRedis()).url, timeout: PATIENT }))

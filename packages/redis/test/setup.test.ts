@@ -1,6 +1,6 @@
 import { withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { freePort, startRedis, startSentinel, until } from "@seawall/servers"
+import { freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { Redis } from "ioredis"
 import { execFileSync, spawn } from "node:child_process"
@@ -125,38 +125,40 @@ describe("a restricted user", () => {
   const user = (name, rules) =>
     Effect.as(ask(redis, "ACL", "SETUSER", name, "on", ">s3cret", ...rules.split(" ")), layer(as(`${name}:s3cret@`)))
 
-  const documented = /^ACL SETUSER .*? (~shop.*)$/m.exec(
-    readFileSync(new URL("../../../docs/production.md", import.meta.url), "utf8")
-      .split("narrowest")[1]
-      .replaceAll("\n  ", " "),
-  )[1]
+  const manual = readFileSync(new URL("../../../docs/production.md", import.meta.url), "utf8").replaceAll("\n  ", " ")
+  const [broad, narrowest] = Array.from(manual.matchAll(/^ACL SETUSER .*? (~shop.*)$/gm), ([, rules]) => rules)
+  const [, forCluster] = /On Cluster, add `(.*?)`/.exec(manual)
 
-  for (const [name, rules] of Object.entries({ broad: "~shop:* &shop:* +@all -@dangerous", documented })) {
-    scenario(`can do everything under the ${name} ACL`, function* (logs) {
-      const store = yield* user(name, rules)
-      yield* ask(redis, "ACL", "LOG", "RESET")
-      const strategies = [
-        withDistributedMutex(),
-        withLocalTier(),
-        withBloom({ capacity: 10, keys: Stream.make("k"), mirror: true }),
-      ]
-      const source = { lookup: () => Effect.succeedSome("v1") }
-      const cache = yield* openCache(store, source, { name, value: Schema.Option(Schema.String), strategies })
-      yield* eventually("the filter", (yield* openNamespace(store, name)).filter.download)
+  const doesEverything = Effect.fnUntraced(function* (store, name, servers) {
+    for (const server of servers) yield* ask(server, "ACL", "LOG", "RESET")
+    const bloom = withBloom({ capacity: 10, keys: Stream.make("k"), mirror: true })
+    const strategies = [withDistributedMutex(), withLocalTier(), bloom]
+    const source = { lookup: () => Effect.succeedSome("v1") }
+    const cache = yield* openCache(store, source, { name, value: Schema.Option(Schema.String), strategies })
+    yield* eventually("the filter", (yield* openNamespace(store, name)).filter.download)
 
-      yield* cache.getMany(["k", "absent", "absent too"])
-      yield* Effect.all([
-        cache.write("k", Effect.void),
-        cache.set("k", Option.some("v2")),
-        cache.expire("k"),
-        cache.refresh("k"),
-      ])
-      yield* cache.invalidateAll
-      expect(yield* cache.stats).toMatchObject({ storeErrors: 0, bloomRejections: 2 })
-      expect(yield* ask(redis, "ACL", "LOG")).toEqual([])
+    yield* cache.getMany(["k", "absent", "absent too"])
+    yield* cache.write("k", Effect.void)
+    yield* Effect.all([cache.set("k", Option.some("v2")), cache.expire("k"), cache.refresh("k"), cache.invalidateAll])
+    expect(yield* cache.stats).toMatchObject({ storeErrors: 0, bloomRejections: 2 })
+    for (const server of servers) expect(yield* ask(server, "ACL", "LOG")).toEqual([])
+  })
+
+  for (const [name, rules] of Object.entries({ broad, narrowest })) {
+    scenario(`can do everything under the manual's ${name} ACL`, function* (logs) {
+      yield* doesEverything(yield* user(name, rules), name, [redis])
       expect(logs).toEqual([])
     })
   }
+
+  scenario("can do everything on Cluster under the manual's narrowest ACL", function* (logs) {
+    const { nodes, servers } = yield* startCluster({ password: PASSWORD })
+    const rules = `${narrowest} ${forCluster}`.split(" ")
+    for (const server of servers) yield* ask(server, "ACL", "SETUSER", "shop", "on", ">s3cret", ...rules)
+    const options = { nodes, prefix: "shop", username: "shop", password: "s3cret", timeout: PATIENT }
+    yield* doesEverything(RedisStore.layerCluster(options), "item", servers)
+    expect(logs).toEqual([])
+  })
 
   scenario("is told at start which channel, keys or command it lacks", function* () {
     expect(yield* refusal(yield* user("deaf", "~shop:* +@all -@dangerous"))).toMatch(/channel shop:feed:0.*&shop:\*/)

@@ -10,10 +10,12 @@ import { type Call, invoke } from "./script.ts"
 const FEW_KEYS = 2
 /** What a value is taken to weigh before any has been seen. */
 const UNKNOWN_BYTES = MAX_BYTES / 16
+/** How long sizes are checked after a read has failed. Its own size may have been the cause, and would be again. */
+const WARY_MS = 60_000
 
 type Text = string | undefined | StoreError
 
-/** 0 is refused, 1 is accepted, and any other number is a grant's. */
+/** 0 is refused, 1 is accepted, and any other number is a grant's. A slot comes as an entry that holds it alone. */
 export type RawReply =
   | number
   | readonly ["Filled", string]
@@ -64,7 +66,7 @@ export const decodeReply = <E>(raw: RawReply, onError: (reply: string) => E): Pr
   if (typeof raw === "number") return raw === 0 ? refused : raw === 1 ? accepted : { _tag: "Granted", number: raw }
   switch (raw[0]) {
     case "Filled":
-      return { _tag: "Filled", slot: raw[1] }
+      return { _tag: "Filled", slot: raw[1].slice(1, -1) }
     case "HandedOff":
       return { _tag: "HandedOff", slot: raw[1].slice(1, -1), below: raw[2] }
     case "Busy":
@@ -78,6 +80,7 @@ export const decodeReply = <E>(raw: RawReply, onError: (reply: string) => E): Pr
 export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Namespace, "read" | "apply"> => {
   /** The longest entry that this process has read or written, or 0 before the first. */
   let longest = 0
+  let waryUntil = 0
 
   const received = <T>(values: Array<T | string | null | undefined>) => {
     for (let index = 0; index < values.length; index++) {
@@ -89,7 +92,13 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
   }
 
   const mget = (keys: ReadonlyArray<string>) =>
-    router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys }).then(received<never>)
+    router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys }).then(received<never>, (error) => {
+      waryUntil = performance.now() + WARY_MS
+      throw error
+    })
+
+  const mayBeLarge = (count: number) =>
+    longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
 
   const byName = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
 
@@ -114,7 +123,7 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
 
   const read = (keys: ReadonlyArray<string>): Promise<ReadonlyArray<Text>> => {
     const count = keys.length
-    if (count > FEW_KEYS && (longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES)) return readWarily(keys)
+    if (count > FEW_KEYS && mayBeLarge(count)) return readWarily(keys)
     const fitsOne = count === 1 || (!router.clustered && count > 0 && count <= MAX_KEYS)
     return fitsOne ? mget(keys) : sendInWaves(router, keys, { ...byName, send: mget })
   }

@@ -1,142 +1,19 @@
 /**
- * `Protocol.step` in Lua. A key's state is its entry and its guard. The guard is a line of JSON for the lease and the
- * intents, followed by the hand-off's entry if there is one.
+ * `Protocol.step` in Lua. A key's state is two Redis keys: its entry and its guard.
  *
  * @module
  */
 import { Protocol } from "@seawall/core"
 import { type Script, script } from "../script.ts"
-import { COMMON, MAX_BYTES } from "./common.ts"
-
-const GUARDS = String.raw`${COMMON}
--- A script stops early once it has read this much, and the client sends the rest again.
-local budget = ${MAX_BYTES}
-
-local function get(key)
-  local text = redis.pcall('GET', key)
-  if type(text) == 'table' then text = unlessForeign('GET', key) end
-  if text then budget = budget - #text end
-  return text
-end
-
-local function dropLease(guard)
-  guard.owner, guard.number, guard.leaseUntil, guard.voided, guard.awaited = nil
-end
-
--- Lease numbers are kept as text, since cjson would round them to 14 digits. A batch needs the same few many times.
-local formatted = {}
-local function digits(number)
-  formatted[number] = formatted[number] or string.format('%d', number)
-  return formatted[number]
-end
-
--- The leases of one batch of claims are all alike, so the last bare one is remembered with its JSON. Encoding and
--- decoding each would cost a cold fill about as much as its commands do.
-local bare = {}
-local function isBare(guard) return guard.owner and not (guard.voided or guard.awaited or guard.intents or guard.below) end
-local function remember(guard, line)
-  bare.owner, bare.number, bare.leaseUntil, bare.line = guard.owner, guard.number, guard.leaseUntil, line
-end
-
--- Only one guard is in use at a time, so one table serves, and a step allocates none.
-local reused = {}
-local function newGuard(owner, number, leaseUntil)
-  reused.owner, reused.number, reused.leaseUntil, reused.voided, reused.awaited = owner, number, leaseUntil
-  reused.intents, reused.handoff, reused.below, reused.handoffUntil = nil
-  return reused
-end
-
-local function readGuard(key)
-  local text = get(key)
-  if not text then return newGuard() end
-  if text == bare.line then return newGuard(bare.owner, bare.number, bare.leaseUntil) end
-  local cut = string.find(text, '\n', 1, true)
-  local parsed, guard = pcall(cjson.decode, cut and string.sub(text, 1, cut - 1) or text)
-  if not parsed or type(guard) ~= 'table' then return newGuard() end
-  if guard.owner and guard.leaseUntil <= now then dropLease(guard) end
-  if not cut and isBare(guard) then remember(guard, text) end
-  if guard.intents then
-    for id, expiresAt in pairs(guard.intents) do
-      if expiresAt <= now then guard.intents[id] = nil end
-    end
-    if not next(guard.intents) then guard.intents = nil end
-  end
-  if cut and guard.below and guard.handoffUntil > now then
-    guard.handoff = string.sub(text, cut + 1)
-  else
-    guard.below, guard.handoffUntil = nil
-  end
-  return guard
-end
-
-local function writeGuard(key, guard)
-  if isBare(guard) then
-    if guard.owner ~= bare.owner or guard.number ~= bare.number or guard.leaseUntil ~= bare.leaseUntil then
-      remember(guard, cjson.encode(guard))
-    end
-    return call('SET', key, bare.line, 'PXAT', digits(guard.leaseUntil))
-  end
-  local expiresAt = math.max(guard.leaseUntil or 0, guard.handoffUntil or 0)
-  if guard.intents then
-    for _, intentUntil in pairs(guard.intents) do expiresAt = math.max(expiresAt, intentUntil) end
-  end
-  if expiresAt == 0 then return call('DEL', key) end
-  local handoff = guard.handoff
-  guard.handoff = nil
-  local line = cjson.encode(guard)
-  call('SET', key, handoff and line .. '\n' .. handoff or line, 'PXAT', digits(expiresAt))
-end
-`
-
-const ENTRIES = String.raw`
-local HEADER = '^{"format":1,"version":"([%w_.%%-]+)","freshUntil":%d+,"expiresAt":(%d+),"loadMs":%d+,"value":'
-
-local function split(entry)
-  local slots = {}
-  if not entry or string.sub(entry, 1, 1) ~= '[' or string.sub(entry, -1) ~= ']' then return slots end
-  local from = 2
-  repeat
-    local cut = string.find(entry, ',\n', from, true)
-    local slot = string.sub(entry, from, (cut or #entry) - 1)
-    if string.find(slot, HEADER) then slots[#slots + 1] = slot end
-    from = cut and cut + 2
-  until not from
-  return slots
-end
-
--- 'expiresAt' is false for never.
-local function writeEntry(key, entry, expiresAt)
-  if expiresAt then call('SET', key, entry, 'PXAT', digits(expiresAt)) else call('SET', key, entry) end
-end
-
--- Puts a commit's entry first, and keeps the newest other version beside it while that one may still be served.
-local function merge(key, old, version, entry, ttl)
-  local other
-  if old then
-    for _, slot in ipairs(split(old)) do
-      local slotVersion, expiresAt = string.match(slot, HEADER)
-      if slotVersion ~= version and tonumber(expiresAt) > now then
-        other = slot
-        break
-      end
-    end
-  end
-  if not entry or ttl == 0 then
-    if other then call('SET', key, '[' .. other .. ']', 'KEEPTTL') elseif old then call('DEL', key) end
-  elseif other then
-    local kept = call('PEXPIRETIME', key)
-    writeEntry(key, string.sub(entry, 1, -2) .. ',\n' .. other .. ']', ttl and kept >= 0 and math.max(now + ttl, kept))
-  else
-    writeEntry(key, entry, ttl and now + ttl)
-  end
-end
-`
+import { COMMON } from "./common.ts"
+import { GUARDS } from "./guards.ts"
+import { SLOTS } from "./slots.ts"
 
 /**
  * KEYS are every operation's entry, then every operation's guard. ARGV is the feed, the operations as JSON, and the
  * texts that those refer to by position. In an operation, false stands for "none" and, as a ttl, for "never".
  */
-export const APPLY: Script = script(String.raw`${GUARDS}${ENTRIES}
+export const APPLY: Script = script(String.raw`${GUARDS}${SLOTS}
 local REFUSED, ACCEPTED = 0, 1
 local operations = cjson.decode(ARGV[3])
 local count = #operations
@@ -152,14 +29,10 @@ local lastNumber = micros
 
 function steps.Claim(key, guardKey, guard, owner, leaseMs, version, seen, told, wait)
   local entry = entryOf(key)
-  if entry then
-    seen = seen and ARGV[seen]
-    for _, slot in ipairs(split(entry)) do
-      if string.match(slot, HEADER) == version then
-        if not seen or string.sub(slot, 1, #seen) ~= seen then return { 'Filled', slot } end
-        break
-      end
-    end
+  entry = entry and narrow(entry, version)
+  seen = seen and ARGV[seen]
+  if entry and (not seen or string.sub(entry, 2, math.min(#seen + 1, #entry - 1)) ~= seen) then
+    return { 'Filled', entry }
   end
   local below = guard.below and tonumber(guard.below) or 0
   if guard.handoff and told and told < below and string.match(guard.handoff, HEADER, 2) == version then
