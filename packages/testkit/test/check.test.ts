@@ -78,6 +78,26 @@ describe("Laws.check", () => {
     expect((await run(Effect.flip(Laws.check(immortal)))).law).toBe("boundedAge")
   })
 
+  test("a filter that forgets its holds rejects the row of a writer that died during a refill", async () => {
+    const pipeline = (base, { keys }) => base.pipe(withBloom({ capacity: 10, keys }))
+    const store = (real) => ({
+      open: (cache, onEvent) =>
+        Effect.map(real.open(cache, onEvent), ({ filter, ...namespace }) => ({
+          ...namespace,
+          filter: { ...filter, add: (keys) => filter.add(keys, 0) },
+        })),
+    })
+    const steps = [
+      { at: 1_000, do: "write", node: "A", keys: ["z"], mutationMs: 500 },
+      { at: 1_010, do: "evictFilter" },
+      get(1_020, "B"),
+      { at: 1_400, do: "crash", node: "A", ms: 10 },
+      get(4_000, "B", { keys: ["z"] }),
+    ]
+    await play(steps, { pipeline })
+    await expect(play(steps, { pipeline, store })).rejects.toThrow('Law "noFalseAbsence" is broken')
+  })
+
   test("a lease that is not released at the scope's end breaks isolation", async () => {
     const store = (real) => ({
       open: (cache, onEvent) =>
@@ -152,6 +172,20 @@ describe("in the simulator", () => {
     ]
     expect(answers(await play(steps))).toEqual([1, 2])
     expect(answers(await play([...steps, { at: 1_050, do: "crash", node: "B", ms: 10 }]))).toEqual([1, 1])
+  })
+
+  test("a write that loses both its intent and its last invalidation leaves the old value until it replays", async () => {
+    const steps = [
+      { at: 0, do: "write", node: "A", keys: ["x"], mutationMs: 100 },
+      { at: 10, do: "evictAll", key: "x" },
+      get(20, "B"),
+      { at: 50, do: "partition", node: "A", ms: 3_000 },
+      get(2_000, "B"),
+      get(3_200, "B"),
+    ]
+    const history = await play(steps)
+    expect(history.calls[0].outcome).toEqual({ _tag: "Success" })
+    expect(answers(history)).toEqual([1, 1, 2])
   })
 
   test("a claim whose reply is lost still takes the lease", async () => {

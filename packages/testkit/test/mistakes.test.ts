@@ -20,27 +20,33 @@ describe("within 500 runs for each of 10 seeds, the checker catches", () => {
 describe("a violation", () => {
   const { caughtBy: _, ...unfenced } = mistakes["a commit that ignores invalidation"]
 
-  test("prints its seed and a timeline that shows the race", async () => {
-    const { message } = await violationOf({ ...unfenced, seed: 1 })
+  test("shows the race, with a lane for each node", async () => {
+    const steps = [
+      { at: 0, do: "get", node: "A", keys: ["x"], loadMs: 20 },
+      { at: 10, do: "write", node: "B", keys: ["x"] },
+      { at: 30, do: "get", node: "B", keys: ["x"] },
+    ]
+    const { message } = await Effect.runPromise(Effect.flip(Laws.replay({ nodes: ["A", "B"], steps }, unfenced)))
     expect(message).toMatchInlineSnapshot(`
-      "Law "freshness" is broken (seed 1, run 2): B's get(x) returned v1, but A's write(x) of v2 had succeeded 1 ms before it began.
+      "Law "freshness" is broken: B's get(x) returned v1, but B's write(x) of v2 had succeeded 20 ms before it began.
 
       At first the database holds x = v1.
       ms | node A               | node B
        0 | get(x) begins        |
-       0 | write(x) begins      |
        0 |   lookup(x) begins   |
-       0 |   database: x = v2   |
-       0 | write(x) succeeds    |
-       1 |   lookup(x) gives v1 |
-       1 |                      | get(x) begins
-       1 | get(x) returns v1    |
-       1 |                      | get(x) returns v1"
+      10 |                      | write(x) begins
+      10 |                      |   database: x = v2
+      10 |                      | write(x) succeeds
+      20 |   lookup(x) gives v1 |
+      20 | get(x) returns v1    |
+      30 |                      | get(x) begins
+      30 |                      | get(x) returns v1"
     `)
   })
 
-  test.each(seeds)("of seed %i shrinks to 20 lines or fewer", async (seed) => {
+  test.each(seeds)("of seed %i names its seed, and shrinks to 20 lines or fewer", async (seed) => {
     const { message } = await violationOf({ ...unfenced, seed })
+    expect(message).toContain(`(seed ${seed}, run `)
     expect(message.split("\n").length, message).toBeLessThanOrEqual(20)
   })
 

@@ -72,7 +72,8 @@ const judge = (evidence: Evidence, reading: Reading): Finding | undefined => {
   for (const barrier of row.barriers.above(version, call.began)) {
     if (isExcused(evidence, row, barrier, reading)) continue
     const end = barrier.call.outcome?._tag === "Success" ? "had succeeded" : "had changed the database"
-    const why = `but ${whose(barrier.call)} of v${barrier.floor} ${end} ${ms(call.began - barrier.at)} before it began`
+    const gap = call.began - barrier.at
+    const why = `but ${whose(barrier.call)} of v${barrier.floor} ${end} ${gap < 1 ? "just" : ms(gap)} before it began`
     return found(why, barrier.call.began)
   }
   return undefined

@@ -55,17 +55,21 @@ export class Connection {
   }
 
   readonly service: Store.Service = {
-    open: (cache, onEvent) =>
-      Effect.gen({ self: this }, function* () {
-        const listener: Listener = (event) => onEvent(event)
-        const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => this.tell(event, listener))
-        const namespace = yield* this.server.open(cache, announce, (owner) => this.owners.add(owner))
+    open: (cache, onEvent) => {
+      const listener: Listener = (event) => onEvent(event)
+      const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => this.tell(event, listener))
+      const subscribe = Effect.sync(() => {
         this.listeners.add(listener)
-        yield* Effect.addFinalizer(() => Effect.sync(() => this.listeners.delete(listener)))
         if (this.connected) this.beat()
         else listener({ _tag: "Link", reachable: false, trustedUntil: 0 })
-        return intercept(namespace, this.send)
-      }),
+      })
+      return this.server
+        .open(cache, announce, (owner) => this.owners.add(owner))
+        .pipe(
+          Effect.tap(Effect.acquireRelease(subscribe, () => Effect.sync(() => this.listeners.delete(listener)))),
+          Effect.map((namespace) => intercept(namespace, this.send)),
+        )
+    },
   }
 
   /** Records that the node may be out of touch from now until it has recovered. */

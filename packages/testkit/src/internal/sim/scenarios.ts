@@ -75,13 +75,17 @@ const fault = weighted(
   [1, single(fc.constant({ do: "evictFilter" as const }))],
 )
 
+/** Reads on two nodes once the feed's lag has passed, which bring out whatever a race has left in a tier. */
+const sweep = (after: number, keys: ReadonlyArray<string>): Move =>
+  ["A", "B"].map((node) => ({ at: after + 2_500, do: keys.length > 1 ? "getMany" : "get", node, keys }))
+
 /** Every node asks for one key, each a little after the last. */
 const stampede = record({ keys: oneKey, gapMs: weighted([2, between(0, 30)], [1, between(0, 2_000)]), loadMs }).map(
   ({ keys, gapMs, loadMs }): Move => NODES.map((node, index) => ({ at: index * gapMs, do: "get", node, keys, loadMs })),
 )
 
 /** One key is written faster than it can be loaded, while the nodes read it by turns. */
-const hotKey = record({ keys: oneKey, node, rounds: between(2, 40), everyMs: between(10, 60) }).map(
+const hotKey = record({ keys: oneKey, node, rounds: between(2, 30), everyMs: between(10, 60) }).map(
   ({ keys, node, rounds, everyMs }): Move =>
     Array.from({ length: rounds }, (_, round): Move => {
       const at = round * everyMs
@@ -92,7 +96,36 @@ const hotKey = record({ keys: oneKey, node, rounds: between(2, 40), everyMs: bet
     }).flat(),
 )
 
-const move = weighted([32, read], [20, change], [12, stampede], [14, fault], [1, hotKey])
+/**
+ * Gets and invalidations of one key, so close together that each meets the others' messages on the wire. One store call
+ * among them may arrive late.
+ */
+const scramble = record({
+  keys: oneKey,
+  unitMs: fc.constantFrom(1, 2, 4, 40),
+  late: rarely(
+    1,
+    record({ do: fc.constant("delayRequest" as const), node: fc.constant("A"), skip, ms: between(0, 2_000) }),
+  ),
+  calls: fc.array(
+    record({
+      do: among([5, "get"], [2, "invalidate"]),
+      node: among([3, "A"], [2, "B"], [1, "C"]),
+      gap: between(0, 10),
+      load: between(0, 20),
+    }),
+    { maxLength: 24, size: "max" },
+  ),
+}).map(({ keys, unitMs, late, calls }): Move => {
+  let at = 0
+  const steps = calls.map(({ gap, load, ...call }): Step => {
+    const step = { at: (at += gap * unitMs), node: call.node, keys }
+    return call.do === "get" ? { ...step, do: "get", loadMs: load * unitMs } : { ...step, do: "invalidate" }
+  })
+  return [...(late === undefined ? [] : [{ at: 0, ...late }]), ...steps, ...sweep(at, keys)]
+})
+
+const move = weighted([30, read], [20, change], [10, stampede], [15, fault], [4, scramble], [1, hotKey])
 
 /** Moves that begin close enough together to meet. */
 const burst = record({
@@ -111,11 +144,11 @@ const burst = record({
 
 /** Any scenario. */
 export const scenarios: fc.Arbitrary<Scenario> = record({
-  bursts: fc.array(burst, { minLength: 1, maxLength: 5, size: "max" }),
+  bursts: fc.array(burst, { minLength: 1, maxLength: 3, size: "max" }),
   count: between(2, NODES.length),
-  latencyMs: weighted([1, fc.constant(0)], [3, between(1, 5)], [3, between(5, 40)]),
+  latencyMs: weighted([1, fc.constant(0)], [3, between(1, 5)], [2, between(5, 40)], [3, between(40, 120)]),
   feedMs: weighted([3, between(0, 10)], [2, between(10, 300)], [1, between(300, 2_500)]),
-  scanMs: weighted([3, between(0, 50)], [1, between(50, 4_000)]),
+  scanMs: weighted([1, between(0, 50)], [1, between(50, 4_000)]),
   skewMs: weighted([2, fc.constant(0)], [1, between(-3_000, 3_000)]),
   seed: fc.noShrink(fc.nat()),
 }).map(({ bursts, count, ...settings }) => {
@@ -130,5 +163,6 @@ export const scenarios: fc.Arbitrary<Scenario> = record({
       }
     }
   }
+  steps.push(...sweep(Math.max(0, ...steps.map((step) => step.at)), ["x", "y", "z"]))
   return { nodes: NODES.slice(0, count), ...settings, steps: steps.sort((a, b) => a.at - b.at) }
 })

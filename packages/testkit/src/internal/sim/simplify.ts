@@ -30,12 +30,26 @@ function* simplerSteps(step: Step): Generator<Step> {
   }
 }
 
+/** A race that a slow message decided can often be decided by a slow lookup instead, which a timeline shows. */
+function* withoutLatency(scenario: Scenario): Generator<Scenario> {
+  const { steps, latencyMs } = scenario
+  if (latencyMs === undefined || steps.length > 8) return
+  for (const [index, step] of steps.entries()) {
+    if (step.do !== "get" && step.do !== "getMany" && step.do !== "refresh") continue
+    for (const later of steps.slice(index + 1)) {
+      const slower = steps.with(index, { ...step, loadMs: later.at - step.at + 1 })
+      yield { ...without(scenario, "latencyMs"), steps: slower }
+    }
+  }
+}
+
 function* simpler(scenario: Scenario): Generator<Scenario> {
   const { steps, nodes } = scenario
   for (let size = steps.length; size >= 1; size >>= 1) {
     for (let start = 0; start < steps.length; start += size) yield { ...scenario, steps: steps.toSpliced(start, size) }
   }
   for (const field of SETTINGS) if (field in scenario) yield without(scenario, field)
+  yield* withoutLatency(scenario)
   for (const idle of nodes.filter((node) => !steps.some((step) => "node" in step && step.node === node))) {
     if (nodes.length > 1) yield { ...scenario, nodes: nodes.filter((node) => node !== idle) }
   }

@@ -43,9 +43,10 @@ export class World {
     return most === 0 ? 0 : Math.floor(this.random.nextDoubleUnsafe() * (most + 1))
   }
 
-  /** The time that one leg of a store call takes. */
+  /** The time that one leg of a store call takes. Most are quick, so that several round trips can overtake a slow one. */
   leg(): number {
-    return this.upTo(this.scenario.latencyMs)
+    const { latencyMs = 0 } = this.scenario
+    return this.upTo(this.upTo(4) === 0 ? latencyMs : Math.ceil(latencyMs / 20))
   }
 
   /** The row's version, or `undefined` when there is no row. */
