@@ -6,10 +6,12 @@
  */
 import {
   type RedisServer,
+  type SentinelGroup,
   startCluster,
   startProxy,
   startRedis,
   startSentinel,
+  until,
   untilReplicating,
 } from "@seawall/servers"
 import { Effect, Random, type Scope } from "effect"
@@ -69,17 +71,19 @@ interface Pair {
   readonly servers: ReadonlyArray<RedisServer>
   readonly primary: Effect.Effect<RedisServer>
   readonly failover: (how: "manual" | "crash") => Effect.Effect<unknown>
+  /** What else to wait for, once the replica follows, before the primary may be struck. */
+  readonly ready?: Effect.Effect<unknown>
 }
+
+const settled = (pair: Pair): Effect.Effect<RedisServer> =>
+  Effect.tap(pair.primary, (primary) =>
+    untilReplicating(pair.servers.find((server) => server !== primary)!, primary),
+  ).pipe(Effect.tap(pair.ready ?? Effect.void))
 
 const replicatedFaults = (recorder: Recorder, anyPair: Effect.Effect<Pair>): Faults => {
   // Waiting for the replica is no part of a fault, and must not be excused as one.
   const onPrimary = (strike: (primary: RedisServer, pair: Pair) => Effect.Effect<unknown>) =>
-    Effect.gen(function* () {
-      const pair = yield* anyPair
-      const primary = yield* pair.primary
-      yield* untilReplicating(pair.servers.find((server) => server !== primary)!, primary)
-      yield* strike(primary, pair)
-    })
+    Effect.flatMap(anyPair, (pair) => Effect.flatMap(settled(pair), (primary) => strike(primary, pair)))
   const failover = (how: "manual" | "crash") =>
     onPrimary((_, pair) => recorder.during({ kind: "failover" }, Effect.andThen(pair.failover(how), recovery)))
 
@@ -100,11 +104,22 @@ const replicatedFaults = (recorder: Recorder, anyPair: Effect.Effect<Pair>): Fau
   }
 }
 
+/** A Sentinel that has not yet seen the replica follow would take its promotion for a stray primary, and undo it. */
+const onceSeenAsReplica = (group: SentinelGroup): Pair => {
+  const seen = until("every Sentinel to see the replica follow", async () => {
+    const views = await Promise.all(
+      group.sentinelServers.map(({ admin }) => admin.call("SENTINEL", "REPLICAS", group.name)),
+    )
+    return views.every((view) => /role-reported\W+slave/.test(JSON.stringify(view)))
+  })
+  return { ...group, ready: seen }
+}
+
 const sentinel: Start = (_, recorder) =>
   Effect.map(startSentinel(), (group) => ({
     storeOf: () => ({ prefix, name: group.name, sentinels: group.sentinels }),
     faults: {
-      ...replicatedFaults(recorder, Effect.succeed(group)),
+      ...replicatedFaults(recorder, Effect.succeed(onceSeenAsReplica(group))),
       // The primary is not touched, so this excuses nothing.
       "kill and restart a Sentinel": Effect.flatMap(Effect.orDie(Random.choice(group.sentinelServers)), (server) =>
         Effect.all([server.kill, aWhile, server.restart]),
