@@ -20,24 +20,26 @@ export interface Times {
 }
 
 const SEPARATOR = ",\n"
-const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,"value":/
-
-/** The text with which every slot of a version begins. */
-export const opening = (version: string): string => `{"format":1,"version":"${version}",`
+const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":(\d+),"expiresAt":(\d+),"loadMs":(\d+),"value":/
 
 /** The text of a slot before its value. It tells one stored value from the next. */
 export const header = (version: string, times: Times): string =>
-  `${opening(version)}"freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},"value":`
+  `{"format":1,"version":"${version}","freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},"value":`
 
 /** A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative. */
 export const make = (version: string, times: Times, json: string): string => `${header(version, times)}${json}}`
 
+/** What a slot says before its value. */
+export interface Heading extends Times {
+  readonly header: string
+  readonly version: string
+}
+
 /** Reads a slot's header, or gives `undefined` when the text is no slot. */
-export const inspect = (
-  slot: string,
-): { readonly header: string; readonly version: string; readonly expiresAt: number } | undefined => {
+export const inspect = (slot: string): Heading | undefined => {
   const match = HEADER.exec(slot)
-  return match === null ? undefined : { header: match[0], version: match[1]!, expiresAt: Number(match[2]) }
+  if (match === null) return undefined
+  return { header: match[0], version: match[1]!, freshUntil: +match[2]!, expiresAt: +match[3]!, loadMs: +match[4]! }
 }
 
 /** The slots of an entry. Whatever else the text holds is left out. */

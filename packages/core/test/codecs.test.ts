@@ -1,4 +1,4 @@
-import { CacheStore, Pipeline, withLocalTier } from "@seawall/core"
+import { CacheStore, MemoryStore, Pipeline, RecordStore, withLocalTier } from "@seawall/core"
 import { BigDecimal, Chunk, DateTime, Effect, HashSet, Option, Schema } from "effect"
 import { expect } from "vitest"
 import { reasonOf, scenario } from "./support.ts"
@@ -66,6 +66,29 @@ scenario("no caller can change what the next one gets", function* () {
   expect(() => Object.assign(value, { at: 1 })).toThrow(TypeError)
   expect(value).toStrictEqual(row)
   expect(Object.isFrozen(row.tags.get("a"))).toBe(false)
+})
+
+scenario("callers who share one read or one load get a frozen value", function* () {
+  const pipeline = Pipeline.make({
+    name: "n",
+    value: Schema.Array(Schema.Int),
+    ttl: 9,
+    lookup: () => Effect.succeed([1]),
+  })
+  const store = yield* RecordStore.make(yield* MemoryStore.makeRecords(), { shared: false })
+  const cache = yield* Effect.provideService(Pipeline.build(pipeline), CacheStore, store)
+  for (const _ of ["load", "read"])
+    expect((yield* cache.getMany(["a", "a"])).map(Object.isFrozen)).toEqual([true, true])
+})
+
+scenario("an Option is stored as its Schema's JSON, and its own checks hold", function* () {
+  const schema = Schema.Option(Schema.Struct({ at: Schema.Date, note: Schema.optional(Schema.String) }))
+  const row = Option.some({ at: new Date(0), note: undefined })
+  expect(yield* (yield* cacheOf(schema, row)).get("a")).toEqual(row)
+  const [text] = yield* (yield* (yield* CacheStore).open("n", () => {})).read(["a"])
+  expect(JSON.parse(text)[0].value).toEqual(Schema.encodeSync(Schema.toCodecJson(schema))(row))
+  const onlyNone = schema.check(Schema.makeFilter(Option.isNone))
+  expect(yield* reasonOf((yield* cacheOf(onlyNone, row)).get("b"))).toBe("InvalidValue")
 })
 
 scenario("bytes cannot be frozen, so each caller gets its own", function* () {

@@ -1,5 +1,4 @@
-import { Exit, Schema, SchemaAST, type SchemaIssue, SchemaParser } from "effect"
-import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
+import { Schema } from "effect"
 import * as Bloom from "../Bloom.ts"
 import { CacheError } from "../CacheError.ts"
 import type { Entry, Lifetime } from "../Hooks.ts"
@@ -7,6 +6,7 @@ import * as Options from "../Options.ts"
 import * as Slot from "../Slot.ts"
 import { canonical } from "./canonical.ts"
 import { freeze } from "./freeze.ts"
+import { makeJsonCodec } from "./jsonCodec.ts"
 import { explain } from "./schemaIssue.ts"
 import { exceeds } from "./text.ts"
 
@@ -48,44 +48,22 @@ export const escapeVersion = (version: string): string =>
 const deadline = (now: number, millis: number): number => Math.min(Math.floor(now + millis), Slot.NEVER)
 
 export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version: string): ValueCodec<A> => {
-  const codec = Schema.toCodecJson(schema)
-  SchemaJITCompiler.enable(codec.ast)
-  SchemaJITCompiler.enable(SchemaAST.flip(codec.ast))
-  const encode = SchemaParser.encodeUnknownExit(codec)
-  const decode = SchemaParser.decodeUnknownExit(codec)
-
-  const start = `[${Slot.opening(version)}`
-
-  const orInvalid = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {
-    if (Exit.isSuccess(exit)) return exit.value
-    const detail = `the value does not fit the value Schema: ${explain(exit.cause)}`
-    throw new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
-  }
-
-  const entry = (value: A, times: Slot.Times, origin: Entry<A>["origin"], copy?: () => A): Entry<A> => ({
-    value,
-    freshUntil: times.freshUntil,
-    expiresAt: times.expiresAt,
-    loadMs: times.loadMs,
-    origin,
-    copy,
+  const { parse, stringify } = makeJsonCodec(schema, ({ cause }) => {
+    const detail = `the value does not fit the value Schema: ${explain(cause)}`
+    return new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
   })
 
-  const fromJson = (json: string): A => orInvalid(decode(JSON.parse(json)))
-
-  const copier = (json: string) => (): A => {
-    const value = fromJson(json)
-    freeze(value, false)
-    return value
+  const toEntry = (json: string, times: Slot.Times, origin: Entry<A>["origin"], shared: boolean): Entry<A> => {
+    const value = parse(json)
+    const copy = shared && !freeze(value) ? () => parse(json) : undefined
+    return { value, freshUntil: times.freshUntil, expiresAt: times.expiresAt, loadMs: times.loadMs, origin, copy }
   }
 
   const fromSlot: ValueCodec<A>["fromSlot"] = (slot, origin, shared) => {
+    const heading = Slot.inspect(slot)
+    if (heading?.version !== version) return undefined
     try {
-      const parsed: Slot.Times & { readonly value: unknown } = JSON.parse(slot)
-      const exit = decode(parsed.value)
-      if (exit._tag === "Failure") return undefined
-      const safe = freeze(exit.value, shared) || !shared
-      return entry(exit.value, parsed, origin, safe ? undefined : copier(JSON.stringify(parsed.value)))
+      return toEntry(slot.slice(heading.header.length, -1), heading, origin, shared)
     } catch {
       return undefined
     }
@@ -95,17 +73,13 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
     version,
     fromSlot,
     fromStored: (text, shared) => {
-      // Nearly every entry is one slot of this version, and needs no search.
-      const alone = text.startsWith(start) && !text.includes("\n")
-      const slot = alone ? text.slice(1, -1) : Slot.find(text, version)
+      // Nearly every entry is one slot, which needs no search.
+      const slot = text.includes("\n") ? Slot.find(text, version) : text.slice(1, -1)
       return slot === undefined ? undefined : fromSlot(slot, "store", shared)
     },
-    fromPacked: ({ times, json }, origin, shared) => {
-      const value = fromJson(json)
-      return entry(value, times, origin, freeze(value, shared) || !shared ? undefined : copier(json))
-    },
+    fromPacked: ({ json, times }, origin, shared) => toEntry(json, times, origin, shared),
     pack: (value, lifetime, now, loadMs) => {
-      const json = JSON.stringify(orInvalid(encode(value)))
+      const json = stringify(value)
       const fits = !exceeds(json, MAX_VALUE_BYTES)
       const { freshMs, staleMs } = lifetime(value)
       const kept = fits && freshMs > 0

@@ -1,0 +1,56 @@
+import { Exit, Option, Predicate, Schema, SchemaAST, type SchemaIssue, SchemaParser } from "effect"
+import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
+
+/** A Schema's values to JSON text and back. Each throws for what does not fit. */
+export interface JsonCodec<A> {
+  readonly stringify: (value: A) => string
+  readonly parse: (json: string) => A
+}
+
+/** Makes what is thrown for a value that does not fit. */
+export type Refuse = (failure: Exit.Failure<unknown, SchemaIssue.Issue>) => Error
+
+const plain = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse): JsonCodec<A> => {
+  const codec = Schema.toCodecJson(schema)
+  SchemaJITCompiler.enable(codec.ast)
+  SchemaJITCompiler.enable(SchemaAST.flip(codec.ast))
+  const encode = SchemaParser.encodeUnknownExit(codec)
+  const decode = SchemaParser.decodeUnknownExit(codec)
+  const orThrow = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {
+    if (Exit.isSuccess(exit)) return exit.value
+    throw refuse(exit)
+  }
+  return {
+    stringify: (value) => JSON.stringify(orThrow(encode(value))),
+    parse: (json) => orThrow(decode(JSON.parse(json))),
+  }
+}
+
+const isBareOption = (schema: Schema.Top): schema is Schema.Option<Schema.Codec<unknown, unknown>> => {
+  const { annotations, checks, encoding } = schema.ast
+  const { representation } = annotations ?? {}
+  const isOption = Predicate.hasProperty(representation, "id") && representation.id === "effect/schema/Option"
+  return isOption && checks === undefined && encoding === undefined && "value" in schema
+}
+
+const SOME = '{"_tag":"Some","value":'
+
+/**
+ * Most caches hold Options, and Schema checks an Option's contents twice, which doubles the cost of a decode. So a `Some`
+ * is unwrapped here. The text is the same.
+ */
+export const makeJsonCodec = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse): JsonCodec<A> => {
+  const whole = plain(schema, refuse)
+  if (!isBareOption(schema)) return whole
+  const inner = plain(schema.value, refuse)
+  return {
+    stringify: (value) =>
+      Option.isOption(value) && Option.isSome(value)
+        ? `${SOME}${inner.stringify(value.value)}}`
+        : whole.stringify(value),
+    parse: (json) =>
+      json.slice(0, SOME.length) === SOME
+        ? (Option.some(inner.parse(json.slice(SOME.length, -1))) as A)
+        : whole.parse(json),
+  }
+}
