@@ -73,30 +73,25 @@ const underLoad = Effect.fnUntraced(function* (layer, fault) {
 })
 
 describe("Sentinel", () => {
-  const group = shared(startSentinel({ password: "data secret" }))
-  const layer = (prefix) =>
-    RedisStore.layerSentinel({ name: group.name, sentinels: group.sentinels, password: "data secret", prefix })
+  const password = "data secret"
+  const layer = ({ name, sentinels }) => RedisStore.layerSentinel({ name, sentinels, password })
 
+  // A group takes many seconds to be ready for a second failover, so each has its own.
   for (const how of ["crash", "manual"]) {
     scenario(`a failover (${how}) under load fails no get and leaves no old value`, function* () {
-      yield* underLoad(layer(how), group.failover(how))
-      const heir = yield* group.primary
-      const cache = yield* openCache(layer(how), makeSource())
-      yield* cache.set("after", "v1")
-      expect(yield* ask(heir, "EXISTS", `${how}:item:{after}`)).toBe(1)
+      const group = yield* startSentinel({ password })
+      yield* underLoad(layer(group), group.failover(how))
+      yield* (yield* openCache(layer(group), makeSource())).set("after", "v1")
+      expect(yield* ask(group.servers[1], "EXISTS", "seawall:item:{after}")).toBe(1)
     })
   }
 
-  scenario("one Sentinel is enough to find the primary", function* () {
+  scenario("one Sentinel is enough to find the primary, or to refuse an unknown name", function* () {
+    const group = yield* startSentinel({ password })
     const [frozen, killed] = group.sentinelServers
     yield* Effect.all([frozen.freeze, killed.kill])
-    expect((yield* openNamespace(layer("lone"))).link().reachable).toBe(true)
-  })
-
-  scenario("an unknown name is an error at start", function* () {
-    const error = yield* Effect.flip(
-      openNamespace(RedisStore.layerSentinel({ name: "typo", sentinels: group.sentinels })),
-    )
+    expect((yield* openNamespace(layer(group))).link().reachable).toBe(true)
+    const error = yield* Effect.flip(openNamespace(layer({ ...group, name: "typo" })))
     expect(error.message).toMatch(/No such master.*Check the name/)
   })
 })

@@ -52,6 +52,11 @@ export const startSentinel: (options?: RedisOptions) => Effect.Effect<SentinelGr
       const old = yield* primary
       const heir = old === first ? second : first
       yield* untilReplicating(heir, old)
+      // A Sentinel that has not yet seen the replica follow would take its promotion for a stray primary, and undo it.
+      const follows = new RegExp(`role-reported,slave,.*master-link-status,ok,.*master-port,${old.port},`)
+      yield* until("every Sentinel to see the replica follow", async () =>
+        (await ask("REPLICAS")).every((view) => follows.test(String(view))),
+      )
       if (how === "crash") yield* old.kill
       else yield* until("a failover to start", () => sentinelServers[0]!.admin.call("SENTINEL", "FAILOVER", NAME))
       yield* until("the replica's promotion", async () => (await agreed()) === heir, 60_000)
