@@ -1,5 +1,5 @@
 import { CacheStore, MemoryStore, Pipeline, StoreError } from "@seawall/core"
-import { Context, Effect, Layer, Logger, Metric, Option, Schema } from "effect"
+import { Context, Effect, Latch, Layer, Logger, Metric, Option, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import { it } from "vitest"
 
@@ -62,7 +62,14 @@ export const makeTable = (rows = { a: "v1" }, latency = 0) => {
 /** Builds a pipeline as another process would: on the same store, over a link of its own that the test can break. */
 export const node = Effect.fnUntraced(function* (pipeline) {
   const shared = yield* CacheStore
-  const link = { down: false, deaf: false, refuse: (_operation) => false, operations: [], emit: (_event) => {} }
+  const link = {
+    down: false,
+    deaf: false,
+    replies: Latch.makeUnsafe(true),
+    refuse: (_operation) => false,
+    operations: [],
+    emit: (_event) => {},
+  }
   const guard = (call, refused = false) =>
     Effect.suspend(() => (link.down || refused ? Effect.fail(new StoreError({ message: "cut off" })) : call))
   const open = (name, onEvent) =>
@@ -75,7 +82,7 @@ export const node = Effect.fnUntraced(function* (pipeline) {
           read: (keys) => guard(inner.read(keys)),
           apply: (operations) => {
             link.operations.push(...operations.map((operation) => operation._tag))
-            return guard(inner.apply(operations), operations.some(link.refuse))
+            return Effect.tap(guard(inner.apply(operations), operations.some(link.refuse)), link.replies.await)
           },
           clear: guard(inner.clear),
           filter: {

@@ -23,6 +23,20 @@ scenario("waiters share a result that is not stored, and find it by polling when
   expect(table.loads).toBe(1)
 })
 
+scenario("a caller takes no hand-off on the word of a claim that was sent before it began", function* () {
+  const table = makeTable({ a: "v1" }, 100)
+  const [a, b] = yield* nodes(table)
+  yield* start(a.get("a"))
+  b.link.replies.closeUnsafe()
+  const early = yield* start(b.get("a"))
+  yield* after(100)
+  yield* a.write("a", table.update("a", "v2"))
+  const late = yield* start(b.get("a"))
+  b.link.replies.openUnsafe()
+  yield* Effect.andThen(after(0), after(100))
+  expect(yield* Fiber.joinAll([early, late])).toEqual([some("v1"), some("v2")])
+})
+
 scenario("a waiter gives up at maxWait, and does not load", function* () {
   const table = makeTable({ a: "v1" }, 5_000)
   const [a, b] = yield* nodes(table, { maxWait: 1_050 })
