@@ -104,7 +104,7 @@ const replicatedFaults = (recorder: Recorder, anyPair: Effect.Effect<Pair>): Fau
   }
 }
 
-/** A Sentinel that has not yet seen the replica follow would take its promotion for a stray primary, and undo it. */
+/** `failover` waits for this too, but by then the fault is on record, and the laws would excuse the wait. */
 const onceSeenAsReplica = (group: SentinelGroup): Pair => {
   const seen = until("every Sentinel to see the replica follow", async () => {
     const views = await Promise.all(
