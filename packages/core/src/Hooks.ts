@@ -93,6 +93,8 @@ export interface CacheContext<K, A, E> {
 export interface Load {
   /** True once `loadTimeout` has passed, which tells that interruption from the last caller leaving. */
   readonly timedOut: boolean
+  /** This load, and every load of any cache in this process that is waiting for it, directly or through others. */
+  dependents(): ReadonlySet<Load>
 }
 
 /**

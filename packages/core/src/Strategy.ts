@@ -78,7 +78,13 @@ const erase = <K, A, E, R>({
   options,
   hooks: (Effect.isEffect(hooks)
     ? () => hooks
-    : Options.callback(`Strategy "${name}": hooks`, hooks)) as internal.AnyDefinition["hooks"],
+    : typeof hooks === "function"
+      ? hooks
+      : Options.refuse(
+          `Strategy "${name}": hooks`,
+          "an Effect, or a function that returns one",
+          hooks,
+        )) as internal.AnyDefinition["hooks"],
 })
 
 const append = <K, A, E, R, E2, R2>(self: internal.Pipeline<K, A, E, R>, definition: internal.AnyDefinition) => {

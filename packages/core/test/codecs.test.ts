@@ -1,5 +1,5 @@
 import { CacheStore, MemoryStore, Pipeline, RecordStore, withLocalTier } from "@seawall/core"
-import { BigDecimal, Chunk, DateTime, Effect, HashSet, Option, Schema } from "effect"
+import { BigDecimal, Chunk, DateTime, Effect, Fiber, HashSet, Option, Redacted, Schema } from "effect"
 import { expect } from "vitest"
 import { reasonOf, scenario } from "./support.ts"
 
@@ -91,6 +91,55 @@ scenario("an Option is stored as its Schema's JSON, and its own checks hold", fu
   expect(yield* reasonOf((yield* cacheOf(onlyNone, row)).get("b"))).toBe("InvalidValue")
 })
 
+class User extends Schema.Class<User>("User")({ id: Schema.Int }) {}
+class Org extends Schema.Class<Org>("Org")({ id: Schema.Int }) {}
+
+scenario("members of a union whose JSON is alike come back as themselves, at any depth", function* () {
+  const Nullish = Schema.NullishOr(Schema.String)
+  const Tree = Schema.Struct({ note: Nullish, children: Schema.Array(Schema.suspend(() => Tree)) })
+  class Holder extends Schema.Class<Holder>("Holder")({ note: Schema.optional(Schema.NullOr(Schema.Date)) }) {}
+  const samples = [
+    [Nullish, [undefined, null, "a"]],
+    [Schema.Union([Schema.Date, Schema.BigInt, Schema.Number, Schema.String]), [new Date(0), 1n, 1, NaN, "1", "NaN"]],
+    [Schema.Union([User, Org]), [new User({ id: 1 }), new Org({ id: 1 })]],
+    [Holder, [{}, { note: undefined }, { note: null }, { note: new Date(0) }].map((fields) => new Holder(fields))],
+    [Schema.ReadonlyMap(Schema.Int, Schema.Option(Nullish)), [new Map([[1, Option.some(undefined)]])]],
+    [Tree, [{ note: null, children: [{ note: undefined, children: [] }] }]],
+  ]
+  for (const [schema, values] of samples) {
+    for (const value of values) {
+      expect(yield* (yield* cacheOf(schema, value, { name: crypto.randomUUID() })).get("a")).toStrictEqual(value)
+    }
+  }
+})
+
+scenario("keys of different classes stay apart", function* () {
+  expect(yield* entriesFor(Schema.Union([User, Org]), [new User({ id: 1 }), new Org({ id: 1 })])).toBe(2)
+})
+
+scenario("a key object that its caller goes on to change is looked up as it was", function* () {
+  const key = Schema.Struct({ page: Schema.Int })
+  const lookup = ({ page }) => Effect.succeed(page)
+  const cache = yield* Pipeline.build(Pipeline.make({ name: "n", key, value: Schema.Int, ttl: 9, lookup }))
+  const query = { page: 0 }
+  for (const ask of [cache.get, cache.refresh, (one) => Effect.map(cache.getMany([one]), ([page]) => page)]) {
+    const page = query.page
+    const caller = yield* Effect.forkChild(ask(query), { startImmediately: true })
+    query.page++
+    expect(yield* Fiber.join(caller)).toBe(page)
+  }
+})
+
+scenario("a Redacted can be wiped, so each caller gets its own", function* () {
+  const cache = yield* cacheOf(Schema.RedactedFromValue(Schema.String), Redacted.make("s"))
+  Redacted.wipeUnsafe(yield* cache.get("a"))
+  expect(Redacted.value(yield* cache.get("a"))).toBe("s")
+})
+
+scenario("a value with no JSON is refused", function* () {
+  expect(yield* reasonOf((yield* cacheOf(Schema.Any, undefined)).get("a"))).toBe("InvalidValue")
+})
+
 scenario("bytes cannot be frozen, so each caller gets its own", function* () {
   const cache = yield* cacheOf(Schema.Struct({ bytes: Schema.Uint8Array }), { bytes: Uint8Array.of(1) })
   for (let round = 0; round < 3; round++) expect((yield* cache.get("a")).bytes[0]++).toBe(1)
@@ -102,13 +151,13 @@ scenario("Effect's own types still work once shared", function* () {
   expect([DateTime.toPartsUtc(at).year, Chunk.toReadonlyArray(list)]).toEqual([1970, [1]])
 })
 
-scenario("the default version follows the value's shape", function* () {
+scenario("the default version follows the value's shape, and not its wording or the order of its fields", function* () {
   const loadsOf = (schema) =>
     Effect.flatMap(cacheOf(schema, { a: 1, b: 2 }), (cache) =>
       Effect.map(Effect.andThen(cache.get("k"), cache.stats), (stats) => stats.loads),
     )
   expect(yield* loadsOf(Schema.Struct({ a: Schema.Int, b: Schema.Int }))).toBe(1)
-  expect(yield* loadsOf(Schema.Struct({ a: Schema.Int, b: Schema.Int }))).toBe(0)
+  expect(yield* loadsOf(Schema.Struct({ b: Schema.Int, a: Schema.Int.annotate({ description: "new" }) }))).toBe(0)
   expect(yield* loadsOf(Schema.Struct({ a: Schema.Int }))).toBe(1)
 })
 

@@ -51,3 +51,12 @@ scenario("a changed hook that throws is logged, and fails no write", function* (
   expect(yield* cache.get("a")).toEqual(some("v2"))
   expect((yield* Logs)[0]).toMatch(/"row".*"broken" threw/)
 })
+
+scenario("a misspelt hook is a defect that names it", function* () {
+  const built = Pipeline.build(
+    makeTable()
+      .pipeline()
+      .pipe(mine("typo", { lod: (next) => next })),
+  )
+  expect(yield* Effect.catchDefect(built, (defect) => Effect.succeed(defect.message))).toMatch(/"typo".*"lod"/)
+})

@@ -23,6 +23,7 @@ it.each([
   ["withNullSentinel", "ttl", { ttl: "-1 minutes" }],
   ["withJitter", "by.ratio", { by: { ratio: 2 } }],
   ["withJitter", "by", { by: -1 }],
+  ["withJitter", "by", { by: 0.1 }],
   ["withBloom", "capacity", { keys, capacity: 1.5 }],
   ["withBloom", "capacity", { keys, capacity: 1e9 }],
   ["withBloom", "falsePositiveRate", { keys, capacity: 1, falsePositiveRate: 2 }],

@@ -1,5 +1,6 @@
 import { CacheWriter, Pipeline, withLocalTier } from "@seawall/core"
 import { Deferred, Effect, Fiber } from "effect"
+import { SqlClient } from "effect/sql"
 import { expect } from "vitest"
 import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
 
@@ -125,6 +126,49 @@ scenario("inside a transaction, every kind of change holds its key until the end
     expect(yield* CacheWriter.transaction(Effect.andThen(change, isKeptOut(table, reader)))).toBe(true)
     expect(yield* isKeptOut(table, reader)).toBe(false)
   }
+})
+
+scenario("a change inside a transaction that meets an outage is replayed like any other", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  yield* reader.get("a")
+  writer.cutOff()
+  const error = yield* Effect.flip(
+    CacheWriter.transaction(Effect.andThen(table.update("a", "v2"), writer.invalidate("a"))),
+  )
+  expect(error.message).toMatch(/will be invalidated once it is back/)
+  writer.reconnect()
+  yield* after("1 second")
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a key that a transaction changes many times has one intent", function* () {
+  const { writer } = yield* twoNodes()
+  const twice = Effect.andThen(writer.invalidate("a"), writer.write("a", Effect.void))
+  yield* CacheWriter.transaction(Effect.replicateEffect(twice, 100))
+  expect(writer.link.operations).toEqual(["Intend", "Invalidate"])
+})
+
+scenario("a SQL transaction that outlives the write it was forked in keeps its key out past its COMMIT", function* () {
+  const { table, writer, reader } = yield* twoNodes()
+  const nothing = () => Effect.void
+  const withTransaction = SqlClient.makeWithTransaction({
+    transactionService: SqlClient.TransactionConnection(0),
+    spanAttributes: [],
+    acquireConnection: nothing,
+    begin: nothing,
+    savepoint: nothing,
+    rollback: nothing,
+    rollbackSavepoint: nothing,
+    commit: () => table.update("a", "v2"),
+  })
+  yield* writer.write(
+    "other",
+    start(withTransaction(Effect.andThen(writer.invalidate("a"), Effect.sleep("20 seconds")))),
+  )
+  yield* after("19 seconds")
+  expect(yield* isKeptOut(table, reader)).toBe(true)
+  yield* after("10 seconds")
+  expect([yield* isKeptOut(table, reader), yield* reader.get("a")]).toEqual([false, some("v2")])
 })
 
 scenario("invalidateAll inside a transaction also drops what was loaded before the end", function* () {

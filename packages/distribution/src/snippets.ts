@@ -31,7 +31,7 @@ export const read = (file: string): string => readFileSync(join(root, file), "ut
 /** The TypeScript blocks of a Markdown page, or of a source file's comments. */
 export const snippetsOf = (file: string): Array<Snippet> => {
   const text = file.endsWith(".md") ? read(file) : read(file).replace(/^ *\* ?/gm, "")
-  const blocks = text.matchAll(/^```(?:ts|typescript)\n(.*?)^```\n(?:\n?```text(?: output)?\n(.*?)^```\n)?/gms)
+  const blocks = text.matchAll(/^```(?:ts|typescript)\n(.*?)^```\n(?:\n?```text\n(.*?)^```\n)?/gms)
   return Array.from(blocks, (match) => ({
     file,
     line: text.slice(0, match.index).split("\n").length,

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest"
 
 const mutex = { name: "distributedMutex", options: { lease: 3_000 } }
 const local = (whenCutOff = "serve") => ({ name: "localTier", options: { ttl: 10_000, whenCutOff } })
+const lagging = { name: "mine", options: { lagsByFeed: true } }
 
 const history = (parts) => ({
   strategies: [mutex],
@@ -85,6 +86,8 @@ describe("an old value after a write", () => {
     ],
     ["from another node's local tier, within 2 s", true, get("B", 3_000, 1), [local()], []],
     ["from another node's local tier, after 2 s", false, get("B", 3_010, 1), [local()], []],
+    ["from a user's strategy that says it lags, within 2 s", true, get("B", 3_000, 1), [lagging], []],
+    ["from a user's strategy that says it lags, after 2 s", false, get("B", 3_010, 1), [lagging], []],
     ["from the writer's own local tier", false, get("A", 1_003, 1), [local()], [fault("outage", undefined, 0)]],
     ["from a local tier that is cut off", true, get("B", 10_000, 1), [local()], cutOff],
     ["from one that is cut off, past its ttl", false, get("B", 14_000, 1), [local()], cutOff],
@@ -143,7 +146,7 @@ test("a crash adds one lease to the wait, and only for a key that its node was u
 
 test("a value may be served for ttl + jitter + staleFor, and no longer", () => {
   const strategies = [
-    { name: "jitter", options: { by: 5_000, ratio: 0.5 } },
+    { name: "jitter", options: { by: 5_000, maxRatio: 0.5 } },
     { name: "logicalExpiry", options: { staleFor: 10_000 } },
   ]
   const at = (time) =>

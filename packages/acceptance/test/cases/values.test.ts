@@ -87,13 +87,13 @@ onEachStore("bytes, which cannot be frozen, are copied for each caller of the lo
   for (const { bytes } of [theirs, yield* cache.get("k")]) expect([...bytes]).toEqual([1, 2])
 })
 
-const sample = <A>(name: string, schema: Schema.Codec<A, unknown>, value: NoInfer<A>, asStored = value) =>
+const sample = <A>(name: string, schema: Schema.Codec<A, unknown>, value: NoInfer<A>) =>
   onEachStore(`${name} is loaded once, and is the same from the lookup, the store and set`, function* (store) {
     const pipeline = constant("value", schema, () => value).pipe(withDistributedMutex())
     const [first, second] = [yield* store.build(pipeline), yield* store.build(pipeline.pipe(withLocalTier()))]
     yield* first.set("given", value)
     const answers = [yield* first.get("k"), yield* first.get("k"), yield* second.get("k"), yield* second.get("k")]
-    for (const answer of [...answers, ...(yield* first.getMany(["k", "given"]))]) expect(answer).toEqual(asStored)
+    for (const answer of [...answers, ...(yield* first.getMany(["k", "given"]))]) expect(answer).toEqual(value)
     expect([(yield* first.stats).loads, (yield* second.stats).loads]).toEqual([1, 0])
   })
 
@@ -103,8 +103,7 @@ sample("0", Schema.Number, 0)
 sample("false", Schema.Boolean, false)
 sample("undefined", Schema.Undefined, undefined)
 sample("void", Schema.Void, undefined)
-// The Schema's JSON has one null for both, and a miss must give what a hit will.
-sample("undefined in a union with null", Schema.NullishOr(Schema.Int), undefined, null)
+sample("undefined in a union with null", Schema.NullishOr(Schema.Int), undefined)
 sample("null in a union with undefined", Schema.NullishOr(Schema.Int), null)
 sample("NaN", Schema.Number, NaN)
 sample("-Infinity", Schema.Number, -Infinity)

@@ -6,12 +6,17 @@ const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
 const MAX_IN_FLIGHT = 4
 
+/** Enough to be worth sending before the tick's end, so that the store works on them while this process makes more. */
+const EARLY_BATCH = 128
+
 export interface BatcherOptions<Request, Response> {
   readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
   /** Called exactly once for each request. */
   readonly settle: (request: Request, response: Response | StoreError) => void
   /** Whether to send at once, without waiting for the tick's end. */
   readonly immediate?: (() => boolean) | undefined
+  /** Whether a tick's requests may leave in several batches. */
+  readonly early?: boolean | undefined
   /** Whether to send nothing for now. Its owner calls `resume` when that may have changed. */
   readonly paused?: (() => boolean) | undefined
   /** Called after each batch is answered. */
@@ -23,6 +28,8 @@ export interface Batcher<Request> {
   /** Whether a full batch or more is waiting to be sent. */
   readonly isBehind: () => boolean
   readonly resume: () => void
+  /** Sends nothing early in this tick. */
+  readonly keepTogether: () => void
 }
 
 /** Gathers the requests of one tick into bounded batches. */
@@ -34,6 +41,7 @@ export const makeBatcher = <Request, Response>(
   let open: Array<Request> = []
   let scheduled = false
   let inFlight = 0
+  let together = false
 
   const toError = (cause: Cause.Cause<StoreError>): StoreError => {
     const error = Cause.squash(cause)
@@ -62,6 +70,7 @@ export const makeBatcher = <Request, Response>(
 
   const flush = () => {
     scheduled = false
+    together = false
     if (options.paused?.()) return
     const room = Math.max(0, MAX_IN_FLIGHT - inFlight)
     if (open.length > 0 && queue.length < room) seal()
@@ -77,10 +86,24 @@ export const makeBatcher = <Request, Response>(
   return {
     submit: (request) => {
       if (options.immediate?.()) return send([request])
-      if (open.push(request) === MAX_BATCH) seal()
+      const size = open.push(request)
       resume()
+      if (size === MAX_BATCH) seal()
+      else if (
+        size === EARLY_BATCH &&
+        options.early &&
+        !together &&
+        queue.length === 0 &&
+        inFlight < MAX_IN_FLIGHT - 1
+      ) {
+        seal()
+        send(queue.pop()!)
+      }
     },
     isBehind: () => queue.length > 0,
     resume,
+    keepTogether: () => {
+      together = true
+    },
   }
 }

@@ -9,10 +9,14 @@ const fields = (value: object): string =>
     .sort()
     .join()}}`
 
+const isSchemaClass = (input: unknown): input is { readonly identifier: string } =>
+  Schema.isSchema(input) && "identifier" in input
+
 const ofObject = (value: object): string => {
   if (Array.isArray(value) || Chunk.isChunk(value)) return `[${list(value).join()}]`
   const prototype = Object.getPrototypeOf(value)
-  if (prototype === Object.prototype || prototype === null || Schema.isSchema(value.constructor)) return fields(value)
+  if (prototype === Object.prototype || prototype === null) return fields(value)
+  if (isSchemaClass(value.constructor)) return `${JSON.stringify(value.constructor.identifier)}${fields(value)}`
   if (Option.isOption(value)) return Option.isSome(value) ? `Some(${canonical(value.value)})` : "None"
   if (Result.isResult(value)) return `${value._tag}(${canonical(Result.merge(value))})`
   if (value instanceof Set || HashSet.isHashSet(value)) return `Set(${list(value).sort().join()})`

@@ -38,7 +38,7 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
 
-  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "paused" | "onAnswer">) =>
+  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
     makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
       ...options,
       send: (calls) => namespace.apply(calls.map((call) => call.input())),
@@ -52,7 +52,7 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
   // Claims always wait for the tick's end, so that callers who start together share the load that follows. They also
   // wait while earlier grants do: a claim that is not sent holds no lease, and so cannot lose one.
   const claims = batcher({ paused: () => endings.isBehind() || pacer.isBehind() })
-  const endings: ReturnType<typeof batcher> = batcher({ immediate, onAnswer: claims.resume })
+  const endings: ReturnType<typeof batcher> = batcher({ immediate, early: true, onAnswer: claims.resume })
   const pacer: Pacer = makePacer(runtime, claims.resume)
 
   const add =

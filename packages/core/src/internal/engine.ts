@@ -6,7 +6,7 @@ import type { CacheContext, Entry, Hooks, Lifetime, Wrap } from "../Hooks.ts"
 import * as Slot from "../Slot.ts"
 import { attempt } from "./attempt.ts"
 import { type Join, makeFlights } from "./flights.ts"
-import { makeIdOf } from "./keyCodec.ts"
+import { makeIdOf, makeSnapshot } from "./keyCodec.ts"
 import type { Parts } from "./parts.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./pipeline.ts"
 import { makeReads, valueOf } from "./reads.ts"
@@ -17,6 +17,8 @@ import * as ValueCodec from "./valueCodec.ts"
 import { makeWriter } from "./writer.ts"
 
 type AnyHooks = Hooks<unknown, unknown, unknown>
+
+const HOOKS = ["get", "read", "peek", "miss", "load", "lifetime", "changed", "lease"]
 
 const absentEntry: Entry<unknown> = { value: Option.none(), freshUntil: 0, expiresAt: 0, loadMs: 0, origin: "once" }
 
@@ -50,6 +52,7 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
     const idOf = makeIdOf(name, spec.key)
+    const snapshot = makeSnapshot(spec.key, idOf)
     const codec = ValueCodec.make(name, spec.value, spec.version)
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) => optional && Option.isOption(value) && Option.isNone(value)
@@ -83,6 +86,11 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
     const all: Array<AnyHooks> = []
     for (const strategy of strategies) {
       const hooks = yield* strategy.hooks(context)
+      const unknown = Object.keys(hooks).find((hook) => !HOOKS.includes(hook))
+      if (unknown !== undefined) {
+        const message = `Cache "${name}": strategy "${strategy.name}" has an unknown hook "${unknown}". The hooks are ${HOOKS.join(", ")}.`
+        return yield* Effect.die(new Error(message))
+      }
       if (hooks.changed) yield* session.subscribe(contained(strategy.name, hooks.changed))
       all.push(hooks)
     }
@@ -141,12 +149,14 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
     const refresh = (key: unknown) =>
       attempt(() => {
         const id = idOf(key)
-        return Effect.map(Effect.andThen(session.admit(id), join("refresh", key, id, "")), (entry) => valueOf(entry!))
+        return Effect.map(Effect.andThen(session.admit(id), join("refresh", snapshot(key, id), id, "")), (entry) =>
+          valueOf(entry!),
+        )
       })
 
     return {
       ...writer,
-      ...makeReads(parts, idOf, join, wraps),
+      ...makeReads(parts, { idOf, snapshot }, join, wraps),
       set,
       refresh,
       stats: Effect.sync(() => ({ ...counters })),

@@ -45,6 +45,15 @@ export class RunningLoad implements Load {
   constructor(waiters: RunningLoad["waiters"]) {
     this.waiters = waiters
   }
+
+  dependents(): ReadonlySet<RunningLoad> {
+    const found = new Set<RunningLoad>([this])
+    for (const load of found) {
+      if (load.stopped) continue
+      for (const { within } of load.waiters) if (within !== undefined) found.add(within)
+    }
+    return found
+  }
 }
 
 /** All the callers in this process that are waiting for one key to load. */
@@ -89,17 +98,6 @@ export class Flight<K, A, E> {
     if (this.load === undefined) return
     this.load.stopped = true
     this.load.fiber?.interruptUnsafe()
-  }
-
-  /** Whether this flight's load is waiting, directly or through other loads, for `load`. */
-  dependsOn(load: RunningLoad): boolean {
-    const dependents = new Set([load])
-    for (const dependent of dependents) {
-      if (dependent === this.load) return true
-      if (dependent.stopped) continue
-      for (const { within } of dependent.waiters) if (within !== undefined) dependents.add(within)
-    }
-    return false
   }
 }
 

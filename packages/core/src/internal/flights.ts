@@ -195,7 +195,7 @@ export const makeFlights = <K, A, E>(
       Effect.callback((resume) => {
         if (closed) return resume(kind === "reload" ? nothingToDo : closedDefect())
         const existing = flights.items.get(id)
-        if (within !== undefined && existing?.dependsOn(within)) {
+        if (existing?.load !== undefined && within?.dependents().has(existing.load)) {
           const message = `Cache "${name}": a lookup asked for its own key, directly or through other lookups, and would wait for itself`
           return resume(Effect.die(new Error(message)))
         }

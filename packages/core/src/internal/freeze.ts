@@ -1,4 +1,4 @@
-import { Equal, Option, Predicate, Result, Schema } from "effect"
+import { Equal, Option, Predicate, Redacted, Result, Schema } from "effect"
 
 const refuseChange = () => {
   throw new TypeError("This value is shared through a cache and cannot be changed. Change a copy of it.")
@@ -34,6 +34,7 @@ export const freeze = (value: unknown): boolean => {
     return value instanceof Date || freezeEach(value)
   }
   if (isRecord(value)) return freezeEach(Object.values(Object.freeze(value)))
+  if (Redacted.isRedacted(value)) return false
   // Effect's own value types offer no way to change them, and some cache inside themselves, which freezing would break.
   return Equal.isEqual(value) && (!Predicate.isIterable(value) || freezeEach(value))
 }

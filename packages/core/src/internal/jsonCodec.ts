@@ -1,5 +1,7 @@
-import { Exit, Option, Predicate, Schema, SchemaAST, type SchemaIssue, SchemaParser } from "effect"
+import { Exit, Option, Predicate, type Schema, SchemaAST, type SchemaIssue, SchemaParser } from "effect"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
+import { explain } from "./schemaIssue.ts"
+import { toUnambiguousJson } from "./unambiguous.ts"
 
 /** A Schema's values to JSON text and back. Each throws for what does not fit. */
 export interface JsonCodec<A> {
@@ -8,20 +10,24 @@ export interface JsonCodec<A> {
 }
 
 /** Makes what is thrown for a value that does not fit. */
-export type Refuse = (failure: Exit.Failure<unknown, SchemaIssue.Issue>) => Error
+export type Refuse = (why: string) => Error
 
 const plain = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse): JsonCodec<A> => {
-  const codec = Schema.toCodecJson(schema)
+  const codec = toUnambiguousJson(schema)
   SchemaJITCompiler.enable(codec.ast)
   SchemaJITCompiler.enable(SchemaAST.flip(codec.ast))
   const encode = SchemaParser.encodeUnknownExit(codec)
   const decode = SchemaParser.decodeUnknownExit(codec)
   const orThrow = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {
     if (Exit.isSuccess(exit)) return exit.value
-    throw refuse(exit)
+    throw refuse(explain(exit.cause))
   }
   return {
-    stringify: (value) => JSON.stringify(orThrow(encode(value))),
+    stringify: (value) => {
+      const json: string | undefined = JSON.stringify(orThrow(encode(value)))
+      if (json === undefined) throw refuse("it has no JSON")
+      return json
+    },
     parse: (json) => orThrow(decode(JSON.parse(json))),
   }
 }

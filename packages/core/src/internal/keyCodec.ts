@@ -2,6 +2,7 @@ import { Exit, Schema, SchemaAST, SchemaParser } from "effect"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { CacheError } from "../CacheError.ts"
 import { canonical } from "./canonical.ts"
+import { type JsonCodec, makeJsonCodec } from "./jsonCodec.ts"
 import { explain } from "./schemaIssue.ts"
 import { exceeds } from "./text.ts"
 
@@ -52,5 +53,24 @@ export const makeIdOf = <K>(cache: string, schema: Schema.Codec<K, unknown>): ((
     if (typeof key === "number" && isKey(key)) return `${key}`
     const id = bare && isKey(key) ? (key as string) : checkedText(key)
     return exceeds(id, MAX_KEY_BYTES) ? refuse("its text is over 8 KiB; use a hash of it as the key") : id
+  }
+}
+
+/** Copies a key that is an object, since its lookup runs later, when the caller may have changed it. */
+export const makeSnapshot = <K>(
+  schema: Schema.Codec<K, unknown>,
+  idOf: (key: K) => string,
+): ((key: K, id: string) => K) => {
+  let codec: JsonCodec<K> | undefined
+  return (key, id) => {
+    if (typeof key !== "object") return key
+    try {
+      codec ??= makeJsonCodec(Schema.toType(schema), (why) => new Error(why))
+      const copy = codec.parse(codec.stringify(key))
+      return idOf(copy) === id ? copy : key
+    } catch {
+      // Not every key with a text has JSON.
+      return key
+    }
   }
 }

@@ -50,8 +50,7 @@ export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore.KeyVal
       const addresses: Array<string> = []
       const visit = Effect.fnUntraced(function* (name: string) {
         const stored = yield* load(name)
-        if (stored === undefined) return
-        if (stored.expiresAt > clock.currentTimeMillisUnsafe()) addresses.push(stored.address)
+        if (stored !== undefined && stored.expiresAt > clock.currentTimeMillisUnsafe()) addresses.push(stored.address)
         else yield* store.remove(name)
       })
       for (const name of yield* atomically(store.keys)) if (name.startsWith(PREFIX)) yield* atomically(visit(name))

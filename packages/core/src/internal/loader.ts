@@ -45,7 +45,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   const timeOut = (flight: Flight<K, A, E>, load: RunningLoad) => {
     if (!load.stopped) counters.loadFailures++
     load.timedOut = true
-    const detail = `the lookup took longer than ${Duration.format(Duration.millis(loadTimeoutMs))}. Speed it up, or raise loadTimeout.`
+    const detail = `the lookup took longer than ${Duration.format(Duration.millis(loadTimeoutMs))}. Speed it up, or raise loadTimeout. If this get is inside a SQL transaction, its lookup may be waiting for a second connection.`
     const waiters = flight.take(everyone)
     flight.abandon()
     const failure = Effect.fail(new CacheError({ cache: name, reason: { _tag: "LoadTimeout", detail } }))

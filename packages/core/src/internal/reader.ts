@@ -6,8 +6,12 @@ import type { Parts } from "./parts.ts"
 
 type Listener<A> = (entry: Entry<A> | undefined) => void
 
-/** Reads a key's entry from the store. It is `undefined` if there is none, it does not decode, or the store is down. */
-export type Reader<A> = (id: string, listener: Listener<A>) => void
+export interface Reader<A> {
+  /** Reads a key's entry from the store. It is `undefined` if there is none, it does not decode, or the store is down. */
+  readonly read: (id: string, listener: Listener<A>) => void
+  /** Makes the reads of this tick travel together, so that their misses come back together too. */
+  readonly keepTogether: () => void
+}
 
 // A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
 // collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.
@@ -29,7 +33,8 @@ class Read<A> {
 export const makeReader = <A>({ runtime, session, codec, counters, retained }: Parts<A>): Reader<A> => {
   let unsent = new Map<string, Read<A>>()
 
-  const { submit } = makeBatcher<Read<A>, string | undefined>(runtime, {
+  const { submit, keepTogether } = makeBatcher<Read<A>, string | undefined>(runtime, {
+    early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) =>
       Effect.suspend(() => {
@@ -54,15 +59,17 @@ export const makeReader = <A>({ runtime, session, codec, counters, retained }: P
     },
   })
 
-  return (id, listener) => {
+  const read: Reader<A>["read"] = (id, listener) => {
     if (session.distrusts(id)) return listener(undefined)
     const shared = unsent.get(id)
     if (shared !== undefined) {
       shared.others ??= []
       return void shared.others.push(listener)
     }
-    const read = new Read(id, listener)
-    unsent.set(id, read)
-    submit(read)
+    const fresh = new Read(id, listener)
+    unsent.set(id, fresh)
+    submit(fresh)
   }
+
+  return { read, keepTogether }
 }

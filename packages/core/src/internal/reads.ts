@@ -13,7 +13,7 @@ export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? en
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeReads = <K, A, E>(
   parts: Parts<A>,
-  idOf: (key: K) => string,
+  { idOf, snapshot }: { readonly idOf: (key: K) => string; readonly snapshot: (key: K, id: string) => K },
   join: Join<K, A, E>,
   wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
@@ -39,7 +39,9 @@ export const makeReads = <K, A, E>(
 
   const readStore = (key: K, id: string): Read =>
     Effect.callback((resume) =>
-      reader(id, (entry) => resume(isHit(entry, runtime.now()) ? Effect.succeed(entry) : afterMiss(key, id, entry))),
+      reader.read(id, (entry) =>
+        resume(isHit(entry, runtime.now()) ? Effect.succeed(entry) : afterMiss(key, id, entry)),
+      ),
     )
   const read = wraps.read?.(readStore) ?? readStore
 
@@ -52,19 +54,20 @@ export const makeReads = <K, A, E>(
       return failOrDie(error)
     }
     const hit = peek !== undefined && fiber.getRef(CurrentLoad) === undefined ? peek(id) : undefined
-    return hit ?? Effect.mapEager(read(key, id), valueOf)
+    return hit ?? Effect.mapEager(read(snapshot(key, id), id), valueOf)
   })
   const get = wraps.get?.(readValue) ?? readValue
 
   /** Where no hook needs a fiber for each caller, only the misses get one. */
-  const getTogether = (keys: ReadonlyArray<K>) => {
-    const ids = keys.map(idOf)
+  const getTogether = (given: ReadonlyArray<K>) => {
+    const ids = given.map(idOf)
+    const keys = given.map((key, index) => snapshot(key, ids[index]!))
     return Effect.callback<Array<A>, E | CacheError>((resume) => {
       const values = keys.map((): A | undefined => undefined) as Array<A>
       const misses: Array<Effect.Effect<unknown, E | CacheError>> = []
       let remaining = keys.length
       ids.forEach((id, index) =>
-        reader(id, (entry) => {
+        reader.read(id, (entry) => {
           if (isHit(entry, runtime.now())) values[index] = valueOf(entry)
           else misses.push(Effect.map(afterMiss(keys[index]!, id, entry), (found) => (values[index] = valueOf(found))))
           if (--remaining > 0) return
@@ -76,9 +79,11 @@ export const makeReads = <K, A, E>(
 
   const getMany = (keys: Iterable<K>) => {
     const list = Array.from(keys)
-    return wraps.get === undefined && wraps.read === undefined && list.length > 0
-      ? attempt(() => getTogether(list))
-      : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
+    const direct = wraps.get === undefined && wraps.read === undefined && list.length > 0
+    return attempt(() => {
+      reader.keepTogether()
+      return direct ? getTogether(list) : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
+    })
   }
 
   return { get, getMany }

@@ -7,7 +7,6 @@ import * as Slot from "../Slot.ts"
 import { canonical } from "./canonical.ts"
 import { freeze } from "./freeze.ts"
 import { makeJsonCodec } from "./jsonCodec.ts"
-import { explain } from "./schemaIssue.ts"
 import { exceeds } from "./text.ts"
 
 const MAX_VALUE_BYTES = 16 * 1024 * 1024
@@ -35,11 +34,18 @@ export interface ValueCodec<A> {
   readonly fromStored: (text: string, shared: boolean) => Entry<A> | undefined
 }
 
+/** Leaves the wording and the order of fields out of a JSON Schema. A field of such a name has an object as its value. */
+const shapeOnly = (name: string, value: unknown): unknown => {
+  if (name === "title" || name === "description") return typeof value === "string" ? undefined : value
+  if (!Array.isArray(value)) return value
+  return name === "examples" ? undefined : name === "required" ? value.toSorted() : value
+}
+
 /** The version that a Schema has by default: it changes when the shape of the JSON does. */
-export const fingerprint = (schema: Schema.Top): string =>
-  Bloom.fingerprint(canonical(Schema.toJsonSchemaDocument(schema)))[1]
-    .toString(16)
-    .padStart(8, "0")
+export const fingerprint = (schema: Schema.Top): string => {
+  const shape = JSON.parse(JSON.stringify(Schema.toJsonSchemaDocument(schema), shapeOnly))
+  return Bloom.fingerprint(canonical(shape))[1].toString(16).padStart(8, "0")
+}
 
 /** A version in the alphabet that a slot allows. */
 export const escapeVersion = (version: string): string =>
@@ -48,8 +54,8 @@ export const escapeVersion = (version: string): string =>
 const deadline = (now: number, millis: number): number => Math.min(Math.floor(now + millis), Slot.NEVER)
 
 export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version: string): ValueCodec<A> => {
-  const { parse, stringify } = makeJsonCodec(schema, ({ cause }) => {
-    const detail = `the value does not fit the value Schema: ${explain(cause)}`
+  const { parse, stringify } = makeJsonCodec(schema, (why) => {
+    const detail = `the value does not fit the value Schema: ${why}`
     return new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
   })
 

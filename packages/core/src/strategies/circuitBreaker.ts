@@ -62,20 +62,31 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
         const refusal = () => new CacheError({ cache: name, reason: { _tag: "CircuitOpen", detail } })
 
         // The breaker ignores every interruption, so it is shown the lookup's Exit: a timeout must count as a failure.
-        const judge = (load: Strategy.Load | undefined) => (outer: Exit.Exit<Exit.Exit<unknown, unknown>>) => {
+        const judge = (load: Strategy.Load) => (outer: Exit.Exit<Exit.Exit<unknown, unknown>>) => {
           const exit = Exit.isSuccess(outer) ? outer.value : outer
           if (Exit.isSuccess(exit)) return CircuitBreaker.success
-          return Exit.hasInterrupts(exit) && !load?.timedOut ? CircuitBreaker.ignored : CircuitBreaker.failure()
+          return Exit.hasInterrupts(exit) && !load.timedOut ? CircuitBreaker.ignored : CircuitBreaker.failure()
         }
+
+        // A probe may need other keys of this cache. If their loads were refused, it could never close the circuit.
+        const admitted = new WeakSet<Strategy.Load>()
+        const servesAdmitted = (load: Strategy.Load) =>
+          [...load.dependents()].some((one) => one !== load && admitted.has(one))
 
         return {
           load: (next) => (key) =>
             Effect.uninterruptibleMask((restore) =>
-              Effect.flatMap(Strategy.CurrentLoad, (load) =>
-                breaker
-                  .execute(Effect.exit(restore(next(key))), { key: name, classify: judge(load) })
-                  .pipe(Effect.mapError(refusal), Effect.flatten),
-              ),
+              Effect.flatMap(Strategy.CurrentLoad, (current) => {
+                const load = current!
+                const lookup = Effect.suspend(() => {
+                  admitted.add(load)
+                  return Effect.exit(restore(next(key)))
+                })
+                return breaker.execute(lookup, { key: name, classify: judge(load) }).pipe(
+                  Effect.catch(() => (servesAdmitted(load) ? lookup : Effect.fail(refusal()))),
+                  Effect.flatten,
+                )
+              }),
             ),
         }
       }),

@@ -11,9 +11,12 @@ export interface JitterOptions {
 /** Spreads each lifetime evenly over ± `by`, and never by more than half, so that keys loaded together expire apart. */
 export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
   const by = options?.by ?? { ratio: 0.1 }
+  if (typeof by === "number" && by > 0 && by < 1) {
+    Options.refuse("withJitter: by", `a millisecond or more, or a share written as { ratio: ${by} }`, by)
+  }
   const spread = Predicate.hasProperty(by, "ratio")
-    ? { by: Infinity, ratio: Math.min(0.5, Options.fraction("withJitter: by.ratio", by.ratio)) }
-    : { by: Options.duration("withJitter: by", by), ratio: 0.5 }
+    ? { by: Infinity, maxRatio: Math.min(0.5, Options.fraction("withJitter: by.ratio", by.ratio)) }
+    : { by: Options.duration("withJitter: by", by), maxRatio: 0.5 }
   return Strategy.make({
     name: "jitter",
     order: Strategy.Order.jitter,
@@ -23,7 +26,7 @@ export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
         const lifetime = next(value, key)
         const { freshMs, staleMs } = lifetime
         if (freshMs <= 0 || freshMs === Infinity) return lifetime
-        const reach = Math.min(spread.by, freshMs * spread.ratio)
+        const reach = Math.min(spread.by, freshMs * spread.maxRatio)
         return { freshMs: freshMs + (2 * random.nextDoubleUnsafe() - 1) * reach, staleMs }
       },
     })),

@@ -28,3 +28,14 @@ scenario("timeouts count as failures, and callers who leave do not", function* (
   expect(yield* Fiber.joinAll(callers)).toEqual(["LoadTimeout", "LoadTimeout"])
   expect(yield* reasonOf(cache.get("f"))).toBe("CircuitOpen")
 })
+
+scenario("a probe may load the other keys that it needs", function* () {
+  const table = makeTable({ child: "c", parent: "p" })
+  const lookup = (key) => Effect.tap(table.lookup(key), key === "child" ? cache.get("parent") : Effect.void)
+  const cache = yield* Pipeline.build(table.pipeline({ lookup }).pipe(breaker))
+  table.failing = true
+  expect(yield* Effect.replicateEffect(reasonOf(cache.get("child")), 3)).toEqual(["down", "down", "CircuitOpen"])
+  table.failing = false
+  yield* after("10 seconds")
+  expect(yield* cache.get("child")).toEqual(some("c"))
+})

@@ -8,7 +8,7 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
   const jittered = (ttl: number) =>
     ttl === Infinity
       ? ttl
-      : ttl + Math.min(evidence.number("jitter", "by") ?? 0, ttl * (evidence.number("jitter", "ratio") ?? 0))
+      : ttl + Math.min(evidence.number("jitter", "by") ?? 0, ttl * (evidence.number("jitter", "maxRatio") ?? 0))
   const valueMs = jittered(history.ttlMs) + (evidence.number("logicalExpiry", "staleFor") ?? 0)
   const absenceMs = jittered(evidence.number("nullSentinel", "ttl") ?? 0)
   // The filter's "absent" comes from no lookup, and so has no age.

@@ -25,7 +25,8 @@ const settled = (evidence: Evidence, { call, at }: Barrier, { key, call: read }:
 const mayLag = (evidence: Evidence, since: number, { call, key, answer }: Reading): boolean => {
   const local = evidence.options("localTier")
   const mirrored = answer === "absent" && evidence.options("bloom")?.mirror === true
-  if ((local !== undefined || mirrored) && call.began <= since + FEED_LAG_MS) return true
+  const declared = evidence.history.strategies.some(({ options }) => options.lagsByFeed === true)
+  if ((local !== undefined || mirrored || declared) && call.began <= since + FEED_LAG_MS) return true
   if (local?.whenCutOff !== "serve" || evidence.faults(CUT_OFF, call.node, call.began, call.ended).length === 0) {
     return false
   }

@@ -65,7 +65,9 @@ const firstBroken = (laws: ReadonlyArray<Law>, history: History) => {
 }
 
 const violation = (law: Law, finding: Finding, history: History, scenario: Scenario, seed?: number, run?: number) => {
-  const drawn = timeline(history, { key: finding.key, to: finding.to ?? history.ended })
+  // The feed has no lane, so a delay of it that survived shrinking would be a cause that the reader cannot see.
+  const feed = scenario.feedMs ? `The feed takes up to ${scenario.feedMs} ms to reach a node.\n` : ""
+  const drawn = feed + timeline(history, { key: finding.key, to: finding.to ?? history.ended })
   return new LawViolation({ law: law.name, seed, run, finding: finding.message, scenario, timeline: drawn })
 }
 
