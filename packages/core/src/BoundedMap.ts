@@ -13,30 +13,30 @@ export interface Item {
   visited: boolean
 }
 
-/** A bounded map from texts to items. */
-export interface BoundedMap<V extends Item> {
+/** A bounded map of items. */
+export interface BoundedMap<V extends Item, K = string> {
   /** The key's item, if it is still there at `now`. */
-  readonly get: (key: string, now: number) => V | undefined
-  readonly set: (key: string, item: V) => void
-  readonly delete: (key: string) => void
+  readonly get: (key: K, now: number) => V | undefined
+  readonly set: (key: K, item: V) => void
+  readonly delete: (key: K) => void
   readonly clear: () => void
   /** Every item that is held. One that has just expired may be among them. */
-  readonly items: ReadonlyMap<string, V>
+  readonly items: ReadonlyMap<K, V>
 }
 
 const MIN_SWEEP_GAP_MS = 5_000
 
 /** Makes a map. Expired items are swept out in the background until the scope closes, which empties it. */
-export const make = <V extends Item>(capacity: number): Effect.Effect<BoundedMap<V>, never, Scope.Scope> =>
+export const make = <V extends Item, K = string>(capacity: number): Effect.Effect<BoundedMap<V, K>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const clock = yield* Clock.Clock
     const schedule = yield* FiberHandle.makeRuntime<never>()
-    const items = new Map<string, V>()
+    const items = new Map<K, V>()
 
     // A Map iterates from oldest to newest and survives changes, so an iterator serves as SIEVE's hand. It rests on
     // the next candidate, and not behind the last victim, or each new item would be the next to go.
-    let hand: Iterator<string, undefined> | undefined
-    let candidate: string | undefined
+    let hand: Iterator<K, undefined> | undefined
+    let candidate: K | undefined
     let removalsSinceEviction = 0
     let sweepAt = Infinity
 
@@ -55,7 +55,7 @@ export const make = <V extends Item>(capacity: number): Effect.Effect<BoundedMap
       }
     }
 
-    const remove = (key: string) => {
+    const remove = (key: K) => {
       // An idle iterator keeps every table that the Map has outgrown.
       if (items.delete(key) && ++removalsSinceEviction > items.size) hand = undefined
     }

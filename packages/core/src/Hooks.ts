@@ -45,9 +45,10 @@ export interface Hooks<K, A, E> {
   readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>> | undefined
   /**
    * A shortcut for this strategy's own `read`: the value that it would give at once, if any. It is tried first while no
-   * other `read` is further out, and never inside a lookup. A kept `Exit` makes a hit cost no allocation.
+   * other `read` is further out, and never inside a lookup. It is given a numeric key itself, and any other key's `id`,
+   * before the key is checked. A kept `Exit` makes a hit cost no allocation.
    */
-  readonly peek?: ((id: string) => Exit.Exit<A> | undefined) | undefined
+  readonly peek?: ((key: string | number) => Exit.Exit<A> | undefined) | undefined
   /** What a caller does when the store has no fresh entry. `stale` is one that may still be served. */
   readonly miss?:
     | Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>

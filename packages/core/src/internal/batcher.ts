@@ -53,13 +53,19 @@ export const makeBatcher = <Request, Response>(
 
   const send = (batch: ReadonlyArray<Request>) => {
     inFlight++
-    whenDone(runtime.fork(Effect.suspend(() => options.send(batch))), (exit) => {
+    const call = runtime.fork(Effect.suspend(() => options.send(batch)))
+    const waited = call.pollUnsafe() === undefined
+    whenDone(call, (exit) => {
       inFlight--
-      resume()
+      // Callers who are answered often ask again at once, and need not wait for the event loop to come round.
+      const followUp = waited && options.early === true && !scheduled
+      if (followUp) scheduled = true
+      else resume()
       options.onAnswer?.()
       const error = Exit.isFailure(exit) ? toError(exit.cause) : undefined
       const responses = Exit.isSuccess(exit) ? exit.value : []
       for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
+      if (followUp) flush()
     })
   }
 

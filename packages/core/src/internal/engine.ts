@@ -6,7 +6,7 @@ import type { CacheContext, Entry, Hooks, Lifetime, Wrap } from "../Hooks.ts"
 import * as Slot from "../Slot.ts"
 import { attempt } from "./attempt.ts"
 import { type Join, makeFlights } from "./flights.ts"
-import { makeIdOf, makeSnapshot } from "./keyCodec.ts"
+import { isBare, makeIdOf, makeSnapshot } from "./keyCodec.ts"
 import type { Parts } from "./parts.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./pipeline.ts"
 import { makeReads, valueOf } from "./reads.ts"
@@ -156,7 +156,7 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
 
     return {
       ...writer,
-      ...makeReads(parts, { idOf, snapshot }, join, wraps),
+      ...makeReads(parts, { idOf, snapshot, bare: isBare(spec.key) }, join, wraps),
       set,
       refresh,
       stats: Effect.sync(() => ({ ...counters })),

@@ -24,6 +24,9 @@ const onlyStrings = (ast: SchemaAST.AST): boolean => {
   }
 }
 
+/** Whether a Schema's keys are their own text. */
+export const isBare = (schema: Schema.Top): boolean => onlyStrings(SchemaAST.toType(schema.ast))
+
 /**
  * Gives a key's text, or throws `InvalidKey`. Where keys can only be strings, a key is its own text. Elsewhere strings
  * are quoted, which keeps `1` and `"1"` apart.
@@ -33,7 +36,7 @@ export const makeIdOf = <K>(cache: string, schema: Schema.Codec<K, unknown>): ((
   SchemaJITCompiler.enable(type.ast)
   const isKey = SchemaParser.is(type)
   const parse = SchemaParser.decodeUnknownExit(type)
-  const bare = onlyStrings(type.ast)
+  const bare = isBare(schema)
   const refuse = (why: string): never => {
     throw new CacheError({ cache, reason: { _tag: "InvalidKey", detail: `the key is not valid: ${why}` } })
   }

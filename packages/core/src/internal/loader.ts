@@ -1,4 +1,4 @@
-import { Cause, Context, Duration, Effect, Exit } from "effect"
+import { Cause, Context, Duration, Effect, Exit, Tracer } from "effect"
 import { CacheError } from "../CacheError.ts"
 import type { StoreError } from "../CacheStore.ts"
 import { CurrentLoad, type Entry, type Lifetime } from "../Hooks.ts"
@@ -39,6 +39,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
   const { pace } = session
   const duration = loadDuration(name)
   const attributes = { "seawall.cache": name }
+  const hasTracer = runtime.context.mapUnsafe.has(Tracer.Tracer.key)
   const nothing: Result = { packed: undefined, fail: () => {} }
 
   // A lookup that will not stop keeps the key, and each further timeout frees those who have joined since.
@@ -86,7 +87,9 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     const cancelTimeout = everyTimeout(() => timeOut(flight, load))
     const lookup = Effect.suspend(() => options.load(flight.key))
     const run = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))
-    const fiber = run(traced(lookup, "seawall.load", attributes, flight.span))
+    // With no tracer to export it and no parent to join, nobody would see the span.
+    const unseen = flight.span === undefined && !hasTracer
+    const fiber = run(unseen ? lookup : traced(lookup, "seawall.load", attributes, flight.span))
     load.fiber = fiber
     if (load.stopped) fiber.interruptUnsafe()
     whenDone(fiber, (exit) => {

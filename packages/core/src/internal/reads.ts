@@ -8,16 +8,24 @@ import { lazily } from "./lazily.ts"
 import type { Parts } from "./parts.ts"
 import { makeReader } from "./reader.ts"
 
+export interface Keys<K> {
+  readonly idOf: (key: K) => string
+  readonly snapshot: (key: K, id: string) => K
+  /** Whether a string is its own id. */
+  readonly bare: boolean
+}
+
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeReads = <K, A, E>(
   parts: Parts<A>,
-  { idOf, snapshot }: { readonly idOf: (key: K) => string; readonly snapshot: (key: K, id: string) => K },
+  { idOf, snapshot, bare }: Keys<K>,
   join: Join<K, A, E>,
   wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
+  type Get = Effect.Effect<A, E | CacheError>
   const { runtime, counters } = parts
   const reader = makeReader(parts)
 
@@ -28,8 +36,8 @@ export const makeReads = <K, A, E>(
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
-  const isHit = (entry: Entry<A> | undefined, now: number): entry is Entry<A> => {
-    if (entry === undefined || !(now < entry.freshUntil)) return false
+  const isHit = (entry: Entry<A> | undefined): entry is Entry<A> => {
+    if (entry === undefined || !(runtime.now() < entry.freshUntil)) return false
     counters.storeHits++
     return true
   }
@@ -37,49 +45,57 @@ export const makeReads = <K, A, E>(
   const afterMiss = (key: K, id: string, entry: Entry<A> | undefined): Read =>
     Effect.suspend(() => miss(key, id, entry !== undefined && runtime.now() < entry.expiresAt ? entry : undefined))
 
-  const readStore = (key: K, id: string): Read =>
-    Effect.callback((resume) =>
-      reader.read(id, (entry) =>
-        resume(isHit(entry, runtime.now()) ? Effect.succeed(entry) : afterMiss(key, id, entry)),
-      ),
-    )
-  const read = wraps.read?.(readStore) ?? readStore
+  /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
+  const readStore =
+    <T>(select: (entry: Entry<A>) => T) =>
+    (key: K, id: string): Effect.Effect<T, E | CacheError> =>
+      Effect.callback((resume) =>
+        reader.read(id, (entry) =>
+          resume(isHit(entry) ? Effect.succeed(select(entry)) : Effect.map(afterMiss(key, id, entry), select)),
+        ),
+      )
+  const readEntry = wraps.read?.(readStore((entry) => entry))
+  const readValue = readEntry ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf) : readStore(valueOf)
 
   const { peek } = wraps
-  const readValue = lazily((key: K, fiber): Effect.Effect<A, E | CacheError> => {
+  const getOne = lazily((key: K, fiber): Get => {
+    const peeking = peek !== undefined && fiber.getRef(CurrentLoad) === undefined
+    // Only valid keys are ever kept, so a primitive needs no check, and a number no text, unless it misses.
+    const primitive = typeof key === "number" || (bare && typeof key === "string")
+    const hit = peeking && primitive ? peek(key) : undefined
+    if (hit !== undefined) return hit
     let id: string
     try {
       id = idOf(key)
     } catch (error) {
       return failOrDie(error)
     }
-    const hit = peek !== undefined && fiber.getRef(CurrentLoad) === undefined ? peek(id) : undefined
-    return hit ?? Effect.mapEager(read(snapshot(key, id), id), valueOf)
+    return (peeking && !primitive ? peek(id) : undefined) ?? readValue(snapshot(key, id), id)
   })
-  const get = wraps.get?.(readValue) ?? readValue
+  const get = wraps.get?.(getOne) ?? getOne
 
   /** Where no hook needs a fiber for each caller, only the misses get one. */
-  const getTogether = (given: ReadonlyArray<K>) => {
-    const ids = given.map(idOf)
-    const keys = given.map((key, index) => snapshot(key, ids[index]!))
+  const getTogether = (keys: ReadonlyArray<K>) => {
+    const ids = keys.map(idOf)
     return Effect.callback<Array<A>, E | CacheError>((resume) => {
       const values = keys.map((): A | undefined => undefined) as Array<A>
       const misses: Array<Effect.Effect<unknown, E | CacheError>> = []
       let remaining = keys.length
-      ids.forEach((id, index) =>
+      ids.forEach((id, index) => {
+        const key = snapshot(keys[index]!, id)
         reader.read(id, (entry) => {
-          if (isHit(entry, runtime.now())) values[index] = valueOf(entry)
-          else misses.push(Effect.map(afterMiss(keys[index]!, id, entry), (found) => (values[index] = valueOf(found))))
+          if (isHit(entry)) values[index] = valueOf(entry)
+          else misses.push(Effect.map(afterMiss(key, id, entry), (found) => (values[index] = valueOf(found))))
           if (--remaining > 0) return
           resume(Effect.as(Effect.all(misses, { concurrency: "unbounded", discard: true }), values))
-        }),
-      )
+        })
+      })
     })
   }
 
   const getMany = (keys: Iterable<K>) => {
     const list = Array.from(keys)
-    const direct = wraps.get === undefined && wraps.read === undefined && list.length > 0
+    const direct = wraps.get === undefined && readEntry === undefined && list.length > 0
     return attempt(() => {
       reader.keepTogether()
       return direct ? getTogether(list) : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })

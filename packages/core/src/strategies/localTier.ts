@@ -53,7 +53,7 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
     hooks: ({ link, counters }) =>
       Effect.gen(function* () {
         const clock = yield* Clock.Clock
-        const copies = yield* BoundedMap.make<Copy>(capacity)
+        const copies = yield* BoundedMap.make<Copy, string | number>(capacity)
         // A token for each key that is being read. A change takes it away, and only its bearer may fill the key.
         const reading = new Map<string, object>()
         let wasReachable = link.reachable
@@ -61,27 +61,27 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
         // Checked at each read and not on a timer, so a process that wakes from a pause serves nothing old.
         const usable = (now: number) => (link.reachable ? now < link.trustedUntil : whenCutOff === "serve")
 
-        const find = (id: string) => {
+        const find = (handle: string | number) => {
           const now = clock.currentTimeMillisUnsafe()
-          return usable(now) ? copies.get(id, now) : undefined
+          return usable(now) ? copies.get(handle, now) : undefined
         }
 
-        const fill = (id: string, entry: Entry) => {
+        const fill = (handle: string | number, entry: Entry) => {
           const now = clock.currentTimeMillisUnsafe()
           // While the store answers, a value that it does not hold may be one that a write is about to replace.
           const keepable = entry.origin === "store" || (entry.origin === "outage" && !link.reachable)
           const until = Math.min(entry.freshUntil, Math.floor(now + ttl))
-          if (keepable && usable(now) && now < until) copies.set(id, toCopy(entry, until))
+          if (keepable && usable(now) && now < until) copies.set(handle, toCopy(entry, until))
         }
 
-        const readThrough = <E>(id: string, read: Effect.Effect<Entry, E>) =>
+        const readThrough = <E>(handle: string | number, id: string, read: Effect.Effect<Entry, E>) =>
           Effect.suspend(() => {
             const token = reading.get(id) ?? {}
             reading.set(id, token)
             return Effect.onExit(read, (exit) => {
               if (reading.get(id) !== token) return Effect.void
               reading.delete(id)
-              if (Exit.isSuccess(exit)) fill(id, exit.value)
+              if (Exit.isSuccess(exit)) fill(handle, exit.value)
               return Effect.void
             })
           })
@@ -92,8 +92,8 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
         }
 
         return {
-          peek: (id) => {
-            const kept = find(id)
+          peek: (handle) => {
+            const kept = find(handle)
             if (kept === undefined || kept.copy !== undefined) return undefined
             counters.localHits++
             return kept.hit
@@ -101,14 +101,16 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
           read: (next) => (key, id) =>
             Effect.withFiber((fiber) => {
               if (fiber.getRef(Strategy.CurrentLoad) !== undefined) return next(key, id)
-              const kept = find(id)
-              if (kept === undefined) return readThrough(id, next(key, id))
+              const handle = typeof key === "number" ? key : id
+              const kept = find(handle)
+              if (kept === undefined) return readThrough(handle, id, next(key, id))
               counters.localHits++
               return Effect.succeed(toEntry(kept))
             }),
           changed: (event) => {
             if (event._tag === "Changed") {
               copies.delete(event.key)
+              copies.delete(Number(event.key))
               reading.delete(event.key)
             } else if (event._tag === "Cleared") {
               dropAll()
