@@ -27,7 +27,9 @@ export interface BoundedMap<V extends Item, K = string> {
 const MIN_SWEEP_GAP_MS = 5_000
 
 /** Makes a map. Expired items are swept out in the background until the scope closes, which empties it. */
-export const make = <V extends Item, K = string>(capacity: number): Effect.Effect<BoundedMap<V, K>, never, Scope.Scope> =>
+export const make = <V extends Item, K = string>(
+  capacity: number,
+): Effect.Effect<BoundedMap<V, K>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const clock = yield* Clock.Clock
     const schedule = yield* FiberHandle.makeRuntime<never>()

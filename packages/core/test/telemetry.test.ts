@@ -16,7 +16,7 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
     Seawall.withFallback(() => Effect.succeedNone),
   )
   const as = (name, effect) => Effect.withTracer(Effect.withSpan(effect, name), tracer)
-  const [a, b] = yield* as("boot", Effect.replicateEffect(node(pipeline), 2))
+  const [a, b] = [yield* as("boot", node(pipeline)), yield* node(pipeline)]
   yield* settle
 
   // A loads and B waits. A write voids that load, so B loads, and A then finds it in the store and then locally.

@@ -62,8 +62,12 @@ export const makeBatcher = <Request, Response>(
       if (followUp) scheduled = true
       else resume()
       options.onAnswer?.()
-      const error = Exit.isFailure(exit) ? toError(exit.cause) : undefined
       const responses = Exit.isSuccess(exit) ? exit.value : []
+      const error = Exit.isFailure(exit)
+        ? toError(exit.cause)
+        : responses.length === batch.length
+          ? undefined
+          : new StoreError({ message: `it gave ${responses.length} answers to ${batch.length} requests` })
       for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
       if (followUp) flush()
     })

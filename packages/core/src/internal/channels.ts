@@ -64,7 +64,7 @@ export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels =
             calls.map((call) => Bloom.fingerprint(call.input[0])),
             Math.max(...calls.map((call) => call.input[1])),
           ),
-          [],
+          calls.map(() => undefined),
         ),
       settle,
       immediate,

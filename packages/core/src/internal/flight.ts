@@ -1,4 +1,4 @@
-import { type Effect, type Fiber, Latch, type Tracer } from "effect"
+import { type Effect, type Fiber, Latch } from "effect"
 import type { CacheError } from "../CacheError.ts"
 import type { Entry, Load } from "../Hooks.ts"
 
@@ -61,8 +61,12 @@ export class Flight<K, A, E> {
   readonly key: K
   readonly id: string
   readonly waiters: Set<Waiter<A, E>> = new Set()
-  /** The span of the first caller, under which the load and the wait for a lease appear. */
-  span: Tracer.AnySpan | undefined = undefined
+  /** The first caller's span and tracer, under which the load and the wait for a lease appear. */
+  caller: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined = undefined
+  /** The header of a stored slot that its gets cannot use. */
+  seen: string | undefined = undefined
+  /** The latest claim's place in the order of events. */
+  claimSent = 0
   load: RunningLoad | undefined = undefined
   /** Open when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */
   readonly wake: Latch.Latch = Latch.makeUnsafe()

@@ -22,9 +22,9 @@ export interface LoaderOptions<K, A, E> {
 /** Runs one load for a flight and answers the waiters that it is right for. */
 export interface Loader<K, A, E> {
   /** Loads under a lease, which it renews meanwhile and ends afterwards. */
-  readonly leased: (flight: Flight<K, A, E>, grant: Grant) => Effect.Effect<void>
+  readonly leased: (flight: Flight<K, A, E>, grant: Grant, done: () => void) => void
   /** Loads and stores nothing. */
-  readonly unleased: (flight: Flight<K, A, E>, origin: "once" | "outage") => Effect.Effect<void>
+  readonly unleased: (flight: Flight<K, A, E>, origin: "once" | "outage", done: () => void) => void
 }
 
 /** A load's value, or the failure and those who waited for it. */
@@ -88,8 +88,8 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     const lookup = Effect.suspend(() => options.load(flight.key))
     const run = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))
     // With no tracer to export it and no parent to join, nobody would see the span.
-    const unseen = flight.span === undefined && !hasTracer
-    const fiber = run(unseen ? lookup : traced(lookup, "seawall.load", attributes, flight.span))
+    const unseen = flight.caller?.span === undefined && !hasTracer
+    const fiber = run(unseen ? lookup : traced(lookup, "seawall.load", attributes, flight.caller))
     load.fiber = fiber
     if (load.stopped) fiber.interruptUnsafe()
     whenDone(fiber, (exit) => {
@@ -105,9 +105,6 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     })
   }
 
-  const lookUp = (flight: Flight<K, A, E>) =>
-    Effect.callback<Result>((resume) => pace(() => start(flight, (result) => resume(Effect.succeed(result)))))
-
   const serve = (flight: Flight<K, A, E>, packed: Packed, origin: Entry<A>["origin"], began: number, upTo: number) => {
     let outcome: Outcome<A, E>
     try {
@@ -118,16 +115,39 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     flight.answer((waiter) => waiter.began < (waiter.kind === "refresh" ? began : upTo), outcome)
   }
 
-  const end = (operation: Commit | Release) =>
-    Effect.callback<Reply | StoreError>((resume) =>
-      session.endings(
-        () => operation,
-        (reply) => {
-          if (isStoreError(reply)) counters.storeErrors++
-          resume(Effect.succeed(reply))
-        },
-      ),
+  /** Answers those who began before a load that was not committed did. */
+  const deliver = (flight: Flight<K, A, E>, result: Result, origin: Entry<A>["origin"]) =>
+    result.packed ? serve(flight, result.packed, origin, result.began, result.began) : result.fail()
+
+  const end = (operation: Commit | Release, done: (reply: Reply | StoreError) => void) =>
+    session.endings(
+      () => operation,
+      (reply) => {
+        if (isStoreError(reply)) counters.storeErrors++
+        done(reply)
+      },
     )
+
+  const commit = (
+    flight: Flight<K, A, E>,
+    { key, owner, number }: Grant,
+    packed: Packed,
+    began: number,
+    done: () => void,
+  ) => {
+    let announce = false
+    for (const waiter of flight.waiters) announce ||= waiter.kind !== "get"
+    const sent = flight.mark()
+    const { slot, ttlMs } = packed
+    end({ _tag: "Commit", key, owner, number, version: codec.version, slot, ttlMs, announce }, (reply) => {
+      if (reply._tag === "Refused") counters.refusedCommits++
+      if (announce) session.emit({ _tag: "Changed", key })
+      // An accepted commit proves that nothing changed the key before it was sent, so late joiners can take it too.
+      if (reply._tag === "Accepted") serve(flight, packed, ttlMs > 0 ? "store" : "once", began, sent)
+      else serve(flight, packed, isStoreError(reply) ? "outage" : "once", began, began)
+      done()
+    })
+  }
 
   /** Renews a lease until told to stop or until it is lost, with one renewal on its way at a time. */
   const keepAlive = (grant: Grant) => {
@@ -147,43 +167,30 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     return stop
   }
 
-  return {
-    unleased: (flight, origin) =>
-      Effect.map(lookUp(flight), (result) =>
-        result.packed ? serve(flight, result.packed, origin, result.began, result.began) : result.fail(),
-      ),
+  const lookUp = (flight: Flight<K, A, E>, done: (result: Result) => void) => pace(() => start(flight, done))
 
-    leased: Effect.fnUntraced(function* (flight, grant) {
-      const { key, owner, number } = grant
+  return {
+    unleased: (flight, origin, done) =>
+      lookUp(flight, (result) => {
+        deliver(flight, result, origin)
+        done()
+      }),
+
+    leased: (flight, grant, done) => {
       const stopRenewing = keepAlive(grant)
-      const result = yield* lookUp(flight)
-      const { packed } = result
-      // An invalidation that this process still owes would have voided the lease.
-      if (packed === undefined || session.distrusts(key)) {
+      const finish = () => {
         stopRenewing()
-        yield* end({ _tag: "Release", key, owner, number })
-        return result.packed ? serve(flight, result.packed, "once", result.began, result.began) : result.fail()
+        done()
       }
-      let announce = false
-      for (const waiter of flight.waiters) announce ||= waiter.kind !== "get"
-      const sent = flight.mark()
-      const { slot, ttlMs } = packed
-      const reply = yield* end({
-        _tag: "Commit",
-        key,
-        owner,
-        number,
-        version: codec.version,
-        slot,
-        ttlMs,
-        announce,
+      lookUp(flight, (result) => {
+        // An invalidation that this process still owes would have voided the lease.
+        if (result.packed && !session.distrusts(grant.key))
+          return commit(flight, grant, result.packed, result.began, finish)
+        end({ _tag: "Release", ...grant }, () => {
+          deliver(flight, result, "once")
+          finish()
+        })
       })
-      stopRenewing()
-      if (reply._tag === "Refused") counters.refusedCommits++
-      if (announce) session.emit({ _tag: "Changed", key })
-      // An accepted commit proves that nothing changed the key before it was sent, so late joiners can take it too.
-      if (reply._tag === "Accepted") serve(flight, packed, ttlMs > 0 ? "store" : "once", result.began, sent)
-      else serve(flight, packed, isStoreError(reply) ? "outage" : "once", result.began, result.began)
-    }),
+    },
   }
 }

@@ -55,7 +55,9 @@ export const makeReads = <K, A, E>(
         ),
       )
   const readEntry = wraps.read?.(readStore((entry) => entry))
-  const readValue = readEntry ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf) : readStore(valueOf)
+  const readValue = readEntry
+    ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
+    : readStore(valueOf)
 
   const { peek } = wraps
   const getOne = lazily((key: K, fiber): Get => {

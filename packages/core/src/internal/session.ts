@@ -1,10 +1,10 @@
-import { Effect, RcMap, Scope } from "effect"
+import { Effect, Exit, RcMap, Scope } from "effect"
 import { CacheStore, type FeedEvent, type Namespace, type Service, StoreError } from "../CacheStore.ts"
 import type { CacheContext, SharedFilter } from "../Hooks.ts"
-import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put } from "../Protocol.ts"
+import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../Protocol.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
 import { type Channels, isStoreError, makeChannels } from "./channels.ts"
-import { makeRuntime } from "./runtime.ts"
+import { makeRuntime, whenDone } from "./runtime.ts"
 
 /** An operation that changes a key's value. */
 export type Change = Invalidate | Intend | Put | Expire
@@ -22,7 +22,8 @@ export interface Session extends Pick<Channels, "renewals" | "endings" | "pace">
   readonly emit: (event: FeedEvent) => void
   /** Whether the store may hold a value for the key that this process has invalidated. */
   readonly distrusts: (id: string) => boolean
-  readonly claim: (id: string, operation: () => Claim) => Effect.Effect<ClaimReply | StoreError>
+  /** Pays what is owed on the key, then claims it. It never calls back within the same tick. */
+  readonly claim: (id: string, operation: () => Claim, done: (reply: ClaimReply | StoreError) => void) => void
   /** Makes sure that the filter will not reject the key. */
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
   /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
@@ -86,11 +87,6 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
     else if (event._tag === "Link" && event.reachable) backlog.retry()
   })
 
-  const claim = (operation: () => Claim) =>
-    Effect.callback<ClaimReply | StoreError>((resume) =>
-      channels.claims(operation, (reply) => resume(Effect.succeed(reply as ClaimReply | StoreError))),
-    )
-
   const { filter } = namespace
   const session: Session = {
     namespace,
@@ -104,10 +100,13 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
           () => Effect.sync(() => listeners.delete(listener)),
         ),
       ),
-    claim: (id, operation) =>
-      backlog.owes(id)
-        ? Effect.flatMap(backlog.settle(id), (settled) => (settled ? claim(operation) : Effect.succeed(owing())))
-        : claim(operation),
+    claim: (id, operation, done) => {
+      const claim = () => channels.claims(operation, done as (reply: Reply | StoreError) => void)
+      if (!backlog.owes(id)) return claim()
+      whenDone(runtime.fork(backlog.settle(id)), (settled) =>
+        Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
+      )
+    },
     renewals: channels.renewals,
     endings: channels.endings,
     pace: channels.pace,

@@ -1,4 +1,4 @@
-import { type Context, Effect, Metric, type Scope, type Tracer } from "effect"
+import { type Context, Effect, type Fiber, Metric, type Scope } from "effect"
 import type { Stats } from "../Cache.ts"
 
 export type Counters = { -readonly [Name in keyof Stats]: number }
@@ -66,10 +66,13 @@ export const loadDuration = (cache: string): Metric.Histogram<number> =>
     boundaries: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
   })
 
-/** Runs an effect in a span. No key or value ever goes into its attributes. */
+/** Runs an effect in a span, as if `caller` had. No key or value ever goes into its attributes. */
 export const traced = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   name: "seawall.load" | "seawall.wait" | "seawall.write",
   attributes: { readonly "seawall.cache": string; readonly "seawall.operation"?: string },
-  parent?: Tracer.AnySpan,
-): Effect.Effect<A, E, R> => Effect.withSpan(effect, name, { attributes, parent, captureStackTrace: false })
+  caller?: Pick<Fiber.Fiber.Cache, "span" | "tracer">,
+): Effect.Effect<A, E, R> => {
+  const spanned = Effect.withSpan(effect, name, { attributes, parent: caller?.span, captureStackTrace: false })
+  return caller?.tracer === undefined ? spanned : Effect.withTracer(spanned, caller.tracer)
+}
