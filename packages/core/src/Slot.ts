@@ -19,8 +19,10 @@ export interface Times {
   readonly loadMs: number
 }
 
+const COMMA = 44
+const ZERO = 48
 const SEPARATOR = ",\n"
-const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":(\d+),"expiresAt":(\d+),"loadMs":(\d+),"value":/
+const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,"value":/
 
 /** The text of a slot before its value. It tells one stored value from the next. */
 export const header = (version: string, times: Times): string =>
@@ -30,16 +32,47 @@ export const header = (version: string, times: Times): string =>
 export const make = (version: string, times: Times, json: string): string => `${header(version, times)}${json}}`
 
 /** What a slot says before its value. */
-export interface Heading extends Times {
+export interface Heading {
   readonly header: string
   readonly version: string
+  readonly expiresAt: number
 }
 
 /** Reads a slot's header, or gives `undefined` when the text is no slot. */
 export const inspect = (slot: string): Heading | undefined => {
   const match = HEADER.exec(slot)
   if (match === null) return undefined
-  return { header: match[0], version: match[1]!, freshUntil: +match[2]!, expiresAt: +match[3]!, loadMs: +match[4]! }
+  return { header: match[0], version: match[1]!, expiresAt: Number(match[2]) }
+}
+
+/** A slot's times, and its value's JSON. */
+export interface Contents extends Times {
+  readonly json: string
+}
+
+/**
+ * Makes a reader of one version's slots, which gives `undefined` for any other text. `margin` is how many characters
+ * stand on either side of the slot. Every hit comes this way, so it copies nothing and reads the digits where they are.
+ */
+export const reader = (version: string): ((text: string, margin: number) => Contents | undefined) => {
+  const opening = `{"format":1,"version":"${version}","freshUntil":`
+  const pattern = new RegExp(`${opening.replace(/[{.]/g, "\\$&")}\\d+,"expiresAt":\\d+,"loadMs":\\d+,"value":`, "y")
+  let at = 0
+  const numberAfter = (text: string, skip: number) => {
+    let number = 0
+    for (at += skip; text.charCodeAt(at) !== COMMA; at++) number = number * 10 + (text.charCodeAt(at) - ZERO)
+    return number
+  }
+  return (text, margin) => {
+    at = pattern.lastIndex = margin
+    if (!pattern.test(text)) return undefined
+    return {
+      freshUntil: numberAfter(text, opening.length),
+      expiresAt: numberAfter(text, ',"expiresAt":'.length),
+      loadMs: numberAfter(text, ',"loadMs":'.length),
+      json: text.slice(pattern.lastIndex, -1 - margin),
+    }
+  }
 }
 
 /** The slots of an entry. Whatever else the text holds is left out. */

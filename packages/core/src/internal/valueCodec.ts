@@ -65,11 +65,11 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
     return { value, freshUntil: times.freshUntil, expiresAt: times.expiresAt, loadMs: times.loadMs, origin, copy }
   }
 
-  const fromSlot: ValueCodec<A>["fromSlot"] = (slot, origin, shared) => {
-    const heading = Slot.inspect(slot)
-    if (heading?.version !== version) return undefined
+  const read = Slot.reader(version)
+
+  const decode = (contents: Slot.Contents | undefined, origin: Entry<A>["origin"], shared: boolean) => {
     try {
-      return toEntry(slot.slice(heading.header.length, -1), heading, origin, shared)
+      return contents && toEntry(contents.json, contents, origin, shared)
     } catch {
       return undefined
     }
@@ -77,12 +77,10 @@ export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version
 
   return {
     version,
-    fromSlot,
-    fromStored: (text, shared) => {
-      // Nearly every entry is one slot, which needs no search.
-      const slot = text.includes("\n") ? Slot.find(text, version) : text.slice(1, -1)
-      return slot === undefined ? undefined : fromSlot(slot, "store", shared)
-    },
+    fromSlot: (slot, origin, shared) => decode(read(slot, 0), origin, shared),
+    // Nearly every entry is one slot between its brackets, which needs no search.
+    fromStored: (text, shared) =>
+      decode(text.includes("\n") ? read(Slot.find(text, version) ?? "", 0) : read(text, 1), "store", shared),
     fromPacked: ({ json, times }, origin, shared) => toEntry(json, times, origin, shared),
     pack: (value, lifetime, now, loadMs) => {
       const json = stringify(value)

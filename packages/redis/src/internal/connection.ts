@@ -57,18 +57,27 @@ const TLS_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/
 export const formatAddress = ({ host, port }: Address): string =>
   port === 0 ? host : isIP(host) === 6 ? `[${host}]:${port}` : `${host}:${port}`
 
+/** A command's frame, if it is all ASCII. That takes one count of bytes, where ioredis makes one for each argument. */
+const asciiFrame = (name: string, args: ReadonlyArray<string>): string | undefined => {
+  let frame = `*${args.length + 1}\r\n$${name.length}\r\n${name}\r\n`
+  for (const arg of args) frame += `$${arg.length}\r\n${arg}\r\n`
+  return Buffer.byteLength(frame) === frame.length ? frame : undefined
+}
+
 /** Skips ioredis's flattening and converting of each argument, and notes its size. */
 class SizedCommand extends Command {
   bytes = 0
+  private readonly textual: boolean
 
   constructor({ name, args, binary }: Request) {
     const hasBytes = typeof args.at(-1) === "object"
     super(name, hasBytes ? [...args] : [], { replyEncoding: binary ? null : "utf8" })
+    this.textual = !hasBytes
     if (!hasBytes) this.args = args as Array<string>
   }
 
   override toWritable(socket: object): string | Buffer {
-    const frame = super.toWritable(socket)
+    const frame = (this.textual && asciiFrame(this.name, this.args as Array<string>)) || super.toWritable(socket)
     this.bytes = frame.length
     return frame
   }
