@@ -1,6 +1,6 @@
 import { Cause, Effect, Exit } from "effect"
 import { StoreError } from "../CacheStore.ts"
-import { type Runtime, whenDone } from "./runtime.ts"
+import type { Runtime } from "./runtime.ts"
 
 const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
@@ -55,7 +55,7 @@ export const makeBatcher = <Request, Response>(
     inFlight++
     const call = runtime.fork(Effect.suspend(() => options.send(batch)))
     const waited = call.pollUnsafe() === undefined
-    whenDone(call, (exit) => {
+    call.addObserver((exit) => {
       inFlight--
       // Callers who are answered often ask again at once, and need not wait for the event loop to come round.
       const followUp = waited && options.early === true && !scheduled

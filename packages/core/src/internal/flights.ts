@@ -10,7 +10,6 @@ import { everyone, Flight, type Kind, type Outcome, type RunningLoad, Waiter } f
 import { outwait } from "./leaseWait.ts"
 import { type LoaderOptions, makeLoader } from "./loader.ts"
 import type { Parts } from "./parts.ts"
-import { whenDone } from "./runtime.ts"
 import { traced } from "./telemetry.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
@@ -112,9 +111,11 @@ export const makeFlights = <K, A, E>(
         { "seawall.cache": name },
         flight.caller,
       )
-      whenDone(runtime.fork(wait), (exit) =>
-        Exit.isSuccess(exit) && exit.value !== undefined ? actOn(flight, exit.value) : advance(flight),
-      )
+      runtime
+        .fork(wait)
+        .addObserver((exit) =>
+          Exit.isSuccess(exit) && exit.value !== undefined ? actOn(flight, exit.value) : advance(flight),
+        )
     }
 
     const actOn = (flight: Flight<K, A, E>, reply: ClaimReply | StoreError): void => {

@@ -7,7 +7,6 @@ import { failOrDie } from "./attempt.ts"
 import { isStoreError } from "./channels.ts"
 import { everyone, type Flight, type Outcome, RunningLoad } from "./flight.ts"
 import type { Parts } from "./parts.ts"
-import { whenDone } from "./runtime.ts"
 import { loadDuration, traced } from "./telemetry.ts"
 import { makeTicker } from "./ticker.ts"
 import type { Packed } from "./valueCodec.ts"
@@ -92,7 +91,7 @@ export const makeLoader = <K, A, E>(parts: Parts<A>, options: LoaderOptions<K, A
     const fiber = run(unseen ? lookup : traced(lookup, "seawall.load", attributes, flight.caller))
     load.fiber = fiber
     if (load.stopped) fiber.interruptUnsafe()
-    whenDone(fiber, (exit) => {
+    fiber.addObserver((exit) => {
       cancelTimeout()
       const loadMs = runtime.elapsed() - startedAt
       duration.updateUnsafe(loadMs / 1000, runtime.context)

@@ -1,4 +1,3 @@
-import { Effect } from "effect"
 import type { Entry } from "../Hooks.ts"
 import { makeBatcher } from "./batcher.ts"
 import { isStoreError } from "./channels.ts"
@@ -36,14 +35,13 @@ export const makeReader = <A>({ runtime, session, codec, counters, retained }: P
   const { submit, keepTogether } = makeBatcher<Read<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
-    send: (reads) =>
-      Effect.suspend(() => {
-        const ids = reads.map((read) => read.id)
-        // A cleared Map would stay linked to its next table, and keep every later read alive for the collector to copy.
-        if (ids.length === unsent.size) unsent = new Map()
-        else for (const id of ids) unsent.delete(id)
-        return session.namespace.read(ids)
-      }),
+    send: (reads) => {
+      const ids = reads.map((read) => read.id)
+      // A cleared Map would stay linked to its next table, and keep every later read alive for the collector to copy.
+      if (ids.length === unsent.size) unsent = new Map()
+      else for (const id of ids) unsent.delete(id)
+      return session.namespace.read(ids)
+    },
     settle: (read, text) => {
       const { id, first, others } = read
       let entry: Entry<A> | undefined

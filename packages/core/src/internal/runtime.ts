@@ -1,5 +1,4 @@
-import { Clock, Context, Effect, type Exit, Fiber, Scheduler, type Scope } from "effect"
-import { constVoid } from "effect/Function"
+import { Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
 import { ChurningMap } from "./churningMap.ts"
 
 /** Runs background work from plain callbacks, with the services of the place where it was made. */
@@ -14,17 +13,6 @@ export interface Runtime {
   /** Starts a fiber at once. The scope's end interrupts it. */
   readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
 }
-
-/**
- * `fiber.addObserver` that lets go of its callback. V8 often makes a fiber's list of observers in the old generation,
- * from where a dead one would keep all that the callback holds alive through each minor collection.
- */
-export const whenDone = <A, E>(fiber: Fiber.Fiber<A, E>, callback: (exit: Exit.Exit<A, E>) => void): void =>
-  void fiber.addObserver((exit) => {
-    const call = callback
-    callback = constVoid
-    call(exit)
-  })
 
 export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.gen(function* () {
   const context = yield* Effect.context<never>()
@@ -46,7 +34,7 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
       const fiber = run(closed ? Effect.interrupt : effect)
       if (fiber.pollUnsafe() === undefined) {
         fibers.items.set(fiber.id, fiber)
-        whenDone(fiber, () => fibers.delete(fiber.id))
+        fiber.addObserver(() => fibers.delete(fiber.id))
       }
       return fiber
     },

@@ -4,7 +4,7 @@ import type { CacheContext, SharedFilter } from "../Hooks.ts"
 import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../Protocol.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
 import { type Channels, isStoreError, makeChannels } from "./channels.ts"
-import { makeRuntime, whenDone } from "./runtime.ts"
+import { makeRuntime } from "./runtime.ts"
 
 /** An operation that changes a key's value. */
 export type Change = Invalidate | Intend | Put | Expire
@@ -103,9 +103,11 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
     claim: (id, operation, done) => {
       const claim = () => channels.claims(operation, done as (reply: Reply | StoreError) => void)
       if (!backlog.owes(id)) return claim()
-      whenDone(runtime.fork(backlog.settle(id)), (settled) =>
-        Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
-      )
+      runtime
+        .fork(backlog.settle(id))
+        .addObserver((settled) =>
+          Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
+        )
     },
     renewals: channels.renewals,
     endings: channels.endings,
