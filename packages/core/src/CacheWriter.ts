@@ -8,7 +8,7 @@ import type { TransactionOptions, Writer } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import type { CacheStore } from "./CacheStore.ts"
 import { detach } from "./internal/detach.ts"
-import { makeIdOf } from "./internal/keyCodec.ts"
+import { makeKeyCodec } from "./internal/keyCodec.ts"
 import { makeRuntime } from "./internal/runtime.ts"
 import { openSession } from "./internal/session.ts"
 import { makeCounters } from "./internal/telemetry.ts"
@@ -25,7 +25,7 @@ export const make = <K = string>(options: {
   readonly key?: Schema.Codec<K, unknown> | undefined
 }): Effect.Effect<CacheWriter<K>, never, CacheStore | Scope.Scope> => {
   const name = Options.name("CacheWriter.make: name", options.name)
-  const idOf = makeIdOf<unknown>(name, options.key ?? Schema.String)
+  const { idOf } = makeKeyCodec<unknown>(name, options.key ?? Schema.String)
   return detach(
     Effect.gen(function* () {
       const session = yield* openSession(name)

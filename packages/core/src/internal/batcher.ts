@@ -73,17 +73,21 @@ export const makeBatcher = <Request, Response>(
     })
   }
 
-  const seal = () => {
-    queue.push(open)
+  const takeOpen = () => {
+    const batch = open
     open = []
+    return batch
   }
+
+  /** Nothing overtakes a queued batch, and one place in flight is kept for the rest of the tick. */
+  const maySendEarly = () => options.early && !together && queue.length === 0 && inFlight < MAX_IN_FLIGHT - 1
 
   const flush = () => {
     scheduled = false
     together = false
     if (options.paused?.()) return
     const room = Math.max(0, MAX_IN_FLIGHT - inFlight)
-    if (open.length > 0 && queue.length < room) seal()
+    if (open.length > 0 && queue.length < room) queue.push(takeOpen())
     for (const batch of queue.splice(0, room)) send(batch)
   }
 
@@ -98,17 +102,8 @@ export const makeBatcher = <Request, Response>(
       if (options.immediate?.()) return send([request])
       const size = open.push(request)
       resume()
-      if (size === MAX_BATCH) seal()
-      else if (
-        size === EARLY_BATCH &&
-        options.early &&
-        !together &&
-        queue.length === 0 &&
-        inFlight < MAX_IN_FLIGHT - 1
-      ) {
-        seal()
-        send(queue.pop()!)
-      }
+      if (size === MAX_BATCH) queue.push(takeOpen())
+      else if (size === EARLY_BATCH && maySendEarly()) send(takeOpen())
     },
     isBehind: () => queue.length > 0,
     resume,

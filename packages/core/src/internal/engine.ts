@@ -6,7 +6,7 @@ import type { CacheContext, Entry, Hooks, Lifetime, Wrap } from "../Hooks.ts"
 import * as Slot from "../Slot.ts"
 import { attempt } from "./attempt.ts"
 import { type Join, makeFlights } from "./flights.ts"
-import { isBare, makeIdOf, makeSnapshot } from "./keyCodec.ts"
+import { makeKeyCodec } from "./keyCodec.ts"
 import type { Parts } from "./parts.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./pipeline.ts"
 import { makeReads, valueOf } from "./reads.ts"
@@ -51,8 +51,8 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
     const session = yield* openSession(name)
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
-    const idOf = makeIdOf(name, spec.key)
-    const snapshot = makeSnapshot(spec.key, idOf)
+    const keys = makeKeyCodec(name, spec.key)
+    const { idOf, snapshot } = keys
     const codec = ValueCodec.make(name, spec.value, spec.version)
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) => optional && Option.isOption(value) && Option.isNone(value)
@@ -156,7 +156,7 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
 
     return {
       ...writer,
-      ...makeReads(parts, { idOf, snapshot, bare: isBare(spec.key) }, join, wraps),
+      ...makeReads(parts, keys, join, wraps),
       set,
       refresh,
       stats: Effect.sync(() => ({ ...counters })),

@@ -8,6 +8,16 @@ import { exceeds } from "./text.ts"
 
 const MAX_KEY_BYTES = 8 * 1024
 
+/** What a cache does with its keys. */
+export interface KeyCodec<K> {
+  /** Whether keys can only be strings, and so are their own text. Elsewhere strings are quoted, to tell `1` from `"1"`. */
+  readonly bare: boolean
+  /** Gives a key's text, or throws `InvalidKey`. */
+  readonly idOf: (key: K) => string
+  /** Copies a key that is an object, since its lookup runs later, when the caller may have changed it. */
+  readonly snapshot: (key: K, id: string) => K
+}
+
 const onlyStrings = (ast: SchemaAST.AST): boolean => {
   switch (ast._tag) {
     case "String":
@@ -24,19 +34,10 @@ const onlyStrings = (ast: SchemaAST.AST): boolean => {
   }
 }
 
-/** Whether a Schema's keys are their own text. */
-export const isBare = (schema: Schema.Top): boolean => onlyStrings(SchemaAST.toType(schema.ast))
-
-/**
- * Gives a key's text, or throws `InvalidKey`. Where keys can only be strings, a key is its own text. Elsewhere strings
- * are quoted, which keeps `1` and `"1"` apart.
- */
-export const makeIdOf = <K>(cache: string, schema: Schema.Codec<K, unknown>): ((key: K) => string) => {
-  const type = Schema.toType(schema)
+const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, bare: boolean): KeyCodec<K>["idOf"] => {
   SchemaJITCompiler.enable(type.ast)
   const isKey = SchemaParser.is(type)
   const parse = SchemaParser.decodeUnknownExit(type)
-  const bare = isBare(schema)
   const refuse = (why: string): never => {
     throw new CacheError({ cache, reason: { _tag: "InvalidKey", detail: `the key is not valid: ${why}` } })
   }
@@ -59,16 +60,12 @@ export const makeIdOf = <K>(cache: string, schema: Schema.Codec<K, unknown>): ((
   }
 }
 
-/** Copies a key that is an object, since its lookup runs later, when the caller may have changed it. */
-export const makeSnapshot = <K>(
-  schema: Schema.Codec<K, unknown>,
-  idOf: (key: K) => string,
-): ((key: K, id: string) => K) => {
+const makeSnapshot = <K>(type: Schema.Codec<K>, idOf: KeyCodec<K>["idOf"]): KeyCodec<K>["snapshot"] => {
   let codec: JsonCodec<K> | undefined
   return (key, id) => {
     if (typeof key !== "object") return key
     try {
-      codec ??= makeJsonCodec(Schema.toType(schema), (why) => new Error(why))
+      codec ??= makeJsonCodec(type, (why) => new Error(why))
       const copy = codec.parse(codec.stringify(key))
       return idOf(copy) === id ? copy : key
     } catch {
@@ -76,4 +73,11 @@ export const makeSnapshot = <K>(
       return key
     }
   }
+}
+
+export const makeKeyCodec = <K>(cache: string, schema: Schema.Codec<K, unknown>): KeyCodec<K> => {
+  const type = Schema.toType(schema)
+  const bare = onlyStrings(type.ast)
+  const idOf = makeIdOf(cache, type, bare)
+  return { bare, idOf, snapshot: makeSnapshot(type, idOf) }
 }

@@ -4,23 +4,17 @@ import type { CacheError } from "../CacheError.ts"
 import { CurrentLoad, type Entry, type Hooks } from "../Hooks.ts"
 import { attempt, failOrDie } from "./attempt.ts"
 import type { Join } from "./flights.ts"
+import type { KeyCodec } from "./keyCodec.ts"
 import { lazily } from "./lazily.ts"
 import type { Parts } from "./parts.ts"
 import { makeReader } from "./reader.ts"
-
-export interface Keys<K> {
-  readonly idOf: (key: K) => string
-  readonly snapshot: (key: K, id: string) => K
-  /** Whether a string is its own id. */
-  readonly bare: boolean
-}
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeReads = <K, A, E>(
   parts: Parts<A>,
-  { idOf, snapshot, bare }: Keys<K>,
+  { idOf, snapshot, bare }: KeyCodec<K>,
   join: Join<K, A, E>,
   wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
