@@ -40,23 +40,91 @@ importers:
         specifier: ^4.1.12
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16))
 
-  packages/acceptance:
+  example:
+    dependencies:
+      '@effect/platform-node':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)(redis@6.4.0)
+      '@effect/sql-pg':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@effect/sql-pglite':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@seawall/core':
+        specifier: workspace:*
+        version: link:../packages/core
+      '@seawall/redis':
+        specifier: workspace:*
+        version: link:../packages/redis
+      '@seawall/servers':
+        specifier: workspace:*
+        version: link:../tools/servers
+      effect:
+        specifier: ^4.2.2
+        version: 4.2.2
+      ioredis:
+        specifier: ^6.2.0
+        version: 6.2.0
+
+  packages/core:
+    dependencies:
+      effect:
+        specifier: ~4.2.2
+        version: 4.2.2
+
+  packages/redis:
+    dependencies:
+      cluster-key-slot:
+        specifier: ^1.1.2
+        version: 1.1.2
+      effect:
+        specifier: ~4.2.2
+        version: 4.2.2
+      ioredis:
+        specifier: ^6.2.0
+        version: 6.2.0
+    devDependencies:
+      '@seawall/core':
+        specifier: workspace:*
+        version: link:../core
+      '@seawall/servers':
+        specifier: workspace:*
+        version: link:../../tools/servers
+      '@seawall/testkit':
+        specifier: workspace:*
+        version: link:../testkit
+
+  packages/testkit:
+    dependencies:
+      effect:
+        specifier: ~4.2.2
+        version: 4.2.2
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
+    devDependencies:
+      '@seawall/core':
+        specifier: workspace:*
+        version: link:../core
+
+  tools/acceptance:
     dependencies:
       '@effect/sql-pglite':
         specifier: ^4.2.2
         version: 4.2.2(effect@4.2.2)
       '@seawall/core':
         specifier: workspace:*
-        version: link:../core
+        version: link:../../packages/core
       '@seawall/redis':
         specifier: workspace:*
-        version: link:../redis
+        version: link:../../packages/redis
       '@seawall/servers':
         specifier: workspace:*
         version: link:../servers
       '@seawall/testkit':
         specifier: workspace:*
-        version: link:../testkit
+        version: link:../../packages/testkit
       birpc:
         specifier: ^4.2.0
         version: 4.2.0
@@ -67,7 +135,7 @@ importers:
         specifier: ^6.2.0
         version: 6.2.0
 
-  packages/bench:
+  tools/bench:
     dependencies:
       '@effect/platform-node':
         specifier: ^4.2.2
@@ -83,16 +151,16 @@ importers:
         version: 1.0.11
       '@seawall/core':
         specifier: workspace:*
-        version: link:../core
+        version: link:../../packages/core
       '@seawall/redis':
         specifier: workspace:*
-        version: link:../redis
+        version: link:../../packages/redis
       '@seawall/servers':
         specifier: workspace:*
         version: link:../servers
       '@seawall/testkit':
         specifier: workspace:*
-        version: link:../testkit
+        version: link:../../packages/testkit
       async-cache-dedupe:
         specifier: ^3.4.0
         version: 3.4.0
@@ -124,13 +192,7 @@ importers:
         specifier: ^6.4.0
         version: 6.4.0
 
-  packages/core:
-    dependencies:
-      effect:
-        specifier: ~4.2.2
-        version: 4.2.2
-
-  packages/distribution:
+  tools/distribution:
     dependencies:
       '@arethetypeswrong/cli':
         specifier: ^0.18.2
@@ -140,16 +202,16 @@ importers:
         version: 4.2.2(effect@4.2.2)
       '@seawall/core':
         specifier: workspace:*
-        version: link:../core
+        version: link:../../packages/core
       '@seawall/redis':
         specifier: workspace:*
-        version: link:../redis
+        version: link:../../packages/redis
       '@seawall/servers':
         specifier: workspace:*
         version: link:../servers
       '@seawall/testkit':
         specifier: workspace:*
-        version: link:../testkit
+        version: link:../../packages/testkit
       effect:
         specifier: ^4.2.2
         version: 4.2.2
@@ -160,56 +222,7 @@ importers:
         specifier: ^0.3.15
         version: 0.3.25
 
-  packages/example:
-    dependencies:
-      '@effect/platform-node':
-        specifier: ^4.2.2
-        version: 4.2.2(effect@4.2.2)(redis@6.4.0)
-      '@effect/sql-pg':
-        specifier: ^4.2.2
-        version: 4.2.2(effect@4.2.2)
-      '@effect/sql-pglite':
-        specifier: ^4.2.2
-        version: 4.2.2(effect@4.2.2)
-      '@seawall/core':
-        specifier: workspace:*
-        version: link:../core
-      '@seawall/redis':
-        specifier: workspace:*
-        version: link:../redis
-      '@seawall/servers':
-        specifier: workspace:*
-        version: link:../servers
-      effect:
-        specifier: ^4.2.2
-        version: 4.2.2
-      ioredis:
-        specifier: ^6.2.0
-        version: 6.2.0
-
-  packages/redis:
-    dependencies:
-      cluster-key-slot:
-        specifier: ^1.1.2
-        version: 1.1.2
-      effect:
-        specifier: ~4.2.2
-        version: 4.2.2
-      ioredis:
-        specifier: ^6.2.0
-        version: 6.2.0
-    devDependencies:
-      '@seawall/core':
-        specifier: workspace:*
-        version: link:../core
-      '@seawall/servers':
-        specifier: workspace:*
-        version: link:../servers
-      '@seawall/testkit':
-        specifier: workspace:*
-        version: link:../testkit
-
-  packages/servers:
+  tools/servers:
     dependencies:
       effect:
         specifier: ^4.2.2
@@ -217,19 +230,6 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
-
-  packages/testkit:
-    dependencies:
-      effect:
-        specifier: ~4.2.2
-        version: 4.2.2
-      fast-check:
-        specifier: ^4.11.1
-        version: 4.11.1
-    devDependencies:
-      '@seawall/core':
-        specifier: workspace:*
-        version: link:../core
 
 packages:
 

@@ -1,5 +1,7 @@
 packages:
   - packages/*
+  - example
+  - tools/*
 
 # Lets `pnpm test` and `pnpm run demo` work from a clean clone.
 verifyDepsBeforeRun: install

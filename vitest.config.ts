@@ -4,8 +4,8 @@ export default defineConfig({
   // Workspace packages resolve to their source, so tests need no build.
   ssr: { resolve: { conditions: ["seawall-source", "node"] } },
   test: {
-    include: ["packages/*/test/**/*.test.ts"],
-    globalSetup: "packages/servers/src/ensureRedis.ts",
+    include: ["{packages/*,example,tools/*}/test/**/*.test.ts"],
+    globalSetup: "tools/servers/src/ensureRedis.ts",
     typecheck: {
       enabled: true,
       include: ["packages/*/test/**/*.test-d.ts"],

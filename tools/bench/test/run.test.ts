@@ -13,7 +13,7 @@ import { workloads } from "../src/workloads.ts"
 
 const root = join(import.meta.dirname, "../../..")
 const exec = (file, ...args) => promisify(execFile)(file, args, { cwd: root })
-const bench = (...args) => exec(process.execPath, "--import", "tsx", "packages/bench/src/main.ts", ...args)
+const bench = (...args) => exec(process.execPath, "--import", "tsx", "tools/bench/src/main.ts", ...args)
 
 const rowsOf = (block) =>
   block.split("\n").map((line) =>

@@ -10,7 +10,7 @@ import { filesMatching, published, read, root, snippetsOf } from "../src/snippet
 const pages = filesMatching("*.md")
 const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
 const snippets = [...pages, ...sources].flatMap(snippetsOf)
-const folder = join(root, "packages/distribution/.snippets")
+const folder = join(root, "tools/distribution/.snippets")
 const pathOf = ({ file, line }) => join(folder, `${file.replace(/\W/g, "_")}_${line}.ts`)
 
 beforeAll(() => {

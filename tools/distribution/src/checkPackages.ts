@@ -37,7 +37,7 @@ const pnpm = ["npx", "-y", "pnpm@10"]
 const pack = (folder: string): Array<string> =>
   published.map((name) => {
     const tarball = join(folder, `${name}.tgz`)
-    const here = join(root, "packages/distribution")
+    const here = join(root, "tools/distribution")
     run(join(root, "packages", name), [...pnpm, "pack", "--out", tarball])
     run(here, ["node_modules/.bin/publint", "run", "--strict", tarball])
     run(here, ["node_modules/.bin/attw", "--profile", "esm-only", tarball])
