@@ -6,8 +6,8 @@
 import { Context, type Effect, type Exit } from "effect"
 import type { Stats } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
-import type { FeedEvent, Filter, StoreError } from "./CacheStore.ts"
-import type { Times } from "./Slot.ts"
+import type { FeedEvent, Filter, StoreError } from "./store/CacheStore.ts"
+import type { Times } from "./store/Slot.ts"
 
 /** A value with its times. */
 export interface Entry<out A> extends Times {

@@ -5,11 +5,11 @@
  */
 import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
 import type { Cache, StrategyDescription } from "./Cache.ts"
-import type { CacheStore } from "./CacheStore.ts"
+import type { CacheStore } from "./store/CacheStore.ts"
 import { detach } from "./internal/detach.ts"
-import * as engine from "./internal/engine.ts"
-import * as internal from "./internal/pipeline.ts"
-import { escapeVersion, fingerprint } from "./internal/valueCodec.ts"
+import * as engine from "./internal/build.ts"
+import * as internal from "./internal/spec.ts"
+import { escapeVersion, fingerprint } from "./internal/codec/value.ts"
 import * as Options from "./Options.ts"
 
 /** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */

@@ -7,7 +7,7 @@ import { Context, Effect, Layer, Scope } from "effect"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks } from "./Hooks.ts"
 import { detach } from "./internal/detach.ts"
-import * as internal from "./internal/pipeline.ts"
+import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 
 export * from "./Hooks.ts"

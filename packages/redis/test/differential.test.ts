@@ -2,9 +2,9 @@ import { Protocol, Slot } from "@seawall/core"
 import { startRedis } from "@seawall/servers"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { decodeReply, encodeOperations } from "../src/internal/entries.ts"
+import { decodeReply, encodeOperations } from "../src/internal/store/entries.ts"
 import { APPLY } from "../src/internal/lua/protocol.ts"
-import { cacheNames, escape, GUARD_SUFFIX, keyOf, storeNames } from "../src/internal/names.ts"
+import { cacheNames, escape, GUARD_SUFFIX, keyOf, storeNames } from "../src/internal/store/names.ts"
 import { shared } from "./support.ts"
 
 const redis = shared(startRedis())

@@ -5,7 +5,7 @@ import { Effect } from "effect"
 import fc from "fast-check"
 import { Cluster, Redis } from "ioredis"
 import { describe, expect, test } from "vitest"
-import { cacheNames, keyOf, storeNames } from "../src/internal/names.ts"
+import { cacheNames, keyOf, storeNames } from "../src/internal/store/names.ts"
 import {
   ask,
   claim,

@@ -57,7 +57,7 @@ const testkitProbe = `
 import { Laws } from "@seawall/testkit"
 import { Effect } from "effect"
 await Effect.runPromise(Laws.check({ pipeline: (base) => base, runs: 5, seed: 1 }))
-const internal: string = "@seawall/core/dist/internal/engine.js"
+const internal: string = "@seawall/core/dist/internal/build.js"
 const refusal = await import(internal).then(() => "none", (error) => error.code)
 if (refusal !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw new Error("internal modules are open")
 `

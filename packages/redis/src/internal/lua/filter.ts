@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { type Script, script } from "../script.ts"
+import { type Script, script } from "../client/script.ts"
 import { COMMON } from "./common.ts"
 
 const HEADER_BYTES = 160

@@ -1,4 +1,4 @@
-import { type Script, script } from "../script.ts"
+import { type Script, script } from "../client/script.ts"
 
 /**
  * Publishes ARGV[2] on ARGV[1]. The first line declares it a script that may write, so a server that could not take an

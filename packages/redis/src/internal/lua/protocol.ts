@@ -4,9 +4,9 @@
  * @module
  */
 import { Protocol } from "@seawall/core"
-import { type Script, script } from "../script.ts"
+import { type Script, script } from "../client/script.ts"
 import { COMMON } from "./common.ts"
-import { GUARDS } from "./guards.ts"
+import { GUARDS } from "./coordination.ts"
 import { SLOTS } from "./slots.ts"
 
 /**

@@ -1,0 +1,158 @@
+import { Effect, Exit, RcMap, Scope } from "effect"
+import { CacheStore, type FeedEvent, type Namespace, type Service, StoreError } from "../../store/CacheStore.ts"
+import type { CacheContext, SharedFilter } from "../../Hooks.ts"
+import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../../store/Protocol.ts"
+import { ALL, makeBacklog } from "./backlog.ts"
+import { type Channels, isStoreError, makeChannels } from "./lanes.ts"
+import { makeRuntime } from "../runtime/runtime.ts"
+
+/** An operation that changes a key's value. */
+export type Change = Invalidate | Intend | Put | Expire
+
+/**
+ * This process's dealings with one cache's namespace. Caches and writers of the same name share it, so each sees the
+ * others' changes at once and none trusts a key whose invalidation is still owed.
+ */
+export interface Session extends Pick<Channels, "renewals" | "endings" | "pace"> {
+  readonly namespace: Namespace
+  readonly link: CacheContext<never, never, never>["link"]
+  readonly filter: SharedFilter | undefined
+  readonly subscribe: (listener: (event: FeedEvent) => void) => Effect.Effect<void, never, Scope.Scope>
+  /** Tells this process's listeners, without waiting for the feed. */
+  readonly emit: (event: FeedEvent) => void
+  /** Whether the store may hold a value for the key that this process has invalidated. */
+  readonly distrusts: (id: string) => boolean
+  /** Pays what is owed on the key, then claims it. It never calls back within the same tick. */
+  readonly claim: (id: string, operation: () => Claim, done: (reply: ClaimReply | StoreError) => void) => void
+  /** Makes sure that the filter will not reject the key. */
+  readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
+  /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
+  readonly change: (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
+  /** Clears the namespace now, or gives the failure and clears it later. */
+  readonly clear: Effect.Effect<StoreError | undefined>
+}
+
+const owing = () => new StoreError({ message: "earlier invalidations have not reached it yet" })
+
+const open = Effect.fnUntraced(function* (store: Service, cache: string) {
+  const listeners = new Set<(event: FeedEvent) => void>()
+  const link = { reachable: true, trustedUntil: 0 }
+  const emit = (event: FeedEvent) => {
+    if (event._tag === "Link") {
+      link.reachable = event.reachable
+      link.trustedUntil = event.trustedUntil
+    }
+    for (const listener of listeners) listener(event)
+  }
+
+  const namespace = yield* store.open(cache, emit)
+  const runtime = yield* makeRuntime
+  const channels = makeChannels(runtime, namespace)
+
+  // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
+  const send = (changes: ReadonlyArray<Change>) =>
+    Effect.callback<ReadonlyArray<StoreError | undefined>>((resume) => {
+      const errors: Array<StoreError | undefined> = changes.map(() => undefined)
+      let remaining = changes.length
+      if (remaining === 0) resume(Effect.succeed(errors))
+      changes.forEach((change, index) =>
+        channels.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
+          channels.changes(
+            () => change,
+            (reply) => {
+              errors[index] = isStoreError(reply) ? reply : filterError
+              if (!isStoreError(reply)) backlog.acknowledged(change.key)
+              if (--remaining === 0) resume(Effect.succeed(errors))
+            },
+          ),
+        ),
+      )
+    })
+
+  const clear = Effect.match(namespace.clear, {
+    onFailure: (error) => error,
+    onSuccess: () => void backlog.acknowledged(ALL),
+  })
+
+  const backlog = yield* makeBacklog(cache, runtime, {
+    invalidate: (ids) =>
+      Effect.map(send(ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined }))), (errors) =>
+        errors.map((error) => error === undefined),
+      ),
+    clear: Effect.map(clear, (error) => error === undefined),
+  })
+
+  listeners.add((event) => {
+    if (event._tag === "Disconnected") backlog.doubtRecent()
+    else if (event._tag === "Link" && event.reachable) backlog.retry()
+  })
+
+  const { filter } = namespace
+  const session: Session = {
+    namespace,
+    link,
+    emit,
+    distrusts: backlog.owes,
+    subscribe: (listener) =>
+      Effect.asVoid(
+        Effect.acquireRelease(
+          Effect.sync(() => listeners.add(listener)),
+          () => Effect.sync(() => listeners.delete(listener)),
+        ),
+      ),
+    claim: (id, operation, done) => {
+      const claim = () => channels.claims(operation, done as (reply: Reply | StoreError) => void)
+      if (!backlog.owes(id)) return claim()
+      runtime
+        .fork(backlog.settle(id))
+        .addObserver((settled) =>
+          Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
+        )
+    },
+    renewals: channels.renewals,
+    endings: channels.endings,
+    pace: channels.pace,
+    admit: (id) => Effect.callback((resume) => channels.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
+    change: (changes, replay) =>
+      Effect.map(send(changes), (errors) => {
+        changes.forEach(({ key }, index) => {
+          if (replay && errors[index] !== undefined) backlog.owe(key)
+          emit({ _tag: "Changed", key })
+        })
+        return errors.find(isStoreError)
+      }),
+    clear: Effect.map(clear, (error) => {
+      if (error !== undefined) backlog.owe(ALL)
+      emit({ _tag: "Cleared" })
+      return error
+    }),
+    filter: filter && {
+      beginFill: (request) => filter.beginFill(request),
+      renewFill: (token, leaseMs) => filter.renewFill(token, leaseMs),
+      finishFill: (token, bytes, ttlMs) => filter.finishFill(token, bytes, ttlMs),
+      abandonFill: (token) => filter.abandonFill(token),
+      // A key whose invalidation is owed may be missing from the filter too.
+      download: Effect.suspend(() => (backlog.isEmpty() ? filter.download : Effect.fail(owing()))),
+      test: (id) =>
+        Effect.callback((resume) => {
+          if (backlog.owes(id)) return resume(Effect.succeed(true))
+          channels.testFilter(id, (answer) =>
+            resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(backlog.owes(id) || answer)),
+          )
+        }),
+    },
+  }
+  return session
+})
+
+const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
+
+/** The session for a cache's name on the current store. It stays open while any scope that asked for it does. */
+export const openSession = (cache: string): Effect.Effect<Session, never, CacheStore | Scope.Scope> =>
+  Effect.gen(function* () {
+    const store = yield* CacheStore
+    // The map needs no scope of its own, as each session ends with its last user.
+    const fresh = yield* Scope.provide(RcMap.make({ lookup: (name: string) => open(store, name) }), Scope.makeUnsafe())
+    if (!sessions.has(store)) sessions.set(store, fresh)
+    return yield* RcMap.get(sessions.get(store)!, cache)
+  })

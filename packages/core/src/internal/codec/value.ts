@@ -1,0 +1,99 @@
+import { Schema } from "effect"
+import * as Bloom from "../../store/Bloom.ts"
+import { CacheError } from "../../CacheError.ts"
+import type { Entry, Lifetime } from "../../Hooks.ts"
+import * as Options from "../../Options.ts"
+import * as Slot from "../../store/Slot.ts"
+import { canonical } from "./canonical.ts"
+import { freeze } from "./freeze.ts"
+import { makeJsonCodec } from "./json.ts"
+import { exceeds } from "./byteLength.ts"
+
+const MAX_VALUE_BYTES = 16 * 1024 * 1024
+
+/** A value made ready for the store. */
+export interface Packed {
+  readonly times: Slot.Times
+  readonly json: string
+  /** `undefined` when the value is too large. */
+  readonly slot: string | undefined
+  /** Zero when the value is not to be stored. */
+  readonly ttlMs: number
+}
+
+/** Turns one version's values into slots and back. `shared` says that several callers may get the same entry. */
+export interface ValueCodec<A> {
+  readonly version: string
+  /** Throws `InvalidValue`, or whatever `lifetime` throws. */
+  readonly pack: (value: A, lifetime: (value: A) => Lifetime, now: number, loadMs: number) => Packed
+  /** The value as a later hit will decode it, so the lookup's own object is never frozen. Throws `InvalidValue`. */
+  readonly fromPacked: (packed: Packed, origin: Entry<A>["origin"], shared: boolean) => Entry<A>
+  /** `undefined` when the slot does not decode. */
+  readonly fromSlot: (slot: string, origin: Entry<A>["origin"], shared: boolean) => Entry<A> | undefined
+  /** `undefined` when the stored text has no slot of this version that decodes. */
+  readonly fromStored: (text: string, shared: boolean) => Entry<A> | undefined
+}
+
+/** Leaves the wording and the order of fields out of a JSON Schema. A field of such a name has an object as its value. */
+const shapeOnly = (name: string, value: unknown): unknown => {
+  if (name === "title" || name === "description") return typeof value === "string" ? undefined : value
+  if (!Array.isArray(value)) return value
+  return name === "examples" ? undefined : name === "required" ? value.toSorted() : value
+}
+
+/** The version that a Schema has by default: it changes when the shape of the JSON does. */
+export const fingerprint = (schema: Schema.Top): string => {
+  const shape = JSON.parse(JSON.stringify(Schema.toJsonSchemaDocument(schema), shapeOnly))
+  return Bloom.fingerprint(canonical(shape))[1].toString(16).padStart(8, "0")
+}
+
+/** A version in the alphabet that a slot allows. */
+export const escapeVersion = (version: string): string =>
+  version.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+const deadline = (now: number, millis: number): number => Math.min(Math.floor(now + millis), Slot.NEVER)
+
+export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version: string): ValueCodec<A> => {
+  const { parse, stringify } = makeJsonCodec(schema, (why) => {
+    const detail = `the value does not fit the value Schema: ${why}`
+    return new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
+  })
+
+  const toEntry = (json: string, times: Slot.Times, origin: Entry<A>["origin"], shared: boolean): Entry<A> => {
+    const value = parse(json)
+    const copy = shared && !freeze(value) ? () => parse(json) : undefined
+    return { value, freshUntil: times.freshUntil, expiresAt: times.expiresAt, loadMs: times.loadMs, origin, copy }
+  }
+
+  const read = Slot.reader(version)
+
+  const decode = (contents: Slot.Contents | undefined, origin: Entry<A>["origin"], shared: boolean) => {
+    try {
+      return contents && toEntry(contents.json, contents, origin, shared)
+    } catch {
+      return undefined
+    }
+  }
+
+  return {
+    version,
+    fromSlot: (slot, origin, shared) => decode(read(slot, 0), origin, shared),
+    // Nearly every entry is one slot between its brackets, which needs no search.
+    fromStored: (text, shared) =>
+      decode(text.includes("\n") ? read(Slot.find(text, version) ?? "", 0) : read(text, 1), "store", shared),
+    fromPacked: ({ json, times }, origin, shared) => toEntry(json, times, origin, shared),
+    pack: (value, lifetime, now, loadMs) => {
+      const json = stringify(value)
+      const fits = !exceeds(json, MAX_VALUE_BYTES)
+      const { freshMs, staleMs } = lifetime(value)
+      const kept = fits && freshMs > 0
+      const times = {
+        freshUntil: kept ? deadline(now, freshMs) : 0,
+        expiresAt: kept ? deadline(now, freshMs + staleMs) : 0,
+        loadMs: Math.round(loadMs),
+      }
+      const slot = fits ? Slot.make(version, times, json) : undefined
+      return { times, json, slot, ttlMs: kept ? Options.ttlMillis(freshMs + staleMs) : 0 }
+    },
+  }
+}

@@ -1,0 +1,15 @@
+import type { Runtime } from "../runtime/runtime.ts"
+import type { Session } from "../client/session.ts"
+import type { Counters } from "../telemetry.ts"
+import type { ValueCodec } from "../codec/value.ts"
+
+/** What the pieces of one built cache have in common. */
+export interface Parts<A> {
+  readonly name: string
+  readonly runtime: Runtime
+  readonly session: Session
+  readonly codec: ValueCodec<A>
+  readonly counters: Counters
+  /** Whether a strategy sees the entries that callers get, and so may hand one to several. */
+  readonly retained: boolean
+}

@@ -1,0 +1,102 @@
+import { Effect } from "effect"
+import type { Cache } from "../../Cache.ts"
+import type { CacheError } from "../../CacheError.ts"
+import { CurrentLoad, type Entry, type Hooks } from "../../Hooks.ts"
+import { attempt, failOrDie } from "../codec/attempt.ts"
+import type { Join } from "../load/flight.ts"
+import type { KeyCodec } from "../codec/key.ts"
+import { lazily } from "../runtime/lazily.ts"
+import type { Parts } from "../load/parts.ts"
+import { makeReader } from "./storeReads.ts"
+
+export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
+
+/** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
+export const makeReads = <K, A, E>(
+  parts: Parts<A>,
+  { idOf, snapshot, bare }: KeyCodec<K>,
+  join: Join<K, A, E>,
+  wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
+): Pick<Cache<K, A, E>, "get" | "getMany"> => {
+  type Read = Effect.Effect<Entry<A>, E | CacheError>
+  type Get = Effect.Effect<A, E | CacheError>
+  const { runtime, counters } = parts
+  const reader = makeReader(parts)
+
+  const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
+    Effect.suspend(() => {
+      counters.misses++
+      return join("get", key, id) as Read
+    })
+  const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
+
+  const isHit = (entry: Entry<A> | undefined): entry is Entry<A> => {
+    if (entry === undefined || !(runtime.now() < entry.freshUntil)) return false
+    counters.storeHits++
+    return true
+  }
+
+  const afterMiss = (key: K, id: string, entry: Entry<A> | undefined): Read =>
+    Effect.suspend(() => miss(key, id, entry !== undefined && runtime.now() < entry.expiresAt ? entry : undefined))
+
+  /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
+  const readStore =
+    <T>(select: (entry: Entry<A>) => T) =>
+    (key: K, id: string): Effect.Effect<T, E | CacheError> =>
+      Effect.callback((resume) =>
+        reader.read(id, (entry) =>
+          resume(isHit(entry) ? Effect.succeed(select(entry)) : Effect.map(afterMiss(key, id, entry), select)),
+        ),
+      )
+  const readEntry = wraps.read?.(readStore((entry) => entry))
+  const readValue = readEntry
+    ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
+    : readStore(valueOf)
+
+  const { peek } = wraps
+  const getOne = lazily((key: K, fiber): Get => {
+    const peeking = peek !== undefined && fiber.getRef(CurrentLoad) === undefined
+    // Only valid keys are ever kept, so a primitive needs no check, and a number no text, unless it misses.
+    const primitive = typeof key === "number" || (bare && typeof key === "string")
+    const hit = peeking && primitive ? peek(key) : undefined
+    if (hit !== undefined) return hit
+    let id: string
+    try {
+      id = idOf(key)
+    } catch (error) {
+      return failOrDie(error)
+    }
+    return (peeking && !primitive ? peek(id) : undefined) ?? readValue(snapshot(key, id), id)
+  })
+  const get = wraps.get?.(getOne) ?? getOne
+
+  /** Where no hook needs a fiber for each caller, only the misses get one. */
+  const getTogether = (keys: ReadonlyArray<K>) => {
+    const ids = keys.map(idOf)
+    return Effect.callback<Array<A>, E | CacheError>((resume) => {
+      const values = keys.map((): A | undefined => undefined) as Array<A>
+      const misses: Array<Effect.Effect<unknown, E | CacheError>> = []
+      let remaining = keys.length
+      ids.forEach((id, index) => {
+        const key = snapshot(keys[index]!, id)
+        reader.read(id, (entry) => {
+          if (isHit(entry)) values[index] = valueOf(entry)
+          else misses.push(Effect.map(afterMiss(key, id, entry), (found) => (values[index] = valueOf(found))))
+          if (--remaining > 0) return
+          resume(Effect.as(Effect.all(misses, { concurrency: "unbounded", discard: true }), values))
+        })
+      })
+    })
+  }
+
+  const getMany = (keys: Iterable<K>) => {
+    const list = Array.from(keys)
+    const direct = wraps.get === undefined && readEntry === undefined && list.length > 0
+    return attempt(() => {
+      reader.keepTogether()
+      return direct ? getTogether(list) : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
+    })
+  }
+
+  return { get, getMany }
+}

@@ -1,0 +1,114 @@
+import { Cause, Effect, Exit } from "effect"
+import { StoreError } from "../../store/CacheStore.ts"
+import type { Runtime } from "./runtime.ts"
+
+const MAX_BATCH = 1_000
+/** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
+const MAX_IN_FLIGHT = 4
+
+/** Enough to be worth sending before the tick's end, so that the store works on them while this process makes more. */
+const EARLY_BATCH = 128
+
+export interface BatcherOptions<Request, Response> {
+  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
+  /** Called exactly once for each request. */
+  readonly settle: (request: Request, response: Response | StoreError) => void
+  /** Whether to send at once, without waiting for the tick's end. */
+  readonly immediate?: (() => boolean) | undefined
+  /** Whether a tick's requests may leave in several batches. */
+  readonly early?: boolean | undefined
+  /** Whether to send nothing for now. Its owner calls `resume` when that may have changed. */
+  readonly paused?: (() => boolean) | undefined
+  /** Called after each batch is answered. */
+  readonly onAnswer?: (() => void) | undefined
+}
+
+export interface Batcher<Request> {
+  readonly submit: (request: Request) => void
+  /** Whether a full batch or more is waiting to be sent. */
+  readonly isBehind: () => boolean
+  readonly resume: () => void
+  /** Sends nothing early in this tick. */
+  readonly keepTogether: () => void
+}
+
+/** Gathers the requests of one tick into bounded batches. */
+export const makeBatcher = <Request, Response>(
+  runtime: Runtime,
+  options: BatcherOptions<Request, Response>,
+): Batcher<Request> => {
+  const queue: Array<ReadonlyArray<Request>> = []
+  let open: Array<Request> = []
+  let scheduled = false
+  let inFlight = 0
+  let together = false
+
+  const toError = (cause: Cause.Cause<StoreError>): StoreError => {
+    const error = Cause.squash(cause)
+    if (error instanceof StoreError) return error
+    if (Cause.hasInterruptsOnly(cause)) return new StoreError({ message: "the cache's scope has closed" })
+    runtime.fork(Effect.logError("A call to the cache's store died", cause))
+    return new StoreError({ message: "the store died with a defect, which is in the log" })
+  }
+
+  const send = (batch: ReadonlyArray<Request>) => {
+    inFlight++
+    const call = runtime.fork(Effect.suspend(() => options.send(batch)))
+    const waited = call.pollUnsafe() === undefined
+    call.addObserver((exit) => {
+      inFlight--
+      // Callers who are answered often ask again at once, and need not wait for the event loop to come round.
+      const followUp = waited && options.early === true && !scheduled
+      if (followUp) scheduled = true
+      else resume()
+      options.onAnswer?.()
+      const responses = Exit.isSuccess(exit) ? exit.value : []
+      const error = Exit.isFailure(exit)
+        ? toError(exit.cause)
+        : responses.length === batch.length
+          ? undefined
+          : new StoreError({ message: `it gave ${responses.length} answers to ${batch.length} requests` })
+      for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
+      if (followUp) flush()
+    })
+  }
+
+  const takeOpen = () => {
+    const batch = open
+    open = []
+    return batch
+  }
+
+  /** Nothing overtakes a queued batch, and one place in flight is kept for the rest of the tick. */
+  const maySendEarly = () => options.early && !together && queue.length === 0 && inFlight < MAX_IN_FLIGHT - 1
+
+  const flush = () => {
+    scheduled = false
+    together = false
+    if (options.paused?.()) return
+    const room = Math.max(0, MAX_IN_FLIGHT - inFlight)
+    if (open.length > 0 && queue.length < room) queue.push(takeOpen())
+    for (const batch of queue.splice(0, room)) send(batch)
+  }
+
+  const resume = () => {
+    if (scheduled || (queue.length === 0 && open.length === 0)) return
+    scheduled = true
+    runtime.defer(flush)
+  }
+
+  return {
+    submit: (request) => {
+      if (options.immediate?.()) return send([request])
+      const size = open.push(request)
+      resume()
+      if (size === MAX_BATCH) queue.push(takeOpen())
+      else if (size === EARLY_BATCH && maySendEarly()) send(takeOpen())
+    },
+    isBehind: () => queue.length > 0,
+    resume,
+    keepTogether: () => {
+      together = true
+    },
+  }
+}

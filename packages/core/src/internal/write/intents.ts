@@ -1,0 +1,61 @@
+import { Effect, Fiber } from "effect"
+import type { StoreError } from "../../store/CacheStore.ts"
+import type { Runtime } from "../runtime/runtime.ts"
+import type { Change } from "../client/session.ts"
+
+/** How long a dead writer keeps its keys out of the store. A live one renews every third of this. */
+const INTENT_MS = 5_000
+/** Added for each key, since recording and renewing a large write takes time too. */
+const INTENT_MS_PER_KEY = 0.1
+
+/** Sends changes and gives the first failure. With `replay`, a key that failed is invalidated later. */
+export type Send = (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
+
+/** One transaction's intent on some keys of one cache. */
+export interface Intents {
+  /** Records it on more keys, and gives the store's failure. Keys that failed are held only if `regardless`. */
+  readonly add: (ids: ReadonlyArray<string>, regardless: boolean) => Effect.Effect<StoreError | undefined>
+  /** Invalidates every key, ending the intent if `final`. Gives a failure only if some key may have been stored since. */
+  readonly confirm: (final: boolean) => Effect.Effect<StoreError | undefined>
+  readonly letGo: Effect.Effect<void>
+}
+
+export const makeIntents = (runtime: Runtime, send: Send): Intents => {
+  const intent = crypto.randomUUID()
+  /** Until when the store is known to keep each key out. */
+  const liveUntil = new Map<string, number>()
+  let renewal: Fiber.Fiber<never> | undefined
+
+  const record = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, replay: boolean) {
+    const ttlMs = Math.ceil(INTENT_MS + (liveUntil.size + ids.length) * INTENT_MS_PER_KEY)
+    const until = runtime.elapsed() + ttlMs
+    const error = yield* send(
+      ids.map((key) => ({ _tag: "Intend", key, intent, ttlMs })),
+      replay,
+    )
+    if (error === undefined) for (const id of ids) liveUntil.set(id, until)
+    return error
+  })
+
+  const renew = Effect.suspend(() => record([...liveUntil.keys()], false))
+
+  return {
+    add: Effect.fnUntraced(function* (ids, regardless) {
+      const soon = runtime.elapsed() + INTENT_MS / 2
+      const needed = ids.filter((id) => !(liveUntil.get(id)! > soon))
+      const error = yield* record(needed, regardless)
+      if (error !== undefined && regardless) for (const id of needed) liveUntil.set(id, liveUntil.get(id) ?? -Infinity)
+      if (liveUntil.size > 0) renewal ??= runtime.fork(Effect.forever(Effect.delay(renew, INTENT_MS / 3)))
+      return error
+    }),
+    confirm: Effect.fnUntraced(function* (final) {
+      const now = runtime.elapsed()
+      const ids = [...liveUntil.keys()]
+      const outlivedMutation = ids.every((id) => now < liveUntil.get(id)!)
+      const ends = () => ids.map((key): Change => ({ _tag: "Invalidate", key, intent }))
+      const error = yield* final ? send(ends(), true) : record(ids, true)
+      return outlivedMutation ? undefined : error
+    }),
+    letGo: Effect.suspend(() => (renewal === undefined ? Effect.void : Fiber.interrupt(renewal))),
+  }
+}

@@ -1,0 +1,110 @@
+import { Effect } from "effect"
+import type { WriteOptions, Writer } from "../../Cache.ts"
+import { CacheError } from "../../CacheError.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
+import { attempt } from "../codec/attempt.ts"
+import { makeIntents, type Send } from "./intents.ts"
+import type { Runtime } from "../runtime/runtime.ts"
+import type { Change, Session } from "../client/session.ts"
+import { traced } from "../telemetry.ts"
+import { isEnclosed, type Transaction, transact } from "./transaction.ts"
+
+const consequences = {
+  refused: 'The mutation did not run. Retry, or pass { onStoreDown: "proceed" } to run it regardless.',
+  unconfirmed:
+    "The mutation did run, so do not retry it. Other processes may serve the old value until the store is back.",
+  owed: "The old value will be invalidated once it is back.",
+}
+
+export interface WriterParts<K> {
+  readonly name: string
+  readonly idOf: (key: K) => string
+  readonly session: Session
+  readonly runtime: Runtime
+  readonly counters: { storeErrors: number }
+}
+
+/** A `Writer`, and the step that `set` shares with its members. */
+export interface FullWriter<K> extends Writer<K> {
+  readonly changeKey: (member: string, key: K, change: (id: string) => Change) => Effect.Effect<void, CacheError>
+}
+
+export const makeWriter = <K>({ name, idOf, session, runtime, counters }: WriterParts<K>): FullWriter<K> => {
+  const subject = (member: string) => `Cache "${name}": ${member}`
+
+  const counted = Effect.map((error: StoreError | undefined) => {
+    if (error !== undefined) counters.storeErrors++
+    return error
+  })
+
+  const orUnavailable = (call: Effect.Effect<StoreError | undefined, CacheError>, outcome: keyof typeof consequences) =>
+    Effect.flatMap(call, (error) => {
+      if (error === undefined) return Effect.void
+      const detail = `the store did not answer (${error.message}). ${consequences[outcome]}`
+      const reason = { _tag: "StoreUnavailable", detail, mutationRan: outcome === "unconfirmed" } as const
+      return Effect.fail(new CacheError({ cache: name, reason }))
+    })
+
+  const send: Send = (changes, replay) => counted(session.change(changes, replay))
+  const clear = counted(session.clear)
+
+  const intentsOf = (transaction: Transaction) =>
+    transaction.hold(session, () => {
+      const intents = makeIntents(runtime, send)
+      return { ...intents, confirm: (final) => orUnavailable(intents.confirm(final), "unconfirmed") }
+    })
+
+  const inSpan = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>
+    traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member })
+
+  const write = <A, E, R>(
+    member: string,
+    keys: ReadonlyArray<K>,
+    mutation: Effect.Effect<A, E, R>,
+    options?: WriteOptions,
+  ) =>
+    attempt(() => {
+      if (!Effect.isEffect(mutation)) throw new TypeError(`${subject(member)} takes an Effect as its mutation`)
+      const ids = [...new Set(keys.map(idOf))]
+      const proceed = options?.onStoreDown === "proceed"
+      const body = (transaction: Transaction) => {
+        const recorded = intentsOf(transaction).add(ids, proceed)
+        // A driver's query would go on without an interrupted mutation, and land after the intent had ended.
+        return Effect.uninterruptible(Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), mutation))
+      }
+      return inSpan(transact(subject(member), options, body), member)
+    })
+
+  /** Makes a change at once, or with `held` where it is part of a transaction that has not committed yet. */
+  const announce = (
+    member: string,
+    now: Effect.Effect<StoreError | undefined>,
+    held: (transaction: Transaction) => Effect.Effect<StoreError | undefined>,
+  ) => {
+    const effect = Effect.flatMap(isEnclosed(subject(member)), (enclosed) =>
+      orUnavailable(enclosed ? transact(subject(member), undefined, held) : now, "owed"),
+    )
+    return inSpan(Effect.uninterruptible(effect), member)
+  }
+
+  const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) =>
+    attempt(() => {
+      const change = toChange(idOf(key))
+      return announce(member, send([change], true), (transaction) => intentsOf(transaction).add([change.key], true))
+    })
+
+  const invalidateAll = announce("invalidateAll", clear, (transaction) => {
+    transaction.hold(session.clear, () => ({ confirm: () => orUnavailable(clear, "unconfirmed"), letGo: Effect.void }))
+    return clear
+  })
+
+  return {
+    changeKey,
+    invalidateAll,
+    write: (key, mutation, options) => write("write", [key], mutation, options),
+    // An iterator is read here, or a retry would find it empty and invalidate nothing.
+    writeMany: (keys, mutation, options) => write("writeMany", Array.from(keys), mutation, options),
+    invalidate: (key) => changeKey("invalidate", key, (id) => ({ _tag: "Invalidate", key: id, intent: undefined })),
+    expire: (key) => changeKey("expire", key, (id) => ({ _tag: "Expire", key: id })),
+  }
+}

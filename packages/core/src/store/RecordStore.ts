@@ -1,0 +1,111 @@
+/**
+ * Makes a `CacheStore` out of anything that can change one record atomically.
+ *
+ * @module
+ */
+import { Clock, Effect, type Scope } from "effect"
+import * as BoundedMap from "../BoundedMap.ts"
+import type { FeedEvent, Namespace, Service, StoreError } from "./CacheStore.ts"
+import { type Hold, type MemoryFilter, makeMemoryFilter } from "./internal/memoryFilter.ts"
+import * as Protocol from "./Protocol.ts"
+
+/** One record for each key of each cache. A record that is not there is the empty state, `{}`. */
+export interface Records {
+  /** Reads a record. Only its `entry` is looked at. */
+  readonly get: (cache: string, key: string) => Effect.Effect<Protocol.State, StoreError>
+  /** Replaces a record with `f`'s `state`, atomically, and gives `f`'s result. It may be dropped at `Protocol.expiry`. */
+  readonly modify: <A extends { readonly state: Protocol.State }>(
+    cache: string,
+    key: string,
+    f: (state: Protocol.State) => A,
+  ) => Effect.Effect<A, StoreError>
+  /** The keys of a cache that have a record. */
+  readonly keys: (cache: string) => Effect.Effect<Iterable<string>, StoreError>
+}
+
+/** Options of `make`. */
+export interface MakeOptions {
+  /**
+   * Whether other processes use the same records. The feed and the filter live in this process, so they are then left
+   * out: waiters poll, the local tier is bypassed and `withBloom` rejects nothing. Leases are timed by each process's
+   * `Clock`, so those must agree.
+   */
+  readonly shared: boolean
+  /** Whether the records answer without waiting. */
+  readonly immediate?: boolean | undefined
+}
+
+/** A store made of records. */
+export interface RecordStore extends Service {
+  /** Loses a cache's filter and its draft without a word, as eviction would. */
+  readonly evictFilter: (cache: string) => void
+}
+
+/** Makes the store. Its bookkeeping lasts until the scope closes. */
+export const make = (records: Records, options: MakeOptions): Effect.Effect<RecordStore, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const clock = yield* Clock.Clock
+    const holds = yield* BoundedMap.make<Hold>(Infinity)
+    const listeners = new Set<{ readonly cache: string; readonly onEvent: (event: FeedEvent) => void }>()
+    const filters = new Map<string, MemoryFilter>()
+    let lastNumber = 0
+
+    const publish = (cache: string, event: FeedEvent) => {
+      for (const listener of listeners) if (listener.cache === cache) listener.onEvent(event)
+    }
+
+    // Lease numbers follow the clock, so that they go on rising when a record or the whole process is lost.
+    const step = (state: Protocol.State, operation: Protocol.Operation) => {
+      const now = clock.currentTimeMillisUnsafe()
+      lastNumber = Math.max(lastNumber + 1, Math.floor(now * 1000), state.handoff?.below ?? 0)
+      return Protocol.step(state, operation, { now, number: lastNumber })
+    }
+
+    const read = (cache: string, key: string) =>
+      Effect.map(records.get(cache, key), ({ entry }) =>
+        entry !== undefined && entry.expiresAt > clock.currentTimeMillisUnsafe() ? entry.text : undefined,
+      )
+
+    const apply = (cache: string, operation: Protocol.Operation) =>
+      Effect.map(
+        records.modify(cache, operation.key, (state) => step(state, operation)),
+        ({ reply, announcement }) => {
+          if (announcement !== undefined) publish(cache, announcement)
+          return reply
+        },
+      )
+
+    const updateAll = (cache: string, f: (state: Protocol.State) => Protocol.State) =>
+      Effect.flatMap(records.keys(cache), (keys) =>
+        Effect.forEach(keys, (key) => records.modify(cache, key, (state) => ({ state: f(state) })), { discard: true }),
+      )
+
+    // In one pass, a load could commit to a key that the pass had not listed.
+    const clear = Effect.fnUntraced(function* (cache: string) {
+      filters.get(cache)?.drop()
+      yield* updateAll(cache, Protocol.voidLease)
+      yield* updateAll(cache, (state) => ({ ...state, entry: undefined }))
+      publish(cache, { _tag: "Cleared" })
+    })
+
+    const open = Effect.fnUntraced(function* (cache: string, onEvent: (event: FeedEvent) => void) {
+      const listener = { cache, onEvent }
+      listeners.add(listener)
+      yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
+      if (!options.shared) {
+        onEvent({ _tag: "Link", reachable: true, trustedUntil: Infinity })
+        const onFilled = () => publish(cache, { _tag: "FilterFilled" })
+        if (!filters.has(cache)) filters.set(cache, makeMemoryFilter(cache, clock, holds, onFilled))
+      }
+      const namespace: Namespace = {
+        read: (keys) => Effect.forEach(keys, (key) => read(cache, key)),
+        apply: (operations) => Effect.forEach(operations, (operation) => apply(cache, operation)),
+        clear: clear(cache),
+        filter: filters.get(cache),
+        immediate: options.immediate,
+      }
+      return namespace
+    })
+
+    return { open, evictFilter: (cache) => filters.get(cache)?.drop() }
+  })

@@ -1,0 +1,42 @@
+import { StoreError } from "@seawall/core"
+import { RedisSetupError } from "../../RedisSetupError.ts"
+
+/** An error reply: Redis is there, and would not run the command. */
+export class Refusal extends StoreError {
+  /** Redis's own words, which start with a code such as `MOVED`. */
+  readonly reply: string
+
+  constructor(server: string, reply: string) {
+    super({ message: `${server} answered "${reply}"` })
+    this.reply = reply
+  }
+}
+
+/** Why a connection could not be made or kept. */
+export type Failure = StoreError | RedisSetupError
+
+/** Whether an error is a reply that matches. */
+export const isRefusal = (error: unknown, pattern: RegExp): error is Refusal =>
+  error instanceof Refusal && pattern.test(error.reply)
+
+/** The replies of a server that cannot serve as a primary just now. */
+export const UNFIT = /^(READONLY|LOADING|MASTERDOWN|BUSY |MISCONF|NOREPLICAS|CLUSTERDOWN The cluster is down)/
+
+const remedies: ReadonlyArray<readonly [RegExp, string]> = [
+  [/^WRONGPASS/, "Check the user name and the password."],
+  [/^NOAUTH/, "It needs a password."],
+  [/^NOPERM/, "Allow that command in the user's ACL."],
+  [/^ERR (DB index|invalid DB index|SELECT is not allowed)/, "Check the db number."],
+  [/^ERR This instance has cluster support disabled/, "Use RedisStore.layer for a single server."],
+  [/^ERR No such master/, "Check the name that was given to layerSentinel."],
+  [/^ERR unknown command/, "Check that it is Redis 7 or later, and the kind of server that this layer is for."],
+  [/^DENIED/, "It is in protected mode: give it a password."],
+]
+
+/** Tells, among the reasons why a connection could not be set up, those that waiting will not cure. */
+export const diagnose = (error: unknown): Failure => {
+  const remedy = remedies.find(([pattern]) => isRefusal(error, pattern))?.[1]
+  if (remedy !== undefined) return new RedisSetupError({ message: `${(error as Refusal).message}. ${remedy}` })
+  if (error instanceof StoreError || error instanceof RedisSetupError) return error
+  return new StoreError({ message: `Redis gave an answer that could not be read (${(error as Error).name})` })
+}

@@ -1,0 +1,143 @@
+import { StoreError } from "@seawall/core"
+import { setTimeout as sleep } from "node:timers/promises"
+import { type Address, formatAddress } from "./connection.ts"
+import { diagnose, type Failure } from "./failures.ts"
+import { Shard, type ShardListener, type ShardSettings } from "./primary.ts"
+import type { Layout, Topology } from "./topology.ts"
+
+const SLOTS = 16_384
+const DISCOVERY_MS = 500
+/** A healthy Cluster tells of its own changes by redirecting, so its layout is fetched only every so many rounds. */
+const ROUNDS_PER_ROUTINE_LOOK = 4
+/** How long a primary that a redirect named is kept, though the layout does not list it. */
+const REDIRECT_MS = 5_000
+
+/** The store's primaries, kept in step with the topology. */
+export interface Shards {
+  /** Resolves when the first discovery and every first attempt to connect have ended. */
+  readonly started: Promise<void>
+  readonly all: () => ReadonlyArray<Shard>
+  readonly owner: (slot: number) => Shard | undefined
+  /** Everything that keeps a key out of reach. */
+  readonly failures: () => ReadonlyArray<Failure>
+  /**
+   * Whether a message is the Cluster's copy of one that another feed hears at first hand. The Cluster may drop a copy,
+   * so copies count only for a primary that this store does not know yet.
+   */
+  readonly isCopy: (origin: string, heardOn: Shard) => boolean
+  /** Follows a redirect. With `slot`, the address is that slot's new owner. */
+  readonly follow: (announced: Address, slot: number | undefined) => Promise<Shard>
+  /** Fetches the layout now, and waits for any new primary. */
+  readonly refresh: () => Promise<void>
+  /** How many times a connection in use was lost. A cursor means nothing once this has changed. */
+  readonly losses: () => number
+  readonly close: () => void
+}
+
+interface Member {
+  readonly shard: Shard
+  readonly address: Address
+  keepUntil: number
+}
+
+export const makeShards = (topology: Topology, settings: ShardSettings, listener: ShardListener): Shards => {
+  const members = new Map<string, Member>()
+  const owners = Array.from<Shard | undefined>({ length: settings.mode === "cluster" ? SLOTS : 1 })
+  const closing = new AbortController()
+  let undiscovered: Failure = new StoreError({ message: "no primary is known" })
+  let redirected = false
+  let losses = 0
+
+  const lost = () => {
+    losses++
+    listener.lost()
+  }
+  const all = () => Array.from(members.values(), ({ shard }) => shard)
+  const dial = (announced: Address) => topology.translate?.(announced) ?? announced
+
+  const enlist = (address: Address): Member => {
+    const id = formatAddress(address)
+    const member = members.get(id) ?? {
+      shard: new Shard(address, settings, { ...listener, lost }),
+      address,
+      keepUntil: 0,
+    }
+    members.set(id, member)
+    return member
+  }
+
+  const adopt = (layout: Layout) => {
+    const listed = new Set<Shard>()
+    owners.fill(undefined)
+    for (const { address, from, to } of layout) {
+      const { shard } = enlist(dial(address))
+      listed.add(shard)
+      owners.fill(shard, from, to + 1)
+    }
+    for (const [id, { shard, keepUntil }] of members) {
+      if (listed.has(shard) || (keepUntil > performance.now() && shard.failure === undefined)) continue
+      members.delete(id)
+      shard.close()
+    }
+  }
+
+  const discover = async () => {
+    const live = [...members.values()].flatMap(({ shard: { connection }, address }) =>
+      connection ? [[connection, address] as const] : [],
+    )
+    redirected = false
+    try {
+      const layout = await topology.discover(new Map(live), settings.timeoutMs)
+      if (layout !== undefined && !closing.signal.aborted) adopt(layout)
+    } catch (error) {
+      undiscovered = diagnose(error)
+    }
+    listener.changed()
+  }
+
+  const refresh = async () => {
+    if (closing.signal.aborted) return
+    await discover()
+    await Promise.all(all().map((shard) => shard.settled))
+  }
+
+  const failures = () => (members.size === 0 ? [undiscovered] : all().flatMap(({ failure }) => failure ?? []))
+
+  const keepDiscovering = async () => {
+    for (let round = 1; ; round++) {
+      await sleep(DISCOVERY_MS, undefined, { signal: closing.signal })
+      const routine = settings.mode !== "cluster" || round % ROUNDS_PER_ROUTINE_LOOK === 0
+      if (routine || redirected || failures().length > 0) await discover()
+    }
+  }
+
+  const started = refresh()
+  started.then(keepDiscovering).catch(() => {})
+
+  return {
+    started,
+    all,
+    failures,
+    refresh,
+    owner: (slot) => owners[slot],
+    isCopy: (origin, heardOn) => heardOn.hears !== origin && all().some(({ hears }) => hears === origin),
+    losses: () => losses,
+    follow: async (announced, slot) => {
+      if (closing.signal.aborted) throw new StoreError({ message: "the store has closed" })
+      const address = dial(announced)
+      // A slot that moved to a stranger may have failed over, which must be known before the stranger answers.
+      if (slot !== undefined && !members.has(formatAddress(address))) lost()
+      const member = enlist(address)
+      member.keepUntil = performance.now() + REDIRECT_MS
+      if (slot !== undefined) owners[slot] = member.shard
+      redirected = true
+      await member.shard.settled
+      return member.shard
+    },
+    close: () => {
+      closing.abort()
+      topology.close?.()
+      for (const shard of all()) shard.close()
+    },
+  }
+}

@@ -1,0 +1,111 @@
+import { StoreError } from "@seawall/core"
+import slotOf from "cluster-key-slot"
+import { Effect } from "effect"
+import { setTimeout as sleep } from "node:timers/promises"
+import type { Connection, Request } from "./connection.ts"
+import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"
+import { type Call, sendCall } from "./script.ts"
+import type { Shard } from "./primary.ts"
+import type { Shards } from "./roster.ts"
+
+const MAX_REDIRECTS = 5
+const MIGRATION_POLL_MS = 5
+const MAX_MIGRATION_WAIT_MS = 1_000
+const REDIRECT = /^(MOVED|ASK) (\d+) (.*):(\d+)$/
+
+/** Takes calls to the primary that serves their keys. Every rejection is a `StoreError`. */
+export interface Router {
+  readonly clustered: boolean
+  readonly shards: Shards
+  /** Sends a call whose keys are all in the slot of `key`. It is sent again only where Redis says that it did not run. */
+  readonly call: <Reply>(key: string, call: Call) => Promise<Reply>
+  /** Sends a call that has no key. */
+  readonly callOn: <Reply>(shard: Shard, call: Call) => Promise<Reply>
+  /** Takes note of an error that a script met on `key`, and gives it as a `StoreError`. */
+  readonly scriptError: (key: string, reply: string) => StoreError
+}
+
+/** What was thrown on the way to Redis, as the one kind of error that a store may give. */
+export const toStoreError = (error: unknown): StoreError =>
+  error instanceof StoreError ? error : new StoreError({ message: diagnose(error).message })
+
+/** A call to the router as an Effect. */
+export const attempt = <A>(run: () => Promise<A>): Effect.Effect<A, StoreError> =>
+  Effect.callback((resume) => {
+    run().then(
+      (value) => resume(Effect.succeed(value)),
+      (error) => resume(Effect.fail(toStoreError(error))),
+    )
+  })
+
+/** Fails a walk with a cursor if a connection was lost on the way, since it may then have skipped keys. */
+export const unbroken = <A>(router: Router, walk: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
+  Effect.suspend(() => {
+    const losses = router.shards.losses()
+    const broken = () => new StoreError({ message: "a connection to Redis was lost half-way" })
+    return Effect.filterOrFail(walk, () => router.shards.losses() === losses, broken)
+  })
+
+export const makeRouter = (shards: Shards, clustered: boolean, timeoutMs: number): Router => {
+  const ownerOf = (key: string) => shards.owner(clustered ? slotOf(key) : 0)
+
+  const outOfReach = (shard: Shard | undefined): StoreError =>
+    toStoreError(shard?.failure ?? shards.failures()[0] ?? new StoreError({ message: "no primary serves the key yet" }))
+
+  const noticeUnfit = (connection: Connection | undefined, error: unknown) => {
+    if (isRefusal(error, UNFIT)) connection?.close(error)
+  }
+
+  const callOn = <Reply>(shard: Shard | undefined, call: Call, asking = false): Promise<Reply> => {
+    const connection = shard?.connection
+    if (connection === undefined) return Promise.reject(outOfReach(shard))
+    if (clustered) connection.cork()
+    const ask = (request: Request) => {
+      connection.send({ name: "asking", args: [] }).catch(() => {})
+      return connection.send<Reply>(request)
+    }
+    return sendCall<Reply>(asking ? ask : connection.send, call).catch((error) => {
+      noticeUnfit(connection, error)
+      throw error
+    })
+  }
+
+  const callInCluster = async <Reply>(key: string, call: Call): Promise<Reply> => {
+    let shard = ownerOf(key)
+    let asking = false
+    let waitUntil: number | undefined
+    for (let redirects = 0; ; redirects++) {
+      try {
+        return await callOn<Reply>(shard, call, asking)
+      } catch (error) {
+        if (isRefusal(error, REDIRECT) && redirects < MAX_REDIRECTS) {
+          const [, kind, slot, host, port] = REDIRECT.exec(error.reply)!
+          asking = kind === "ASK"
+          const address = { host: host || shard!.address.host, port: Number(port) }
+          shard = await shards.follow(address, asking ? undefined : Number(slot))
+          continue
+        }
+        // A call with several keys cannot run until its slot has finished moving.
+        waitUntil ??= performance.now() + Math.min(timeoutMs, MAX_MIGRATION_WAIT_MS)
+        if (!isRefusal(error, /^TRYAGAIN/) || performance.now() > waitUntil) throw error
+        await sleep(MIGRATION_POLL_MS)
+        shard = ownerOf(key)
+        asking = false
+        redirects = 0
+      }
+    }
+  }
+
+  return {
+    clustered,
+    shards,
+    callOn,
+    call: clustered ? callInCluster : (key, call) => callOn(ownerOf(key), call),
+    scriptError: (key, reply) => {
+      const connection = ownerOf(key)?.connection
+      const error = new Refusal(connection?.label ?? "Redis", reply)
+      noticeUnfit(connection, error)
+      return error
+    },
+  }
+}

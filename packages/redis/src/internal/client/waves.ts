@@ -1,0 +1,70 @@
+import type { StoreError } from "@seawall/core"
+import slotOf from "cluster-key-slot"
+import { MAX_BYTES } from "../lua/common.ts"
+import { type Router, toStoreError } from "./router.ts"
+
+/** The most keys in one command. Twice this is still well within what Lua can unpack. */
+export const MAX_KEYS = 1_000
+
+/** How to send items that each concern one Redis key. */
+export interface Batch<Item, Reply> {
+  readonly keyOf: (item: Item) => string
+  /** About how many bytes an item sends or fetches. */
+  readonly sizeOf: (item: Item) => number
+  /** Sends items of one slot. It may answer only the first few, if the others did not run. */
+  readonly send: (items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply | StoreError>>
+}
+
+const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  let replies: ReadonlyArray<Reply | StoreError> = []
+  try {
+    replies = await batch.send(items)
+    while (replies.length < items.length) replies = replies.concat(await batch.send(items.slice(replies.length)))
+    return replies
+  } catch (error) {
+    return replies.concat(Array(items.length - replies.length).fill(toStoreError(error)))
+  }
+}
+
+const sendBySlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  const slots = new Map<number, Array<number>>()
+  items.forEach((item, index) => {
+    const slot = slotOf(batch.keyOf(item))
+    if (!slots.get(slot)?.push(index)) slots.set(slot, [index])
+  })
+  const replies = Array<Reply | StoreError>(items.length)
+  await Promise.all(
+    Array.from(slots.values(), async (indices) => {
+      const answered = await sendAll(
+        indices.map((index) => items[index]!),
+        batch,
+      )
+      indices.forEach((index, position) => (replies[index] = answered[position]!))
+    }),
+  )
+  return replies
+}
+
+/**
+ * Sends any number of items in waves that are bounded by count and by bytes, and answers each in order. One wave waits
+ * for the last, so that renewals and heartbeats get through in between.
+ */
+export const sendInWaves = async <Item, Reply>(
+  router: Router,
+  items: ReadonlyArray<Item>,
+  batch: Batch<Item, Reply>,
+): Promise<ReadonlyArray<Reply | StoreError>> => {
+  const replies: Array<Reply | StoreError> = []
+  while (replies.length < items.length) {
+    const from = replies.length
+    const limit = Math.min(items.length, from + MAX_KEYS)
+    let to = from
+    for (let bytes = 0; to < limit; to++) {
+      bytes += batch.sizeOf(items[to]!)
+      if (bytes > MAX_BYTES && to > from) break
+    }
+    const wave = items.slice(from, to)
+    replies.push(...(await (router.clustered ? sendBySlot(wave, batch) : sendAll(wave, batch))))
+  }
+  return replies
+}

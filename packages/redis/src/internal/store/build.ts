@@ -1,0 +1,76 @@
+import type { Store } from "@seawall/core"
+import { Clock, Effect, type Scope } from "effect"
+import { RedisSetupError } from "../../RedisSetupError.ts"
+import { makeClear } from "./clear.ts"
+import { makeEntries } from "./entries.ts"
+import { makeFeed } from "./feed.ts"
+import { makeFilter } from "./filter.ts"
+import { cacheNames, storeNames } from "./names.ts"
+import { makeOutageLog } from "../client/outageLog.ts"
+import { makeRouter } from "../client/router.ts"
+import type { ShardListener } from "../client/primary.ts"
+import { makeShards, type Shards } from "../client/roster.ts"
+import type { Topology } from "../client/topology.ts"
+
+const describeOrFail = (describe: () => Topology) =>
+  Effect.suspend(() => {
+    try {
+      return Effect.succeed(describe())
+    } catch (error) {
+      return error instanceof RedisSetupError ? Effect.fail(error) : Effect.die(error)
+    }
+  })
+
+/** Connects, and waits for the first attempt to end. Only a mistake in the set-up fails; a Redis that is down does not. */
+export const makeStore = (
+  describe: () => Topology,
+  prefix: string,
+  timeoutMs: number,
+): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const topology = yield* describeOrFail(describe)
+    const { access, mode, keyPrefix = "" } = topology
+    const clock = yield* Clock.Clock
+    const names = storeNames(`${keyPrefix}${prefix}`, access.db ?? 0)
+    const feed = makeFeed()
+    const logOutages = makeOutageLog(Effect.runForkWith(yield* Effect.context<never>()))
+    let running = false
+
+    const listener: ShardListener = {
+      message: (text, heardOn) => feed.deliver(text, (origin) => shards.isCopy(origin, heardOn)),
+      subscribed: () => feed.broadcast({ _tag: "Cleared" }),
+      lost: () => feed.broadcast({ _tag: "Disconnected" }),
+      changed: () => {
+        if (!running) return
+        feed.relink(shards.all())
+        logOutages(shards)
+      },
+    }
+    const settings = { access, mode, names, timeoutMs, now: () => clock.currentTimeMillisUnsafe() }
+    const shards: Shards = yield* Effect.acquireRelease(
+      Effect.sync(() => makeShards(topology, settings, listener)),
+      (shards) =>
+        Effect.sync(() => {
+          running = false
+          shards.close()
+        }),
+    )
+
+    yield* Effect.promise(() => shards.started)
+    const mistake = shards.failures().find((failure) => failure instanceof RedisSetupError)
+    if (mistake !== undefined) return yield* mistake
+    running = true
+    listener.changed()
+
+    const router = makeRouter(shards, mode === "cluster", timeoutMs)
+    return {
+      open: Effect.fnUntraced(function* (cache, onEvent) {
+        const own = cacheNames(names, mode, cache)
+        yield* Effect.acquireRelease(
+          Effect.sync(() => feed.listen(own.base, onEvent)),
+          (stop) => Effect.sync(stop),
+        )
+        return { ...makeEntries(router, own), clear: makeClear(router, own), filter: makeFilter(router, own) }
+      }),
+    }
+  })
