@@ -22,19 +22,19 @@ export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.
   const capacity = Options.integer("MemoryStore: capacity", options?.capacity ?? 100_000, 1)
   return Effect.gen(function* () {
     const entries = yield* makeStateTable(capacity)
-    const coordination = yield* makeStateTable(Infinity)
+    const control = yield* makeStateTable(Infinity)
     return {
       get: (cache, key) => Effect.sync(() => entries.get(addressOf(cache, key))),
       modify: (cache, key, f) =>
         Effect.sync(() => {
           const address = addressOf(cache, key)
           const { entry } = entries.get(address)
-          const result = f({ ...coordination.get(address), entry })
+          const result = f({ ...control.get(address), entry })
           if (result.state.entry !== entry) entries.set(address, { entry: result.state.entry })
-          coordination.set(address, { ...result.state, entry: undefined })
+          control.set(address, { ...result.state, entry: undefined })
           return result
         }),
-      keys: (cache) => Effect.sync(() => new Set(keysOf(cache, [...coordination.addresses(), ...entries.addresses()]))),
+      keys: (cache) => Effect.sync(() => new Set(keysOf(cache, [...control.addresses(), ...entries.addresses()]))),
     }
   })
 }

@@ -7,9 +7,9 @@ import { type Context, type Duration, type Effect, Layer, Schema, type Scope } f
 import type { Cache, StrategyDescription } from "./Cache.ts"
 import type { CacheStore } from "./store/CacheStore.ts"
 import { detach } from "./internal/detach.ts"
-import * as engine from "./internal/build.ts"
+import { buildCache } from "./internal/build.ts"
 import * as internal from "./internal/spec.ts"
-import { escapeVersion, fingerprint } from "./internal/codec/value.ts"
+import { defaultVersion, escapeVersion } from "./internal/codec/value.ts"
 import * as Options from "./Options.ts"
 
 /** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */
@@ -68,7 +68,8 @@ export const make = <A, E, R, K = string>(
     name,
     key: schema("key", options.key ?? Schema.String),
     value,
-    version: version === undefined ? fingerprint(value) : escapeVersion(Options.name(label("version"), `${version}`)),
+    version:
+      version === undefined ? defaultVersion(value) : escapeVersion(Options.name(label("version"), `${version}`)),
     ttlMs: typeof ttl === "function" ? (value, key) => Options.toMillis(ttl(value as A, key as K)) : () => fixedTtl,
     lookup: (key) => Options.effect(lookupLabel, lookup(key)),
     loadTimeoutMs: Options.positiveDuration(label("loadTimeout"), options.loadTimeout ?? "30 seconds"),
@@ -80,7 +81,7 @@ export const make = <A, E, R, K = string>(
 export const build = <K, A, E, R>(
   pipeline: Pipeline<K, A, E, R>,
 ): Effect.Effect<Cache<K, A, E>, never, R | CacheStore | Scope.Scope> =>
-  detach(engine.build(internal.specOf(pipeline))) as Effect.Effect<Cache<K, A, E>, never, CacheStore | Scope.Scope>
+  detach(buildCache(internal.specOf(pipeline))) as Effect.Effect<Cache<K, A, E>, never, CacheStore | Scope.Scope>
 
 /** A Layer that provides the built cache as `service`. */
 export const layer = <I, K, A, E, R>(

@@ -4,7 +4,7 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { decodeReply, encodeOperations } from "../src/internal/store/entries.ts"
 import { APPLY } from "../src/internal/lua/protocol.ts"
-import { cacheNames, escape, GUARD_SUFFIX, keyOf, storeNames } from "../src/internal/store/names.ts"
+import { cacheNames, escape, CONTROL_SUFFIX, keyOf, storeNames } from "../src/internal/store/names.ts"
 import { shared } from "./support.ts"
 
 const redis = shared(startRedis())
@@ -118,7 +118,7 @@ const expectedKeys = ({ entry, lease, intents, handoff }) => ({
   lease: lease && { ...lease, owner: escape(lease.owner) },
   intents: intents && Object.fromEntries(intents.map(({ id, expiresAt }) => [escape(id), expiresAt])),
   handoff: handoff && { ...handoff, slot: Slot.join([handoff.slot]) },
-  guardExpiresAt: Protocol.expiry({ lease, intents, handoff }),
+  controlExpiresAt: Protocol.expiry({ lease, intents, handoff }),
 })
 
 const actualKeys = async (key, now) => {
@@ -126,19 +126,19 @@ const actualKeys = async (key, now) => {
     const [text, at] = await Promise.all([redis.admin.get(name), redis.admin.pexpiretime(name)])
     return text === null ? undefined : { text, expiresAt: at < 0 ? Infinity : at }
   }
-  const [entry, stored] = await Promise.all([read(names.entry(key)), read(names.entry(key) + GUARD_SUFFIX)])
+  const [entry, stored] = await Promise.all([read(names.entry(key)), read(names.entry(key) + CONTROL_SUFFIX)])
   const [line, ...rest] = (stored?.text ?? "{}").split("\n")
-  const guard = JSON.parse(line)
-  const intents = Object.entries(guard.intents ?? {}).filter(([, expiresAt]) => expiresAt > now)
-  const { owner, leaseUntil, handoffUntil, voided = false, awaited = false } = guard
+  const control = JSON.parse(line)
+  const intents = Object.entries(control.intents ?? {}).filter(([, expiresAt]) => expiresAt > now)
+  const { owner, leaseUntil, handoffUntil, voided = false, awaited = false } = control
   return {
     entry,
     lease:
-      leaseUntil > now ? { owner, number: Number(guard.number), expiresAt: leaseUntil, voided, awaited } : undefined,
+      leaseUntil > now ? { owner, number: Number(control.number), expiresAt: leaseUntil, voided, awaited } : undefined,
     intents: intents.length > 0 ? Object.fromEntries(intents) : undefined,
     handoff:
-      handoffUntil > now ? { slot: rest.join("\n"), below: Number(guard.below), expiresAt: handoffUntil } : undefined,
-    guardExpiresAt: stored?.expiresAt ?? -Infinity,
+      handoffUntil > now ? { slot: rest.join("\n"), below: Number(control.below), expiresAt: handoffUntil } : undefined,
+    controlExpiresAt: stored?.expiresAt ?? -Infinity,
   }
 }
 
@@ -207,9 +207,9 @@ test("the Lua and the pure state machine give the same replies, announcements an
 
 test.each([
   ["stores under a voided lease", "if not voided then merge", "if true then merge"],
-  ["ignores the lease's number", " and guard.number == digits(number)", ""],
+  ["ignores the lease's number", " and control.number == digits(number)", ""],
   ["hands off one number too far", "told < below", "told <= below"],
-  ["ignores intents", "guard.intents and true", "nil"],
+  ["ignores intents", "control.intents and true", "nil"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {
   expect(script).toContain(right)

@@ -9,7 +9,7 @@ import { type Join, makeFlights } from "./load/flight.ts"
 import { makeKeyCodec } from "./codec/key.ts"
 import type { Parts } from "./load/parts.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
-import { makeReads, valueOf } from "./read/get.ts"
+import { makeGets, valueOf } from "./read/get.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { openSession } from "./client/session.ts"
 import { makeCounters } from "./telemetry.ts"
@@ -45,7 +45,9 @@ const checked =
   }
 
 /** Builds a cache: opens its session, makes each strategy's hooks, and wraps them round the engine's own steps. */
-export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown>, never, CacheStore | Scope.Scope> =>
+export const buildCache = (
+  spec: Spec,
+): Effect.Effect<Cache<unknown, unknown, unknown>, never, CacheStore | Scope.Scope> =>
   Effect.gen(function* () {
     const { name } = spec
     const session = yield* openSession(name)
@@ -156,7 +158,7 @@ export const build = (spec: Spec): Effect.Effect<Cache<unknown, unknown, unknown
 
     return {
       ...writer,
-      ...makeReads(parts, keys, join, wraps),
+      ...makeGets(parts, keys, join, wraps),
       set,
       refresh,
       stats: Effect.sync(() => ({ ...counters })),

@@ -43,7 +43,7 @@ const vandalise = (value: typeof Basket.Type) => {
   for (const attempt of attempts) Result.try(attempt)
 }
 
-// The comparison goes by the encoded form, since a frozen Date carries guards of its own.
+// The comparison goes by the encoded form, since a frozen Date carries blockers of its own.
 const expectIntact = (value: typeof Basket.Type) => {
   const encode = Schema.encodeSync(Schema.toCodecJson(Basket))
   expect(encode(value)).toEqual(encode(basket()))

@@ -10,7 +10,7 @@ import type { Runtime } from "../runtime/runtime.ts"
 export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError) => void) => void
 
 /** The batched ways into one namespace. Each kind of call queues apart, so a burst of one does not starve the others. */
-export interface Channels {
+export interface Lanes {
   readonly claims: Lane
   readonly renewals: Lane
   /** Commits and releases. */
@@ -34,7 +34,7 @@ class Call<Input, Output> {
 
 const settle = <Output>(call: Call<unknown, Output>, output: Output | StoreError) => call.done(output)
 
-export const makeChannels = (runtime: Runtime, namespace: Namespace): Channels => {
+export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
 

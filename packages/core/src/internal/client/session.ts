@@ -3,7 +3,7 @@ import { CacheStore, type FeedEvent, type Namespace, type Service, StoreError } 
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
 import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../../store/Protocol.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
-import { type Channels, isStoreError, makeChannels } from "./lanes.ts"
+import { type Lanes, isStoreError, makeLanes } from "./lanes.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 
 /** An operation that changes a key's value. */
@@ -13,7 +13,7 @@ export type Change = Invalidate | Intend | Put | Expire
  * This process's dealings with one cache's namespace. Caches and writers of the same name share it, so each sees the
  * others' changes at once and none trusts a key whose invalidation is still owed.
  */
-export interface Session extends Pick<Channels, "renewals" | "endings" | "pace"> {
+export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   readonly namespace: Namespace
   readonly link: CacheContext<never, never, never>["link"]
   readonly filter: SharedFilter | undefined
@@ -47,7 +47,7 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
 
   const namespace = yield* store.open(cache, emit)
   const runtime = yield* makeRuntime
-  const channels = makeChannels(runtime, namespace)
+  const lanes = makeLanes(runtime, namespace)
 
   // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
   const send = (changes: ReadonlyArray<Change>) =>
@@ -56,8 +56,8 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
       let remaining = changes.length
       if (remaining === 0) resume(Effect.succeed(errors))
       changes.forEach((change, index) =>
-        channels.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
-          channels.changes(
+        lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
+          lanes.changes(
             () => change,
             (reply) => {
               errors[index] = isStoreError(reply) ? reply : filterError
@@ -101,7 +101,7 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
         ),
       ),
     claim: (id, operation, done) => {
-      const claim = () => channels.claims(operation, done as (reply: Reply | StoreError) => void)
+      const claim = () => lanes.claims(operation, done as (reply: Reply | StoreError) => void)
       if (!backlog.owes(id)) return claim()
       runtime
         .fork(backlog.settle(id))
@@ -109,10 +109,10 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
           Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
         )
     },
-    renewals: channels.renewals,
-    endings: channels.endings,
-    pace: channels.pace,
-    admit: (id) => Effect.callback((resume) => channels.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
+    renewals: lanes.renewals,
+    endings: lanes.endings,
+    pace: lanes.pace,
+    admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
     change: (changes, replay) =>
       Effect.map(send(changes), (errors) => {
         changes.forEach(({ key }, index) => {
@@ -136,7 +136,7 @@ const open = Effect.fnUntraced(function* (store: Service, cache: string) {
       test: (id) =>
         Effect.callback((resume) => {
           if (backlog.owes(id)) return resume(Effect.succeed(true))
-          channels.testFilter(id, (answer) =>
+          lanes.testFilter(id, (answer) =>
             resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(backlog.owes(id) || answer)),
           )
         }),

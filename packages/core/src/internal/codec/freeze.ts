@@ -6,12 +6,14 @@ const refuseChange = () => {
 
 // `Object.freeze` does not stop the methods of a Date, Map or Set, so those are covered by getters. Getters live in V8's
 // shared hidden class, and cost an object no memory.
-const guard = { get: () => refuseChange }
-const guardsFor = (methods: ReadonlyArray<string>): PropertyDescriptorMap =>
-  Object.fromEntries(methods.map((method) => [method, guard]))
+const blocker = { get: () => refuseChange }
+const blockersFor = (methods: ReadonlyArray<string>): PropertyDescriptorMap =>
+  Object.fromEntries(methods.map((method) => [method, blocker]))
 
-const dateGuards = guardsFor(Object.getOwnPropertyNames(Date.prototype).filter((method) => method.startsWith("set")))
-const collectionGuards = guardsFor(["add", "set", "delete", "clear"])
+const dateBlockers = blockersFor(
+  Object.getOwnPropertyNames(Date.prototype).filter((method) => method.startsWith("set")),
+)
+const collectionBlockers = blockersFor(["add", "set", "delete", "clear"])
 
 const freezeEach = (items: Iterable<unknown>): boolean => {
   let safe = true
@@ -29,8 +31,8 @@ const isRecord = (value: object): boolean => {
 export const freeze = (value: unknown): boolean => {
   if (typeof value !== "object" || value === null) return true
   if (value instanceof Date || value instanceof Map || value instanceof Set) {
-    const guards = value instanceof Date ? dateGuards : collectionGuards
-    if (Object.isExtensible(value)) Object.freeze(Object.defineProperties(value, guards))
+    const blockers = value instanceof Date ? dateBlockers : collectionBlockers
+    if (Object.isExtensible(value)) Object.freeze(Object.defineProperties(value, blockers))
     return value instanceof Date || freezeEach(value)
   }
   if (isRecord(value)) return freezeEach(Object.values(Object.freeze(value)))

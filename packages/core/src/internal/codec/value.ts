@@ -42,7 +42,7 @@ const shapeOnly = (name: string, value: unknown): unknown => {
 }
 
 /** The version that a Schema has by default: it changes when the shape of the JSON does. */
-export const fingerprint = (schema: Schema.Top): string => {
+export const defaultVersion = (schema: Schema.Top): string => {
   const shape = JSON.parse(JSON.stringify(Schema.toJsonSchemaDocument(schema), shapeOnly))
   return Bloom.fingerprint(canonical(shape))[1].toString(16).padStart(8, "0")
 }

@@ -7,12 +7,12 @@ import type { Join } from "../load/flight.ts"
 import type { KeyCodec } from "../codec/key.ts"
 import { lazily } from "../runtime/lazily.ts"
 import type { Parts } from "../load/parts.ts"
-import { makeReader } from "./storeReads.ts"
+import { makeStoreReads } from "./storeReads.ts"
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
-export const makeReads = <K, A, E>(
+export const makeGets = <K, A, E>(
   parts: Parts<A>,
   { idOf, snapshot, bare }: KeyCodec<K>,
   join: Join<K, A, E>,
@@ -21,7 +21,7 @@ export const makeReads = <K, A, E>(
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
   const { runtime, counters } = parts
-  const reader = makeReader(parts)
+  const storeReads = makeStoreReads(parts)
 
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
     Effect.suspend(() => {
@@ -44,7 +44,7 @@ export const makeReads = <K, A, E>(
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) =>
-        reader.read(id, (entry) =>
+        storeReads.read(id, (entry) =>
           resume(isHit(entry) ? Effect.succeed(select(entry)) : Effect.map(afterMiss(key, id, entry), select)),
         ),
       )
@@ -79,7 +79,7 @@ export const makeReads = <K, A, E>(
       let remaining = keys.length
       ids.forEach((id, index) => {
         const key = snapshot(keys[index]!, id)
-        reader.read(id, (entry) => {
+        storeReads.read(id, (entry) => {
           if (isHit(entry)) values[index] = valueOf(entry)
           else misses.push(Effect.map(afterMiss(key, id, entry), (found) => (values[index] = valueOf(found))))
           if (--remaining > 0) return
@@ -93,7 +93,7 @@ export const makeReads = <K, A, E>(
     const list = Array.from(keys)
     const direct = wraps.get === undefined && readEntry === undefined && list.length > 0
     return attempt(() => {
-      reader.keepTogether()
+      storeReads.keepTogether()
       return direct ? getTogether(list) : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
     })
   }

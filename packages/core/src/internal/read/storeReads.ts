@@ -5,7 +5,7 @@ import type { Parts } from "../load/parts.ts"
 
 type Listener<A> = (entry: Entry<A> | undefined) => void
 
-export interface Reader<A> {
+export interface StoreReads<A> {
   /** Reads a key's entry from the store. It is `undefined` if there is none, it does not decode, or the store is down. */
   readonly read: (id: string, listener: Listener<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
@@ -29,7 +29,7 @@ class Read<A> {
  * Callers of one key share a read only until it is sent. One who comes later might have begun after an invalidation
  * that the read missed, and so gets a read of its own.
  */
-export const makeReader = <A>({ runtime, session, codec, counters, retained }: Parts<A>): Reader<A> => {
+export const makeStoreReads = <A>({ runtime, session, codec, counters, retained }: Parts<A>): StoreReads<A> => {
   let unsent = new Map<string, Read<A>>()
 
   const { submit, keepTogether } = makeBatcher<Read<A>, string | undefined>(runtime, {
@@ -57,7 +57,7 @@ export const makeReader = <A>({ runtime, session, codec, counters, retained }: P
     },
   })
 
-  const read: Reader<A>["read"] = (id, listener) => {
+  const read: StoreReads<A>["read"] = (id, listener) => {
     if (session.distrusts(id)) return listener(undefined)
     const shared = unsent.get(id)
     if (shared !== undefined) {

@@ -13,7 +13,7 @@ export type Send = (changes: ReadonlyArray<Change>, replay: boolean) => Effect.E
 
 /** One transaction's intent on some keys of one cache. */
 export interface Intents {
-  /** Records it on more keys, and gives the store's failure. Keys that failed are held only if `regardless`. */
+  /** Records it on more keys, and gives the store's failure. Keys that failed are renewed only if `regardless`. */
   readonly add: (ids: ReadonlyArray<string>, regardless: boolean) => Effect.Effect<StoreError | undefined>
   /** Invalidates every key, ending the intent if `final`. Gives a failure only if some key may have been stored since. */
   readonly confirm: (final: boolean) => Effect.Effect<StoreError | undefined>

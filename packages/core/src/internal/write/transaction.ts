@@ -6,8 +6,8 @@ import { isActive, type SqlTransaction, sqlTransactionIn } from "../../unstable.
 const SQL_POLL_MS = 100
 
 /** What a transaction has done to one cache, and must confirm when it ends. */
-export interface Hold {
-  /** Invalidates what is held. Unless this is `final`, it stays out of the store for one more term. */
+export interface Obligation {
+  /** Invalidates its keys. Unless this is `final`, they stay out of the store for one more term. */
   readonly confirm: (final: boolean) => Effect.Effect<void, CacheError>
   /** Stops renewing. */
   readonly letGo: Effect.Effect<void>
@@ -15,16 +15,16 @@ export interface Hold {
 
 /** What the outermost `write` or `CacheWriter.transaction` shares with those inside it. */
 export class Transaction {
-  private readonly holds = new Map<object, Hold>()
+  private readonly obligations = new Map<object, Obligation>()
   private readonly sql = new Set<SqlTransaction>()
   private inside = 0
   /** A mutation that failed may still land, so the intents are then left to expire. */
   private doubtful = false
 
-  /** The one hold for `owner`, so that changing a key a thousand times costs no more than changing it once. */
-  hold<H extends Hold>(owner: object, make: () => H): H {
-    if (!this.holds.has(owner)) this.holds.set(owner, make())
-    return this.holds.get(owner) as H
+  /** The one obligation for `owner`, so that changing a key a thousand times costs no more than changing it once. */
+  oblige<H extends Obligation>(owner: object, make: () => H): H {
+    if (!this.obligations.has(owner)) this.obligations.set(owner, make())
+    return this.obligations.get(owner) as H
   }
 
   enter(sql: SqlTransaction | undefined): void {
@@ -37,13 +37,13 @@ export class Transaction {
     this.doubtful ||= failed
   }
 
-  /** Confirms every hold. While a forked fiber is still at work on a change, the keys stay out of the store. */
+  /** Confirms every obligation. While a forked fiber is still at work on a change, the keys stay out of the store. */
   readonly confirm: Effect.Effect<void, CacheError> = Effect.suspend(() => {
     const awaitsCommit = [...this.sql].some(isActive)
     const last = this.inside === 0 && !awaitsCommit
-    const end = (hold: Hold) =>
-      Effect.exit(Effect.andThen(last ? hold.letGo : Effect.void, hold.confirm(last && !this.doubtful)))
-    const ends = Effect.forEach(this.holds.values(), end, { concurrency: "unbounded" })
+    const end = (obligation: Obligation) =>
+      Effect.exit(Effect.andThen(last ? obligation.letGo : Effect.void, obligation.confirm(last && !this.doubtful)))
+    const ends = Effect.forEach(this.obligations.values(), end, { concurrency: "unbounded" })
     return Effect.flatMap(
       awaitsCommit ? Effect.andThen(this.outlastSql, ends) : ends,
       (exits) => exits.find(Exit.isFailure) ?? Effect.void,

@@ -49,7 +49,7 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
   const clear = counted(session.clear)
 
   const intentsOf = (transaction: Transaction) =>
-    transaction.hold(session, () => {
+    transaction.oblige(session, () => {
       const intents = makeIntents(runtime, send)
       return { ...intents, confirm: (final) => orUnavailable(intents.confirm(final), "unconfirmed") }
     })
@@ -75,14 +75,14 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
       return inSpan(transact(subject(member), options, body), member)
     })
 
-  /** Makes a change at once, or with `held` where it is part of a transaction that has not committed yet. */
+  /** Makes a change at once, or with `pending` where it is part of a transaction that has not committed yet. */
   const announce = (
     member: string,
     now: Effect.Effect<StoreError | undefined>,
-    held: (transaction: Transaction) => Effect.Effect<StoreError | undefined>,
+    pending: (transaction: Transaction) => Effect.Effect<StoreError | undefined>,
   ) => {
     const effect = Effect.flatMap(isEnclosed(subject(member)), (enclosed) =>
-      orUnavailable(enclosed ? transact(subject(member), undefined, held) : now, "owed"),
+      orUnavailable(enclosed ? transact(subject(member), undefined, pending) : now, "owed"),
     )
     return inSpan(Effect.uninterruptible(effect), member)
   }
@@ -94,7 +94,10 @@ export const makeWriter = <K>({ name, idOf, session, runtime, counters }: Writer
     })
 
   const invalidateAll = announce("invalidateAll", clear, (transaction) => {
-    transaction.hold(session.clear, () => ({ confirm: () => orUnavailable(clear, "unconfirmed"), letGo: Effect.void }))
+    transaction.oblige(session.clear, () => ({
+      confirm: () => orUnavailable(clear, "unconfirmed"),
+      letGo: Effect.void,
+    }))
     return clear
   })
 

@@ -24,7 +24,7 @@ export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore.KeyVal
   function* () {
     const store = yield* KeyValueStore.KeyValueStore
     const clock = yield* Clock.Clock
-    const coordination = yield* makeStateTable(Infinity)
+    const control = yield* makeStateTable(Infinity)
     const lock = Semaphore.makeUnsafe(1)
 
     const atomically = <A>(effect: Effect.Effect<A, KeyValueStore.KeyValueStoreError>) =>
@@ -65,13 +65,13 @@ export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore.KeyVal
           Effect.gen(function* () {
             const address = addressOf(cache, key)
             const entry = yield* entryAt(address)
-            const result = f({ ...coordination.get(address), entry })
+            const result = f({ ...control.get(address), entry })
             if (result.state.entry !== entry) yield* save(address, result.state.entry)
-            coordination.set(address, { ...result.state, entry: undefined })
+            control.set(address, { ...result.state, entry: undefined })
             return result
           }),
         ),
-      keys: (cache) => Effect.map(sweep, (stored) => new Set(keysOf(cache, [...coordination.addresses(), ...stored]))),
+      keys: (cache) => Effect.map(sweep, (stored) => new Set(keysOf(cache, [...control.addresses(), ...stored]))),
     }
   },
 )

@@ -1,12 +1,12 @@
 import { Effect } from "effect"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import type { Shards } from "./roster.ts"
+import type { Roster } from "./roster.ts"
 
-/** Gives a function to call whenever the shards change. It logs each outage once, and its end once. */
-export const makeOutageLog = (log: (entry: Effect.Effect<void>) => void): ((shards: Shards) => void) => {
+/** Gives a function to call whenever the roster changes. It logs each outage once, and its end once. */
+export const makeOutageLog = (log: (entry: Effect.Effect<void>) => void): ((roster: Roster) => void) => {
   let outage: { readonly since: number; explained: boolean } | undefined
-  return (shards) => {
-    const failures = shards.failures()
+  return (roster) => {
+    const failures = roster.failures()
     if (failures.length > 0 && outage === undefined) {
       outage = { since: performance.now(), explained: false }
       log(Effect.logWarning(`Redis is unavailable: ${failures[0]!.message}. Caches go on without it until it is back.`))
@@ -18,7 +18,7 @@ export const makeOutageLog = (log: (entry: Effect.Effect<void>) => void): ((shar
       outage.explained = true
       log(Effect.logError(`Redis cannot be used as it is set up. ${mistake.message}`))
     }
-    if (failures.length > 0 || shards.all().some(({ connection }) => connection === undefined)) return
+    if (failures.length > 0 || roster.all().some(({ connection }) => connection === undefined)) return
     log(Effect.logInfo(`Redis is back after ${((performance.now() - outage.since) / 1000).toFixed(1)} s.`))
     outage = undefined
   }

@@ -14,8 +14,8 @@ const TRUST_MS = Store.MAX_FEED_LAG_MS - 250
 const FIRST_RETRY_MS = 25
 const LAST_RETRY_MS = 500
 
-/** What every shard of one store has in common. */
-export interface ShardSettings {
+/** What every primary of one store has in common. */
+export interface PrimarySettings {
   readonly access: Access
   readonly mode: Mode
   readonly names: StoreNames
@@ -24,9 +24,9 @@ export interface ShardSettings {
   readonly now: () => number
 }
 
-/** What a shard reports. */
-export interface ShardListener {
-  readonly message: (text: string, heardOn: Shard) => void
+/** What a primary reports. */
+export interface PrimaryListener {
+  readonly message: (text: string, heardOn: Primary) => void
   /** Announcements may have been missed up to now. */
   readonly subscribed: () => void
   /** A connection that was in use is gone, and its server may have lost what it acknowledged. */
@@ -39,7 +39,7 @@ export interface ShardListener {
  * One primary: a connection for commands and one for the feed, kept up until `close`. It is also the breaker. Without
  * a `connection` calls fail at once, and only its own attempts to reconnect touch the server.
  */
-export class Shard {
+export class Primary {
   connection: Connection | undefined
   /** Why there is no connection. `undefined` until the first attempt ends. */
   failure: Failure | undefined
@@ -53,8 +53,8 @@ export class Shard {
   readonly settled: Promise<void>
 
   readonly address: Address
-  private readonly settings: ShardSettings
-  private readonly listener: ShardListener
+  private readonly settings: PrimarySettings
+  private readonly listener: PrimaryListener
   private readonly heartbeats: string
   private readonly closing = new AbortController()
   private commands: Connection | undefined
@@ -62,7 +62,7 @@ export class Shard {
   private unheardBeats = 0
   private settle!: () => void
 
-  constructor(address: Address, settings: ShardSettings, listener: ShardListener) {
+  constructor(address: Address, settings: PrimarySettings, listener: PrimaryListener) {
     this.address = address
     this.settings = settings
     this.listener = listener
@@ -122,7 +122,7 @@ export class Shard {
     }
   }
 
-  /** Publishes the time to this shard's own subscriber. Fails unless the server is fit to be a primary. */
+  /** Publishes the time to this primary's own subscriber. Fails unless the server is fit to be a primary. */
   private async beat({ send, label }: Connection): Promise<void> {
     await sendCall(send, invoke(HEARTBEAT, [], [this.heartbeats, String(this.settings.now())]))
     if (this.settings.mode !== "cluster") return
@@ -133,7 +133,7 @@ export class Shard {
   /** Sends a heartbeat, and mends the feed if that does not come back. Only a failure of `commands` is thrown. */
   private async checkFeed(commands: Connection): Promise<void> {
     if (this.feed === undefined) {
-      // Redis's death closes the feed too. The shard is deaf only if it still answers afterwards.
+      // Redis's death closes the feed too. The primary is deaf only if it still answers afterwards.
       await this.beat(commands)
       this.deaf = true
       this.listener.changed()

@@ -2,10 +2,10 @@ import { StoreError } from "@seawall/core"
 import { setTimeout as sleep } from "node:timers/promises"
 import { type Address, formatAddress } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
-import { Shard, type ShardListener, type ShardSettings } from "./primary.ts"
+import { Primary, type PrimaryListener, type PrimarySettings } from "./primary.ts"
 import type { Layout, Topology } from "./topology.ts"
 
-const SLOTS = 16_384
+const HASH_SLOTS = 16_384
 const DISCOVERY_MS = 500
 /** A healthy Cluster tells of its own changes by redirecting, so its layout is fetched only every so many rounds. */
 const ROUNDS_PER_ROUTINE_LOOK = 4
@@ -13,20 +13,20 @@ const ROUNDS_PER_ROUTINE_LOOK = 4
 const REDIRECT_MS = 5_000
 
 /** The store's primaries, kept in step with the topology. */
-export interface Shards {
+export interface Roster {
   /** Resolves when the first discovery and every first attempt to connect have ended. */
   readonly started: Promise<void>
-  readonly all: () => ReadonlyArray<Shard>
-  readonly owner: (slot: number) => Shard | undefined
+  readonly all: () => ReadonlyArray<Primary>
+  readonly owner: (hashSlot: number) => Primary | undefined
   /** Everything that keeps a key out of reach. */
   readonly failures: () => ReadonlyArray<Failure>
   /**
    * Whether a message is the Cluster's copy of one that another feed hears at first hand. The Cluster may drop a copy,
    * so copies count only for a primary that this store does not know yet.
    */
-  readonly isCopy: (origin: string, heardOn: Shard) => boolean
-  /** Follows a redirect. With `slot`, the address is that slot's new owner. */
-  readonly follow: (announced: Address, slot: number | undefined) => Promise<Shard>
+  readonly isCopy: (origin: string, heardOn: Primary) => boolean
+  /** Follows a redirect. With `hashSlot`, the address is that hashSlot's new owner. */
+  readonly follow: (announced: Address, hashSlot: number | undefined) => Promise<Primary>
   /** Fetches the layout now, and waits for any new primary. */
   readonly refresh: () => Promise<void>
   /** How many times a connection in use was lost. A cursor means nothing once this has changed. */
@@ -35,14 +35,14 @@ export interface Shards {
 }
 
 interface Member {
-  readonly shard: Shard
+  readonly primary: Primary
   readonly address: Address
   keepUntil: number
 }
 
-export const makeShards = (topology: Topology, settings: ShardSettings, listener: ShardListener): Shards => {
+export const makeRoster = (topology: Topology, settings: PrimarySettings, listener: PrimaryListener): Roster => {
   const members = new Map<string, Member>()
-  const owners = Array.from<Shard | undefined>({ length: settings.mode === "cluster" ? SLOTS : 1 })
+  const owners = Array.from<Primary | undefined>({ length: settings.mode === "cluster" ? HASH_SLOTS : 1 })
   const closing = new AbortController()
   let undiscovered: Failure = new StoreError({ message: "no primary is known" })
   let redirected = false
@@ -52,13 +52,13 @@ export const makeShards = (topology: Topology, settings: ShardSettings, listener
     losses++
     listener.lost()
   }
-  const all = () => Array.from(members.values(), ({ shard }) => shard)
+  const all = () => Array.from(members.values(), ({ primary }) => primary)
   const dial = (announced: Address) => topology.translate?.(announced) ?? announced
 
   const enlist = (address: Address): Member => {
     const id = formatAddress(address)
     const member = members.get(id) ?? {
-      shard: new Shard(address, settings, { ...listener, lost }),
+      primary: new Primary(address, settings, { ...listener, lost }),
       address,
       keepUntil: 0,
     }
@@ -67,22 +67,22 @@ export const makeShards = (topology: Topology, settings: ShardSettings, listener
   }
 
   const adopt = (layout: Layout) => {
-    const listed = new Set<Shard>()
+    const listed = new Set<Primary>()
     owners.fill(undefined)
     for (const { address, from, to } of layout) {
-      const { shard } = enlist(dial(address))
-      listed.add(shard)
-      owners.fill(shard, from, to + 1)
+      const { primary } = enlist(dial(address))
+      listed.add(primary)
+      owners.fill(primary, from, to + 1)
     }
-    for (const [id, { shard, keepUntil }] of members) {
-      if (listed.has(shard) || (keepUntil > performance.now() && shard.failure === undefined)) continue
+    for (const [id, { primary, keepUntil }] of members) {
+      if (listed.has(primary) || (keepUntil > performance.now() && primary.failure === undefined)) continue
       members.delete(id)
-      shard.close()
+      primary.close()
     }
   }
 
   const discover = async () => {
-    const live = [...members.values()].flatMap(({ shard: { connection }, address }) =>
+    const live = [...members.values()].flatMap(({ primary: { connection }, address }) =>
       connection ? [[connection, address] as const] : [],
     )
     redirected = false
@@ -98,7 +98,7 @@ export const makeShards = (topology: Topology, settings: ShardSettings, listener
   const refresh = async () => {
     if (closing.signal.aborted) return
     await discover()
-    await Promise.all(all().map((shard) => shard.settled))
+    await Promise.all(all().map((primary) => primary.settled))
   }
 
   const failures = () => (members.size === 0 ? [undiscovered] : all().flatMap(({ failure }) => failure ?? []))
@@ -119,25 +119,25 @@ export const makeShards = (topology: Topology, settings: ShardSettings, listener
     all,
     failures,
     refresh,
-    owner: (slot) => owners[slot],
+    owner: (hashSlot) => owners[hashSlot],
     isCopy: (origin, heardOn) => heardOn.hears !== origin && all().some(({ hears }) => hears === origin),
     losses: () => losses,
-    follow: async (announced, slot) => {
+    follow: async (announced, hashSlot) => {
       if (closing.signal.aborted) throw new StoreError({ message: "the store has closed" })
       const address = dial(announced)
-      // A slot that moved to a stranger may have failed over, which must be known before the stranger answers.
-      if (slot !== undefined && !members.has(formatAddress(address))) lost()
+      // A hash slot that moved to a stranger may have failed over, which must be known before the stranger answers.
+      if (hashSlot !== undefined && !members.has(formatAddress(address))) lost()
       const member = enlist(address)
       member.keepUntil = performance.now() + REDIRECT_MS
-      if (slot !== undefined) owners[slot] = member.shard
+      if (hashSlot !== undefined) owners[hashSlot] = member.primary
       redirected = true
-      await member.shard.settled
-      return member.shard
+      await member.primary.settled
+      return member.primary
     },
     close: () => {
       closing.abort()
       topology.close?.()
-      for (const shard of all()) shard.close()
+      for (const primary of all()) primary.close()
     },
   }
 }

@@ -1,12 +1,12 @@
 import { StoreError } from "@seawall/core"
-import slotOf from "cluster-key-slot"
+import hashSlotOf from "cluster-key-slot"
 import { Effect } from "effect"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Connection, Request } from "./connection.ts"
 import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"
 import { type Call, sendCall } from "./script.ts"
-import type { Shard } from "./primary.ts"
-import type { Shards } from "./roster.ts"
+import type { Primary } from "./primary.ts"
+import type { Roster } from "./roster.ts"
 
 const MAX_REDIRECTS = 5
 const MIGRATION_POLL_MS = 5
@@ -16,11 +16,11 @@ const REDIRECT = /^(MOVED|ASK) (\d+) (.*):(\d+)$/
 /** Takes calls to the primary that serves their keys. Every rejection is a `StoreError`. */
 export interface Router {
   readonly clustered: boolean
-  readonly shards: Shards
-  /** Sends a call whose keys are all in the slot of `key`. It is sent again only where Redis says that it did not run. */
+  readonly roster: Roster
+  /** Sends a call whose keys are all in the hash slot of `key`. It is sent again only where Redis says that it did not run. */
   readonly call: <Reply>(key: string, call: Call) => Promise<Reply>
   /** Sends a call that has no key. */
-  readonly callOn: <Reply>(shard: Shard, call: Call) => Promise<Reply>
+  readonly callOn: <Reply>(primary: Primary, call: Call) => Promise<Reply>
   /** Takes note of an error that a script met on `key`, and gives it as a `StoreError`. */
   readonly scriptError: (key: string, reply: string) => StoreError
 }
@@ -41,24 +41,26 @@ export const attempt = <A>(run: () => Promise<A>): Effect.Effect<A, StoreError> 
 /** Fails a walk with a cursor if a connection was lost on the way, since it may then have skipped keys. */
 export const unbroken = <A>(router: Router, walk: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.suspend(() => {
-    const losses = router.shards.losses()
+    const losses = router.roster.losses()
     const broken = () => new StoreError({ message: "a connection to Redis was lost half-way" })
-    return Effect.filterOrFail(walk, () => router.shards.losses() === losses, broken)
+    return Effect.filterOrFail(walk, () => router.roster.losses() === losses, broken)
   })
 
-export const makeRouter = (shards: Shards, clustered: boolean, timeoutMs: number): Router => {
-  const ownerOf = (key: string) => shards.owner(clustered ? slotOf(key) : 0)
+export const makeRouter = (roster: Roster, clustered: boolean, timeoutMs: number): Router => {
+  const ownerOf = (key: string) => roster.owner(clustered ? hashSlotOf(key) : 0)
 
-  const outOfReach = (shard: Shard | undefined): StoreError =>
-    toStoreError(shard?.failure ?? shards.failures()[0] ?? new StoreError({ message: "no primary serves the key yet" }))
+  const outOfReach = (primary: Primary | undefined): StoreError =>
+    toStoreError(
+      primary?.failure ?? roster.failures()[0] ?? new StoreError({ message: "no primary serves the key yet" }),
+    )
 
   const noticeUnfit = (connection: Connection | undefined, error: unknown) => {
     if (isRefusal(error, UNFIT)) connection?.close(error)
   }
 
-  const callOn = <Reply>(shard: Shard | undefined, call: Call, asking = false): Promise<Reply> => {
-    const connection = shard?.connection
-    if (connection === undefined) return Promise.reject(outOfReach(shard))
+  const callOn = <Reply>(primary: Primary | undefined, call: Call, asking = false): Promise<Reply> => {
+    const connection = primary?.connection
+    if (connection === undefined) return Promise.reject(outOfReach(primary))
     if (clustered) connection.cork()
     const ask = (request: Request) => {
       connection.send({ name: "asking", args: [] }).catch(() => {})
@@ -71,25 +73,25 @@ export const makeRouter = (shards: Shards, clustered: boolean, timeoutMs: number
   }
 
   const callInCluster = async <Reply>(key: string, call: Call): Promise<Reply> => {
-    let shard = ownerOf(key)
+    let primary = ownerOf(key)
     let asking = false
     let waitUntil: number | undefined
     for (let redirects = 0; ; redirects++) {
       try {
-        return await callOn<Reply>(shard, call, asking)
+        return await callOn<Reply>(primary, call, asking)
       } catch (error) {
         if (isRefusal(error, REDIRECT) && redirects < MAX_REDIRECTS) {
-          const [, kind, slot, host, port] = REDIRECT.exec(error.reply)!
+          const [, kind, hashSlot, host, port] = REDIRECT.exec(error.reply)!
           asking = kind === "ASK"
-          const address = { host: host || shard!.address.host, port: Number(port) }
-          shard = await shards.follow(address, asking ? undefined : Number(slot))
+          const address = { host: host || primary!.address.host, port: Number(port) }
+          primary = await roster.follow(address, asking ? undefined : Number(hashSlot))
           continue
         }
-        // A call with several keys cannot run until its slot has finished moving.
+        // A call with several keys cannot run until its hash slot has finished moving.
         waitUntil ??= performance.now() + Math.min(timeoutMs, MAX_MIGRATION_WAIT_MS)
         if (!isRefusal(error, /^TRYAGAIN/) || performance.now() > waitUntil) throw error
         await sleep(MIGRATION_POLL_MS)
-        shard = ownerOf(key)
+        primary = ownerOf(key)
         asking = false
         redirects = 0
       }
@@ -98,7 +100,7 @@ export const makeRouter = (shards: Shards, clustered: boolean, timeoutMs: number
 
   return {
     clustered,
-    shards,
+    roster,
     callOn,
     call: clustered ? callInCluster : (key, call) => callOn(ownerOf(key), call),
     scriptError: (key, reply) => {

@@ -5,7 +5,7 @@ import { diagnose } from "./failures.ts"
 import { parseUrl } from "./url.ts"
 import { fieldsOf, type Mode, vetKind } from "../store/vetting.ts"
 
-/** Which primary serves which slots. Outside Cluster there is only slot 0. */
+/** Which primary serves which hash slots. Outside Cluster there is only hash slot 0. */
 export type Layout = ReadonlyArray<{ readonly address: Address; readonly from: number; readonly to: number }>
 
 /** Finds the primaries. It lives as long as one store. */
@@ -124,7 +124,7 @@ export const cluster = (options: {
   let known: ReadonlyArray<Address> = []
   let turn = 0
 
-  const slots = async (connection: Connection, asked: Address): Promise<Layout> => {
+  const hashSlots = async (connection: Connection, asked: Address): Promise<Layout> => {
     const reply = await connection.send<SlotsReply>({ name: "cluster", args: ["SLOTS"] })
     // A node with no name for itself means the host that it was reached on.
     const toAddress = ([host, port]: SlotsReply[number][2]) => ({ host: host || asked.host, port })
@@ -135,9 +135,9 @@ export const cluster = (options: {
 
   const discover: Topology["discover"] = async (live, timeoutMs) => {
     // Primaries take turns, so that one with an old view cannot keep the store on it.
-    if (live.size > 0) return slots(...[...live][turn++ % live.size]!)
+    if (live.size > 0) return hashSlots(...[...live][turn++ % live.size]!)
     const candidates = new Map([...seeds, ...known].map((address) => [formatAddress(address), address]))
-    const ask = (address: Address) => enquirer.ask(address, timeoutMs, (connection) => slots(connection, address))
+    const ask = (address: Address) => enquirer.ask(address, timeoutMs, (connection) => hashSlots(connection, address))
     return Promise.any([...candidates.values()].map(ask))
       .catch(({ errors }: AggregateError) => Promise.reject(mostTelling(errors)))
       .finally(enquirer.close)

@@ -1,5 +1,5 @@
 import type { StoreError } from "@seawall/core"
-import slotOf from "cluster-key-slot"
+import hashSlotOf from "cluster-key-slot"
 import { MAX_BYTES } from "../lua/common.ts"
 import { type Router, toStoreError } from "./router.ts"
 
@@ -11,7 +11,7 @@ export interface Batch<Item, Reply> {
   readonly keyOf: (item: Item) => string
   /** About how many bytes an item sends or fetches. */
   readonly sizeOf: (item: Item) => number
-  /** Sends items of one slot. It may answer only the first few, if the others did not run. */
+  /** Sends items of one hash slot. It may answer only the first few, if the others did not run. */
   readonly send: (items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply | StoreError>>
 }
 
@@ -26,15 +26,15 @@ const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Ite
   }
 }
 
-const sendBySlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
-  const slots = new Map<number, Array<number>>()
+const sendByHashSlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  const hashSlots = new Map<number, Array<number>>()
   items.forEach((item, index) => {
-    const slot = slotOf(batch.keyOf(item))
-    if (!slots.get(slot)?.push(index)) slots.set(slot, [index])
+    const hashSlot = hashSlotOf(batch.keyOf(item))
+    if (!hashSlots.get(hashSlot)?.push(index)) hashSlots.set(hashSlot, [index])
   })
   const replies = Array<Reply | StoreError>(items.length)
   await Promise.all(
-    Array.from(slots.values(), async (indices) => {
+    Array.from(hashSlots.values(), async (indices) => {
       const answered = await sendAll(
         indices.map((index) => items[index]!),
         batch,
@@ -64,7 +64,7 @@ export const sendInWaves = async <Item, Reply>(
       if (bytes > MAX_BYTES && to > from) break
     }
     const wave = items.slice(from, to)
-    replies.push(...(await (router.clustered ? sendBySlot(wave, batch) : sendAll(wave, batch))))
+    replies.push(...(await (router.clustered ? sendByHashSlot(wave, batch) : sendAll(wave, batch))))
   }
   return replies
 }

@@ -1,142 +1,142 @@
 /**
- * `Protocol.step` in Lua. A key's state is two Redis keys: its entry and its guard.
+ * `Protocol.step` in Lua. A key's state is two Redis keys: its entry and its control record.
  *
  * @module
  */
 import { Protocol } from "@seawall/core"
 import { type Script, script } from "../client/script.ts"
 import { COMMON } from "./common.ts"
-import { GUARDS } from "./coordination.ts"
+import { CONTROL } from "./control.ts"
 import { SLOTS } from "./slots.ts"
 
 /**
- * KEYS are every operation's entry, then every operation's guard. ARGV is the feed, the operations as JSON, and the
+ * KEYS are every operation's entry, then every operation's control record. ARGV is the feed, the operations as JSON, and the
  * texts that those refer to by position. In an operation, false stands for "none" and, as a ttl, for "never".
  */
-export const APPLY: Script = script(String.raw`${GUARDS}${SLOTS}
+export const APPLY: Script = script(String.raw`${CONTROL}${SLOTS}
 local REFUSED, ACCEPTED = 0, 1
 local operations = cjson.decode(ARGV[3])
 local count = #operations
 
 -- One look at all the keys spares a cold fill most of its reads.
 local noEntries = count > 1 and call('EXISTS', unpack(KEYS, 1, count)) == 0
-local noGuards = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', unpack(KEYS, count + 1)) == 0
+local noControls = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', unpack(KEYS, count + 1)) == 0
 local touched = {}
 local function entryOf(key) return (touched[key] or not noEntries) and get(key) end
 
 local steps = {}
 local lastNumber = micros
 
-function steps.Claim(key, guardKey, guard, owner, leaseMs, version, seen, told, wait)
+function steps.Claim(key, controlKey, control, owner, leaseMs, version, seen, told, wait)
   local entry = entryOf(key)
   entry = entry and narrow(entry, version)
   seen = seen and ARGV[seen]
   if entry and (not seen or string.sub(entry, 2, math.min(#seen + 1, #entry - 1)) ~= seen) then
     return { 'Filled', entry }
   end
-  local below = guard.below and tonumber(guard.below) or 0
-  if guard.handoff and told and told < below and string.match(guard.handoff, HEADER, 2) == version then
-    return { 'HandedOff', guard.handoff, below }
+  local below = control.below and tonumber(control.below) or 0
+  if control.handoff and told and told < below and string.match(control.handoff, HEADER, 2) == version then
+    return { 'HandedOff', control.handoff, below }
   end
-  if guard.owner and guard.owner ~= owner then
-    if wait and not guard.awaited then
-      guard.awaited = true
-      evenIfFull(guardKey)
-      writeGuard(guardKey, guard)
+  if control.owner and control.owner ~= owner then
+    if wait and not control.awaited then
+      control.awaited = true
+      evenIfFull(controlKey)
+      writeControl(controlKey, control)
     end
-    return { 'Busy', tonumber(guard.number), guard.leaseUntil - now }
+    return { 'Busy', tonumber(control.number), control.leaseUntil - now }
   end
-  local number = guard.number and tonumber(guard.number)
+  local number = control.number and tonumber(control.number)
   if not number then
     -- Numbers rise within one script too, and stay above a hand-off's even if the clock has been set back.
     if touched[key] then lastNumber = lastNumber + 1 end
     number = math.max(lastNumber, below)
-    guard.owner, guard.number, guard.voided = owner, digits(number), guard.intents and true
+    control.owner, control.number, control.voided = owner, digits(number), control.intents and true
   end
-  guard.leaseUntil = now + leaseMs
-  writeGuard(guardKey, guard)
+  control.leaseUntil = now + leaseMs
+  writeControl(controlKey, control)
   return number
 end
 
-local function holds(guardKey, guard, owner, number)
-  evenIfFull(guardKey)
-  return guard.owner == owner and guard.number == digits(number)
+local function holds(controlKey, control, owner, number)
+  evenIfFull(controlKey)
+  return control.owner == owner and control.number == digits(number)
 end
 
-function steps.Renew(key, guardKey, guard, owner, number, leaseMs)
-  if not holds(guardKey, guard, owner, number) then return REFUSED end
-  guard.leaseUntil = now + leaseMs
-  writeGuard(guardKey, guard)
+function steps.Renew(key, controlKey, control, owner, number, leaseMs)
+  if not holds(controlKey, control, owner, number) then return REFUSED end
+  control.leaseUntil = now + leaseMs
+  writeControl(controlKey, control)
   return ACCEPTED
 end
 
-function steps.Release(key, guardKey, guard, owner, number)
-  if not holds(guardKey, guard, owner, number) then return REFUSED end
-  local awaited = guard.awaited
-  dropLease(guard)
-  writeGuard(guardKey, guard)
+function steps.Release(key, controlKey, control, owner, number)
+  if not holds(controlKey, control, owner, number) then return REFUSED end
+  local awaited = control.awaited
+  dropLease(control)
+  writeControl(controlKey, control)
   if awaited then announce('Released', key) end
   return ACCEPTED
 end
 
-function steps.Commit(key, guardKey, guard, owner, number, version, entry, ttl, changed)
-  if not holds(guardKey, guard, owner, number) then return REFUSED end
-  local awaited, voided = guard.awaited, guard.voided
+function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed)
+  if not holds(controlKey, control, owner, number) then return REFUSED end
+  local awaited, voided = control.awaited, control.voided
   entry = entry and ARGV[entry]
   if awaited and entry then
-    guard.handoff, guard.handoffUntil = entry, now + ${Protocol.HANDOFF_MS}
-    guard.below = digits(voided and number or number + 1)
+    control.handoff, control.handoffUntil = entry, now + ${Protocol.HANDOFF_MS}
+    control.below = digits(voided and number or number + 1)
   end
-  dropLease(guard)
-  writeGuard(guardKey, guard)
+  dropLease(control)
+  writeControl(controlKey, control)
   if not voided then merge(key, entryOf(key), version, entry, ttl) end
   if changed and not voided then announce('Changed', key) elseif awaited then announce('Released', key) end
   return voided and REFUSED or ACCEPTED
 end
 
 -- The lease is voided but left held: deleting it would let a second loader start beside the first.
-local function change(key, guardKey, guard, intentsChanged)
-  if intentsChanged or (guard.owner and not guard.voided) then
-    guard.voided = guard.owner and true
-    writeGuard(guardKey, guard)
+local function change(key, controlKey, control, intentsChanged)
+  if intentsChanged or (control.owner and not control.voided) then
+    control.voided = control.owner and true
+    writeControl(controlKey, control)
   end
   announce('Changed', key)
   return ACCEPTED
 end
 
-function steps.Invalidate(key, guardKey, guard, intent)
+function steps.Invalidate(key, controlKey, control, intent)
   call('UNLINK', key)
-  local ended = intent and guard.intents and guard.intents[intent]
+  local ended = intent and control.intents and control.intents[intent]
   if ended then
-    guard.intents[intent] = nil
-    if not next(guard.intents) then guard.intents = nil end
+    control.intents[intent] = nil
+    if not next(control.intents) then control.intents = nil end
   end
-  return change(key, guardKey, guard, ended)
+  return change(key, controlKey, control, ended)
 end
 
-function steps.Intend(key, guardKey, guard, intent, ttl)
+function steps.Intend(key, controlKey, control, intent, ttl)
   call('UNLINK', key)
-  guard.intents = guard.intents or {}
-  guard.intents[intent] = now + ttl
-  return change(key, guardKey, guard, true)
+  control.intents = control.intents or {}
+  control.intents[intent] = now + ttl
+  return change(key, controlKey, control, true)
 end
 
-function steps.Put(key, guardKey, guard, entry, ttl)
+function steps.Put(key, controlKey, control, entry, ttl)
   writeEntry(key, ARGV[entry], ttl and now + ttl)
-  return change(key, guardKey, guard)
+  return change(key, controlKey, control)
 end
 
-function steps.Expire(key, guardKey, guard)
+function steps.Expire(key, controlKey, control)
   evenIfFull(key)
   local slots = split(entryOf(key))
   for index, slot in ipairs(slots) do slots[index] = string.gsub(slot, '"freshUntil":%d+', '"freshUntil":0', 1) end
   if #slots > 0 then call('SET', key, '[' .. table.concat(slots, ',\n') .. ']', 'KEEPTTL') else call('DEL', key) end
-  return change(key, guardKey, guard)
+  return change(key, controlKey, control)
 end
 
-local function run(operation, key, guardKey)
-  local guard = (touched[key] or not noGuards) and readGuard(guardKey) or newGuard()
-  return steps[operation[1]](key, guardKey, guard, unpack(operation, 2))
+local function run(operation, key, controlKey)
+  local control = (touched[key] or not noControls) and readControl(controlKey) or newControl()
+  return steps[operation[1]](key, controlKey, control, unpack(operation, 2))
 end
 
 local replies = {}
@@ -150,15 +150,15 @@ end
 return replies
 `)
 
-/** Voids the lease of each guard in KEYS, and gives one reply for each that it got to. */
-export const VOID_LEASES: Script = script(`${GUARDS}
+/** Voids the lease of each control in KEYS, and gives one reply for each that it got to. */
+export const VOID_LEASES: Script = script(`${CONTROL}
 local replies = {}
 for index, key in ipairs(KEYS) do
-  local guard = readGuard(key)
-  if guard.owner and not guard.voided then
-    guard.voided = true
+  local control = readControl(key)
+  if control.owner and not control.voided then
+    control.voided = true
     evenIfFull(key)
-    writeGuard(key, guard)
+    writeControl(key, control)
   end
   replies[index] = 1
   if budget <= 0 then break end

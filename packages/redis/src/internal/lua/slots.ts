@@ -1,4 +1,4 @@
-/** `Slot` in Lua, and the writing of entries. It builds on `GUARDS`. */
+/** `Slot` in Lua, and the writing of entries. It builds on `CONTROL`. */
 export const SLOTS: string = String.raw`
 local HEADER = '^{"format":1,"version":"([%w_.%%-]+)","freshUntil":%d+,"expiresAt":(%d+),"loadMs":%d+,"value":'
 

@@ -8,8 +8,8 @@ import { makeFilter } from "./filter.ts"
 import { cacheNames, storeNames } from "./names.ts"
 import { makeOutageLog } from "../client/outageLog.ts"
 import { makeRouter } from "../client/router.ts"
-import type { ShardListener } from "../client/primary.ts"
-import { makeShards, type Shards } from "../client/roster.ts"
+import type { PrimaryListener } from "../client/primary.ts"
+import { makeRoster, type Roster } from "../client/roster.ts"
 import type { Topology } from "../client/topology.ts"
 
 const describeOrFail = (describe: () => Topology) =>
@@ -36,33 +36,33 @@ export const makeStore = (
     const logOutages = makeOutageLog(Effect.runForkWith(yield* Effect.context<never>()))
     let running = false
 
-    const listener: ShardListener = {
-      message: (text, heardOn) => feed.deliver(text, (origin) => shards.isCopy(origin, heardOn)),
+    const listener: PrimaryListener = {
+      message: (text, heardOn) => feed.deliver(text, (origin) => roster.isCopy(origin, heardOn)),
       subscribed: () => feed.broadcast({ _tag: "Cleared" }),
       lost: () => feed.broadcast({ _tag: "Disconnected" }),
       changed: () => {
         if (!running) return
-        feed.relink(shards.all())
-        logOutages(shards)
+        feed.relink(roster.all())
+        logOutages(roster)
       },
     }
     const settings = { access, mode, names, timeoutMs, now: () => clock.currentTimeMillisUnsafe() }
-    const shards: Shards = yield* Effect.acquireRelease(
-      Effect.sync(() => makeShards(topology, settings, listener)),
-      (shards) =>
+    const roster: Roster = yield* Effect.acquireRelease(
+      Effect.sync(() => makeRoster(topology, settings, listener)),
+      (roster) =>
         Effect.sync(() => {
           running = false
-          shards.close()
+          roster.close()
         }),
     )
 
-    yield* Effect.promise(() => shards.started)
-    const mistake = shards.failures().find((failure) => failure instanceof RedisSetupError)
+    yield* Effect.promise(() => roster.started)
+    const mistake = roster.failures().find((failure) => failure instanceof RedisSetupError)
     if (mistake !== undefined) return yield* mistake
     running = true
     listener.changed()
 
-    const router = makeRouter(shards, mode === "cluster", timeoutMs)
+    const router = makeRouter(roster, mode === "cluster", timeoutMs)
     return {
       open: Effect.fnUntraced(function* (cache, onEvent) {
         const own = cacheNames(names, mode, cache)

@@ -2,10 +2,10 @@ import { StoreError } from "@seawall/core"
 import { Effect } from "effect"
 import { MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
-import { type CacheNames, GUARD_SUFFIX } from "./names.ts"
+import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { attempt, type Router, unbroken } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
-import type { Shard } from "../client/primary.ts"
+import type { Primary } from "../client/primary.ts"
 
 type Visit = (keys: ReadonlyArray<string>) => Promise<ReadonlyArray<unknown>>
 
@@ -14,11 +14,11 @@ export const makeClear = (router: Router, names: CacheNames): Effect.Effect<void
   const unlink: Visit = (keys) => router.call(keys[0]!, { name: "unlink", args: keys }).then(() => keys)
   const voidLeases: Visit = (keys) => router.call(keys[0]!, invoke(VOID_LEASES, keys, []))
 
-  const scan = Effect.fnUntraced(function* (shard: Shard, pattern: string, send: Visit) {
+  const scan = Effect.fnUntraced(function* (primary: Primary, pattern: string, send: Visit) {
     let cursor = "0"
     do {
       const args: Array<string> = [cursor, "MATCH", pattern, "COUNT", String(MAX_KEYS)]
-      const [next, keys] = yield* attempt(() => router.callOn<[string, Array<string>]>(shard, { name: "scan", args }))
+      const [next, keys] = yield* attempt(() => router.callOn<[string, Array<string>]>(primary, { name: "scan", args }))
       const batch = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length, send }
       const replies = yield* attempt(() => sendInWaves(router, keys, batch))
       const error = replies.find((reply) => reply instanceof StoreError)
@@ -29,11 +29,11 @@ export const makeClear = (router: Router, names: CacheNames): Effect.Effect<void
 
   const sweep = (pattern: string, visit: Visit) => {
     const round = Effect.suspend(() =>
-      Effect.forEach(router.shards.all(), (shard) => scan(shard, pattern, visit), { concurrency: "unbounded" }),
+      Effect.forEach(router.roster.all(), (primary) => scan(primary, pattern, visit), { concurrency: "unbounded" }),
     )
     if (!router.clustered) return round
-    // A key that migrates during a round can slip between two shards' cursors. It stands still during the other.
-    const fresh = Effect.andThen(attempt(router.shards.refresh), round)
+    // A key that migrates during a round can slip between two primaries' cursors. It stands still during the other.
+    const fresh = Effect.andThen(attempt(router.roster.refresh), round)
     return Effect.andThen(fresh, fresh)
   }
 
@@ -45,7 +45,7 @@ export const makeClear = (router: Router, names: CacheNames): Effect.Effect<void
     Effect.gen(function* () {
       // The draft goes first, or it could become the filter in between.
       for (const part of ["draft", "filter"]) yield* attempt(() => unlink([`${names.filter}:${part}`]))
-      yield* sweep(`${names.base}*}${GUARD_SUFFIX}`, voidLeases)
+      yield* sweep(`${names.base}*}${CONTROL_SUFFIX}`, voidLeases)
       yield* sweep(`${names.base}*}`, unlink)
       yield* attempt(announce)
     }),

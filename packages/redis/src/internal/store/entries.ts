@@ -2,7 +2,7 @@ import { Options, type Protocol, Slot, type Store, type StoreError } from "@seaw
 import { MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { MAX_BYTES } from "../lua/common.ts"
 import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
-import { type CacheNames, escape, GUARD_SUFFIX } from "./names.ts"
+import { type CacheNames, escape, CONTROL_SUFFIX } from "./names.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
 
@@ -25,7 +25,7 @@ export type RawReply =
 
 const ttl = (ms: number): number | false => ms !== Infinity && Options.wholeMillis(ms)
 
-/** The call of the protocol's script for operations whose keys share a slot. */
+/** The call of the protocol's script for operations whose keys share a hash slot. */
 export const encodeOperations = (names: CacheNames, operations: ReadonlyArray<Protocol.Operation>): Call => {
   const args = [...names.feed, ""]
   // Slots travel beside the JSON and not in it, where both sides would have to escape them.
@@ -55,7 +55,7 @@ export const encodeOperations = (names: CacheNames, operations: ReadonlyArray<Pr
 
   args[names.feed.length] = JSON.stringify(operations.map(fields))
   const entries = operations.map(({ key }) => names.entry(key))
-  return invoke(APPLY, entries.concat(entries.map((name) => name + GUARD_SUFFIX)), args)
+  return invoke(APPLY, entries.concat(entries.map((name) => name + CONTROL_SUFFIX)), args)
 }
 
 const accepted: Protocol.Reply = { _tag: "Accepted" }
@@ -133,7 +133,7 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
     sizeOf: (op: Protocol.Operation) => {
       const size = op._tag === "Commit" || op._tag === "Put" ? (op.slot?.length ?? 0) : 0
       if (size > longest) longest = size
-      // A script keeps to its own budget of bytes, but on Cluster a wave is one script for each slot.
+      // A script keeps to its own budget of bytes, but on Cluster a wave is one script for each hash slot.
       const fetches = router.clustered && (op._tag === "Claim" || op._tag === "Expire")
       return (fetches ? longest || UNKNOWN_BYTES : size) + 2 * op.key.length
     },

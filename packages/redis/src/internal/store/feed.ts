@@ -1,27 +1,27 @@
 import type { Store } from "@seawall/core"
 import { keyOf } from "./names.ts"
-import type { Shard } from "../client/primary.ts"
+import type { Primary } from "../client/primary.ts"
 
 type Listener = (event: Store.FeedEvent) => void
 type Link = Extract<Store.FeedEvent, { readonly _tag: "Link" }>
 
-/** Hands what the shards hear to the caches that are open. */
+/** Hands what the primaries hear to the caches that are open. */
 export interface Feed {
   /** Starts with the present `Link`. Gives the way to stop. */
   readonly listen: (base: string, listener: Listener) => () => void
   /** Delivers a message from the channel: a tag, on Cluster "@" and its origin, a space, and an entry or a cache's base. */
   readonly deliver: (message: string, isCopy: (origin: string) => boolean) => void
   readonly broadcast: (event: Store.FeedEvent) => void
-  /** Tells the caches if the shards' state makes for another `Link`. */
-  readonly relink: (shards: ReadonlyArray<Shard>) => void
+  /** Tells the caches if the primaries' state makes for another `Link`. */
+  readonly relink: (primaries: ReadonlyArray<Primary>) => void
 }
 
-const linkOf = (shards: ReadonlyArray<Shard>): Link => {
-  const up = shards.filter(({ connection }) => connection !== undefined)
+const linkOf = (primaries: ReadonlyArray<Primary>): Link => {
+  const up = primaries.filter(({ connection }) => connection !== undefined)
   return {
     _tag: "Link",
-    // A node that is cut off may serve its copies. One that could read a shard, and cannot hear it, must not.
-    reachable: up.length > 0 && (up.length === shards.length || up.some(({ deaf }) => deaf)),
+    // A node that is cut off may serve its copies. One that could read a primary, and cannot hear it, must not.
+    reachable: up.length > 0 && (up.length === primaries.length || up.some(({ deaf }) => deaf)),
     trustedUntil: up.length > 0 ? Math.min(...up.map(({ trustedUntil }) => trustedUntil)) : 0,
   }
 }
@@ -61,8 +61,8 @@ export const makeFeed = (): Feed => {
           : { _tag: _tag === "FilterFilled" ? _tag : "Cleared" }
       for (const listener of listeners) listener(event)
     },
-    relink: (shards) => {
-      const next = linkOf(shards)
+    relink: (primaries) => {
+      const next = linkOf(primaries)
       if (next.reachable === link.reachable && next.trustedUntil === link.trustedUntil) return
       link = next
       broadcast(link)

@@ -77,14 +77,14 @@ export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
     finishFill: (token, bytes, ttlMs) =>
       Effect.gen(function* () {
         const owner = escape(token)
-        const losses = router.shards.losses()
+        const losses = router.roster.losses()
         for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
           const part = Buffer.from(bytes.subarray(offset, offset + PIECE_BYTES))
           const keys = [draft, `${draft}:a`, `${draft}:b`]
           if (!(yield* succeeds(invoke(Lua.MERGE, keys, [owner, String(offset), part])))) return false
         }
         // A replica that took over may have the draft without every piece, and would then reject keys that exist.
-        if (router.shards.losses() !== losses) {
+        if (router.roster.losses() !== losses) {
           return yield* new StoreError({ message: "a connection to Redis was lost during the filter's upload" })
         }
         const args = [...names.feed, names.base, owner, millis(ttlMs)]

@@ -28,8 +28,8 @@ const unescape = (text: string): string =>
         String.fromCharCode(Number.parseInt(long ?? short, 16)),
       )
 
-/** What follows an entry's name in the name of its guard: the key that holds its lease, intents and hand-off. */
-export const GUARD_SUFFIX = ":lease"
+/** What follows an entry's name in the name of its control record: the key that holds its lease, intents and hand-off. */
+export const CONTROL_SUFFIX = ":lease"
 
 /** The names that one store uses. */
 export interface StoreNames {
@@ -45,7 +45,7 @@ export interface CacheNames {
   /** The start of every key of this cache, and of no other key. It holds nothing that a glob would read. */
   readonly base: string
   readonly entry: (key: string) => string
-  /** The start of the filter's keys, which share a Cluster slot. */
+  /** The start of the filter's keys, which share a hash slot. */
   readonly filter: string
 }
 
