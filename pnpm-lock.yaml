@@ -15,7 +15,7 @@ importers:
         specifier: ^4.11.1
         version: 4.11.1
       ioredis:
-        specifier: ^6.2.0
+        specifier: ~6.2.0
         version: 6.2.0
     devDependencies:
       '@biomejs/biome':
@@ -25,7 +25,7 @@ importers:
         specifier: ^20.19.0
         version: 20.19.43
       effect:
-        specifier: ~4.2.2
+        specifier: ^4.2.2
         version: 4.2.2
       oxlint:
         specifier: ^1.100.0
@@ -70,7 +70,7 @@ importers:
   packages/core:
     dependencies:
       effect:
-        specifier: ~4.2.2
+        specifier: ^4.2.2
         version: 4.2.2
 
   packages/redis:
@@ -79,10 +79,10 @@ importers:
         specifier: ^1.1.2
         version: 1.1.2
       effect:
-        specifier: ~4.2.2
+        specifier: ^4.2.2
         version: 4.2.2
       ioredis:
-        specifier: ^6.2.0
+        specifier: ~6.2.0
         version: 6.2.0
     devDependencies:
       '@seawall/core':
@@ -98,7 +98,7 @@ importers:
   packages/testkit:
     dependencies:
       effect:
-        specifier: ~4.2.2
+        specifier: ^4.2.2
         version: 4.2.2
       fast-check:
         specifier: ^4.11.1
