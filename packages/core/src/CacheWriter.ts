@@ -6,15 +6,15 @@
 import { Effect, Schema, type Scope } from "effect"
 import type { TransactionOptions, Writer } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
-import type { CacheStore } from "./store/CacheStore.ts"
-import { detach } from "./internal/detach.ts"
+import { openSession } from "./internal/client/sharing.ts"
 import { makeKeyCodec } from "./internal/codec/key.ts"
+import { detach } from "./internal/detach.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
-import { openSession } from "./internal/client/session.ts"
 import { makeCounters } from "./internal/telemetry.ts"
 import { transact } from "./internal/write/transaction.ts"
 import { makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
+import type { CacheStore } from "./store/CacheStore.ts"
 
 /** The members of a cache that change data. */
 export type CacheWriter<K> = Writer<K>

@@ -5,10 +5,10 @@
  */
 import { Effect, Layer, type Scope } from "effect"
 import type { KeyValueStore } from "effect/persistence"
+import * as Options from "./Options.ts"
 import { CacheStore } from "./store/CacheStore.ts"
 import { keyValueRecords } from "./store/internal/keyValueRecords.ts"
 import { addressOf, keysOf, makeStateTable } from "./store/internal/stateTable.ts"
-import * as Options from "./Options.ts"
 import * as RecordStore from "./store/RecordStore.ts"
 
 /** Options of `layer` and `makeRecords`. */

@@ -5,12 +5,12 @@
  */
 import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
 import type { Cache, StrategyDescription } from "./Cache.ts"
-import type { CacheStore } from "./store/CacheStore.ts"
-import { detach } from "./internal/detach.ts"
 import { buildCache } from "./internal/build.ts"
-import * as internal from "./internal/spec.ts"
 import { defaultVersion, escapeVersion } from "./internal/codec/value.ts"
+import { detach } from "./internal/detach.ts"
+import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
+import type { CacheStore } from "./store/CacheStore.ts"
 
 /** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */
 export type Pipeline<K, A, E = never, R = never> = internal.Pipeline<K, A, E, R>

@@ -1,12 +1,9 @@
 /** The arithmetic of the Bloom filter, for those who write a store. */
-export * as Bloom from "./store/Bloom.ts"
+
 /** A map with a capacity whose items expire, for those who write a strategy. */
 export * as BoundedMap from "./BoundedMap.ts"
 export type { Cache, Stats, StrategyDescription, TransactionOptions, WriteOptions, Writer } from "./Cache.ts"
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
-/** The types of a store's calls and of its feed. */
-export * as Store from "./store/CacheStore.ts"
-export { CacheStore, StoreError } from "./store/CacheStore.ts"
 /** Changing cached data across a transaction, or from a service that never reads it. */
 export * as CacheWriter from "./CacheWriter.ts"
 /** Stores for one process. */
@@ -15,14 +12,18 @@ export * as MemoryStore from "./MemoryStore.ts"
 export * as Options from "./Options.ts"
 /** Describing and building a cache. */
 export * as Pipeline from "./Pipeline.ts"
+/** Making a strategy, and applying strategies as Layers. */
+export * as Strategy from "./Strategy.ts"
+export * as Bloom from "./store/Bloom.ts"
+/** The types of a store's calls and of its feed. */
+export * as Store from "./store/CacheStore.ts"
+export { CacheStore, StoreError } from "./store/CacheStore.ts"
 /** The per-key protocol, as a pure state machine. */
 export * as Protocol from "./store/Protocol.ts"
 /** Making a store out of anything that can change one record atomically. */
 export * as RecordStore from "./store/RecordStore.ts"
 /** The stored format of an entry. */
 export * as Slot from "./store/Slot.ts"
-/** Making a strategy, and applying strategies as Layers. */
-export * as Strategy from "./Strategy.ts"
 export { type BloomOptions, withBloom } from "./strategies/bloom/index.ts"
 export { type BulkheadOptions, withBulkhead } from "./strategies/bulkhead.ts"
 export { type CircuitBreakerOptions, withCircuitBreaker } from "./strategies/circuitBreaker.ts"

@@ -3,15 +3,16 @@
  *
  * @module
  */
+
+import type { ConnectionOptions as TlsOptions } from "node:tls"
 import { CacheStore, Options as Check } from "@seawall/core"
 import { Config, type Duration, Effect, Layer, Redacted } from "effect"
 import type { Cluster, Redis, RedisOptions } from "ioredis"
-import type { ConnectionOptions as TlsOptions } from "node:tls"
-import { describeClient } from "./internal/client/fromIoredis.ts"
 import { type Access, toClientOptions } from "./internal/client/connection.ts"
-import { makeStore } from "./internal/store/build.ts"
+import { describeClient } from "./internal/client/fromIoredis.ts"
 import * as Topology from "./internal/client/topology.ts"
 import * as Url from "./internal/client/url.ts"
+import { makeStore } from "./internal/store/build.ts"
 import type { RedisSetupError } from "./RedisSetupError.ts"
 
 export { RedisSetupError } from "./RedisSetupError.ts"

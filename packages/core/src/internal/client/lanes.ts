@@ -2,9 +2,9 @@ import { Effect } from "effect"
 import * as Bloom from "../../store/Bloom.ts"
 import { type Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Operation, Reply } from "../../store/Protocol.ts"
-import { type BatcherOptions, makeBatcher } from "../runtime/batcher.ts"
 import { makePacer, type Pacer } from "../runtime/pacer.ts"
 import type { Runtime } from "../runtime/runtime.ts"
+import { makeStoreBatcher, type StoreBatcherOptions } from "./storeBatcher.ts"
 
 /** Sends an operation, made at the last moment, and calls back with its answer. */
 export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError) => void) => void
@@ -38,8 +38,8 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
 
-  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
-    makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
+  const batcher = (options: Pick<StoreBatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
+    makeStoreBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
       ...options,
       send: (calls) => namespace.apply(calls.map((call) => call.input())),
       settle,
@@ -57,7 +57,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
 
   const add =
     filter &&
-    makeBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
+    makeStoreBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
       send: (calls) =>
         Effect.as(
           filter.add(
@@ -72,7 +72,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
 
   const test =
     filter &&
-    makeBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
+    makeStoreBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
       send: (calls) => {
         const ids = [...new Set(calls.map((call) => call.input))]
         return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {

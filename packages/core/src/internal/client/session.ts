@@ -1,10 +1,10 @@
-import { Effect, Exit, RcMap, Scope } from "effect"
-import { CacheStore, type FeedEvent, type Namespace, type Service, StoreError } from "../../store/CacheStore.ts"
+import { Effect, Exit, type Scope } from "effect"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
+import { type FeedEvent, type Namespace, type Service, StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../../store/Protocol.ts"
-import { ALL, makeBacklog } from "./backlog.ts"
-import { type Lanes, isStoreError, makeLanes } from "./lanes.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
+import { ALL, makeBacklog } from "./backlog.ts"
+import { isStoreError, type Lanes, makeLanes } from "./lanes.ts"
 
 /** An operation that changes a key's value. */
 export type Change = Invalidate | Intend | Put | Expire
@@ -34,125 +34,115 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
 
 const owing = () => new StoreError({ message: "earlier invalidations have not reached it yet" })
 
-const open = Effect.fnUntraced(function* (store: Service, cache: string) {
-  const listeners = new Set<(event: FeedEvent) => void>()
-  const link = { reachable: true, trustedUntil: 0 }
-  const emit = (event: FeedEvent) => {
-    if (event._tag === "Link") {
-      link.reachable = event.reachable
-      link.trustedUntil = event.trustedUntil
+/** Opens a cache's namespace. Others reach it through `openSession`, which shares it. */
+export const makeSession: (store: Service, cache: string) => Effect.Effect<Session, never, Scope.Scope> =
+  Effect.fnUntraced(function* (store: Service, cache: string) {
+    const listeners = new Set<(event: FeedEvent) => void>()
+    const link = { reachable: true, trustedUntil: 0 }
+    const emit = (event: FeedEvent) => {
+      if (event._tag === "Link") {
+        link.reachable = event.reachable
+        link.trustedUntil = event.trustedUntil
+      }
+      for (const listener of listeners) listener(event)
     }
-    for (const listener of listeners) listener(event)
-  }
 
-  const namespace = yield* store.open(cache, emit)
-  const runtime = yield* makeRuntime
-  const lanes = makeLanes(runtime, namespace)
+    const namespace = yield* store.open(cache, emit)
+    const runtime = yield* makeRuntime
+    const lanes = makeLanes(runtime, namespace)
 
-  // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
-  const send = (changes: ReadonlyArray<Change>) =>
-    Effect.callback<ReadonlyArray<StoreError | undefined>>((resume) => {
-      const errors: Array<StoreError | undefined> = changes.map(() => undefined)
-      let remaining = changes.length
-      if (remaining === 0) resume(Effect.succeed(errors))
-      changes.forEach((change, index) =>
-        lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
-          lanes.changes(
-            () => change,
-            (reply) => {
-              errors[index] = isStoreError(reply) ? reply : filterError
-              if (!isStoreError(reply)) backlog.acknowledged(change.key)
-              if (--remaining === 0) resume(Effect.succeed(errors))
-            },
+    // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
+    const send = (changes: ReadonlyArray<Change>) =>
+      Effect.callback<ReadonlyArray<StoreError | undefined>>((resume) => {
+        const errors: Array<StoreError | undefined> = changes.map(() => undefined)
+        let remaining = changes.length
+        if (remaining === 0) resume(Effect.succeed(errors))
+        changes.forEach((change, index) =>
+          lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
+            lanes.changes(
+              () => change,
+              (reply) => {
+                errors[index] = isStoreError(reply) ? reply : filterError
+                if (!isStoreError(reply)) backlog.acknowledged(change.key)
+                if (--remaining === 0) resume(Effect.succeed(errors))
+              },
+            ),
           ),
-        ),
-      )
+        )
+      })
+
+    const clear = Effect.match(namespace.clear, {
+      onFailure: (error) => error,
+      onSuccess: () => void backlog.acknowledged(ALL),
     })
 
-  const clear = Effect.match(namespace.clear, {
-    onFailure: (error) => error,
-    onSuccess: () => void backlog.acknowledged(ALL),
-  })
-
-  const backlog = yield* makeBacklog(cache, runtime, {
-    invalidate: (ids) =>
-      Effect.map(send(ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined }))), (errors) =>
-        errors.map((error) => error === undefined),
-      ),
-    clear: Effect.map(clear, (error) => error === undefined),
-  })
-
-  listeners.add((event) => {
-    if (event._tag === "Disconnected") backlog.doubtRecent()
-    else if (event._tag === "Link" && event.reachable) backlog.retry()
-  })
-
-  const { filter } = namespace
-  const session: Session = {
-    namespace,
-    link,
-    emit,
-    distrusts: backlog.owes,
-    subscribe: (listener) =>
-      Effect.asVoid(
-        Effect.acquireRelease(
-          Effect.sync(() => listeners.add(listener)),
-          () => Effect.sync(() => listeners.delete(listener)),
+    const backlog = yield* makeBacklog(cache, runtime, {
+      invalidate: (ids) =>
+        Effect.map(send(ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined }))), (errors) =>
+          errors.map((error) => error === undefined),
         ),
-      ),
-    claim: (id, operation, done) => {
-      const claim = () => lanes.claims(operation, done as (reply: Reply | StoreError) => void)
-      if (!backlog.owes(id)) return claim()
-      runtime
-        .fork(backlog.settle(id))
-        .addObserver((settled) =>
-          Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
-        )
-    },
-    renewals: lanes.renewals,
-    endings: lanes.endings,
-    pace: lanes.pace,
-    admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
-    change: (changes, replay) =>
-      Effect.map(send(changes), (errors) => {
-        changes.forEach(({ key }, index) => {
-          if (replay && errors[index] !== undefined) backlog.owe(key)
-          emit({ _tag: "Changed", key })
-        })
-        return errors.find(isStoreError)
-      }),
-    clear: Effect.map(clear, (error) => {
-      if (error !== undefined) backlog.owe(ALL)
-      emit({ _tag: "Cleared" })
-      return error
-    }),
-    filter: filter && {
-      beginFill: (request) => filter.beginFill(request),
-      renewFill: (token, leaseMs) => filter.renewFill(token, leaseMs),
-      finishFill: (token, bytes, ttlMs) => filter.finishFill(token, bytes, ttlMs),
-      abandonFill: (token) => filter.abandonFill(token),
-      // A key whose invalidation is owed may be missing from the filter too.
-      download: Effect.suspend(() => (backlog.isEmpty() ? filter.download : Effect.fail(owing()))),
-      test: (id) =>
-        Effect.callback((resume) => {
-          if (backlog.owes(id)) return resume(Effect.succeed(true))
-          lanes.testFilter(id, (answer) =>
-            resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(backlog.owes(id) || answer)),
+      clear: Effect.map(clear, (error) => error === undefined),
+    })
+
+    listeners.add((event) => {
+      if (event._tag === "Disconnected") backlog.doubtRecent()
+      else if (event._tag === "Link" && event.reachable) backlog.retry()
+    })
+
+    const { filter } = namespace
+    const session: Session = {
+      namespace,
+      link,
+      emit,
+      distrusts: backlog.owes,
+      subscribe: (listener) =>
+        Effect.asVoid(
+          Effect.acquireRelease(
+            Effect.sync(() => listeners.add(listener)),
+            () => Effect.sync(() => listeners.delete(listener)),
+          ),
+        ),
+      claim: (id, operation, done) => {
+        const claim = () => lanes.claims(operation, done as (reply: Reply | StoreError) => void)
+        if (!backlog.owes(id)) return claim()
+        runtime
+          .fork(backlog.settle(id))
+          .addObserver((settled) =>
+            Exit.isSuccess(settled) && settled.value ? claim() : runtime.defer(() => done(owing())),
           )
+      },
+      renewals: lanes.renewals,
+      endings: lanes.endings,
+      pace: lanes.pace,
+      admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
+      change: (changes, replay) =>
+        Effect.map(send(changes), (errors) => {
+          changes.forEach(({ key }, index) => {
+            if (replay && errors[index] !== undefined) backlog.owe(key)
+            emit({ _tag: "Changed", key })
+          })
+          return errors.find(isStoreError)
         }),
-    },
-  }
-  return session
-})
-
-const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
-
-/** The session for a cache's name on the current store. It stays open while any scope that asked for it does. */
-export const openSession = (cache: string): Effect.Effect<Session, never, CacheStore | Scope.Scope> =>
-  Effect.gen(function* () {
-    const store = yield* CacheStore
-    // The map needs no scope of its own, as each session ends with its last user.
-    const fresh = yield* Scope.provide(RcMap.make({ lookup: (name: string) => open(store, name) }), Scope.makeUnsafe())
-    if (!sessions.has(store)) sessions.set(store, fresh)
-    return yield* RcMap.get(sessions.get(store)!, cache)
+      clear: Effect.map(clear, (error) => {
+        if (error !== undefined) backlog.owe(ALL)
+        emit({ _tag: "Cleared" })
+        return error
+      }),
+      filter: filter && {
+        beginFill: (request) => filter.beginFill(request),
+        renewFill: (token, leaseMs) => filter.renewFill(token, leaseMs),
+        finishFill: (token, bytes, ttlMs) => filter.finishFill(token, bytes, ttlMs),
+        abandonFill: (token) => filter.abandonFill(token),
+        // A key whose invalidation is owed may be missing from the filter too.
+        download: Effect.suspend(() => (backlog.isEmpty() ? filter.download : Effect.fail(owing()))),
+        test: (id) =>
+          Effect.callback((resume) => {
+            if (backlog.owes(id)) return resume(Effect.succeed(true))
+            lanes.testFilter(id, (answer) =>
+              resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(backlog.owes(id) || answer)),
+            )
+          }),
+      },
+    }
+    return session
   })

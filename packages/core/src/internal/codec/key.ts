@@ -1,10 +1,10 @@
 import { Exit, Schema, SchemaAST, SchemaParser } from "effect"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { CacheError } from "../../CacheError.ts"
+import { exceeds } from "./byteLength.ts"
 import { canonical } from "./canonical.ts"
 import { type JsonCodec, makeJsonCodec } from "./json.ts"
 import { explain } from "./schemaIssue.ts"
-import { exceeds } from "./byteLength.ts"
 
 const MAX_KEY_BYTES = 8 * 1024
 

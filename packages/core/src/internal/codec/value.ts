@@ -1,13 +1,13 @@
 import { Schema } from "effect"
-import * as Bloom from "../../store/Bloom.ts"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry, Lifetime } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
+import * as Bloom from "../../store/Bloom.ts"
 import * as Slot from "../../store/Slot.ts"
+import { exceeds } from "./byteLength.ts"
 import { canonical } from "./canonical.ts"
 import { freeze } from "./freeze.ts"
 import { makeJsonCodec } from "./json.ts"
-import { exceeds } from "./byteLength.ts"
 
 const MAX_VALUE_BYTES = 16 * 1024 * 1024
 

@@ -1,16 +1,16 @@
 import { Effect, Exit, type Fiber, Latch, type Scope } from "effect"
 import { CacheError } from "../../CacheError.ts"
-import type { StoreError } from "../../store/CacheStore.ts"
 import { CurrentLoad, type LeasePolicy, WhileWaiting } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
 import { ChurningMap } from "../runtime/churningMap.ts"
-import { everyone, Flight, type Kind, type Outcome, type RunningLoad, Waiter } from "./waiters.ts"
+import { traced } from "../telemetry.ts"
 import { outwait } from "./leaseWait.ts"
 import { type LoaderOptions, makeLoader } from "./loader.ts"
 import type { Parts } from "./parts.ts"
-import { traced } from "../telemetry.ts"
+import { everyone, Flight, type Kind, type Outcome, type RunningLoad, Waiter } from "./waiters.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
 const DEFAULT_LEASE_MS = 3_000

@@ -2,8 +2,8 @@ import { Duration, Effect } from "effect"
 import { CacheError } from "../../CacheError.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply } from "../../store/Protocol.ts"
-import type { Flight, Waiter } from "./waiters.ts"
 import type { Parts } from "./parts.ts"
+import type { Flight, Waiter } from "./waiters.ts"
 
 /** How often a waiter asks again, in case the feed does not wake it. */
 const POLL_MS = 100

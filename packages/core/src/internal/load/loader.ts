@@ -1,15 +1,15 @@
 import { Cause, Context, Duration, Effect, Exit, Tracer } from "effect"
 import { CacheError } from "../../CacheError.ts"
-import type { StoreError } from "../../store/CacheStore.ts"
 import { CurrentLoad, type Entry, type Lifetime } from "../../Hooks.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
 import type { Commit, Grant, Release, Reply } from "../../store/Protocol.ts"
-import { failOrDie } from "../codec/attempt.ts"
 import { isStoreError } from "../client/lanes.ts"
-import { everyone, type Flight, type Outcome, RunningLoad } from "./waiters.ts"
-import type { Parts } from "./parts.ts"
-import { loadDuration, traced } from "../telemetry.ts"
-import { makeTicker } from "../runtime/ticker.ts"
+import { failOrDie } from "../codec/attempt.ts"
 import type { Packed } from "../codec/value.ts"
+import { makeTicker } from "../runtime/ticker.ts"
+import { loadDuration, traced } from "../telemetry.ts"
+import type { Parts } from "./parts.ts"
+import { everyone, type Flight, type Outcome, RunningLoad } from "./waiters.ts"
 
 export interface LoaderOptions<K, A, E> {
   readonly load: (key: K) => Effect.Effect<A, E | CacheError>

@@ -1,7 +1,7 @@
-import type { Runtime } from "../runtime/runtime.ts"
 import type { Session } from "../client/session.ts"
-import type { Counters } from "../telemetry.ts"
 import type { ValueCodec } from "../codec/value.ts"
+import type { Runtime } from "../runtime/runtime.ts"
+import type { Counters } from "../telemetry.ts"
 
 /** What the pieces of one built cache have in common. */
 export interface Parts<A> {

@@ -3,10 +3,10 @@ import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
 import { CurrentLoad, type Entry, type Hooks } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
-import type { Join } from "../load/flight.ts"
 import type { KeyCodec } from "../codec/key.ts"
-import { lazily } from "../runtime/lazily.ts"
+import type { Join } from "../load/flight.ts"
 import type { Parts } from "../load/parts.ts"
+import { lazily } from "../runtime/lazily.ts"
 import { makeStoreReads } from "./storeReads.ts"
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())

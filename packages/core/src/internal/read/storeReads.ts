@@ -1,6 +1,6 @@
 import type { Entry } from "../../Hooks.ts"
-import { makeBatcher } from "../runtime/batcher.ts"
 import { isStoreError } from "../client/lanes.ts"
+import { makeStoreBatcher } from "../client/storeBatcher.ts"
 import type { Parts } from "../load/parts.ts"
 
 type Listener<A> = (entry: Entry<A> | undefined) => void
@@ -32,7 +32,7 @@ class Read<A> {
 export const makeStoreReads = <A>({ runtime, session, codec, counters, retained }: Parts<A>): StoreReads<A> => {
   let unsent = new Map<string, Read<A>>()
 
-  const { submit, keepTogether } = makeBatcher<Read<A>, string | undefined>(runtime, {
+  const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => {

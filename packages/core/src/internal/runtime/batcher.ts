@@ -1,5 +1,4 @@
 import { Cause, Effect, Exit } from "effect"
-import { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "./runtime.ts"
 
 const MAX_BATCH = 1_000
@@ -9,10 +8,15 @@ const MAX_IN_FLIGHT = 4
 /** Enough to be worth sending before the tick's end, so that the store works on them while this process makes more. */
 const EARLY_BATCH = 128
 
-export interface BatcherOptions<Request, Response> {
-  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
+/** The defect of a batch whose answers do not match its requests. */
+export class Miscount extends Error {}
+
+export interface BatcherOptions<Request, Response, Failure> {
+  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | Failure>, Failure>
+  /** What each request of a batch is given when that fails. */
+  readonly toFailure: (cause: Cause.Cause<Failure>) => Failure
   /** Called exactly once for each request. */
-  readonly settle: (request: Request, response: Response | StoreError) => void
+  readonly settle: (request: Request, response: Response | Failure) => void
   /** Whether to send at once, without waiting for the tick's end. */
   readonly immediate?: (() => boolean) | undefined
   /** Whether a tick's requests may leave in several batches. */
@@ -33,23 +37,15 @@ export interface Batcher<Request> {
 }
 
 /** Gathers the requests of one tick into bounded batches. */
-export const makeBatcher = <Request, Response>(
+export const makeBatcher = <Request, Response, Failure>(
   runtime: Runtime,
-  options: BatcherOptions<Request, Response>,
+  options: BatcherOptions<Request, Response, Failure>,
 ): Batcher<Request> => {
   const queue: Array<ReadonlyArray<Request>> = []
   let open: Array<Request> = []
   let scheduled = false
   let inFlight = 0
   let together = false
-
-  const toError = (cause: Cause.Cause<StoreError>): StoreError => {
-    const error = Cause.squash(cause)
-    if (error instanceof StoreError) return error
-    if (Cause.hasInterruptsOnly(cause)) return new StoreError({ message: "the cache's scope has closed" })
-    runtime.fork(Effect.logError("A call to the cache's store died", cause))
-    return new StoreError({ message: "the store died with a defect, which is in the log" })
-  }
 
   const send = (batch: ReadonlyArray<Request>) => {
     inFlight++
@@ -64,10 +60,12 @@ export const makeBatcher = <Request, Response>(
       options.onAnswer?.()
       const responses = Exit.isSuccess(exit) ? exit.value : []
       const error = Exit.isFailure(exit)
-        ? toError(exit.cause)
+        ? options.toFailure(exit.cause)
         : responses.length === batch.length
           ? undefined
-          : new StoreError({ message: `it gave ${responses.length} answers to ${batch.length} requests` })
+          : options.toFailure(
+              Cause.die(new Miscount(`it gave ${responses.length} answers to ${batch.length} requests`)),
+            )
       for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
       if (followUp) flush()
     })

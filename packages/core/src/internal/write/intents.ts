@@ -1,7 +1,7 @@
 import { Effect, Fiber } from "effect"
 import type { StoreError } from "../../store/CacheStore.ts"
-import type { Runtime } from "../runtime/runtime.ts"
 import type { Change } from "../client/session.ts"
+import type { Runtime } from "../runtime/runtime.ts"
 
 /** How long a dead writer keeps its keys out of the store. A live one renews every third of this. */
 const INTENT_MS = 5_000

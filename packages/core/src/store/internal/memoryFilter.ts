@@ -1,6 +1,6 @@
 import { type Clock, Effect } from "effect"
-import * as Bloom from "../Bloom.ts"
 import type * as BoundedMap from "../../BoundedMap.ts"
+import * as Bloom from "../Bloom.ts"
 import type { FillReply, Filter } from "../CacheStore.ts"
 
 /** A `Filter` in this process's memory. */

@@ -1,12 +1,10 @@
-import { Store, StoreError } from "@seawall/core"
 import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
+import { Store, StoreError } from "@seawall/core"
 import { type Access, type Address, type Connection, closed, connect } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
-import { HEARTBEAT } from "../lua/link.ts"
-import type { StoreNames } from "../store/names.ts"
-import { invoke, sendCall } from "./script.ts"
-import { type Mode, vetPrimary } from "../store/vetting.ts"
+import { type Call, sendCall } from "./script.ts"
+import type { Mode } from "./serverKind.ts"
 
 const HEARTBEAT_MS = 500
 /** Short of the limit, so that the read which follows the end of trust still lands within it. */
@@ -18,7 +16,12 @@ const LAST_RETRY_MS = 500
 export interface PrimarySettings {
   readonly access: Access
   readonly mode: Mode
-  readonly names: StoreNames
+  /** The channel to listen to. Heartbeats use channels under its name. */
+  readonly channel: string
+  /** Rejects unless a new connection is fit for use. */
+  readonly vet: (connection: Connection) => Promise<void>
+  /** A call that publishes a text, and that only a working primary accepts. */
+  readonly heartbeat: (channel: string, text: string) => Call
   readonly timeoutMs: number
   /** Epoch milliseconds, by the node's `Clock`. */
   readonly now: () => number
@@ -66,7 +69,7 @@ export class Primary {
     this.address = address
     this.settings = settings
     this.listener = listener
-    this.heartbeats = `${settings.names.channel}:${randomUUID()}`
+    this.heartbeats = `${settings.channel}:${randomUUID()}`
     this.settled = new Promise((resolve) => (this.settle = resolve))
     void this.keepConnected()
   }
@@ -89,7 +92,7 @@ export class Primary {
 
   /** One command connection's whole life. */
   private async serve(): Promise<void> {
-    const { access, timeoutMs, names, mode } = this.settings
+    const { access, timeoutMs, vet } = this.settings
     const ended = new AbortController()
     const onClose = (why: Failure) => {
       const wasInUse = this.connection !== undefined
@@ -106,7 +109,7 @@ export class Primary {
     this.commands = commands
     try {
       await commands.ready
-      await vetPrimary(commands, names, mode)
+      await vet(commands)
       await this.beat(commands)
       ended.signal.throwIfAborted()
       this.connection = commands
@@ -124,7 +127,7 @@ export class Primary {
 
   /** Publishes the time to this primary's own subscriber. Fails unless the server is fit to be a primary. */
   private async beat({ send, label }: Connection): Promise<void> {
-    await sendCall(send, invoke(HEARTBEAT, [], [this.heartbeats, String(this.settings.now())]))
+    await sendCall(send, this.settings.heartbeat(this.heartbeats, String(this.settings.now())))
     if (this.settings.mode !== "cluster") return
     const info = await send<string>({ name: "cluster", args: ["INFO"] })
     if (!info.includes("cluster_state:ok")) throw new StoreError({ message: `${label} says that the Cluster is down` })
@@ -147,7 +150,7 @@ export class Primary {
   }
 
   private async subscribe(): Promise<void> {
-    const { access, timeoutMs, names, mode } = this.settings
+    const { access, timeoutMs, mode } = this.settings
     if (this.connection === undefined) return
     let subscribed = false
     const onMessage = (channel: string, message: string) => {
@@ -171,7 +174,7 @@ export class Primary {
     try {
       await feed.ready
       const id = mode === "cluster" ? await feed.send<string>({ name: "cluster", args: ["MYID"] }) : undefined
-      await feed.send({ name: "subscribe", args: [names.channel, this.heartbeats] })
+      await feed.send({ name: "subscribe", args: [this.settings.channel, this.heartbeats] })
       if (this.feed === feed) this.hears = id
       this.listener.subscribed()
       subscribed = true

@@ -1,5 +1,5 @@
-import { StoreError } from "@seawall/core"
 import { setTimeout as sleep } from "node:timers/promises"
+import { StoreError } from "@seawall/core"
 import { type Address, formatAddress } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
 import { Primary, type PrimaryListener, type PrimarySettings } from "./primary.ts"
@@ -25,7 +25,7 @@ export interface Roster {
    * so copies count only for a primary that this store does not know yet.
    */
   readonly isCopy: (origin: string, heardOn: Primary) => boolean
-  /** Follows a redirect. With `hashSlot`, the address is that hashSlot's new owner. */
+  /** Follows a redirect. With `hashSlot`, the address is its new owner. */
   readonly follow: (announced: Address, hashSlot: number | undefined) => Promise<Primary>
   /** Fetches the layout now, and waits for any new primary. */
   readonly refresh: () => Promise<void>

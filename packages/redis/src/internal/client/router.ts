@@ -1,12 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
 import { Effect } from "effect"
-import { setTimeout as sleep } from "node:timers/promises"
 import type { Connection, Request } from "./connection.ts"
 import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"
-import { type Call, sendCall } from "./script.ts"
 import type { Primary } from "./primary.ts"
 import type { Roster } from "./roster.ts"
+import { type Call, sendCall } from "./script.ts"
 
 const MAX_REDIRECTS = 5
 const MIGRATION_POLL_MS = 5
@@ -17,7 +17,7 @@ const REDIRECT = /^(MOVED|ASK) (\d+) (.*):(\d+)$/
 export interface Router {
   readonly clustered: boolean
   readonly roster: Roster
-  /** Sends a call whose keys are all in the hash slot of `key`. It is sent again only where Redis says that it did not run. */
+  /** Sends a call whose keys share the hash slot of `key`. It is sent again only where Redis says that it did not run. */
   readonly call: <Reply>(key: string, call: Call) => Promise<Reply>
   /** Sends a call that has no key. */
   readonly callOn: <Reply>(primary: Primary, call: Call) => Promise<Reply>

@@ -2,8 +2,8 @@ import { Options } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { type Access, type Address, type Connection, closed, connect, formatAddress } from "./connection.ts"
 import { diagnose } from "./failures.ts"
+import { fieldsOf, type Mode, vetKind } from "./serverKind.ts"
 import { parseUrl } from "./url.ts"
-import { fieldsOf, type Mode, vetKind } from "../store/vetting.ts"
 
 /** Which primary serves which hash slots. Outside Cluster there is only hash slot 0. */
 export type Layout = ReadonlyArray<{ readonly address: Address; readonly from: number; readonly to: number }>

@@ -1,7 +1,9 @@
 import type { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
-import { MAX_BYTES } from "../lua/common.ts"
 import { type Router, toStoreError } from "./router.ts"
+
+/** About as many bytes as one command may carry or fetch, unless a single value is larger. */
+export const MAX_BYTES: number = 4 * 1024 * 1024
 
 /** The most keys in one command. Twice this is still well within what Lua can unpack. */
 export const MAX_KEYS = 1_000

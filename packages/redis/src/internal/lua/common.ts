@@ -1,6 +1,3 @@
-/** About as many bytes as one command may carry or fetch, unless a single value is larger. */
-export const MAX_BYTES: number = 4 * 1024 * 1024
-
 /** What the scripts that write have in common. */
 export const COMMON: string = `
 local call = redis.call

@@ -1,4 +1,5 @@
-import { COMMON, MAX_BYTES } from "./common.ts"
+import { MAX_BYTES } from "../client/waves.ts"
+import { COMMON } from "./common.ts"
 
 /**
  * Reading and writing a key's control record: a line of JSON for the lease and the intents, followed by the hand-off's entry if

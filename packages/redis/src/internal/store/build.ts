@@ -1,16 +1,19 @@
 import type { Store } from "@seawall/core"
 import { Clock, Effect, type Scope } from "effect"
 import { RedisSetupError } from "../../RedisSetupError.ts"
+import { makeOutageLog } from "../client/outageLog.ts"
+import type { PrimaryListener, PrimarySettings } from "../client/primary.ts"
+import { makeRoster, type Roster } from "../client/roster.ts"
+import { makeRouter } from "../client/router.ts"
+import { invoke } from "../client/script.ts"
+import type { Topology } from "../client/topology.ts"
+import { HEARTBEAT } from "../lua/link.ts"
 import { makeClear } from "./clear.ts"
 import { makeEntries } from "./entries.ts"
 import { makeFeed } from "./feed.ts"
 import { makeFilter } from "./filter.ts"
 import { cacheNames, storeNames } from "./names.ts"
-import { makeOutageLog } from "../client/outageLog.ts"
-import { makeRouter } from "../client/router.ts"
-import type { PrimaryListener } from "../client/primary.ts"
-import { makeRoster, type Roster } from "../client/roster.ts"
-import type { Topology } from "../client/topology.ts"
+import { vetPrimary } from "./vetting.ts"
 
 const describeOrFail = (describe: () => Topology) =>
   Effect.suspend(() => {
@@ -46,7 +49,15 @@ export const makeStore = (
         logOutages(roster)
       },
     }
-    const settings = { access, mode, names, timeoutMs, now: () => clock.currentTimeMillisUnsafe() }
+    const settings: PrimarySettings = {
+      access,
+      mode,
+      timeoutMs,
+      channel: names.channel,
+      vet: (connection) => vetPrimary(connection, names, mode),
+      heartbeat: (channel, text) => invoke(HEARTBEAT, [], [channel, text]),
+      now: () => clock.currentTimeMillisUnsafe(),
+    }
     const roster: Roster = yield* Effect.acquireRelease(
       Effect.sync(() => makeRoster(topology, settings, listener)),
       (roster) =>

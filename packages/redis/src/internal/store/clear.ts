@@ -1,11 +1,11 @@
 import { StoreError } from "@seawall/core"
 import { Effect } from "effect"
+import type { Primary } from "../client/primary.ts"
+import { attempt, type Router, unbroken } from "../client/router.ts"
+import { invoke } from "../client/script.ts"
 import { MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
-import { attempt, type Router, unbroken } from "../client/router.ts"
-import { invoke } from "../client/script.ts"
-import type { Primary } from "../client/primary.ts"
 
 type Visit = (keys: ReadonlyArray<string>) => Promise<ReadonlyArray<unknown>>
 

@@ -1,10 +1,9 @@
 import { Options, type Protocol, Slot, type Store, type StoreError } from "@seawall/core"
-import { MAX_KEYS, sendInWaves } from "../client/waves.ts"
-import { MAX_BYTES } from "../lua/common.ts"
-import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
-import { type CacheNames, escape, CONTROL_SUFFIX } from "./names.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
+import { MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
+import { type CacheNames, CONTROL_SUFFIX, escape } from "./names.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
 const FEW_KEYS = 2

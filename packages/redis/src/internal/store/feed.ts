@@ -1,6 +1,6 @@
 import type { Store } from "@seawall/core"
-import { keyOf } from "./names.ts"
 import type { Primary } from "../client/primary.ts"
+import { keyOf } from "./names.ts"
 
 type Listener = (event: Store.FeedEvent) => void
 type Link = Extract<Store.FeedEvent, { readonly _tag: "Link" }>

@@ -1,9 +1,9 @@
 import { Bloom, Options, type Store, StoreError } from "@seawall/core"
 import { Array as Arrays, Effect } from "effect"
-import * as Lua from "../lua/filter.ts"
-import { type CacheNames, escape } from "./names.ts"
 import { attempt, type Router, unbroken } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
+import * as Lua from "../lua/filter.ts"
+import { type CacheNames, escape } from "./names.ts"
 
 /** Each key costs Redis one call for each hash, in up to two bitmaps. */
 const KEYS_PER_CALL = 200

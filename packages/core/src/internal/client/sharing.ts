@@ -1,0 +1,18 @@
+import { Effect, RcMap, Scope } from "effect"
+import { CacheStore, type Service } from "../../store/CacheStore.ts"
+import { makeSession, type Session } from "./session.ts"
+
+const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
+
+/** The session for a cache's name on the current store. It stays open while any scope that asked for it does. */
+export const openSession = (cache: string): Effect.Effect<Session, never, CacheStore | Scope.Scope> =>
+  Effect.gen(function* () {
+    const store = yield* CacheStore
+    // The map needs no scope of its own, as each session ends with its last user.
+    const fresh = yield* Scope.provide(
+      RcMap.make({ lookup: (name: string) => makeSession(store, name) }),
+      Scope.makeUnsafe(),
+    )
+    if (!sessions.has(store)) sessions.set(store, fresh)
+    return yield* RcMap.get(sessions.get(store)!, cache)
+  })
