@@ -4,12 +4,12 @@
  * @module
  */
 import { Effect, Layer, type Scope } from "effect"
-import type { KeyValueStore } from "effect/persistence"
 import * as Options from "./Options.ts"
 import { CacheStore } from "./store/CacheStore.ts"
 import { keyValueRecords } from "./store/internal/keyValueRecords.ts"
 import { addressOf, keysOf, makeStateTable } from "./store/internal/stateTable.ts"
 import * as RecordStore from "./store/RecordStore.ts"
+import type { KeyValueStore } from "./unstable.ts"
 
 /** Options of `layer` and `makeRecords`. */
 export interface MemoryOptions {
@@ -47,7 +47,7 @@ export const layer = (options?: MemoryOptions): Layer.Layer<CacheStore> =>
   )
 
 /** A store for one process at a time, whose entries are kept in Effect's `KeyValueStore` and so can outlive it. */
-export const layerKeyValueStore: Layer.Layer<CacheStore, never, KeyValueStore.KeyValueStore> = Layer.effect(
+export const layerKeyValueStore: Layer.Layer<CacheStore, never, KeyValueStore> = Layer.effect(
   CacheStore,
   Effect.flatMap(keyValueRecords, (records) => RecordStore.make(records, { shared: false })),
 )

@@ -1,9 +1,7 @@
 import { Pipeline, withDistributedMutex } from "@seawall/core"
-import { Cause, Effect, Exit, Fiber, Request, RequestResolver, Schema, Scope } from "effect"
+import { Effect, Exit, Fiber, Request, RequestResolver, Schema, Scope } from "effect"
 import { expect } from "vitest"
-import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
-
-const defectOf = (effect) => Effect.map(Effect.exit(effect), (exit) => Cause.squash(exit.cause).message)
+import { after, defectOf, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
 
 scenario("callers who join during a load share it", function* () {
   const table = makeTable({ a: "v1" }, 100)

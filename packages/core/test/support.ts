@@ -1,5 +1,5 @@
 import { CacheStore, MemoryStore, Pipeline, StoreError } from "@seawall/core"
-import { Context, Effect, Latch, Layer, Logger, Metric, Option, Schema } from "effect"
+import { Cause, Context, Effect, Latch, Layer, Logger, Metric, Option, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import { it } from "vitest"
 
@@ -25,6 +25,8 @@ export const settle = Effect.forEach(Array.from({ length: 12 }), () => Effect.yi
 export const start = (effect) => Effect.tap(Effect.forkScoped(effect), settle)
 
 export const after = (duration) => Effect.andThen(TestClock.adjust(duration), settle)
+
+export const defectOf = (effect) => Effect.map(Effect.exit(effect), (exit) => Cause.squash(exit.cause).message)
 
 export const reasonOf = (effect) => Effect.map(Effect.flip(effect), (error) => error.reason?._tag ?? error)
 

@@ -1,5 +1,6 @@
 import { type Context, Effect, type Fiber, Metric, type Scope } from "effect"
 import type { Stats } from "../Cache.ts"
+import { readCounterFrom } from "../unstable.ts"
 
 export type Counters = { -readonly [Name in keyof Stats]: number }
 
@@ -31,8 +32,7 @@ const register = (cache: string, context: Context.Context<never>): Array<Counter
   for (const name of names) {
     const [id, description, attributes] = series[name]
     const metric = Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
-    const get = () => ({ count: sources.reduce((sum, counters) => sum + counters[name], 0), incremental: true })
-    Metric.registerUnsafe(metric, context, { get, update: () => {}, modify: () => {} })
+    readCounterFrom(metric, context, () => sources.reduce((sum, counters) => sum + counters[name], 0))
   }
   return sources
 }

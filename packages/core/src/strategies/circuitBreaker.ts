@@ -1,8 +1,8 @@
 import { type Duration, Effect, Exit, Layer, Metric, Stream } from "effect"
-import { CircuitBreaker } from "effect/persistence"
 import { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
+import { CircuitBreaker } from "../unstable.ts"
 
 /** Options of `withCircuitBreaker`. */
 export interface CircuitBreakerOptions {

@@ -1,5 +1,6 @@
 import { Effect, RcMap, Scope } from "effect"
 import { CacheStore, type Service } from "../../store/CacheStore.ts"
+import { probeSqlTransactions } from "../../unstable.ts"
 import { makeSession, type Session } from "./session.ts"
 
 const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
@@ -7,6 +8,7 @@ const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
 /** The session for a cache's name on the current store. It stays open while any scope that asked for it does. */
 export const openSession = (cache: string): Effect.Effect<Session, never, CacheStore | Scope.Scope> =>
   Effect.gen(function* () {
+    yield* probeSqlTransactions
     const store = yield* CacheStore
     // The map needs no scope of its own, as each session ends with its last user.
     const fresh = yield* Scope.provide(

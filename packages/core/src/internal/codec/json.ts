@@ -1,5 +1,5 @@
 import { Exit, Option, Predicate, type Schema, SchemaAST, type SchemaIssue, SchemaParser } from "effect"
-import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
+import { compileSchema } from "../../unstable.ts"
 import { explain } from "./schemaIssue.ts"
 import { toUnambiguousJson } from "./unambiguous.ts"
 
@@ -14,8 +14,8 @@ export type Refuse = (why: string) => Error
 
 const plain = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse): JsonCodec<A> => {
   const codec = toUnambiguousJson(schema)
-  SchemaJITCompiler.enable(codec.ast)
-  SchemaJITCompiler.enable(SchemaAST.flip(codec.ast))
+  compileSchema(codec.ast)
+  compileSchema(SchemaAST.flip(codec.ast))
   const encode = SchemaParser.encodeUnknownExit(codec)
   const decode = SchemaParser.decodeUnknownExit(codec)
   const orThrow = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {

@@ -1,5 +1,5 @@
 import { Exit, Schema, SchemaAST, SchemaParser } from "effect"
-import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
+import { compileSchema } from "../../unstable.ts"
 import { CacheError } from "../../CacheError.ts"
 import { exceeds } from "./byteLength.ts"
 import { canonical } from "./canonical.ts"
@@ -35,7 +35,7 @@ const onlyStrings = (ast: SchemaAST.AST): boolean => {
 }
 
 const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, bare: boolean): KeyCodec<K>["idOf"] => {
-  SchemaJITCompiler.enable(type.ast)
+  compileSchema(type.ast)
   const isKey = SchemaParser.is(type)
   const parse = SchemaParser.decodeUnknownExit(type)
   const refuse = (why: string): never => {

@@ -1,5 +1,5 @@
 import { Clock, Effect, Option, Schedule, Schema, type Scope, Semaphore } from "effect"
-import { KeyValueStore } from "effect/persistence"
+import { KeyValueStore, type KeyValueStoreError } from "../../unstable.ts"
 import * as Bloom from "../Bloom.ts"
 import { StoreError } from "../CacheStore.ts"
 import type { State } from "../Protocol.ts"
@@ -20,58 +20,56 @@ const encode = Schema.encodeSync(Stored)
 const nameOf = (address: string) => PREFIX + Bloom.fingerprint(address).join("-")
 
 /** Records whose entries are in a `KeyValueStore`. Leases and intents end with the process, and stay in its memory. */
-export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore.KeyValueStore | Scope.Scope> = Effect.gen(
-  function* () {
-    const store = yield* KeyValueStore.KeyValueStore
-    const clock = yield* Clock.Clock
-    const control = yield* makeStateTable(Infinity)
-    const lock = Semaphore.makeUnsafe(1)
+export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore | Scope.Scope> = Effect.gen(function* () {
+  const store = yield* KeyValueStore
+  const clock = yield* Clock.Clock
+  const control = yield* makeStateTable(Infinity)
+  const lock = Semaphore.makeUnsafe(1)
 
-    const atomically = <A>(effect: Effect.Effect<A, KeyValueStore.KeyValueStoreError>) =>
-      lock
-        .withPermit(Effect.uninterruptible(effect))
-        .pipe(Effect.mapError((error) => new StoreError({ message: `KeyValueStore.${error.method} failed` })))
+  const atomically = <A>(effect: Effect.Effect<A, KeyValueStoreError>) =>
+    lock
+      .withPermit(Effect.uninterruptible(effect))
+      .pipe(Effect.mapError((error) => new StoreError({ message: `KeyValueStore.${error.method} failed` })))
 
-    const load = (name: string) => Effect.map(store.get(name), (text) => Option.getOrUndefined(decode(text)))
+  const load = (name: string) => Effect.map(store.get(name), (text) => Option.getOrUndefined(decode(text)))
 
-    const entryAt = (address: string) =>
-      Effect.map(load(nameOf(address)), (stored): State["entry"] => (stored?.address === address ? stored : undefined))
+  const entryAt = (address: string) =>
+    Effect.map(load(nameOf(address)), (stored): State["entry"] => (stored?.address === address ? stored : undefined))
 
-    const save = (address: string, entry: State["entry"]) =>
-      entry === undefined
-        ? store.remove(nameOf(address))
-        : store.set(
-            nameOf(address),
-            encode({ address, text: entry.text, expiresAt: Math.min(entry.expiresAt, Slot.NEVER) }),
-          )
+  const save = (address: string, entry: State["entry"]) =>
+    entry === undefined
+      ? store.remove(nameOf(address))
+      : store.set(
+          nameOf(address),
+          encode({ address, text: entry.text, expiresAt: Math.min(entry.expiresAt, Slot.NEVER) }),
+        )
 
-    /** The addresses of the live entries. Removes the others on the way. */
-    const sweep = Effect.gen(function* () {
-      const addresses: Array<string> = []
-      const visit = Effect.fnUntraced(function* (name: string) {
-        const stored = yield* load(name)
-        if (stored !== undefined && stored.expiresAt > clock.currentTimeMillisUnsafe()) addresses.push(stored.address)
-        else yield* store.remove(name)
-      })
-      for (const name of yield* atomically(store.keys)) if (name.startsWith(PREFIX)) yield* atomically(visit(name))
-      return addresses
+  /** The addresses of the live entries. Removes the others on the way. */
+  const sweep = Effect.gen(function* () {
+    const addresses: Array<string> = []
+    const visit = Effect.fnUntraced(function* (name: string) {
+      const stored = yield* load(name)
+      if (stored !== undefined && stored.expiresAt > clock.currentTimeMillisUnsafe()) addresses.push(stored.address)
+      else yield* store.remove(name)
     })
-    yield* Effect.forkScoped(Effect.repeat(Effect.ignore(sweep, { log: "Warn" }), Schedule.spaced("10 minutes")))
+    for (const name of yield* atomically(store.keys)) if (name.startsWith(PREFIX)) yield* atomically(visit(name))
+    return addresses
+  })
+  yield* Effect.forkScoped(Effect.repeat(Effect.ignore(sweep, { log: "Warn" }), Schedule.spaced("10 minutes")))
 
-    return {
-      get: (cache, key) => Effect.map(atomically(entryAt(addressOf(cache, key))), (entry) => ({ entry })),
-      modify: (cache, key, f) =>
-        atomically(
-          Effect.gen(function* () {
-            const address = addressOf(cache, key)
-            const entry = yield* entryAt(address)
-            const result = f({ ...control.get(address), entry })
-            if (result.state.entry !== entry) yield* save(address, result.state.entry)
-            control.set(address, { ...result.state, entry: undefined })
-            return result
-          }),
-        ),
-      keys: (cache) => Effect.map(sweep, (stored) => new Set(keysOf(cache, [...control.addresses(), ...stored]))),
-    }
-  },
-)
+  return {
+    get: (cache, key) => Effect.map(atomically(entryAt(addressOf(cache, key))), (entry) => ({ entry })),
+    modify: (cache, key, f) =>
+      atomically(
+        Effect.gen(function* () {
+          const address = addressOf(cache, key)
+          const entry = yield* entryAt(address)
+          const result = f({ ...control.get(address), entry })
+          if (result.state.entry !== entry) yield* save(address, result.state.entry)
+          control.set(address, { ...result.state, entry: undefined })
+          return result
+        }),
+      ),
+    keys: (cache) => Effect.map(sweep, (stored) => new Set(keysOf(cache, [...control.addresses(), ...stored]))),
+  }
+})
