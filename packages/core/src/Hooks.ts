@@ -41,6 +41,8 @@ export type Wrap<Handler> = (next: Handler) => Handler
 export interface Hooks<K, A, E> {
   /** The whole read, for each caller. */
   readonly get?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
+  /** A degraded answer for a `get` that failed. It is never stored, and never called inside a lookup. */
+  readonly fallback?: ((key: K, error: E | CacheError) => Effect.Effect<A, E | CacheError>) | undefined
   /** The read of a valid key, for each caller, with the entry's times. */
   readonly read?: Wrap<(key: K, id: string) => Effect.Effect<Entry<A>, E | CacheError>> | undefined
   /**
@@ -49,7 +51,7 @@ export interface Hooks<K, A, E> {
    * before the key is checked. A kept `Exit` makes a hit cost no allocation.
    */
   readonly peek?: ((key: string | number) => Exit.Exit<A> | undefined) | undefined
-  /** What a caller does when the store has no fresh entry. `stale` is one that may still be served. */
+  /** What a caller does when the store has no fresh entry. `stale` is one that may still be served, and a lookup is given none. */
   readonly miss?:
     | Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>
     | undefined
@@ -98,10 +100,7 @@ export interface Load {
   dependents(): ReadonlySet<Load>
 }
 
-/**
- * The load that the current fiber is part of, if any. What a `get` returns there will be stored as fresh, so it must
- * come from no local copy, stale entry or fallback.
- */
+/** The load that the current fiber is part of, if any. */
 export const CurrentLoad: Context.Reference<Load | undefined> = Context.Reference<Load | undefined>(
   "@seawall/core/CurrentLoad",
   { defaultValue: () => undefined },

@@ -8,9 +8,11 @@ import { openSession } from "./client/sharing.ts"
 import { attempt } from "./codec/attempt.ts"
 import { makeKeyCodec } from "./codec/key.ts"
 import * as ValueCodec from "./codec/value.ts"
-import { type Join, makeFlights } from "./load/flight.ts"
+import { type Join, makeJoin } from "./load/join.ts"
 import type { Parts } from "./load/parts.ts"
+import { makeGate } from "./read/gate.ts"
 import { makeGets, valueOf } from "./read/get.ts"
+import { safeInLookups } from "./read/insideLookup.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters } from "./telemetry.ts"
@@ -18,7 +20,7 @@ import { makeWriter } from "./write/writer.ts"
 
 type AnyHooks = Hooks<unknown, unknown, unknown>
 
-const HOOKS = ["get", "read", "peek", "miss", "load", "lifetime", "changed", "lease"]
+const HOOKS = ["get", "fallback", "read", "peek", "miss", "load", "lifetime", "changed", "lease"]
 
 const absentEntry: Entry<unknown> = { value: Option.none(), freshUntil: 0, expiresAt: 0, loadMs: 0, origin: "once" }
 
@@ -96,11 +98,12 @@ export const buildCache = (
       if (hooks.changed) yield* session.subscribe(contained(strategy.name, hooks.changed))
       all.push(hooks)
     }
+    const reading = all.map((hooks) => safeInLookups(hooks, idOf, context.absent))
     const wraps = {
-      get: chain(all.map((hooks) => hooks.get)),
-      read: chain(all.map((hooks) => hooks.read)),
+      get: chain(reading.map((hooks) => hooks.get)),
+      read: chain(reading.map((hooks) => hooks.read)),
       peek: all.find((hooks) => hooks.read)?.peek,
-      miss: chain(all.map((hooks) => hooks.miss)),
+      miss: chain(reading.map((hooks) => hooks.miss)),
       load: chain(all.map((hooks) => hooks.load)),
       lifetime: chain(all.map((hooks) => hooks.lifetime)),
     }
@@ -119,12 +122,16 @@ export const buildCache = (
     const lifetime = checked(name, wraps.lifetime?.(ttl) ?? ttl)
 
     const retained = wraps.get !== undefined || wraps.read !== undefined
-    const parts: Parts<unknown> = { name, runtime, session, codec, counters, retained }
-    const join = yield* makeFlights(
-      parts,
-      { load: wraps.load?.(lookup) ?? lookup, lifetime, loadTimeoutMs: spec.loadTimeoutMs },
-      all.find((hooks) => hooks.lease)?.lease,
-    )
+    let marks = 0
+    const parts: Parts<unknown> = { name, runtime, session, codec, counters, retained, mark: () => ++marks }
+    const gate = makeGate(parts)
+    const join = yield* makeJoin(parts, {
+      gate,
+      load: wraps.load?.(lookup) ?? lookup,
+      lifetime,
+      loadTimeoutMs: spec.loadTimeoutMs,
+      policy: all.find((hooks) => hooks.lease)?.lease,
+    })
     yield* Deferred.succeed(joinReady, join)
     const { changeKey, ...writer } = makeWriter({ name, idOf, session, runtime, counters })
 
@@ -158,7 +165,7 @@ export const buildCache = (
 
     return {
       ...writer,
-      ...makeGets(parts, keys, join, wraps),
+      ...makeGets(parts, keys, gate, join, wraps),
       set,
       refresh,
       stats: Effect.sync(() => ({ ...counters })),

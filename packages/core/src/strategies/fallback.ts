@@ -17,18 +17,15 @@ export const withFallback = <K, A, E, R, E2 = never, R2 = never>(
       name: "fallback",
       order: Strategy.Order.fallback,
       hooks: ({ name, counters }) =>
-        Effect.map(Effect.context<R2>(), (services) => {
-          const degrade = (key: K, error: E | E2 | CacheError) =>
-            Effect.flatMap(Strategy.CurrentLoad, (load): Effect.Effect<A, E | E2 | CacheError> => {
-              if (load !== undefined) return Effect.fail(error)
-              // No other strategy knows of `E2`, so none fails with it.
-              const answer = Options.effect(`Cache "${name}": the fallback`, fallback(key, error as E | CacheError))
-              return Effect.scoped(answer).pipe(
-                Effect.provideContext(services),
-                Effect.tap(Effect.sync(() => counters.fallbacks++)),
-              )
-            })
-          return { get: (next) => (key) => Effect.catch(next(key), (error) => degrade(key, error)) }
-        }),
+        Effect.map(Effect.context<R2>(), (services) => ({
+          fallback: (key, error) => {
+            // No other strategy knows of `E2`, so none fails with it.
+            const answer = Options.effect(`Cache "${name}": the fallback`, fallback(key, error as E | CacheError))
+            return Effect.scoped(answer).pipe(
+              Effect.provideContext(services),
+              Effect.tap(Effect.sync(() => counters.fallbacks++)),
+            )
+          },
+        })),
     })
 }

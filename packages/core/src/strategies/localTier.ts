@@ -99,8 +99,7 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
             return kept.hit
           },
           read: (next) => (key, id) =>
-            Effect.withFiber((fiber) => {
-              if (fiber.getRef(Strategy.CurrentLoad) !== undefined) return next(key, id)
+            Effect.suspend(() => {
               const handle = typeof key === "number" ? key : id
               const kept = find(handle)
               if (kept === undefined) return readThrough(handle, id, next(key, id))

@@ -71,8 +71,7 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           miss: (next) => (key, id, stale) =>
             stale === undefined
               ? next(key, id, stale)
-              : Effect.withFiber((fiber) => {
-                  if (fiber.getRef(Strategy.CurrentLoad) !== undefined) return next(key, id, stale)
+              : Effect.suspend(() => {
                   cache.counters.staleHits++
                   reloadSoon(key, id, stale)
                   return Effect.succeed(stale)

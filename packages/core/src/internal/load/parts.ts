@@ -12,4 +12,6 @@ export interface Parts<A> {
   readonly counters: Counters
   /** Whether a strategy sees the entries that callers get, and so may hand one to several. */
   readonly retained: boolean
+  /** Gives a higher number each time. Marks put this cache's events in order without a clock. */
+  readonly mark: () => number
 }

@@ -1,10 +1,12 @@
-import { Effect } from "effect"
+import { Effect, Exit, Fiber } from "effect"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
-import { CurrentLoad, type Entry, type Hooks } from "../../Hooks.ts"
+import type { Entry, Hooks } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key.ts"
-import type { Join } from "../load/flight.ts"
+import { Caller, type Gate } from "../load/caller.ts"
+import type { Join } from "../load/join.ts"
+import { loadOf } from "../load/lookup.ts"
 import type { Parts } from "../load/parts.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { makeStoreReads } from "./storeReads.ts"
@@ -15,12 +17,13 @@ export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? en
 export const makeGets = <K, A, E>(
   parts: Parts<A>,
   { idOf, snapshot, bare }: KeyCodec<K>,
+  gate: Gate<A>,
   join: Join<K, A, E>,
   wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
-  const { runtime, counters } = parts
+  const { runtime, counters, mark } = parts
   const storeReads = makeStoreReads(parts)
 
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
@@ -30,24 +33,31 @@ export const makeGets = <K, A, E>(
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
-  const isHit = (entry: Entry<A> | undefined): entry is Entry<A> => {
-    if (entry === undefined || !(runtime.now() < entry.freshUntil)) return false
-    counters.storeHits++
-    return true
+  const arrive = (id: string) => new Caller("get", id, mark(), loadOf(Fiber.getCurrent()!))
+
+  const hit = (caller: Caller, entry: Entry<A> | undefined, asked: number) => {
+    const given = entry && gate(caller, { _tag: "Stored", entry, asked })
+    if (given !== undefined) counters.storeHits++
+    return given
   }
 
-  const afterMiss = (key: K, id: string, entry: Entry<A> | undefined): Read =>
-    Effect.suspend(() => miss(key, id, entry !== undefined && runtime.now() < entry.expiresAt ? entry : undefined))
+  const afterMiss = (caller: Caller, key: K, entry: Entry<A> | undefined, asked: number): Read =>
+    Effect.suspend(() => {
+      const stale = entry && gate(caller, { _tag: "Stale", entry, asked })
+      return stale ? Effect.flatMap(stale, (entry) => miss(key, caller.id, entry)) : miss(key, caller.id, undefined)
+    })
 
   /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
   const readStore =
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
-      Effect.callback((resume) =>
-        storeReads.read(id, (entry) =>
-          resume(isHit(entry) ? Effect.succeed(select(entry)) : Effect.map(afterMiss(key, id, entry), select)),
-        ),
-      )
+      Effect.callback((resume) => {
+        const caller = arrive(id)
+        storeReads.read(id, (entry, asked) => {
+          const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
+          runtime.contain(resume, Effect.mapEager(found, select))
+        })
+      })
   const readEntry = wraps.read?.(readStore((entry) => entry))
   const readValue = readEntry
     ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
@@ -55,11 +65,11 @@ export const makeGets = <K, A, E>(
 
   const { peek } = wraps
   const getOne = lazily((key: K, fiber): Get => {
-    const peeking = peek !== undefined && fiber.getRef(CurrentLoad) === undefined
+    const peeking = peek !== undefined && loadOf(fiber) === undefined
     // Only valid keys are ever kept, so a primitive needs no check, and a number no text, unless it misses.
     const primitive = typeof key === "number" || (bare && typeof key === "string")
-    const hit = peeking && primitive ? peek(key) : undefined
-    if (hit !== undefined) return hit
+    const kept = peeking && primitive ? peek(key) : undefined
+    if (kept !== undefined) return kept
     let id: string
     try {
       id = idOf(key)
@@ -75,15 +85,20 @@ export const makeGets = <K, A, E>(
     const ids = keys.map(idOf)
     return Effect.callback<Array<A>, E | CacheError>((resume) => {
       const values = keys.map((): A | undefined => undefined) as Array<A>
-      const misses: Array<Effect.Effect<unknown, E | CacheError>> = []
+      const unfinished: Array<Effect.Effect<unknown, E | CacheError>> = []
       let remaining = keys.length
       ids.forEach((id, index) => {
         const key = snapshot(keys[index]!, id)
-        storeReads.read(id, (entry) => {
-          if (isHit(entry)) values[index] = valueOf(entry)
-          else misses.push(Effect.map(afterMiss(key, id, entry), (found) => (values[index] = valueOf(found))))
+        const caller = arrive(id)
+        storeReads.read(id, (entry, asked) => {
+          const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
+          if (Exit.isExit(found) && Exit.isSuccess(found)) values[index] = valueOf(found.value as Entry<A>)
+          else unfinished.push(Effect.map(found, (entry) => (values[index] = valueOf(entry))))
           if (--remaining > 0) return
-          resume(Effect.as(Effect.all(misses, { concurrency: "unbounded", discard: true }), values))
+          runtime.contain(
+            resume,
+            Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values),
+          )
         })
       })
     })

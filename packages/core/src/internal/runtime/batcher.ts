@@ -66,7 +66,8 @@ export const makeBatcher = <Request, Response, Failure>(
           : options.toFailure(
               Cause.die(new Miscount(`it gave ${responses.length} answers to ${batch.length} requests`)),
             )
-      for (let index = 0; index < batch.length; index++) options.settle(batch[index]!, error ?? responses[index]!)
+      const settle = (index: number) => options.settle(batch[index]!, error ?? responses[index]!)
+      for (let index = 0; index < batch.length; index++) runtime.contain(settle, index)
       if (followUp) flush()
     })
   }

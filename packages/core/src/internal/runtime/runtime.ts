@@ -1,4 +1,4 @@
-import { Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
+import { Cause, Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
 import { ChurningMap } from "./churningMap.ts"
 
 /** Runs background work from plain callbacks, with the services of the place where it was made. */
@@ -10,6 +10,11 @@ export interface Runtime {
   readonly elapsed: () => number
   /** Runs a task once the work of the current tick is done. */
   readonly defer: (task: () => void) => void
+  /**
+   * Runs someone else's code. Resuming a fiber runs whatever observes its end, and if that throws it must not keep
+   * the others from being resumed. So the throw is logged.
+   */
+  readonly contain: <A>(code: (input: A) => unknown, input: A) => void
   /** Starts a fiber at once. The scope's end interrupts it. */
   readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
 }
@@ -30,6 +35,13 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
     now: () => clock.currentTimeMillisUnsafe(),
     elapsed: () => Number(clock.monotonicTimeNanosUnsafe()) / 1e6,
     defer: (task) => dispatcher.scheduleTask(task, 0),
+    contain: (code, input) => {
+      try {
+        code(input)
+      } catch (error) {
+        run(Effect.logError("A callback threw while a cache was answering its callers.", Cause.die(error)))
+      }
+    },
     fork: (effect) => {
       const fiber = run(closed ? Effect.interrupt : effect)
       if (fiber.pollUnsafe() === undefined) {

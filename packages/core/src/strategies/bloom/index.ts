@@ -79,15 +79,12 @@ export const withBloom = <K, E, R>(
             if (event._tag === "Cleared" || event._tag === "FilterFilled") status.report(event._tag === "FilterFilled")
             copy?.changed(event)
           },
-          // The mirror may lag by the feed's delay, which a lookup must not store as the truth.
           read:
             copy &&
             ((next) => (key, id) =>
-              Effect.withFiber((fiber) => {
-                const trusted = clock.currentTimeMillisUnsafe() < link.trustedUntil
-                const rejected = trusted && fiber.getRef(Strategy.CurrentLoad) === undefined && copy.rejects(id)
-                return rejected ? reject : next(key, id)
-              })),
+              Effect.suspend(() =>
+                clock.currentTimeMillisUnsafe() < link.trustedUntil && copy.rejects(id) ? reject : next(key, id),
+              )),
         }
       }),
   })

@@ -1,0 +1,54 @@
+import type { Effect } from "effect"
+import type { Entry } from "../../Hooks.ts"
+import type { RunningLoad } from "./lookup.ts"
+
+/** A get takes any value that is new enough, a refresh only its own process's load, and a reload waits for no lease. */
+export type Kind = "get" | "refresh" | "reload"
+
+// A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
+// collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.
+/** One call that wants a key's value. */
+export class Caller {
+  readonly kind: Kind
+  readonly id: string
+  /** The mark at which it began. */
+  readonly began: number
+  /** The load that it is part of, when a lookup asks the cache. */
+  readonly within: RunningLoad | undefined
+  /** The first lease that it was told of by a claim sent after it began, and when. */
+  told: { readonly number: number; readonly at: number } | undefined = undefined
+
+  constructor(kind: Kind, id: string, began: number, within: RunningLoad | undefined) {
+    this.kind = kind
+    this.id = id
+    this.began = began
+    this.within = within
+  }
+}
+
+/** A value, and what is known of how new it is. */
+export type Offer<A> = { readonly entry: Entry<A> } & (
+  | {
+      /** The store held it at some moment after the mark `asked`. As `Stale`, it need not be fresh. */
+      readonly _tag: "Stored" | "Stale"
+      readonly asked: number
+    }
+  | {
+      /** Another process loaded it, after every lease with a number lower than `below` was seen. */
+      readonly _tag: "HandedOff"
+      readonly below: number
+    }
+  | {
+      /** A lookup that began at the mark `began` gave it, and its key had not changed by the mark `unchanged`. */
+      readonly _tag: "Loaded"
+      readonly began: number
+      readonly unchanged: number
+      readonly storable: boolean
+    }
+)
+
+/**
+ * Gives what the caller goes on with, or `undefined` if it may not have the value. The caller runs the Effect itself, so
+ * that may wait without holding up anyone else.
+ */
+export type Gate<A> = (caller: Caller, offer: Offer<A>) => Effect.Effect<Entry<A>> | undefined

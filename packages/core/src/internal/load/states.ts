@@ -1,0 +1,54 @@
+/**
+ * The states of a flight, and the events that move it.
+ *
+ * ```text
+ * New → Claiming ⇄ Outwaiting
+ *          ↓ granted, or to load without a lease
+ *       Starting → Loading → Packing → Committing or Releasing → Claiming, while anyone still waits
+ *                                                              → Done
+ * ```
+ *
+ * @module
+ */
+import type { Exit, Option } from "effect"
+import type { CacheError } from "../../CacheError.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
+import type { ClaimReply, Reply } from "../../store/Protocol.ts"
+import type { Packed } from "../codec/value.ts"
+import type { RunningLoad } from "./lookup.ts"
+
+export type State<A> =
+  | { readonly _tag: "New" }
+  /** A claim is on its way. */
+  | { readonly _tag: "Claiming" }
+  /** Another process holds the lease. */
+  | { readonly _tag: "Outwaiting" }
+  /** The load waits for its turn in the event loop. */
+  | { readonly _tag: "Starting"; readonly storeDown: boolean }
+  | { readonly _tag: "Loading"; readonly load: RunningLoad }
+  /** The loaded value waits for its turn to be encoded. */
+  | { readonly _tag: "Packing"; readonly load: RunningLoad; readonly value: A }
+  /** The commit left at the mark `sent`. */
+  | {
+      readonly _tag: "Committing"
+      readonly load: RunningLoad
+      readonly packed: Packed
+      readonly sent: number
+      readonly announce: boolean
+    }
+  /** The lease is being given back. `conclude` then answers those who were waiting for the load. */
+  | { readonly _tag: "Releasing"; readonly conclude: () => void }
+  | { readonly _tag: "Done" }
+
+export type Event<A, E> =
+  /** The first waiter has joined, or it is the flight's turn in the event loop. */
+  | { readonly _tag: "Go" }
+  | { readonly _tag: "Claimed"; readonly reply: ClaimReply | StoreError }
+  /** The wait for another's lease has ended, with the reply that ended it unless every waiter left. */
+  | { readonly _tag: "Outwaited"; readonly exit: Exit.Exit<Option.Option<ClaimReply | StoreError>> }
+  | { readonly _tag: "LookupEnded"; readonly exit: Exit.Exit<A, E | CacheError> }
+  | { readonly _tag: "TimedOut"; readonly load: RunningLoad }
+  /** The store has answered the commit or the release. */
+  | { readonly _tag: "LeaseEnded"; readonly reply: Reply | StoreError }
+  /** The last waiter has left. */
+  | { readonly _tag: "Deserted" }
