@@ -1,4 +1,5 @@
-import { Clock, Context, Duration, Effect, type Fiber, Random, Scheduler, Supervisor } from "effect"
+import { Clock, Context, Duration, Effect, type Fiber, Random, Scheduler } from "effect"
+import { trackFibers } from "../unstable.ts"
 
 /** The wall clock at the start of every run: 2030-01-01. */
 export const EPOCH_MS = 1_893_456_000_000
@@ -103,12 +104,7 @@ export class Process {
         shouldYield: (fiber) => fiber.currentOpCount >= fiber.cache.maxOpsBeforeYield,
         makeDispatcher: () => dispatcher,
       }),
-      Context.add(Supervisor.Supervisor, {
-        onStart: (fiber) => this.fibers.add(fiber),
-        onEnd: (fiber) => this.fibers.delete(fiber),
-        onBlock: () => {},
-        onUnblock: () => {},
-      }),
+      trackFibers(this.fibers),
     )
   }
 

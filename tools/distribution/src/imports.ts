@@ -1,0 +1,79 @@
+/**
+ * The rules for what the published source may import.
+ *
+ * @module
+ */
+import { posix } from "node:path"
+import { read } from "./snippets.ts"
+
+/** The parts of each package, from the top down. A part may import itself and those in lower rows. */
+const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
+  "packages/core/src/": [
+    ["Pipeline.ts", "CacheWriter.ts", "Strategy.ts", "MemoryStore.ts"],
+    ["internal/build.ts"],
+    ["internal/read/"],
+    ["internal/load/"],
+    ["internal/detach.ts", "internal/spec.ts"],
+    ["internal/write/"],
+    ["internal/client/", "internal/codec/", "internal/telemetry.ts"],
+    ["Hooks.ts"],
+    ["Cache.ts"],
+    ["CacheError.ts"],
+    ["store/"],
+    ["internal/runtime/"],
+  ],
+  "packages/redis/src/": [["RedisStore.ts"], ["internal/store/"], ["internal/lua/"], ["internal/client/"]],
+}
+
+/** What each stands beside and may not import, although it is in a lower row. */
+const strangers: Record<string, ReadonlyArray<string>> = {
+  "internal/load/": ["internal/write/"],
+  "store/": ["internal/runtime/"],
+}
+
+/** Whether a file may import another of its package, both given from the package's `src`. */
+const allows = (rows: ReadonlyArray<ReadonlyArray<string>>, from: string, to: string): boolean => {
+  const partOf = (file: string) => rows.flat().find((part) => file.startsWith(part))
+  const rankOf = (part: string) => rows.findIndex((row) => row.includes(part))
+  const [importer, imported] = [partOf(from), partOf(to)]
+  if (to.startsWith("strategies/")) return from === "index.ts" || from.startsWith("strategies/")
+  // Outside the table, only public modules know each other, so a new folder has to be given its place.
+  if (importer === undefined) return !from.startsWith("internal/") && !/(^|\/)internal\//.test(to)
+  if (imported === undefined) return !to.startsWith("internal/") && to !== "index.ts"
+  return importer === imported || (rankOf(importer) < rankOf(imported) && !strangers[importer]?.includes(imported))
+}
+
+/** The imports in a file's text that run against the arrows. */
+export const backwardImports = (file: string, text: string): Array<string> => {
+  const [root, rows] = Object.entries(ranks).find(([root]) => file.startsWith(root)) ?? []
+  if (root === undefined || rows === undefined) return []
+  return Array.from(text.matchAll(/(?:from|import) ?\(?"(\.[^"]*)"/g), ([, path]) => posix.join(file, "..", path!))
+    .filter((target) => !allows(rows, file.slice(root.length), target.slice(root.length)))
+    .map((target) => `${file} imports ${target}`)
+}
+
+const known = new Map<string, ReadonlyArray<string>>()
+
+const unstableMembersOf = (module: string): ReadonlyArray<string> => {
+  if (!known.has(module)) {
+    const marked = /@stability (?:unstable|experimental)\n(?: \*.*\n)+export \w+ (\w+)/g
+    known.set(
+      module,
+      Array.from(read(`node_modules/effect/src/${module}.ts`).matchAll(marked), ([, name]) => name!),
+    )
+  }
+  return known.get(module)!
+}
+
+/** What a file's text takes from Effect that Effect does not promise to keep. Its subfolders are all of that kind. */
+export const unstableUses = (text: string): Array<string> => {
+  const code = text.replace(/^ *(\/?\*|\/\/).*$/gm, "")
+  const modules =
+    /import (?:type )?\{([^}]*)\} from "effect"/.exec(code)?.[1]!.match(/(?<!as )\b[A-Z]\w*\b(?! as)/g) ?? []
+  const members = modules.flatMap((module) =>
+    [...new Set(code.match(new RegExp(`\\b${module}\\.\\w+`, "g")))].filter((use) =>
+      unstableMembersOf(module).includes(use.slice(module.length + 1)),
+    ),
+  )
+  return [...members, ...(code.match(/(?<=from ")effect\/(?!testing)[a-z][^"]*/g) ?? [])]
+}

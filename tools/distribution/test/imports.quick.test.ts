@@ -1,0 +1,37 @@
+import { expect, it } from "vitest"
+import { backwardImports, unstableUses } from "../src/imports.ts"
+import { filesMatching, published, read } from "../src/snippets.ts"
+
+const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
+
+it("imports run one way", () => {
+  expect(sources).toContain("packages/core/src/internal/read/gate.ts")
+  expect(sources.flatMap((file) => backwardImports(file, read(file)))).toEqual([])
+})
+
+it.each([
+  ["core/src/internal/load/machine.ts", "../read/gate.ts"],
+  ["core/src/internal/load/machine.ts", "../write/writer.ts"],
+  ["core/src/internal/write/writer.ts", "../load/join.ts"],
+  ["core/src/internal/client/session.ts", "../codec/key.ts"],
+  ["core/src/internal/codec/key.ts", "../build.ts"],
+  ["core/src/internal/runtime/batcher.ts", "../../store/CacheStore.ts"],
+  ["core/src/internal/read/get.ts", "../../strategies/localTier.ts"],
+  ["core/src/internal/read/get.ts", "../../index.ts"],
+  ["core/src/store/Protocol.ts", "../internal/client/lanes.ts"],
+  ["core/src/strategies/localTier.ts", "../internal/read/gate.ts"],
+  ["core/src/strategies/localTier.ts", "../store/internal/stateTable.ts"],
+  ["core/src/internal/elsewhere/new.ts", "../runtime/batcher.ts"],
+  ["redis/src/internal/client/primary.ts", "../store/names.ts"],
+  ["redis/src/internal/client/primary.ts", "../lua/link.ts"],
+])("%s may not import %s", (file, path) => {
+  expect(backwardImports(`packages/${file}`, `import type { X } from "${path}"`)).toHaveLength(1)
+})
+
+it("one file of a package has all that is unstable in Effect", () => {
+  const users = sources.filter((file) => unstableUses(read(file)).length > 0)
+  expect(users).toEqual(["packages/core/src/unstable.ts", "packages/testkit/src/internal/unstable.ts"])
+  expect(unstableUses(read(users[0]))).toEqual(
+    expect.arrayContaining(["Metric.registerUnsafe", "effect/sql/SqlClient"]),
+  )
+})
