@@ -150,11 +150,13 @@ describe("failures", () => {
   })
 
   test("an update that outlasts its link to Redis is a 202 with the saved product, never an error to retry", async () => {
-    const { a, b, proxy, sql } = await openShop()
+    const { a, b, proxy, redis, sql } = await openShop()
     // A write's intent lasts 5 seconds without renewal. After that another server can cache the old row.
     const outage = Effect.gen(function* () {
       yield* proxy.blackHole("all")
-      yield* Effect.sleep("5500 millis")
+      yield* Effect.promise(() =>
+        eventually("the intent to lapse", async () => (await redis.admin.keys("*{1}:lease")).length === 0),
+      )
       yield* Effect.promise(() => b("GET", "/products/1"))
     })
     sql.before = (text) => (text.includes("UPDATE") ? outage : Effect.void)

@@ -3,7 +3,7 @@ import { Effect, Fiber, Option } from "effect"
 import { expect } from "vitest"
 import { Database, Gate } from "../src/harness/Database.ts"
 import { rows } from "./support/caches.ts"
-import { eventually, keysUpTo, range, together } from "./support/scenario.ts"
+import { eventually, keysUpTo, range, together, quietFor } from "./support/scenario.ts"
 import { onRedis } from "./support/stores.ts"
 import { fourProcesses } from "./support/workers.ts"
 
@@ -21,7 +21,9 @@ for (const [company, options] of Object.entries(companions)) {
 
     // The database answers nothing from here on, so a reader that waited for it would never return.
     const gate = database.holdNextQuery()
-    yield* Effect.andThen(database.update("hot"), Effect.sleep(TTL_MS))
+    yield* database.update("hot")
+    const readAndCount = Effect.andThen(workers[0].call.get("hot"), workers[0].call.stats())
+    yield* eventually(readAndCount, ({ staleHits }) => expect(staleHits).toBeGreaterThan(0))
     for (const _ of range(10)) expect(yield* everyoneReads).toEqual(allHave(1))
     yield* gate.reached
     for (const { call } of workers) expect((yield* call.stats()).staleHits).toBeGreaterThanOrEqual(4_500)
@@ -51,7 +53,7 @@ onRedis("at most `concurrency` reloads run at once, and their backlog is bounded
   yield* gate.open
   const moreQueries = Effect.suspend(() => {
     const before = database.queries
-    return Effect.map(Effect.sleep(300), () => database.queries - before)
+    return Effect.map(quietFor(300), () => database.queries - before)
   })
   yield* eventually(moreQueries, (more) => expect(more).toBe(0))
   expect(database.queries).toBeLessThanOrEqual(1_003)
@@ -83,6 +85,8 @@ onRedis("past ttl plus staleFor, a reader waits for the database again", functio
   const cache = yield* store.build(
     rows(database, { ttl: 50 }).pipe(withLogicalExpiry({ staleFor: 50 }), withLocalTier()),
   )
-  yield* Effect.all([cache.get("k"), database.update("k"), Effect.sleep(110)])
+  yield* Effect.all([cache.get("k"), database.update("k")])
+  const stored = Effect.promise(() => store.server.admin.exists("shop:row:{k}"))
+  yield* eventually(stored, (count) => expect(count).toBe(0))
   expect(yield* cache.get("k")).toEqual(Option.some(2))
 })

@@ -3,7 +3,7 @@ import { Effect, Fiber } from "effect"
 import { expect } from "vitest"
 import { Database } from "../src/harness/Database.ts"
 import { untilCounted } from "./support/caches.ts"
-import { logs, scenario, together } from "./support/scenario.ts"
+import { eventually, logs, scenario, together } from "./support/scenario.ts"
 import { onRedis } from "./support/stores.ts"
 import { fourProcesses } from "./support/workers.ts"
 
@@ -42,7 +42,12 @@ onRedis("without the mutex, the same stampede makes one query in each process", 
   database.whileQuerying = () =>
     Effect.forEach(workers, ({ cache }) => untilCounted(cache, "misses", 1_000)).pipe(
       Effect.orDie,
-      Effect.andThen(Effect.sleep(200)),
+      Effect.andThen(
+        eventually(
+          () => database.queries,
+          (queries) => expect(queries).toBeGreaterThanOrEqual(4),
+        ),
+      ),
     )
   const answers = yield* Effect.forEach(workers, ({ call }) => call.stampede("k", 1_000), together)
   expect(answers).toEqual(workers.map(() => new Map([[1, 1_000]])))

@@ -73,8 +73,8 @@ onRedis(
     )
 
     const churn = yield* churner(store)
-    yield* eventually(dbsize, (size) => expect(size, "the filter").toBeGreaterThan(0))
-    yield* Effect.sleep(100)
+    const filters = Effect.promise(() => admin.keys("*:filter"))
+    yield* eventually(filters, (names) => expect(names.length, "the filter").toBeGreaterThan(0))
     const [keysBefore, heapBefore] = [yield* dbsize, yield* liveHeap]
 
     yield* churn(100)

@@ -13,7 +13,7 @@ import { Duration, Effect, Fiber, Option, Schema, Stream } from "effect"
 import { afterEach, beforeEach, expect, it, vi } from "vitest"
 import { Database, DatabaseDown } from "../../src/harness/Database.ts"
 import { rows, untilCounted, untilFiltering } from "../support/caches.ts"
-import { defectOf, eventually, logs, range, together } from "../support/scenario.ts"
+import { defectOf, eventually, logs, range, together, quietFor } from "../support/scenario.ts"
 import { onEachStore, type TestedStore } from "../support/stores.ts"
 
 // Node reports a timer that overflows or is given NaN as a warning, and then fires it after 1 ms.
@@ -55,7 +55,7 @@ for (const time of long) {
 
     database.whileQuerying = () => new DatabaseDown()
     for (const key of ["a", "b", "c"]) yield* Effect.flip(first.get(key))
-    yield* Effect.sleep(150)
+    yield* quietFor(150)
     expect(yield* Effect.flip(first.get("d"))).toMatchObject({ reason: { _tag: "CircuitOpen" } })
 
     expect(fills).toBe(1)

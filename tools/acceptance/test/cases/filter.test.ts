@@ -3,7 +3,7 @@ import { Effect, Option, Stream } from "effect"
 import { expect } from "vitest"
 import { Database, Gate } from "../../src/harness/Database.ts"
 import { rows, untilFiltering } from "../support/caches.ts"
-import { eventually, keysUpTo, logs } from "../support/scenario.ts"
+import { eventually, keysUpTo, logs, quietFor } from "../support/scenario.ts"
 import { onEachStore } from "../support/stores.ts"
 
 /** Nothing is stored, so that every get has to pass the filter. */
@@ -81,7 +81,7 @@ for (const mirror of [false, true]) {
       yield* cache.write(`by${index}`, database.update(`by${index}`))
     }
     // Longer than a node waits before it looks again at a filter that another was filling.
-    yield* Effect.sleep(2_300)
+    yield* quietFor(2_300)
     for (const cache of caches) yield* expectAllFound(database, cache)
     expect(nodes[0]!.scans.count + nodes[1]!.scans.count).toBe(1)
   })

@@ -37,6 +37,9 @@ export const eventually = <A, E>(
     }
   })
 
+/** A window in which something must not happen. No condition can stand for that, and a slow machine cannot fail it. */
+export const quietFor = (millis: number) => Effect.sleep(millis)
+
 /** The text of the defect with which an effect dies. */
 export const defectOf = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
   Effect.map(Effect.exit(effect), (exit) => {
