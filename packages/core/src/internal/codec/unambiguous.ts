@@ -1,14 +1,8 @@
 import { Schema, SchemaAST, SchemaGetter } from "effect"
 import { memoize } from "effect/Function"
+import { mapChildren, withEncoding } from "./rebuild.ts"
 
 type AST = SchemaAST.AST
-
-/** Every node with children can map them, though Effect leaves the method out of its declarations. */
-const mapChildren = (ast: AST, f: (child: AST) => AST): AST =>
-  (ast as unknown as { readonly recur: (f: (child: AST) => AST) => AST }).recur(f)
-
-const copyWith = (ast: AST, fields: object): AST =>
-  Object.assign(Object.create(Object.getPrototypeOf(ast)), ast, fields)
 
 const isPlainUnion = (ast: AST): ast is SchemaAST.Union => SchemaAST.isUnion(ast) && ast.encoding === undefined
 
@@ -49,12 +43,11 @@ const rewrite: (ast: AST) => AST = memoize((ast: AST): AST => {
   const last = ast.encoding?.at(-1)
   if (last !== undefined) {
     const to = rewrite(last.to)
-    return to === last.to
-      ? ast
-      : copyWith(ast, { encoding: ast.encoding!.with(-1, new SchemaAST.Link(to, last.transformation)) })
+    if (to === last.to) return ast
+    const [first, ...others] = ast.encoding!.with(-1, new SchemaAST.Link(to, last.transformation))
+    return withEncoding(ast, [first!, ...others])
   }
-  if (isPlainUnion(ast)) return tellApart(ast)
-  return ast._tag === "Objects" || ast._tag === "Arrays" || ast._tag === "Suspend" ? mapChildren(ast, rewrite) : ast
+  return isPlainUnion(ast) ? tellApart(ast) : mapChildren(ast, rewrite)
 })
 
 /**
