@@ -29,7 +29,7 @@ it.each([
 })
 
 it("one file of a package has all that is unstable in Effect", () => {
-  const users = sources.filter((file) => unstableUses(read(file)).length > 0)
+  const users = sources.filter((file) => unstableUses(read(file)).length > 0).sort()
   expect(users).toEqual(["packages/core/src/unstable.ts", "packages/testkit/src/internal/unstable.ts"])
   expect(unstableUses(read(users[0]))).toEqual(
     expect.arrayContaining(["Metric.registerUnsafe", "effect/sql/SqlClient"]),
