@@ -28,7 +28,7 @@ export default defineConfig({
           name: "servers",
           include: [`${all}/*.test.ts`],
           exclude: quick,
-          globalSetup: "tools/servers/src/ensureRedis.ts",
+          globalSetup: "tools/servers/src/ensureServers.ts",
           // These start servers and processes of their own, and would starve each other and the quick ones of CPU.
           fileParallelism: false,
           sequence: { groupOrder: 1 },

@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process"
+import { existsSync, readdirSync } from "node:fs"
+import { delimiter, join } from "node:path"
 
 /** The oldest major version of Redis that Seawall runs on. */
 export const MIN_REDIS_MAJOR = 7
@@ -9,3 +11,13 @@ export const redisVersion = (): string | undefined =>
 
 /** Whether the PATH has a `redis-server` that is recent enough. */
 export const hasRedis = (): boolean => Number.parseInt(redisVersion() ?? "0", 10) >= MIN_REDIS_MAJOR
+
+/** The folder with Postgres's server programs, or `undefined`. Debian and Homebrew keep them off the PATH. */
+export const postgresFolder = (): string | undefined => {
+  const within = (parent: string) =>
+    existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, "bin")) : []
+  const onPath = (process.env.PATH ?? "").split(delimiter)
+  return [...onPath, ...["/usr/lib/postgresql", "/opt/homebrew/opt", "/usr/local/opt"].flatMap(within)].find((folder) =>
+    ["postgres", "initdb"].every((program) => existsSync(join(folder, program))),
+  )
+}

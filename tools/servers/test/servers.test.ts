@@ -47,18 +47,20 @@ test("a server that cannot start dies with Redis's own words", async () => {
 })
 
 /** Runs the set-up with nothing on the PATH but these shell scripts. */
-const ensureRedis = (programs) => {
+const ensureServers = (programs) => {
   const bin = mkdtempSync(join(tmpdir(), "seawall-test-"))
   onTestFinished(() => rmSync(bin, { recursive: true }))
   for (const [name, body] of Object.entries(programs)) {
     writeFileSync(join(bin, name), `#!/bin/sh\n${body}`, { mode: 0o755 })
   }
   const env = { ...process.env, PATH: bin }
-  return { bin, ...spawnSync(process.execPath, node("ensureRedis.ts", "subject.setup()"), { env, encoding: "utf8" }) }
+  return { bin, ...spawnSync(process.execPath, node("ensureServers.ts", "subject.setup()"), { env, encoding: "utf8" }) }
 }
 
 test("a missing Redis is installed where that needs no prompt", () => {
-  const { bin, status } = ensureRedis({
+  const { bin, status } = ensureServers({
+    postgres: "",
+    initdb: "",
     sudo: 'shift; "$@"',
     "apt-get": `echo "$@" >> "$PATH/log"
       if [ "$1" = install ]; then
@@ -70,11 +72,11 @@ test("a missing Redis is installed where that needs no prompt", () => {
 })
 
 test("otherwise the set-up fails with the command to run", () => {
-  const { status, stderr } = ensureRedis({ sudo: "exit 1", "apt-get": "exit 1" })
+  const { status, stderr } = ensureServers({ sudo: "exit 1", "apt-get": "exit 1" })
   expect(status).toBe(1)
   expect(stderr).toMatch(/Run: (sudo )?apt-get update && (sudo )?apt-get install -y redis-server/)
 })
 
 test("a Redis before 7 is refused", () => {
-  expect(ensureRedis({ "redis-server": "echo Redis server v=6.2.14" }).stderr).toMatch(/Redis 7 or later.* is 6.2.14/)
+  expect(ensureServers({ "redis-server": "echo Redis server v=6.2.14" }).stderr).toMatch(/Redis 7 or later.* is 6.2.14/)
 })
