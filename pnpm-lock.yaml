@@ -110,6 +110,9 @@ importers:
 
   tools/acceptance:
     dependencies:
+      '@effect/sql-pg':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
       '@effect/sql-pglite':
         specifier: ^4.2.2
         version: 4.2.2(effect@4.2.2)

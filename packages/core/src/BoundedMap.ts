@@ -4,11 +4,14 @@
  * @module
  */
 import { Clock, Effect, FiberHandle, type Scope } from "effect"
+import * as Time from "./Time.ts"
 
 /** What the map needs of an item. Items carry these themselves, which saves an object for each. */
 export interface Item {
   /** The time from which the item is gone, in epoch milliseconds. */
   readonly until: number
+  /** What it counts for towards `maxSize`. Nothing by default. */
+  readonly size?: number | undefined
   /** Belongs to the map. Start it at `false`. */
   visited: boolean
 }
@@ -24,11 +27,18 @@ export interface BoundedMap<V extends Item, K = string> {
   readonly items: ReadonlyMap<K, V>
 }
 
+/** The bytes that a text takes in memory: one for each character if all are Latin-1, and otherwise two. */
+export const bytesOf = (text: string): number => (/[\u0100-\uffff]/.test(text) ? 2 : 1) * text.length
+
 const MIN_SWEEP_GAP_MS = 5_000
 
-/** Makes a map. Expired items are swept out in the background until the scope closes, which empties it. */
+/**
+ * Makes a map of at most `capacity` items, whose sizes add up to at most `maxSize`. Expired items are swept out in the
+ * background until the scope closes, which empties it.
+ */
 export const make = <V extends Item, K = string>(
   capacity: number,
+  maxSize: number = Infinity,
 ): Effect.Effect<BoundedMap<V, K>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const clock = yield* Clock.Clock
@@ -41,6 +51,12 @@ export const make = <V extends Item, K = string>(
     let candidate: K | undefined
     let removalsSinceEviction = 0
     let sweepAt = Infinity
+    let size = 0
+
+    const drop = (key: K, item: V) => {
+      items.delete(key)
+      size -= item.size ?? 0
+    }
 
     const evict = () => {
       removalsSinceEviction = 0
@@ -53,17 +69,21 @@ export const make = <V extends Item, K = string>(
         candidate = hand.next().value
         const item = items.get(key)
         if (item?.visited) item.visited = false
-        else if (item !== undefined) return items.delete(key)
+        else if (item !== undefined) return drop(key, item)
       }
     }
 
     const remove = (key: K) => {
+      const item = items.get(key)
+      if (item === undefined) return
+      drop(key, item)
       // An idle iterator keeps every table that the Map has outgrown.
-      if (items.delete(key) && ++removalsSinceEviction > items.size) hand = undefined
+      if (++removalsSinceEviction > items.size) hand = undefined
     }
 
     const clear = () => {
       items.clear()
+      size = 0
       hand = undefined
     }
 
@@ -72,7 +92,7 @@ export const make = <V extends Item, K = string>(
 
     const sweeper = Effect.gen(function* () {
       while (sweepAt < Infinity) {
-        yield* Effect.sleep(sweepAt - clock.currentTimeMillisUnsafe())
+        yield* Time.idle(sweepAt - clock.currentTimeMillisUnsafe())
         const now = clock.currentTimeMillisUnsafe()
         let earliest = Infinity
         items.forEach((item, key) => {
@@ -93,7 +113,11 @@ export const make = <V extends Item, K = string>(
         return item
       },
       set: (key, item) => {
+        const needed = item.size ?? 0
+        if (needed > maxSize) return remove(key)
         if (items.size >= capacity && !items.has(key)) evict()
+        while (size - (items.get(key)?.size ?? 0) + needed > maxSize) evict()
+        size += needed - (items.get(key)?.size ?? 0)
         items.set(key, item)
         if (item.until + 2 * sweepGap() < sweepAt) {
           sweepAt = item.until + sweepGap()

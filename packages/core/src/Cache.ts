@@ -78,14 +78,14 @@ export interface StrategyDescription {
   readonly options: Readonly<Record<string, string | number | boolean>>
 }
 
-/** A cache from keys `K` to values `A`, whose lookup fails with `E`. */
-export interface Cache<in K, in out A, out E = never> extends Writer<K> {
+/** A cache from keys `K` to values `A`, whose lookup fails with `E` and takes the services `R` from its callers. */
+export interface Cache<in K, in out A, out E = never, out R = never> extends Writer<K> {
   /** The key's value, from the nearest tier that has it or else from the lookup. */
-  readonly get: (key: K) => Effect.Effect<A, E | CacheError>
+  readonly get: (key: K) => Effect.Effect<A, E | CacheError, R>
   /** The values in the order of the keys. Hits take one round trip, and misses load together. */
-  readonly getMany: (keys: Iterable<K> & object) => Effect.Effect<Array<A>, E | CacheError>
+  readonly getMany: (keys: Iterable<K> & object) => Effect.Effect<Array<A>, E | CacheError, R>
   /** Loads now, under the same lease rules, and returns the new value. Readers keep the old one meanwhile. */
-  readonly refresh: (key: K) => Effect.Effect<A, E | CacheError>
+  readonly refresh: (key: K) => Effect.Effect<A, E | CacheError, R>
   /** Stores a value on the caller's word, overruling any load in flight. */
   readonly set: (key: K, value: A) => Effect.Effect<void, CacheError>
   /** This cache's counters in this process. */

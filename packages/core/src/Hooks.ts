@@ -19,12 +19,18 @@ export interface Entry<out A> extends Times {
   readonly origin: "store" | "local" | "outage" | "once"
   /** Set for a value that cannot be frozen, such as bytes: each caller then gets a copy of its own. */
   readonly copy?: (() => A) | undefined
+  /** The length of the value's JSON, where it was decoded from any. */
+  readonly size?: number | undefined
 }
 
 /** How long a value is fresh, and for how long after that it is kept, in milliseconds. Zero `freshMs` stores nothing. */
 export interface Lifetime {
   readonly freshMs: number
   readonly staleMs: number
+  /** Whether `freshMs` ends at a deadline of the value's own, as when a ttl function gave it. Do not lengthen it then. */
+  readonly deadline?: boolean | undefined
+  /** Where `freshMs` is drawn by chance, the most that it could be. An entry that claims a longer life is a miss. */
+  readonly longestMs?: number | undefined
 }
 
 /** Makes a process wait for the key's lease instead of loading beside its holder. */
@@ -82,9 +88,11 @@ export interface CacheContext<K, A, E> {
   readonly idOf: (key: K) => string
   /**
    * Loads and stores the key, unless another process is loading it, the store is down, or the entry is no longer
-   * `seen`. Readers keep the old value meanwhile.
+   * `seen`. Readers keep the old value meanwhile. Run or fork it from the hook of a caller of that key, whose context
+   * it needs under `requireServicesAt: "lookup"`.
    */
   readonly reload: (key: K, seen?: Times) => Effect.Effect<void, E | CacheError>
+  readonly loadTimeoutMs: number
   /** The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. */
   readonly counters: { -readonly [Name in keyof Stats]: number }
   /** The latest `Link` event of the feed. */
@@ -94,8 +102,12 @@ export interface CacheContext<K, A, E> {
 
 /** A load in progress. */
 export interface Load {
-  /** True once `loadTimeout` has passed, which tells that interruption from the last caller leaving. */
+  /** True once `loadTimeout` has passed, which tells that interruption from any other. */
   readonly timedOut: boolean
+  /** True while it runs with the services of a caller who has left. A failure then says nothing about the source. */
+  readonly orphaned: boolean
+  /** True if it runs for one caller alone, on that caller's SQL connection. Do not make it wait for other loads. */
+  readonly inTransaction: boolean
   /** This load, and every load of any cache in this process that is waiting for it, directly or through others. */
   dependents(): ReadonlySet<Load>
 }

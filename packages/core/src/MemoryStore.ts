@@ -15,13 +15,16 @@ import type { KeyValueStore } from "./unstable.ts"
 export interface MemoryOptions {
   /** The most entries to keep, over all caches. 100,000 by default. */
   readonly capacity?: number | undefined
+  /** The most bytes that their keys and JSON may take. 128 MiB by default. */
+  readonly maxBytes?: number | undefined
 }
 
 /** The records behind `layer`, for a store that builds on them. Only entries are evicted, never a lease or an intent. */
 export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.Records, never, Scope.Scope> => {
   const capacity = Options.integer("MemoryStore: capacity", options?.capacity ?? 100_000, 1)
+  const maxBytes = Options.integer("MemoryStore: maxBytes", options?.maxBytes ?? 128 * 2 ** 20, 1)
   return Effect.gen(function* () {
-    const entries = yield* makeStateTable(capacity)
+    const entries = yield* makeStateTable(capacity, maxBytes)
     const control = yield* makeStateTable(Infinity)
     return {
       get: (cache, key) => Effect.sync(() => entries.get(addressOf(cache, key))),

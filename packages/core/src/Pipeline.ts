@@ -12,14 +12,21 @@ import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 import type { CacheStore } from "./store/CacheStore.ts"
 
-/** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */
-export type Pipeline<K, A, E = never, R = never> = internal.Pipeline<K, A, E, R>
+/**
+ * An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E`. Building it needs the
+ * services `R`, and reading it `RGet`.
+ */
+export type Pipeline<K, A, E = never, R = never, RGet = never> = internal.Pipeline<K, A, E, R, RGet>
 
 /** The cache that a pipeline builds. */
-export type CacheOf<P> = P extends Pipeline<infer K, infer A, infer E, infer _R> ? Cache<K, A, E> : never
+export type CacheOf<P> =
+  P extends Pipeline<infer K, infer A, infer E, infer _R, infer RGet> ? Cache<K, A, E, RGet> : never
+
+/** Who provides a lookup's services: whoever builds the cache, or each caller. */
+export type ServicesAt = "construction" | "lookup"
 
 /** Options of `make`. */
-export interface MakeOptions<K, A, E, R> {
+export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction"> {
   /** Caches of one name on one store share their entries. */
   readonly name: string
   /** `Schema.String` by default. */
@@ -28,8 +35,13 @@ export interface MakeOptions<K, A, E, R> {
   readonly value: Schema.Codec<A, unknown>
   /** How long a value is fresh. It may be infinite. A function that returns zero or less keeps that value out. */
   readonly ttl: Duration.Input | ((value: NoInfer<A>, key: NoInfer<K>) => Duration.Input)
-  /** Runs in a scope of its own, with the services that the cache was built with. */
+  /** Runs in a scope of its own, and to its end even if its callers leave. */
   readonly lookup: (key: NoInfer<K>) => Effect.Effect<NoInfer<A>, E, R>
+  /**
+   * By default the lookup has the services that the cache was built with, and sees nothing of any caller. With `"lookup"`
+   * it has the services and the `AsyncLocalStorage` of one caller of its key. Its value still goes to all of them.
+   */
+  readonly requireServicesAt?: At | undefined
   /** 30 seconds by default. */
   readonly loadTimeout?: Duration.Input | undefined
   /** Entries of another version are misses. By default, a fingerprint of the value Schema's JSON shape. */
@@ -52,16 +64,26 @@ export interface MakeOptions<K, A, E, R> {
  * }).pipe(withDistributedMutex())
  * ```
  */
-export const make = <A, E, R, K = string>(
-  options: MakeOptions<K, A, E, R>,
-): Pipeline<K, A, E, Exclude<R, Scope.Scope>> => {
+export const make = <A, E, R, K = string, At extends ServicesAt = "construction">(
+  options: MakeOptions<K, A, E, R, At>,
+): Pipeline<
+  K,
+  A,
+  E,
+  "construction" extends At ? Exclude<R, Scope.Scope> : never,
+  "lookup" extends At ? Exclude<R, Scope.Scope> : never
+> => {
   const name = Options.name("Pipeline.make: name", options.name)
   const label = (option: string) => `Cache "${name}": ${option}`
   const schema = (option: string, input: unknown) =>
     Schema.isSchema(input) ? (input as internal.Spec["key"]) : Options.refuse(label(option), "a Schema", input)
   const value = schema("value", options.value)
   const { ttl, version } = options
-  const fixedTtl = typeof ttl === "function" ? 0 : Options.duration(label("ttl"), ttl)
+  const servicesAt = Options.oneOf<ServicesAt>(
+    label("requireServicesAt"),
+    options.requireServicesAt ?? "construction",
+    ["construction", "lookup"],
+  )
   const lookupLabel = label("lookup")
   const lookup = Options.callback(lookupLabel, options.lookup) as internal.Spec["lookup"]
   return internal.fromSpec({
@@ -70,25 +92,30 @@ export const make = <A, E, R, K = string>(
     value,
     version:
       version === undefined ? defaultVersion(value) : escapeVersion(Options.name(label("version"), `${version}`)),
-    ttlMs: typeof ttl === "function" ? (value, key) => Options.toMillis(ttl(value as A, key as K)) : () => fixedTtl,
+    ttlMs:
+      typeof ttl === "function"
+        ? (value, key) => Options.toMillis(ttl(value as A, key as K))
+        : Options.duration(label("ttl"), ttl),
     lookup: (key) => Options.effect(lookupLabel, lookup(key)),
+    sponsored: servicesAt === "lookup",
     loadTimeoutMs: Options.positiveDuration(label("loadTimeout"), options.loadTimeout ?? "30 seconds"),
     strategies: [],
   })
 }
 
 /** Builds the cache. Closing the scope stops its loads and releases their leases. */
-export const build = <K, A, E, R>(
-  pipeline: Pipeline<K, A, E, R>,
-): Effect.Effect<Cache<K, A, E>, never, R | CacheStore | Scope.Scope> =>
+export const build = <K, A, E, R, RGet = never>(
+  pipeline: Pipeline<K, A, E, R, RGet>,
+): Effect.Effect<Cache<K, A, E, RGet>, never, R | CacheStore | Scope.Scope> =>
   detach(buildCache(internal.specOf(pipeline))) as Effect.Effect<Cache<K, A, E>, never, CacheStore | Scope.Scope>
 
 /** A Layer that provides the built cache as `service`. */
-export const layer = <I, K, A, E, R>(
-  service: Context.Service<I, Cache<K, A, E>>,
-  pipeline: Pipeline<NoInfer<K>, NoInfer<A>, NoInfer<E>, R>,
+export const layer = <I, K, A, E, R, RGet = never>(
+  service: Context.Service<I, Cache<K, A, E, RGet>>,
+  pipeline: Pipeline<NoInfer<K>, NoInfer<A>, NoInfer<E>, R, NoInfer<RGet>>,
 ): Layer.Layer<I, never, R | CacheStore> => Layer.effect(service, build(pipeline))
 
 /** The pipeline's own strategies, in the order in which they act. A built cache's `strategies` adds those from Layers. */
-export const describe = <K, A, E, R>(pipeline: Pipeline<K, A, E, R>): ReadonlyArray<StrategyDescription> =>
-  internal.describe(internal.arrange(internal.specOf(pipeline).strategies))
+export const describe = <K, A, E, R, RGet = never>(
+  pipeline: Pipeline<K, A, E, R, RGet>,
+): ReadonlyArray<StrategyDescription> => internal.describe(internal.arrange(internal.specOf(pipeline).strategies))

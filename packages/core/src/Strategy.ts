@@ -3,10 +3,10 @@
  *
  * @module
  */
-import { Context, Effect, Layer, Scope } from "effect"
+import { Context, Effect, Layer, Scope, type Types } from "effect"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks } from "./Hooks.ts"
-import { detach } from "./internal/detach.ts"
+import { detached } from "./internal/detach.ts"
 import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 
@@ -48,10 +48,10 @@ export interface Definition<K, A, E, R> {
  * `Value`, and gives them keys of type `Key`.
  */
 export interface Strategy<out R = never, in Value = unknown, out Key = never> {
-  <K, A extends Value, E, R0>(
-    self: internal.Pipeline<K, A, E, R0> & internal.Accepts<Key>,
-  ): internal.Pipeline<K, A, E, R0 | R>
-  readonly "~definition": { readonly _R?: R }
+  <K, A extends Value, E, R0, RGet = never>(
+    self: internal.Pipeline<K, A, E, R0, RGet> & internal.Accepts<Key>,
+  ): internal.Pipeline<K, A, E, R0 | R, RGet>
+  readonly "~definition": { readonly _R: Types.Covariant<R> }
 }
 
 /** The `order` of each built-in strategy, for a strategy that must act between two of them. */
@@ -87,9 +87,12 @@ const erase = <K, A, E, R>({
         )) as internal.AnyDefinition["hooks"],
 })
 
-const append = <K, A, E, R, E2, R2>(self: internal.Pipeline<K, A, E, R>, definition: internal.AnyDefinition) => {
+const append = <K, A, E, R, RGet, E2, R2>(
+  self: internal.Pipeline<K, A, E, R, RGet>,
+  definition: internal.AnyDefinition,
+) => {
   const spec = internal.specOf(self)
-  return internal.fromSpec<K, A, E2, R2>({ ...spec, strategies: [...spec.strategies, definition] })
+  return internal.fromSpec<K, A, E2, R2, RGet>({ ...spec, strategies: [...spec.strategies, definition] })
 }
 
 /**
@@ -139,26 +142,28 @@ export const makeFor =
  *   })
  * ```
  */
-export const add = <K, A, E, R, E2 = never, R2 = never>(
-  self: internal.Pipeline<K, A, E, R>,
+export const add = <K, A, E, R, E2 = never, R2 = never, RGet = never>(
+  self: internal.Pipeline<K, A, E, R, RGet>,
   definition: Definition<NoInfer<K>, NoInfer<A>, NoInfer<E | E2>, R2>,
-): internal.Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>> => append(self, erase(definition))
+): internal.Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>, RGet> => append(self, erase(definition))
 
 /** What `layer` takes: any strategy. */
 export type Any = Pick<Strategy<unknown>, "~definition">
 
 /** The services that a strategy needs. */
-export type Services<S extends Any> = S extends { readonly "~definition": { readonly _R?: infer R } } ? R : never
+export type Services<S extends Any> = S extends { readonly "~definition": { readonly _R: Types.Covariant<infer R> } }
+  ? R
+  : never
 
 /** Applies the strategies to every pipeline that is built under this Layer. Several such Layers add up. */
 export const layer = <const Strategies extends ReadonlyArray<Any>>(
   ...strategies: Strategies
 ): Layer.Layer<never, never, Services<Strategies[number]>> =>
   Layer.effectContext(
-    Effect.map(detach(Effect.context<never>()), (context) => {
-      const services = Context.omit(Scope.Scope)(context)
+    Effect.map(Effect.context<never>(), (context) => {
+      const services = Context.omit(Scope.Scope)(detached(context))
       const entries = strategies.map((strategy): [string, internal.AnyDefinition] => {
-        const definition = strategy["~definition"] as internal.AnyDefinition
+        const definition = strategy["~definition"] as unknown as internal.AnyDefinition
         const hooks: typeof definition.hooks = (cache) => Effect.provideContext(definition.hooks(cache), services)
         return [internal.LAYER_KEY_PREFIX + definition.name, { ...definition, hooks }]
       })

@@ -22,6 +22,8 @@ export { CacheStore, StoreError } from "./store/CacheStore.ts"
 export * as Protocol from "./store/Protocol.ts"
 /** Making a store out of anything that can change one record atomically. */
 export * as RecordStore from "./store/RecordStore.ts"
+/** Metrics that leave the registry with their cache, for those who write a strategy. */
+export * as Series from "./Series.ts"
 /** The stored format of an entry. */
 export * as Slot from "./store/Slot.ts"
 export { type BloomOptions, withBloom } from "./strategies/bloom/index.ts"
@@ -33,3 +35,5 @@ export { type JitterOptions, withJitter } from "./strategies/jitter.ts"
 export { type LocalTierOptions, withLocalTier } from "./strategies/localTier.ts"
 export { type LogicalExpiryOptions, withLogicalExpiry } from "./strategies/logicalExpiry.ts"
 export { type NullSentinelOptions, withNullSentinel } from "./strategies/nullSentinel.ts"
+/** A clock that is never set back, and a sleep that lets the process exit. */
+export * as Time from "./Time.ts"

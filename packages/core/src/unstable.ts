@@ -4,9 +4,10 @@
  *
  * @module
  */
-import { Context, Effect, Exit, Metric, type SchemaAST } from "effect"
+import { Context, Effect, Exit, Metric, References, type SchemaAST, Tracer } from "effect"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { activeTransactionConnection, makeWithTransaction } from "effect/sql/SqlClient"
+import { CurrentTransformer } from "effect/sql/Statement"
 
 export * as CircuitBreaker from "effect/persistence/CircuitBreaker"
 export { KeyValueStore, type KeyValueStoreError } from "effect/persistence/KeyValueStore"
@@ -23,6 +24,12 @@ export const readCounterFrom = (
   const get = () => ({ count: read(), incremental: true })
   Metric.registerUnsafe(counter, context, { get, update: () => {}, modify: () => {} })
 }
+
+/** Takes a metric's series out of the registry. */
+export const removeSeries = <Input, State>(
+  metric: Metric.Metric<Input, State>,
+  context: Context.Context<never>,
+): void => Metric.removeUnsafe(metric, context)
 
 /** What `effect/sql` puts in the context for an open transaction. */
 export type SqlTransaction = readonly [connection: unknown, depth: number]
@@ -43,10 +50,51 @@ export const sqlTransactionIn = (context: Context.Context<never>): SqlTransactio
 export const isActive = (transaction: SqlTransaction): boolean =>
   Exit.isSuccess(Effect.runSyncExit(activeTransactionConnection(transaction)))
 
-/** The same services, outside the SQL transaction. */
-export const withoutSqlTransaction = <R>(context: Context.Context<R>): Context.Context<R> => {
-  const service = Context.get(context, CurrentTransactionService)
-  return service === undefined ? context : Context.omit(service)(context)
+/** The keys under which a context holds its transactions. Those of several clients may be open at once. */
+const transactionKeysIn = (context: Context.Context<never>): Array<string> => {
+  const innermost = Context.get(context, CurrentTransactionService)
+  if (innermost === undefined) return []
+  const others = [...context.mapUnsafe.keys()].filter((key) => key.startsWith("effect/sql/SqlClient/Transaction"))
+  return [CurrentTransactionService.key, innermost.key, ...others]
+}
+
+/** The same services, outside every SQL transaction. */
+export const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.Context<R> => {
+  const keys = transactionKeysIn(context)
+  if (keys.length === 0) return context
+  return Context.makeUnsafe(new Map([...context.mapUnsafe].filter(([key]) => !keys.includes(key))))
+}
+
+/** The services of `context`, inside the SQL transactions that `source` is in. */
+export const withSqlTransactionsOf = <R>(
+  source: Context.Context<never>,
+  context: Context.Context<R>,
+): Context.Context<R> => {
+  const keys = transactionKeysIn(source)
+  return Context.makeUnsafe(
+    new Map([...context.mapUnsafe, ...[...source.mapUnsafe].filter(([key]) => keys.includes(key))]),
+  )
+}
+
+/** The same services, which call `report` before a statement or a transaction asks for its connection. */
+export const watchingSql = (context: Context.Context<never>, report: () => void): Context.Context<never> => {
+  const transformer = Context.get(context, CurrentTransformer)
+  const tracer = Context.get(context, Tracer.Tracer)
+  // Only its span shows that a transaction is about to begin, so without spans one must be assumed.
+  if (!Context.get(context, References.TracerEnabled)) report()
+  return context.pipe(
+    Context.add(CurrentTransformer, (statement, ...rest) => {
+      report()
+      return transformer?.(statement, ...rest) ?? Effect.succeed(statement)
+    }),
+    Context.add(Tracer.Tracer, {
+      span: (options) => {
+        if (options.name === "sql.transaction") report()
+        return tracer.span(options)
+      },
+      context: tracer.context?.bind(tracer),
+    }),
+  )
 }
 
 /** Runs a transaction on no database, and tells whether the functions above saw it begin and end. */
@@ -66,8 +114,9 @@ const seesTransactions = (): boolean => {
     const transaction = sqlTransactionIn(context)
     return transaction !== undefined && isActive(transaction) ? transaction : undefined
   })
-  const seen = Effect.runSyncExit(withTransaction(look))
-  return Exit.isSuccess(seen) && seen.value !== undefined && !isActive(seen.value)
+  let reported = false
+  const seen = Effect.runSyncExitWith(watchingSql(Context.empty(), () => (reported = true)))(withTransaction(look))
+  return reported && Exit.isSuccess(seen) && seen.value !== undefined && !isActive(seen.value)
 }
 
 let probed = false

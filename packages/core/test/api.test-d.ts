@@ -84,6 +84,32 @@ it("a strategy adds its services and errors to the pipeline or Layer", () => {
   expectTypeOf(degraded).toEqualTypeOf<Pipeline.Pipeline<number, Found, SqlError | "gave up", SqlClient | Audit>>()
 })
 
+it("with services at lookup, the lookup's requirements move to the members that load", () => {
+  const lent = Pipeline.make({
+    name: "product",
+    key: Schema.Int,
+    value: Schema.Option(Product),
+    ttl: "1 minute",
+    requireServicesAt: "lookup",
+    lookup: (id) => Effect.andThen(Effect.scope, findProduct(id)),
+  }).pipe(
+    withNullSentinel(),
+    withFallback(() => Effect.as(Audit, Option.none())),
+    withLocalTier(),
+  )
+  expectTypeOf(lent).toEqualTypeOf<Pipeline.Pipeline<number, Found, SqlError, Audit, SqlClient>>()
+  class Lent extends Context.Service<Lent, Pipeline.CacheOf<typeof lent>>()("Lent") {}
+  expectTypeOf(Pipeline.layer(Lent, lent)).toEqualTypeOf<Layer.Layer<Lent, never, Audit | CacheStore>>()
+  const built = {} as Lent["Service"]
+  expectTypeOf([built.get(1), built.refresh(1)]).toEqualTypeOf<
+    Array<Effect.Effect<Found, SqlError | CacheError, SqlClient>>
+  >()
+  expectTypeOf(built.getMany([1])).toEqualTypeOf<Effect.Effect<Array<Found>, SqlError | CacheError, SqlClient>>()
+  expectTypeOf(built.invalidate(1)).toEqualTypeOf<Effect.Effect<void, CacheError>>()
+  // @ts-expect-error the service hides what its callers must provide
+  Pipeline.layer(Products, lent)
+})
+
 it("misuse does not compile", () => {
   // @ts-expect-error the key is a number
   cache.get("1")

@@ -1,7 +1,7 @@
-import { Pipeline, withDistributedMutex } from "@seawall/core"
+import { Pipeline, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { Effect, Exit, Fiber, Request, RequestResolver, Schema, Scope } from "effect"
 import { expect } from "vitest"
-import { after, defectOf, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
+import { after, defectOf, Logs, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
 
 scenario("callers who join during a load share it", function* () {
   const table = makeTable({ a: "v1" }, 100)
@@ -26,7 +26,7 @@ scenario("a get that began after a write does not take the value of a load that 
   expect(yield* cache.stats).toMatchObject({ loads: 2, refusedCommits: 1 })
 })
 
-scenario("a load stops when its last waiter leaves, and frees the key for other processes", function* () {
+scenario("a lookup whose callers have all left runs to its end, for other processes too", function* () {
   const table = makeTable({ a: "v1" }, 100)
   const pipeline = table.pipeline().pipe(withDistributedMutex())
   const [a, b] = [yield* node(pipeline), yield* node(pipeline)]
@@ -38,7 +38,81 @@ scenario("a load stops when its last waiter leaves, and frees the key for other 
   yield* after(0)
   yield* after(100)
   expect(yield* Fiber.join(other)).toEqual(some("v1"))
-  expect(table).toMatchObject({ loads: 2, mostRunning: 1 })
+  expect(table).toMatchObject({ loads: 1, mostRunning: 1 })
+})
+
+scenario("a key fills although every caller gives up before its lookup ends", function* () {
+  const table = makeTable({ a: "v1" }, 300)
+  const cache = yield* Pipeline.build(table.pipeline())
+  const answers = []
+  for (let round = 0; round < 4; round++) {
+    const caller = yield* start(Effect.timeoutOption(cache.get("a"), 100))
+    yield* after(101)
+    answers.push((yield* Fiber.join(caller))._tag)
+  }
+  expect([answers, table.loads]).toEqual([["None", "None", "Some", "Some"], 1])
+})
+
+scenario("a lookup that has not begun is dropped with its last caller", function* () {
+  const table = makeTable()
+  const cache = yield* node(table.pipeline())
+  cache.link.replies.closeUnsafe()
+  yield* Fiber.interrupt(yield* start(cache.get("a")))
+  cache.link.replies.openUnsafe()
+  yield* after(0)
+  expect([table.loads, cache.link.operations]).toEqual([0, ["Claim", "Release"]])
+})
+
+scenario("a lookup with no callers still ends at loadTimeout, and its failure is logged", function* () {
+  const table = makeTable({ a: "v1" }, 5_000)
+  const cache = yield* Pipeline.build(table.pipeline({ loadTimeout: "1 second" }))
+  yield* Fiber.interrupt(yield* start(cache.get("a")))
+  yield* after(1_000)
+  expect(table.running).toBe(0)
+  Object.assign(table, { failing: true, latency: 10 })
+  yield* Fiber.interrupt(yield* start(cache.get("a")))
+  yield* after(10)
+  expect(yield* Logs).toEqual(['Cache "row": a lookup failed after its callers had left.'])
+})
+
+scenario("a refresh whose caller has left still reaches other processes' local tiers", function* () {
+  const table = makeTable()
+  const pipeline = table.pipeline().pipe(withLocalTier())
+  const [a, b] = [yield* node(pipeline), yield* node(pipeline)]
+  yield* b.get("a")
+  yield* table.update("a", "v2")
+  table.latency = 100
+  yield* Fiber.interrupt(yield* start(a.refresh("a")))
+  yield* after(100)
+  expect(yield* b.get("a")).toEqual(some("v2"))
+})
+
+scenario("a lookup that hangs and cannot be interrupted keeps neither its lease nor the scope", function* () {
+  const table = makeTable()
+  const hung = table.pipeline({ loadTimeout: "1 second", lookup: () => Effect.uninterruptible(Effect.never) })
+  const scope = yield* Scope.make()
+  const holder = yield* Scope.provide(node(hung.pipe(withDistributedMutex())), scope)
+  const other = yield* node(table.pipeline().pipe(withDistributedMutex()))
+  const callers = [yield* start(reasonOf(holder.get("a"))), yield* start(other.get("a"))]
+  yield* Effect.andThen(after(1_000), after(250))
+  expect(yield* Fiber.joinAll(callers)).toEqual(["LoadTimeout", some("v1")])
+  expect(yield* Logs).toEqual([
+    expect.stringMatching(/"row": a lookup ran past loadTimeout and could not be interrupted/),
+  ])
+  yield* Scope.close(scope, Exit.void)
+})
+
+scenario("closing waits for a lookup that cannot be interrupted, but only until its timeout", function* () {
+  const hung = makeTable().pipeline({ loadTimeout: "1 second", lookup: () => Effect.uninterruptible(Effect.never) })
+  const scope = yield* Scope.make()
+  const cache = yield* Scope.provide(node(hung), scope)
+  yield* start(Effect.exit(cache.get("a")))
+  const closing = yield* start(Scope.close(scope, Exit.void))
+  yield* after(1_000)
+  expect(closing.pollUnsafe()).toBeUndefined()
+  yield* after(250)
+  yield* Fiber.join(closing)
+  expect(cache.link.operations.at(-1)).toBe("Release")
 })
 
 scenario("a failure goes to all who wait, and is not cached", function* () {

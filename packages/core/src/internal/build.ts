@@ -1,7 +1,7 @@
 import { Deferred, Effect, Option, Schema, type Scope } from "effect"
 import type { Cache } from "../Cache.ts"
 import { CacheError } from "../CacheError.ts"
-import type { CacheContext, Entry, Hooks, Lifetime, Wrap } from "../Hooks.ts"
+import type { CacheContext, Entry, Hooks, Wrap } from "../Hooks.ts"
 import type { CacheStore, FeedEvent } from "../store/CacheStore.ts"
 import * as Slot from "../store/Slot.ts"
 import { openSession } from "./client/sharing.ts"
@@ -9,13 +9,15 @@ import { attempt } from "./codec/attempt.ts"
 import { makeKeyCodec } from "./codec/key.ts"
 import * as ValueCodec from "./codec/value.ts"
 import { type Join, makeJoin } from "./load/join.ts"
+import { makeLifetimes } from "./load/lifetimes.ts"
+import { makeLookups } from "./load/lookup.ts"
 import type { Parts } from "./load/parts.ts"
 import { makeGate } from "./read/gate.ts"
 import { makeGets, valueOf } from "./read/get.ts"
 import { safeInLookups } from "./read/insideLookup.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
-import { makeCounters } from "./telemetry.ts"
+import { makeCounters, makeLoadDuration } from "./telemetry.ts"
 import { makeWriter } from "./write/writer.ts"
 
 type AnyHooks = Hooks<unknown, unknown, unknown>
@@ -29,22 +31,6 @@ const chain = <Handler>(wraps: ReadonlyArray<Wrap<Handler> | undefined>): Wrap<H
   const present = wraps.filter((wrap) => wrap !== undefined)
   return present.length === 0 ? undefined : (base) => present.reduceRight((next, wrap) => wrap(next), base)
 }
-
-/** Refuses a lifetime that a ttl function or a hook got wrong, with a defect that names the cache. */
-const checked =
-  (name: string, lifetime: (value: unknown, key: unknown) => Lifetime) =>
-  (value: unknown, key: unknown): Lifetime => {
-    let result: Lifetime
-    try {
-      result = lifetime(value, key)
-    } catch (cause) {
-      throw new Error(`Cache "${name}": the ttl function threw`, { cause })
-    }
-    if (Number.isNaN(result.freshMs) || !(result.staleMs >= 0)) {
-      throw new Error(`Cache "${name}": the ttl function must return a duration, such as "30 seconds"`)
-    }
-    return result
-  }
 
 /** Builds a cache: opens its session, makes each strategy's hooks, and wraps them round the engine's own steps. */
 export const buildCache = (
@@ -68,6 +54,7 @@ export const buildCache = (
       absent: optional ? absentEntry : undefined,
       isAbsent,
       idOf,
+      loadTimeoutMs: spec.loadTimeoutMs,
       counters,
       link: session.link,
       filter: session.filter,
@@ -108,36 +95,25 @@ export const buildCache = (
       lifetime: chain(all.map((hooks) => hooks.lifetime)),
     }
 
-    const lookup = (key: unknown) =>
-      Effect.scoped(
-        Effect.suspend(() => {
-          counters.loads++
-          return spec.lookup(key)
-        }),
-      )
-    const ttl = (value: unknown, key: unknown) => ({
-      freshMs: isAbsent(value) ? 0 : spec.ttlMs(value, key),
-      staleMs: 0,
-    })
-    const lifetime = checked(name, wraps.lifetime?.(ttl) ?? ttl)
-
     const retained = wraps.get !== undefined || wraps.read !== undefined
+    const { sponsored, ttlMs } = spec
     let marks = 0
-    const parts: Parts<unknown> = { name, runtime, session, codec, counters, retained, mark: () => ++marks }
-    const gate = makeGate(parts)
-    const join = yield* makeJoin(parts, {
-      gate,
-      load: wraps.load?.(lookup) ?? lookup,
-      lifetime,
-      loadTimeoutMs: spec.loadTimeoutMs,
-      policy: all.find((hooks) => hooks.lease)?.lease,
+    const parts: Parts<unknown> = { name, runtime, session, codec, counters, retained, sponsored, mark: () => ++marks }
+    const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
+    const gate = makeGate(parts, lifetimes)
+    const lookups = makeLookups(parts, {
+      lookup: (key) => Effect.scoped(Effect.suspend(() => spec.lookup(key))),
+      hooks: wraps.load,
+      timeoutMs: spec.loadTimeoutMs,
+      duration: yield* makeLoadDuration(name),
     })
+    const join = yield* makeJoin(parts, { gate, lookups, lifetimes, policy: all.find((hooks) => hooks.lease)?.lease })
     yield* Deferred.succeed(joinReady, join)
     const { changeKey, ...writer } = makeWriter({ name, idOf, session, runtime, counters })
 
     const set = (key: unknown, value: unknown) =>
       attempt(() => {
-        const packed = codec.pack(value, () => lifetime(value, key), runtime.now(), 0)
+        const packed = codec.pack(value, () => lifetimes.of(value, key), runtime.now(), 0)
         // A value that would not decode is refused here, since no reader would say so.
         codec.fromPacked(packed, "once", false)
         const { slot, ttlMs } = packed

@@ -1,17 +1,21 @@
-import { Context, Effect, Tracer } from "effect"
+import { Context, Effect, Fiber, Tracer } from "effect"
 import { CurrentLoad, WhileWaiting } from "../Hooks.ts"
-import { withoutSqlTransaction } from "../unstable.ts"
-import { CurrentLevel } from "./write/transaction.ts"
+import { withoutSqlTransactions } from "../unstable.ts"
+import { blankScope, branchOf, withUnfakedScheduler } from "./runtime/host.ts"
+import { CurrentLevel } from "./write/levels.ts"
 
-/** Runs a cache's set-up outside the builder's span, transaction and load, which its background work must not inherit. */
+/** The same services, outside any span, transaction and load. Work that is shared must not inherit those. */
+export const detached = <R>(context: Context.Context<R>): Context.Context<R> =>
+  withUnfakedScheduler(
+    Context.omit(Tracer.ParentSpan, CurrentLevel, CurrentLoad, WhileWaiting)(withoutSqlTransactions(context)),
+  ) as Context.Context<R>
+
+/** Runs a cache's set-up with `detached` services and no `AsyncLocalStorage` store, and so all that the set-up forks. */
 export const detach = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.updateContext(
-    effect,
-    (context: Context.Context<R>) =>
-      Context.omit(
-        Tracer.ParentSpan,
-        CurrentLevel,
-        CurrentLoad,
-        WhileWaiting,
-      )(withoutSqlTransaction(context)) as Context.Context<R>,
+  Effect.acquireUseRelease(
+    Effect.map(Effect.context<R>(), (context) =>
+      branchOf(blankScope).runInAsyncScope(() => Effect.runForkWith(detached(context))(effect)),
+    ),
+    Fiber.join,
+    Fiber.interrupt,
   )

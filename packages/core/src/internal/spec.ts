@@ -4,13 +4,16 @@ import type { CacheContext, Hooks } from "../Hooks.ts"
 
 export const TypeId = "~@seawall/core/Pipeline"
 
-/** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E` and needs `R`. */
-export interface Pipeline<in out K, in out A, out E = never, out R = never> extends Pipeable.Pipeable, Accepts<K> {
+/** An immutable description of a cache from keys `K` to values `A`, whose lookup fails with `E`. Building it needs `R`, and reading it `RGet`. */
+export interface Pipeline<in out K, in out A, out E = never, out R = never, out RGet = never>
+  extends Pipeable.Pipeable,
+    Accepts<K> {
   readonly [TypeId]: {
     readonly _K: Types.Invariant<K>
     readonly _A: Types.Invariant<A>
     readonly _E: Types.Covariant<E>
     readonly _R: Types.Covariant<R>
+    readonly _RGet: Types.Covariant<RGet>
   }
   readonly name: string
 }
@@ -34,8 +37,10 @@ export interface Spec {
   readonly key: Schema.Codec<unknown, unknown>
   readonly value: Schema.Codec<unknown, unknown>
   readonly version: string
-  readonly ttlMs: (value: unknown, key: unknown) => number
+  readonly ttlMs: number | ((value: unknown, key: unknown) => number)
   readonly lookup: (key: unknown) => Effect.Effect<unknown, unknown, Scope.Scope>
+  /** Whether the lookup takes its services from a caller. */
+  readonly sponsored: boolean
   readonly loadTimeoutMs: number
   readonly strategies: ReadonlyArray<AnyDefinition>
 }
@@ -52,10 +57,11 @@ class PipelineImpl extends Pipeable.Class {
   }
 }
 
-export const fromSpec = <K, A, E, R>(spec: Spec): Pipeline<K, A, E, R> =>
-  Object.freeze(new PipelineImpl(spec)) as unknown as Pipeline<K, A, E, R>
+export const fromSpec = <K, A, E, R, RGet>(spec: Spec): Pipeline<K, A, E, R, RGet> =>
+  Object.freeze(new PipelineImpl(spec)) as unknown as Pipeline<K, A, E, R, RGet>
 
-export const specOf = <K, A, E, R>(pipeline: Pipeline<K, A, E, R>): Spec => (pipeline as unknown as PipelineImpl).spec
+export const specOf = <K, A, E, R, RGet>(pipeline: Pipeline<K, A, E, R, RGet>): Spec =>
+  (pipeline as unknown as PipelineImpl).spec
 
 /** Each strategy Layer has a context key of its own, so that any way of merging them keeps them all. */
 export const LAYER_KEY_PREFIX = "@seawall/core/Strategy/"

@@ -1,5 +1,6 @@
 import { type Context, Effect, type Fiber, Metric, type Scope } from "effect"
 import type { Stats } from "../Cache.ts"
+import * as Series from "../Series.ts"
 import { readCounterFrom } from "../unstable.ts"
 
 export type Counters = { -readonly [Name in keyof Stats]: number }
@@ -27,19 +28,22 @@ const registered = new WeakMap<object, Map<string, Array<Counters>>>()
 
 const zeros = () => Object.fromEntries(names.map((name) => [name, 0])) as Counters
 
+const counterOf = (cache: string, name: keyof Stats) => {
+  const [id, description, attributes] = series[name]
+  return Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
+}
+
 const register = (cache: string, context: Context.Context<never>): Array<Counters> => {
   const sources = [zeros()]
   for (const name of names) {
-    const [id, description, attributes] = series[name]
-    const metric = Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
-    readCounterFrom(metric, context, () => sources.reduce((sum, counters) => sum + counters[name], 0))
+    readCounterFrom(counterOf(cache, name), context, () => sources.reduce((sum, counters) => sum + counters[name], 0))
   }
   return sources
 }
 
 /**
  * Makes a cache's or writer's counters. They are plain numbers, so counting a hit costs nothing, and each metric sums
- * those of one name when it is read.
+ * those of one name when it is read. The series go when the last of that name closes.
  */
 export const makeCounters = (cache: string): Effect.Effect<Counters, never, Scope.Scope> =>
   Effect.gen(function* () {
@@ -48,22 +52,35 @@ export const makeCounters = (cache: string): Effect.Effect<Counters, never, Scop
     const byName = registered.get(registry) ?? new Map<string, Array<Counters>>()
     const sources = byName.get(cache) ?? register(cache, context)
     registered.set(registry, byName.set(cache, sources))
+    for (const name of names) yield* Series.keep(counterOf(cache, name))
     const counters = zeros()
     sources.push(counters)
     yield* Effect.addFinalizer(() =>
       Effect.sync(() => {
         sources.splice(sources.indexOf(counters), 1)
         for (const name of names) sources[0]![name] += counters[name]
+        if (sources.length === 1) byName.delete(cache)
       }),
     )
     return counters
   })
 
-export const loadDuration = (cache: string): Metric.Histogram<number> =>
-  Metric.histogram("seawall_load_duration_seconds", {
-    description: "How long loads took",
-    attributes: { cache },
-    boundaries: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
+/** Records how long a load took, in milliseconds. */
+export type LoadDuration = (millis: number) => void
+
+export const makeLoadDuration = (cache: string): Effect.Effect<LoadDuration, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const context = yield* Effect.context<never>()
+    const histogram = Metric.histogram("seawall_load_duration_seconds", {
+      description: "How long loads took",
+      attributes: { cache },
+      boundaries: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
+    })
+    yield* Series.keep(histogram)
+    // A lookup that could not be stopped may end after its cache, and would bring the series back.
+    let open = true
+    yield* Effect.addFinalizer(() => Effect.sync(() => (open = false)))
+    return (millis) => open && histogram.updateUnsafe(millis / 1000, context)
   })
 
 /** Runs an effect in a span, as if `caller` had. No key or value ever goes into its attributes. */

@@ -5,6 +5,7 @@
  */
 import { Clock, Effect, type Scope } from "effect"
 import * as BoundedMap from "../BoundedMap.ts"
+import * as Time from "../Time.ts"
 import type { FeedEvent, Namespace, Service, StoreError } from "./CacheStore.ts"
 import { type Hold, type MemoryFilter, makeMemoryFilter } from "./internal/memoryFilter.ts"
 import * as Protocol from "./Protocol.ts"
@@ -41,12 +42,18 @@ export interface RecordStore extends Service {
   readonly evictFilter: (cache: string) => void
 }
 
+interface Listener {
+  readonly cache: string
+  readonly onEvent: (event: FeedEvent) => void
+}
+
 /** Makes the store. Its bookkeeping lasts until the scope closes. */
 export const make = (records: Records, options: MakeOptions): Effect.Effect<RecordStore, never, Scope.Scope> =>
   Effect.gen(function* () {
-    const clock = yield* Clock.Clock
-    const holds = yield* BoundedMap.make<Hold>(Infinity)
-    const listeners = new Set<{ readonly cache: string; readonly onEvent: (event: FeedEvent) => void }>()
+    // Only the wall clock is the same in every process.
+    const clock = yield* options.shared ? Clock.Clock : Time.steady
+    const holds = yield* Time.withSteady(BoundedMap.make<Hold>(Infinity))
+    const listeners = new Set<Listener>()
     const filters = new Map<string, MemoryFilter>()
     let lastNumber = 0
 
@@ -88,10 +95,16 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
       publish(cache, { _tag: "Cleared" })
     })
 
+    const close = (listener: Listener) => {
+      listeners.delete(listener)
+      const inUse = [...listeners].some(({ cache }) => cache === listener.cache)
+      if (!inUse && filters.get(listener.cache)?.isEmpty()) filters.delete(listener.cache)
+    }
+
     const open = Effect.fnUntraced(function* (cache: string, onEvent: (event: FeedEvent) => void) {
       const listener = { cache, onEvent }
       listeners.add(listener)
-      yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
+      yield* Effect.addFinalizer(() => Effect.sync(() => close(listener)))
       if (!options.shared) {
         onEvent({ _tag: "Link", reachable: true, trustedUntil: Infinity })
         const onFilled = () => publish(cache, { _tag: "FilterFilled" })

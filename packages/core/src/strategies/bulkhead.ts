@@ -60,11 +60,12 @@ export const withBulkhead = (options: BulkheadOptions): Strategy.Strategy => {
         const detail = `${concurrency} lookups are running and ${queue} are queued, which fills the bulkhead. Try again later, or raise concurrency or queue.`
         return {
           load: (next) => (key) =>
-            Effect.suspend(() =>
-              seatedOrQueued < concurrency + queue
-                ? seated(next(key))
-                : Effect.fail(new CacheError({ cache: name, reason: { _tag: "Overloaded", detail } })),
-            ),
+            Effect.flatMap(Strategy.CurrentLoad, (load) => {
+              // It has its connection already, and those who are seated may be waiting for that one.
+              if (load?.inTransaction) return next(key)
+              if (seatedOrQueued < concurrency + queue) return seated(next(key))
+              return Effect.fail(new CacheError({ cache: name, reason: { _tag: "Overloaded", detail } }))
+            }),
         }
       }),
   })

@@ -1,7 +1,9 @@
-import { type Duration, Effect, Exit, Layer, Metric, Stream } from "effect"
+import { Clock, type Duration, Effect, Exit, Layer, Metric, Stream } from "effect"
 import { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
+import * as Series from "../Series.ts"
 import * as Strategy from "../Strategy.ts"
+import * as Time from "../Time.ts"
 import { CircuitBreaker } from "../unstable.ts"
 
 /** Options of `withCircuitBreaker`. */
@@ -38,6 +40,8 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
     options: { failureRate, minimumCalls, window, openFor },
     hooks: ({ name }) =>
       Effect.gen(function* () {
+        // A wall clock that is set back must not keep the circuit open. The lookup keeps its own clock.
+        const steady = yield* Time.steady
         const tripPolicy = CircuitBreaker.rate({ threshold: failureRate, minimumCalls, size: window })
         const breaker = yield* Effect.provideContext(
           CircuitBreaker.make({ tripPolicy, openDuration: openFor }),
@@ -48,6 +52,7 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
           description: "The lookup's circuit breaker: 0 closed, 1 probing, 2 open",
           attributes: { cache: name },
         })
+        yield* Series.keep(state)
         yield* Metric.update(state, gaugeOf.Closed)
         const report = Effect.fnUntraced(function* ({ from, to }: CircuitBreaker.Transition) {
           yield* Metric.update(state, gaugeOf[to])
@@ -65,7 +70,9 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
         const judge = (load: Strategy.Load) => (outer: Exit.Exit<Exit.Exit<unknown, unknown>>) => {
           const exit = Exit.isSuccess(outer) ? outer.value : outer
           if (Exit.isSuccess(exit)) return CircuitBreaker.success
-          return Exit.hasInterrupts(exit) && !load.timedOut ? CircuitBreaker.ignored : CircuitBreaker.failure()
+          return (Exit.hasInterrupts(exit) || load.orphaned) && !load.timedOut
+            ? CircuitBreaker.ignored
+            : CircuitBreaker.failure()
         }
 
         // A probe may need other keys of this cache. If their loads were refused, it could never close the circuit.
@@ -76,13 +83,17 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
         return {
           load: (next) => (key) =>
             Effect.uninterruptibleMask((restore) =>
-              Effect.flatMap(Strategy.CurrentLoad, (current) => {
-                const load = current!
+              Effect.withFiber((fiber) => {
+                const load = fiber.getRef(Strategy.CurrentLoad)!
+                const clock = fiber.getRef(Clock.Clock)
+                // It stands in for a load that the breaker has let through, and its transaction may be what fails.
+                if (load.inTransaction) return restore(next(key))
                 const lookup = Effect.suspend(() => {
                   admitted.add(load)
-                  return Effect.exit(restore(next(key)))
+                  return Effect.exit(Effect.provideService(restore(next(key)), Clock.Clock, clock))
                 })
                 return breaker.execute(lookup, { key: name, classify: judge(load) }).pipe(
+                  Effect.provideService(Clock.Clock, steady),
                   Effect.catch(() => (servesAdmitted(load) ? lookup : Effect.fail(refusal()))),
                   Effect.flatten,
                 )

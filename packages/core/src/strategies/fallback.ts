@@ -8,12 +8,12 @@ import * as Strategy from "../Strategy.ts"
  * Gives a degraded answer when `get` would fail. The answer is never stored, so a `get` inside another lookup skips the
  * fallback and fails as before. To decline, fail with the error that was given.
  */
-export const withFallback = <K, A, E, R, E2 = never, R2 = never>(
+export const withFallback = <K, A, E, R, E2 = never, R2 = never, RGet = never>(
   fallback: (key: K, error: E | CacheError) => Effect.Effect<NoInfer<A>, E2, R2>,
-): ((self: Pipeline<K, A, E, R>) => Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>>) => {
+): ((self: Pipeline<K, A, E, R, RGet>) => Pipeline<K, A, E | E2, R | Exclude<R2, Scope.Scope>, RGet>) => {
   Options.callback("withFallback: its argument", fallback)
   return (self) =>
-    Strategy.add<K, A, E, R, E2, R2>(self, {
+    Strategy.add<K, A, E, R, E2, R2, RGet>(self, {
       name: "fallback",
       order: Strategy.Order.fallback,
       hooks: ({ name, counters }) =>

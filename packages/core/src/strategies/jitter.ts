@@ -8,7 +8,10 @@ export interface JitterOptions {
   readonly by?: Duration.Input | { readonly ratio: number } | undefined
 }
 
-/** Spreads each lifetime evenly over ± `by`, and never by more than half, so that keys loaded together expire apart. */
+/**
+ * Spreads each lifetime evenly over ± `by`, and never by more than half, so that keys loaded together expire apart. One
+ * that a ttl function gave is only shortened.
+ */
 export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
   const by = options?.by ?? { ratio: 0.1 }
   if (typeof by === "number" && by > 0 && by < 1) {
@@ -24,10 +27,12 @@ export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
     hooks: Effect.map(Random.Random, (random) => ({
       lifetime: (next) => (value, key) => {
         const lifetime = next(value, key)
-        const { freshMs, staleMs } = lifetime
+        const { freshMs, deadline, longestMs = freshMs } = lifetime
         if (freshMs <= 0 || freshMs === Infinity) return lifetime
         const reach = Math.min(spread.by, freshMs * spread.maxRatio)
-        return { freshMs: freshMs + (2 * random.nextDoubleUnsafe() - 1) * reach, staleMs }
+        const draw = random.nextDoubleUnsafe()
+        if (deadline) return { ...lifetime, freshMs: freshMs - draw * reach }
+        return { ...lifetime, freshMs: freshMs + (2 * draw - 1) * reach, longestMs: longestMs + reach }
       },
     })),
   })

@@ -1,12 +1,16 @@
-import { Clock, type Duration, Effect, Exit } from "effect"
+import { type Duration, Effect, Exit } from "effect"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
+import { MAX_FEED_LAG_MS } from "../store/CacheStore.ts"
+import * as Time from "../Time.ts"
 
 /** Options of `withLocalTier`. */
 export interface LocalTierOptions {
   /** The most values to keep. 10,000 by default. */
   readonly capacity?: number | undefined
+  /** The most bytes that their JSON and keys may take. Decoded values take more. 64 MiB by default. */
+  readonly maxBytes?: number | undefined
   /** The longest that a value is kept, and never past its own ttl. 5 minutes by default. */
   readonly ttl?: Duration.Input | undefined
   /** Whether to go on serving while the store is out of reach (the default), when changes cannot be heard of. */
@@ -22,44 +26,59 @@ interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy"> {
   readonly keptMs: number
 }
 
-const toCopy = ({ value, freshUntil, expiresAt, loadMs, copy }: Entry, until: number): Copy => ({
+const toCopy = (
+  handle: string | number,
+  { value, freshUntil, expiresAt, loadMs, copy, size = 0 }: Entry,
+  until: number,
+  ahead: number,
+): Copy => ({
   hit: Exit.succeed(value) as Copy["hit"],
   until,
+  size: size + (typeof handle === "string" ? BoundedMap.bytesOf(handle) : 0),
   visited: false,
-  freshMs: Math.round(freshUntil - until),
-  keptMs: Math.round(expiresAt - until),
+  freshMs: Math.round(freshUntil + ahead - until),
+  keptMs: Math.round(expiresAt + ahead - until),
   loadMs,
   copy,
 })
 
-const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy }: Copy): Entry => ({
+const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy }: Copy, ahead: number): Entry => ({
   value: hit.value,
-  freshUntil: until + freshMs,
-  expiresAt: until + keptMs,
+  freshUntil: until - ahead + freshMs,
+  expiresAt: until - ahead + keptMs,
   loadMs,
   origin: "local",
   copy,
 })
 
+/** Until when the feed vouches for copies, on the steady clock. A heartbeat from before a step would claim too long. */
+const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUntil: number }): number =>
+  trustedUntil === Infinity
+    ? Infinity
+    : Math.min(clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS, trustedUntil + clock.aheadMs())
+
 /** Keeps decoded values in this process, and drops one when any process changes its key. */
 export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => {
   const capacity = Options.integer("withLocalTier: capacity", options?.capacity ?? 10_000, 1)
+  const maxBytes = Options.integer("withLocalTier: maxBytes", options?.maxBytes ?? 64 * 2 ** 20, 1)
   const ttl = Options.positiveDuration("withLocalTier: ttl", options?.ttl ?? "5 minutes")
   const whenCutOff = Options.oneOf("withLocalTier: whenCutOff", options?.whenCutOff ?? "serve", ["serve", "bypass"])
   return Strategy.make({
     name: "localTier",
     order: Strategy.Order.localTier,
-    options: { capacity, ttl, whenCutOff },
+    options: { capacity, maxBytes, ttl, whenCutOff },
     hooks: ({ link, counters }) =>
       Effect.gen(function* () {
-        const clock = yield* Clock.Clock
-        const copies = yield* BoundedMap.make<Copy, string | number>(capacity)
+        // Copies are timed by a clock that cannot be set back. Entries and the link tell the wall's time.
+        const clock = yield* Time.steady
+        const copies = yield* Time.withSteady(BoundedMap.make<Copy, string | number>(capacity, maxBytes))
         // A token for each key that is being read. A change takes it away, and only its bearer may fill the key.
         const reading = new Map<string, object>()
         let wasReachable = link.reachable
+        let trustedUntil = trustOf(clock, link)
 
         // Checked at each read and not on a timer, so a process that wakes from a pause serves nothing old.
-        const usable = (now: number) => (link.reachable ? now < link.trustedUntil : whenCutOff === "serve")
+        const usable = (now: number) => (link.reachable ? now < trustedUntil : whenCutOff === "serve")
 
         const find = (handle: string | number) => {
           const now = clock.currentTimeMillisUnsafe()
@@ -70,8 +89,10 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
           const now = clock.currentTimeMillisUnsafe()
           // While the store answers, a value that it does not hold may be one that a write is about to replace.
           const keepable = entry.origin === "store" || (entry.origin === "outage" && !link.reachable)
-          const until = Math.min(entry.freshUntil, Math.floor(now + ttl))
-          if (keepable && usable(now) && now < until) copies.set(handle, toCopy(entry, until))
+          if (!keepable || !usable(now)) return
+          const ahead = clock.aheadMs()
+          const until = Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))
+          if (now < until) copies.set(handle, toCopy(handle, entry, until, ahead))
         }
 
         const readThrough = <E>(handle: string | number, id: string, read: Effect.Effect<Entry, E>) =>
@@ -104,7 +125,7 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
               const kept = find(handle)
               if (kept === undefined) return readThrough(handle, id, next(key, id))
               counters.localHits++
-              return Effect.succeed(toEntry(kept))
+              return Effect.succeed(toEntry(kept, clock.aheadMs()))
             }),
           changed: (event) => {
             if (event._tag === "Changed") {
@@ -116,6 +137,7 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
             } else if (event._tag === "Link") {
               if (event.reachable && !wasReachable) dropAll()
               wasReachable = event.reachable
+              trustedUntil = trustOf(clock, event)
             }
           },
         }

@@ -1,7 +1,8 @@
-import { type Cause, Clock, type Duration, Effect, FiberSet, Semaphore } from "effect"
+import { type Cause, type Context, type Duration, Effect, FiberSet, Semaphore } from "effect"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
+import * as Time from "../Time.ts"
 
 /** Options of `withLogicalExpiry`. */
 export interface LogicalExpiryOptions {
@@ -32,8 +33,8 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
     options: { staleFor, concurrency },
     hooks: (cache) =>
       Effect.gen(function* () {
-        const clock = yield* Clock.Clock
-        const backoffs = yield* BoundedMap.make<Backoff>(MAX_BACKOFFS)
+        const clock = yield* Time.steady
+        const backoffs = yield* Time.withSteady(BoundedMap.make<Backoff>(MAX_BACKOFFS))
         const fork = yield* FiberSet.makeRuntime<never>()
         const turns = Semaphore.makeUnsafe(concurrency)
         const scheduled = new Set<string>()
@@ -46,19 +47,26 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           return Effect.logWarning(`Cache "${cache.name}": a reload failed, so the stale value is still served.`, cause)
         }
 
-        const reloadSoon = (key: Strategy.AnyKey, id: string, stale: Strategy.Entry<Strategy.AnyValue>) => {
+        const reloadSoon = (
+          key: Strategy.AnyKey,
+          id: string,
+          stale: Strategy.Entry<Strategy.AnyValue>,
+          caller: Context.Context<never>,
+        ) => {
           if (scheduled.has(id) || scheduled.size >= concurrency + BACKLOG) return
           const now = clock.currentTimeMillisUnsafe()
           if (now < (backoffs.get(id, now)?.retryAt ?? 0)) return
           scheduled.add(id)
           fork(
-            turns.withPermit(cache.reload(key, stale)).pipe(
-              Effect.matchCauseEffect({
-                onSuccess: () => Effect.sync(() => backoffs.delete(id)),
-                onFailure: (cause) => backOff(id, cause),
-              }),
-              Effect.ensuring(Effect.sync(() => scheduled.delete(id))),
-            ),
+            turns
+              .withPermit(Effect.updateContext<void, unknown, never, never>(cache.reload(key, stale), () => caller))
+              .pipe(
+                Effect.matchCauseEffect({
+                  onSuccess: () => Effect.sync(() => backoffs.delete(id)),
+                  onFailure: (cause) => backOff(id, cause),
+                }),
+                Effect.ensuring(Effect.sync(() => scheduled.delete(id))),
+              ),
           )
         }
 
@@ -66,14 +74,14 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           // Absence keeps its own short ttl, or every key that was ever asked for would stay in the store.
           lifetime: (next) => (value, key) => {
             const lifetime = next(value, key)
-            return cache.isAbsent(value) ? lifetime : { freshMs: lifetime.freshMs, staleMs: staleFor }
+            return cache.isAbsent(value) ? lifetime : { ...lifetime, staleMs: staleFor }
           },
           miss: (next) => (key, id, stale) =>
             stale === undefined
               ? next(key, id, stale)
-              : Effect.suspend(() => {
+              : Effect.withFiber((fiber) => {
                   cache.counters.staleHits++
-                  reloadSoon(key, id, stale)
+                  reloadSoon(key, id, stale, fiber.context)
                   return Effect.succeed(stale)
                 }),
         }

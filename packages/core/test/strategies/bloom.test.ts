@@ -1,5 +1,5 @@
 import { Bloom, CacheWriter, Pipeline, withBloom } from "@seawall/core"
-import { Effect, Stream } from "effect"
+import { Effect, Exit, Scope, Stream } from "effect"
 import { expect, it } from "vitest"
 import { after, Logs, makeTable, node, none, scenario, settle, some, start } from "../support.ts"
 
@@ -97,4 +97,54 @@ it.each([
   for (let index = 1e6; index < 2e6; index++) if (Bloom.has(bitmap, Bloom.fingerprint(keyAt(index)))) passed++
   expect(bitmap.bytes.length).toBeLessThanOrEqual(2_500_000)
   expect(passed).toBeLessThanOrEqual(100)
+})
+
+for (const [how, hung] of Object.entries({
+  hangs: Effect.never,
+  "hangs and cannot be interrupted": Effect.uninterruptible(Effect.never),
+})) {
+  scenario(`when keys ${how}, the fill is given up at loadTimeout and another process takes over`, function* () {
+    const pipeline = (keys) =>
+      makeTable()
+        .pipeline({ loadTimeout: "10 seconds" })
+        .pipe(withBloom({ capacity: 10, keys }))
+    const scope = yield* Scope.make()
+    yield* Scope.provide(node(pipeline(Stream.concat(Stream.make("a"), Stream.fromEffect(hung)))), scope)
+    yield* after(0)
+    const other = yield* node(pipeline(Stream.make("a")))
+    for (let second = 0; second < 14; second++) yield* after(1_000)
+    yield* other.get("absent")
+    expect(yield* other.stats).toMatchObject({ bloomRejections: 1 })
+    expect(yield* Logs).toEqual([expect.stringMatching(/filling the Bloom filter failed/)])
+    yield* Scope.close(scope, Exit.void)
+  })
+}
+
+scenario("one query for keys that is slower than loadTimeout is waited for in the end", function* () {
+  const keys = Stream.fromEffect(Effect.delay(Effect.succeed("a"), "25 seconds"))
+  const cache = yield* node(
+    makeTable()
+      .pipeline({ loadTimeout: "10 seconds" })
+      .pipe(withBloom({ capacity: 10, keys })),
+  )
+  for (let second = 0; second < 60; second++) yield* after(1_000)
+  yield* cache.get("absent")
+  expect(yield* cache.stats).toMatchObject({ bloomRejections: 1 })
+})
+
+scenario("closing does not wait long for keys that cannot be interrupted", function* () {
+  const keys = Stream.fromEffect(Effect.uninterruptible(Effect.never))
+  const scope = yield* Scope.make()
+  yield* Scope.provide(
+    node(
+      makeTable()
+        .pipeline()
+        .pipe(withBloom({ capacity: 10, keys })),
+    ),
+    scope,
+  )
+  yield* after(0)
+  const closing = yield* start(Scope.close(scope, Exit.void))
+  yield* after(1_000)
+  expect(closing.pollUnsafe()).toEqual(Exit.void)
 })

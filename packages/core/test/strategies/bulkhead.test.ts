@@ -12,13 +12,14 @@ scenario("it bounds the running lookups, queues some, and turns the rest away", 
   expect([yield* Fiber.join(admitted), table.mostRunning]).toEqual([[none, none, none], 2])
 })
 
-scenario("callers who leave give their places back", function* () {
+scenario("callers who leave give back their places in the queue", function* () {
   const table = makeTable({}, 100)
   const cache = yield* Pipeline.build(table.pipeline().pipe(withBulkhead({ concurrency: 1, queue: 1 })))
   yield* Fiber.interrupt(yield* start(cache.getMany(["a", "b"])))
-  const next = yield* start(cache.getMany(["c", "d"]))
+  const next = yield* start(cache.get("c"))
+  expect(yield* reasonOf(cache.get("d")), "the lookup of a is still running").toBe("Overloaded")
   yield* after(200)
-  expect(yield* Fiber.join(next)).toEqual([none, none])
+  expect([yield* Fiber.join(next), table.loads]).toEqual([none, 2])
 })
 
 scenario("a lookup that reads other keys does not deadlock, even on a load queued behind it", function* () {

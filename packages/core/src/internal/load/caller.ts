@@ -10,6 +10,7 @@ export type Kind = "get" | "refresh" | "reload"
 /** One call that wants a key's value. */
 export class Caller {
   readonly kind: Kind
+  readonly key: unknown
   readonly id: string
   /** The mark at which it began. */
   readonly began: number
@@ -18,8 +19,9 @@ export class Caller {
   /** The first lease that it was told of by a claim sent after it began, and when. */
   told: { readonly number: number; readonly at: number } | undefined = undefined
 
-  constructor(kind: Kind, id: string, began: number, within: RunningLoad | undefined) {
+  constructor(kind: Kind, key: unknown, id: string, began: number, within: RunningLoad | undefined) {
     this.kind = kind
+    this.key = key
     this.id = id
     this.began = began
     this.within = within

@@ -24,8 +24,8 @@ export const nothingToDo: Effect.Effect<undefined> = Effect.succeed(undefined)
 export const dismissReloads = <K, A, E>(flight: Flight<K, A, E>): void =>
   flight.answer((waiter) => (waiter.kind === "reload" ? nothingToDo : undefined))
 
-/** A claim speaks for the oldest get, whose needs cover those of the later ones. */
-const leadOf = <A, E>(waiters: Iterable<Waiter<A, E>>): Waiter<A, E> | undefined => {
+/** Whom a claim or a load is for: the oldest get, whose needs cover those of the later ones, and a reload last. */
+export const leadOf = <A, E>(waiters: Iterable<Waiter<A, E>>): Waiter<A, E> | undefined => {
   let lead: Waiter<A, E> | undefined
   for (const waiter of waiters) {
     if (waiter.kind === "get") return waiter

@@ -4,6 +4,7 @@ import type { Entry } from "../../Hooks.ts"
 import { Caller, type Kind } from "./caller.ts"
 import type { Lease } from "./lease.ts"
 import type { RunningLoad } from "./lookup.ts"
+import type { Surroundings } from "./sponsor.ts"
 import type { State } from "./states.ts"
 
 /** What a waiter is given. Only a reload ever gets `undefined`, when there was nothing for it to do. */
@@ -13,19 +14,24 @@ export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
 export class Waiter<A, E> extends Caller {
   /** For a refresh or reload, the start of the slot that it wants replaced. */
   readonly seen: string | undefined
+  /** What it would lend to the load, where loads have sponsors. */
+  readonly lends: Surroundings | undefined
   /** Runs the caller's code at once, and never throws. */
   readonly resume: (outcome: Outcome<A, E>) => void
 
   constructor(
     kind: Kind,
+    key: unknown,
     id: string,
     began: number,
     within: RunningLoad | undefined,
     seen: string | undefined,
+    lends: Surroundings | undefined,
     resume: (outcome: Outcome<A, E>) => void,
   ) {
-    super(kind, id, began, within)
+    super(kind, key, id, began, within)
     this.seen = seen
+    this.lends = lends
     this.resume = resume
   }
 }
@@ -49,6 +55,10 @@ export class Flight<K, A, E> {
   trace: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined = undefined
   /** The header of a stored slot that its gets cannot use. */
   seen: string | undefined = undefined
+  /** Whether a refresh or reload has joined, so that other nodes may hold an older value that is still fresh. */
+  announce = false
+  /** Whether the cache's scope is closing. */
+  closing = false
   /** The mark at which the latest claim was sent. */
   claimSent = 0
   /** Open when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */

@@ -1,12 +1,15 @@
 import { Effect, type Fiber, Latch, type Scope } from "effect"
 import { WhileWaiting } from "../../Hooks.ts"
+import { sqlTransactionIn } from "../../unstable.ts"
 import { ChurningMap } from "../runtime/churningMap.ts"
 import type { Kind } from "./caller.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
-import { loadOf, type RunningLoad } from "./lookup.ts"
+import { makeOrLoadAlone } from "./inTransaction.ts"
+import { loadOf } from "./lookup.ts"
 import { GO, type LoadOptions, makeMachine } from "./machine.ts"
 import type { Parts } from "./parts.ts"
+import { isCallerOf, type Surroundings, surroundingsOf } from "./sponsor.ts"
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
 export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
@@ -19,18 +22,21 @@ export const makeJoin = <K, A, E>(
   options: LoadOptions<K, A, E>,
 ): Effect.Effect<Join<K, A, E>, never, Scope.Scope> =>
   Effect.gen(function* () {
-    const { name, runtime, session, mark } = parts
+    const { name, runtime, session, sponsored, mark } = parts
+    const { lookups, gate } = options
     const flights = new ChurningMap<string, Flight<K, A, E>>()
     const idle = Latch.makeUnsafe()
     let closed = false
 
+    const orLoadAlone = makeOrLoadAlone(parts, lookups, gate)
     const dispatch = makeMachine(parts, options, (flight) => {
       flights.delete(flight.id)
       if (closed && flights.items.size === 0) runtime.contain(() => idle.openUnsafe(), undefined)
     })
 
+    const refuse = (why: string) => Effect.die(new Error(`Cache "${name}"${why}`))
     const afterClose = (kind: Kind) =>
-      kind === "reload" ? nothingToDo : Effect.die(new Error(`Cache "${name}" was used after its scope had closed`))
+      kind === "reload" ? nothingToDo : refuse(" was used after its scope had closed")
 
     yield* session.subscribe((event) => {
       if (event._tag === "Changed" || event._tag === "Released") flights.items.get(event.key)?.wake.openUnsafe()
@@ -41,6 +47,7 @@ export const makeJoin = <K, A, E>(
       closed = true
       for (const flight of Array.from(flights.items.values())) {
         const answers = flight.take(({ kind }) => afterClose(kind))
+        flight.closing = true
         dispatch(flight, DESERTED)
         deliver(answers)
       }
@@ -53,18 +60,22 @@ export const makeJoin = <K, A, E>(
       id: string,
       seen: string | undefined,
       fiber: Fiber.Fiber<unknown, unknown>,
-      within: RunningLoad | undefined,
+      lends: Surroundings | undefined,
     ): Outcome<A, E> =>
       Effect.callback((resume) => {
         if (closed) return resume(afterClose(kind))
+        const within = loadOf(fiber)
         const existing = flights.items.get(id)
         if (existing?.state._tag === "Loading" && within?.dependents().has(existing.state.load)) {
-          const message = `Cache "${name}": a lookup asked for its own key, directly or through other lookups, and would wait for itself`
-          return resume(Effect.die(new Error(message)))
+          const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
+          return resume(refuse(why))
         }
+        within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)
-        if (flight.waiters.size === 0) flight.trace = fiber.cache
-        const waiter = new Waiter<A, E>(kind, id, mark(), within, seen, (outcome) => runtime.contain(resume, outcome))
+        if (flight.waiters.size === 0) flight.trace = kind === "reload" ? undefined : fiber.cache
+        flight.announce ||= kind !== "get"
+        const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
+        const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         flight.waiters.add(waiter)
         if (existing === undefined) {
           flights.items.set(id, flight)
@@ -77,8 +88,13 @@ export const makeJoin = <K, A, E>(
 
     return (kind, key, id, seen) =>
       Effect.withFiber((fiber) => {
-        const within = loadOf(fiber)
-        const outcome = wait(kind, key, id, seen, fiber, within)
-        return within === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
+        if (sponsored && kind === "reload" && !isCallerOf(fiber, name, id)) {
+          return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
+        }
+        const lends = sponsored ? surroundingsOf(fiber) : undefined
+        const shared = wait(kind, key, id, seen, fiber, lends)
+        const transaction = kind === "reload" ? undefined : sqlTransactionIn(fiber.context)
+        const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared
+        return loadOf(fiber) === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
       })
   })

@@ -1,29 +1,49 @@
-import { Context, Effect, type Exit, type Fiber, Tracer } from "effect"
-import type { CacheError } from "../../CacheError.ts"
-import { CurrentLoad, type Load } from "../../Hooks.ts"
-import { makeTicker } from "../runtime/ticker.ts"
-import { loadDuration, traced } from "../telemetry.ts"
+import { Cause, Context, Duration, Effect, type Fiber, Tracer } from "effect"
+import { CacheError } from "../../CacheError.ts"
+import { CurrentLoad, type Load, type Wrap } from "../../Hooks.ts"
+import { type AsyncScope, blankScope, branchOf } from "../runtime/host.ts"
+import { type LoadDuration, traced } from "../telemetry.ts"
 import type { Parts } from "./parts.ts"
+import type { Surroundings } from "./sponsor.ts"
+import { SqlUse } from "./sqlUse.ts"
+
+interface Awaiting {
+  readonly within: RunningLoad | undefined
+}
 
 /** One run of the `load` hooks and the lookup. */
 export class RunningLoad implements Load {
-  readonly waiters: ReadonlySet<{ readonly within: RunningLoad | undefined }>
+  readonly waiters: ReadonlySet<Awaiting>
   /** The mark at which it began. */
   readonly began: number
+  readonly sqlUse: SqlUse
+  /** The caller whose services it runs with, if any. */
+  sponsor: (Awaiting & { readonly kind: string }) | undefined = undefined
   /** Whether it runs because the store did not answer. */
-  readonly storeDown: boolean
+  storeDown = false
+  inTransaction = false
+  /** True once it is past its hooks, and the lookup itself has been called. */
+  lookingUp = false
   timedOut = false
   /** True once it has ended or been told to stop: whoever joins later goes round again. */
   stopped = false
+  /** True once it has had its time to stop, and has not. */
+  stuck = false
   /** False once it has been given something that may be stale or degraded. */
   storable = true
   tookMs = 0
+  scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
-  constructor(waiters: RunningLoad["waiters"], began: number, storeDown: boolean) {
+  constructor(waiters: RunningLoad["waiters"], began: number, sqlUse: SqlUse) {
     this.waiters = waiters
     this.began = began
-    this.storeDown = storeDown
+    this.sqlUse = sqlUse
+  }
+
+  // The caller who set off a reload did not wait for it.
+  get orphaned(): boolean {
+    return this.sponsor !== undefined && (this.sponsor.kind === "reload" || !this.waiters.has(this.sponsor))
   }
 
   dependents(): ReadonlySet<RunningLoad> {
@@ -49,39 +69,82 @@ export class RunningLoad implements Load {
 export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
   fiber.getRef(CurrentLoad) as RunningLoad | undefined
 
-/** Starts a load in a fiber of its own. `onTimeout` is called after each `loadTimeout` for as long as it runs. */
-export type StartLookup<K, A, E> = (
-  load: RunningLoad,
-  key: K,
-  trace: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined,
-  onTimeout: () => void,
-  onEnd: (exit: Exit.Exit<A, E | CacheError>) => void,
-) => void
+/** A cache's lookup inside its `load` hooks. */
+export interface Lookups<K, A, E> {
+  readonly sqlUse: SqlUse
+  readonly timeoutMs: number
+  /** What a load runs with unless it has a sponsor. */
+  readonly nobodys: Surroundings
+  /** Starts a load in a fiber of its own, under the span of `trace`. */
+  readonly start: (
+    load: RunningLoad,
+    key: K,
+    surroundings: Surroundings,
+    trace: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined,
+  ) => Fiber.Fiber<A, E | CacheError>
+  /** What the callers of a load that failed are given. */
+  readonly failure: (cause: Cause.Cause<E | CacheError>) => Effect.Effect<never, E | CacheError>
+  readonly timeout: () => Effect.Effect<never, CacheError>
+}
 
-export const makeStartLookup = <K, A, E>(
-  { name, runtime }: Parts<A>,
-  lookup: (key: K) => Effect.Effect<A, E | CacheError>,
-  timeoutMs: number,
-): StartLookup<K, A, E> => {
-  const everyTimeout = makeTicker(runtime, timeoutMs)
-  const duration = loadDuration(name)
+export interface LookupOptions<K, A, E> {
+  readonly lookup: (key: K) => Effect.Effect<A, E>
+  readonly hooks: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
+  readonly timeoutMs: number
+  readonly duration: LoadDuration
+}
+
+export const makeLookups = <K, A, E>(
+  { name, runtime, counters }: Parts<A>,
+  { lookup, hooks, timeoutMs, duration }: LookupOptions<K, A, E>,
+): Lookups<K, A, E> => {
+  const sqlUse = new SqlUse()
   const attributes = { "seawall.cache": name }
+
+  const counted = (key: K) =>
+    Effect.withFiber((fiber) => {
+      counters.loads++
+      sqlUse.tried = true
+      const load = loadOf(fiber)
+      if (load !== undefined) load.lookingUp = true
+      return lookup(key)
+    })
+  const hooked = hooks?.(counted) ?? counted
   const hasTracer = runtime.context.mapUnsafe.has(Tracer.Tracer.key)
 
-  return (load, key, trace, onTimeout, onEnd) => {
-    const startedAt = runtime.elapsed()
-    const cancelTimeout = everyTimeout(onTimeout)
-    const effect = Effect.suspend(() => lookup(key))
-    const run = Effect.runForkWith(Context.add(runtime.context, CurrentLoad, load))
-    // With no tracer to export it and no parent to join, nobody would see the span.
-    const unseen = trace?.span === undefined && !hasTracer
-    const fiber = run(unseen ? effect : traced(effect, "seawall.load", attributes, trace))
-    load.fiber = fiber
-    fiber.addObserver((exit) => {
-      cancelTimeout()
-      load.tookMs = runtime.elapsed() - startedAt
-      onEnd(exit)
-      duration.updateUnsafe(load.tookMs / 1000, runtime.context)
-    })
+  return {
+    sqlUse,
+    timeoutMs,
+    nobodys: { context: runtime.context, scope: blankScope },
+
+    start: (load, key, { context, scope }, trace) => {
+      const startedAt = runtime.elapsed()
+      const effect = Effect.suspend(() => hooked(key))
+      // With no tracer to export it and no parent to join, nobody would see the span.
+      const seen = trace?.span !== undefined || hasTracer
+      const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
+      const run = Effect.runForkWith(Context.add(sqlUse.watch(services), CurrentLoad, load))
+      load.scope = branchOf(scope)
+      const fiber = load.scope.runInAsyncScope(() =>
+        run(seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect),
+      )
+      load.fiber = fiber
+      fiber.addObserver(() => {
+        load.tookMs = runtime.elapsed() - startedAt
+        duration(load.tookMs)
+      })
+      return fiber
+    },
+
+    // Passed on as it is, a lookup's interruption would interrupt its callers.
+    failure: (cause) =>
+      Cause.hasInterruptsOnly(cause)
+        ? Effect.die(new Error(`Cache "${name}": the lookup interrupted itself`))
+        : Effect.failCause(cause),
+
+    timeout: () => {
+      const detail = `the lookup took longer than ${Duration.format(Duration.millis(timeoutMs))}. Speed it up, or raise loadTimeout.`
+      return Effect.fail(new CacheError({ cache: name, reason: { _tag: "LoadTimeout", detail } }))
+    },
   }
 }

@@ -1,6 +1,6 @@
-import { Cause, Duration, Effect, Exit, Option } from "effect"
+import { Cause, Effect, Exit, Option } from "effect"
 import { CacheError } from "../../CacheError.ts"
-import type { Entry, LeasePolicy, Lifetime } from "../../Hooks.ts"
+import type { Entry, LeasePolicy } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply, Reply } from "../../store/Protocol.ts"
@@ -8,25 +8,28 @@ import { isStoreError } from "../client/lanes.ts"
 import { failOrDie } from "../codec/attempt.ts"
 import type { Packed } from "../codec/value.ts"
 import { makeMailbox } from "../runtime/mailbox.ts"
+import { makeTicker } from "../runtime/ticker.ts"
 import { traced } from "../telemetry.ts"
 import type { Gate } from "./caller.ts"
-import { dismissReloads, makeClaims } from "./claim.ts"
-import { deliver, type Flight, type Outcome } from "./flight.ts"
+import { dismissReloads, leadOf, makeClaims } from "./claim.ts"
+import { deliver, type Flight, type Outcome, type Waiter } from "./flight.ts"
 import { makeLeases } from "./lease.ts"
 import { outwait } from "./leaseWait.ts"
-import { makeStartLookup, RunningLoad } from "./lookup.ts"
+import type { Lifetimes } from "./lifetimes.ts"
+import { type Lookups, RunningLoad } from "./lookup.ts"
 import type { Parts } from "./parts.ts"
 import type { Event, State } from "./states.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
 const DEFAULT_LEASE_MS = 3_000
 
+/** How long a load that has timed out may take to stop before its lease is given back all the same. */
+const GRACE_MS = 250
+
 export interface LoadOptions<K, A, E> {
   readonly gate: Gate<A>
-  /** The lookup inside its `load` hooks. */
-  readonly load: (key: K) => Effect.Effect<A, E | CacheError>
-  readonly lifetime: (value: A, key: K) => Lifetime
-  readonly loadTimeoutMs: number
+  readonly lookups: Lookups<K, A, E>
+  readonly lifetimes: Lifetimes<K, A>
   readonly policy: LeasePolicy | undefined
 }
 
@@ -49,11 +52,11 @@ export const makeMachine = <K, A, E>(
 ): Dispatch<K, A, E> => {
   type F = Flight<K, A, E>
   const { name, runtime, session, codec, counters, mark } = parts
-  const { gate, policy, loadTimeoutMs } = options
+  const { gate, lookups, lifetimes, policy } = options
   const leaseMs = Options.wholeMillis(policy?.leaseMs ?? DEFAULT_LEASE_MS)
   const claims = makeClaims<K, A, E>(parts, gate, leaseMs, policy)
   const takeLease = makeLeases(parts, leaseMs)
-  const startLookup = makeStartLookup(parts, options.load, loadTimeoutMs)
+  const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
 
   const nonsense = () => new Error(`Cache "${name}": its store gave an answer that the protocol does not have`)
 
@@ -118,46 +121,64 @@ export const makeMachine = <K, A, E>(
   }
 
   // Only those who are waiting now get the failure. To whoever joins while the lease is released, it would be cached.
-  const fail = (flight: F, failure: Outcome<A, E>): State<A> => {
+  const fail = (flight: F, failureFor: (waiter: Waiter<A, E>) => Outcome<A, E> | undefined): State<A> => {
     counters.loadFailures++
-    const answers = flight.take(() => failure)
+    const answers = flight.take(failureFor)
     return release(flight, () => deliver(answers))
   }
 
   const start = (flight: F, storeDown: boolean): State<A> => {
-    if (flight.waiters.size === 0) return release(flight, ignore)
-    const load = new RunningLoad(flight.waiters, mark(), storeDown)
+    const sponsor = leadOf(flight.waiters)
+    if (sponsor === undefined) return release(flight, ignore)
+    const load = new RunningLoad(flight.waiters, mark(), lookups.sqlUse)
+    load.storeDown = storeDown
+    if (sponsor.lends !== undefined) load.sponsor = sponsor
     const state: State<A> = { _tag: "Loading", load }
     // The lookup starts at once, and may ask for its own key.
     flight.state = state
-    startLookup(
-      load,
-      flight.key,
-      flight.trace,
-      () => dispatch(flight, { _tag: "TimedOut", load }),
-      (exit) => dispatch(flight, { _tag: "LookupEnded", exit }),
-    )
+    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
+    const cancelTimeout = everyTimeout(() => dispatch(flight, { _tag: "TimedOut", load }))
+    fiber.addObserver((exit) => {
+      cancelTimeout()
+      dispatch(flight, { _tag: "LookupEnded", exit })
+    })
     return state
   }
 
-  // A lookup that will not stop keeps the key, and each further timeout frees those who have joined since.
+  /** A load whose sponsor has left may have failed for that alone, so those who can sponsor another go round again. */
+  const sparing = (load: RunningLoad, failure: Outcome<A, E>) => {
+    const { orphaned } = load
+    return (waiter: Waiter<A, E>) => (orphaned && waiter.kind !== "reload" ? undefined : failure)
+  }
+
+  // A lookup that will not stop keeps the key in this process, and each further timeout frees those who joined since.
   const timeOut = (flight: F, load: RunningLoad) => {
+    const failure = lookups.timeout()
+    const answers = flight.take(load.timedOut ? () => failure : sparing(load, failure))
     if (!load.stopped) counters.loadFailures++
+    if (!load.timedOut)
+      runtime.fork(Effect.sleep(GRACE_MS)).addObserver(() => dispatch(flight, { _tag: "Overdue", load }))
     load.timedOut = true
-    const detail = `the lookup took longer than ${Duration.format(Duration.millis(loadTimeoutMs))}. Speed it up, or raise loadTimeout. If this get is inside a SQL transaction, its lookup may be waiting for a second connection.`
-    const failure = Effect.fail(new CacheError({ cache: name, reason: { _tag: "LoadTimeout", detail } }))
-    const answers = flight.take(() => failure)
     load.stop()
     deliver(answers)
+  }
+
+  const giveUpOn = (flight: F, load: RunningLoad) => {
+    load.stuck = true
+    flight.lease?.release(ignore)
+    flight.lease = undefined
+    const message = `Cache "${name}": a lookup ran past loadTimeout and could not be interrupted. Other processes may now load its key, but this one cannot until it ends.`
+    runtime.fork(Effect.logWarning(message))
   }
 
   const lookupEnded = (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>): State<A> => {
     if (load.stopped) return release(flight, ignore)
     load.stopped = true
     if (Exit.isSuccess(exit)) return inTurn(flight, { _tag: "Packing", load, value: exit.value })
-    // Passed on as it is, a lookup's interruption would interrupt its callers.
-    if (!Cause.hasInterruptsOnly(exit.cause)) return fail(flight, Effect.failCause(exit.cause))
-    return fail(flight, Effect.die(new Error(`Cache "${name}": the lookup interrupted itself`)))
+    if (flight.waiters.size === 0) {
+      runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
+    }
+    return fail(flight, sparing(load, lookups.failure(exit.cause)))
   }
 
   /** Offers a loaded value to each waiter. Its key had not changed by the mark `unchanged`. */
@@ -175,9 +196,10 @@ export const makeMachine = <K, A, E>(
   const pack = (flight: F, load: RunningLoad, value: A): State<A> => {
     let packed: Packed
     try {
-      packed = codec.pack(value, (value) => options.lifetime(value, flight.key), runtime.now(), load.tookMs)
+      const lifetime = (value: A) => lifetimes.of(value, flight.key)
+      packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, runtime.now(), load.tookMs))
     } catch (error) {
-      return fail(flight, failOrDie(error))
+      return fail(flight, () => failOrDie(error))
     }
     if (packed.slot === undefined) {
       runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
@@ -188,8 +210,7 @@ export const makeMachine = <K, A, E>(
       const origin = load.storeDown && load.storable ? "outage" : "once"
       return release(flight, () => offer(flight, load, packed, origin, load.began))
     }
-    let announce = false
-    for (const waiter of flight.waiters) announce ||= waiter.kind !== "get"
+    const { announce } = flight
     const sent = mark()
     flight.lease = undefined
     lease.commit(packed, announce, (reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
@@ -232,10 +253,16 @@ export const makeMachine = <K, A, E>(
       case "TimedOut":
         if (state._tag === "Loading" && state.load === event.load) timeOut(flight, state.load)
         return state
+      case "Overdue":
+        if (state._tag !== "Loading" || state.load !== event.load) return state
+        giveUpOn(flight, state.load)
+        return flight.closing ? DONE : state
       case "Deserted":
         flight.wake.openUnsafe()
-        if (state._tag === "Loading" && flight.waiters.size === 0) state.load.stop()
-        return state
+        if (state._tag !== "Loading" || flight.waiters.size > 0) return state
+        // The source is already at work on a lookup that has begun. Stopping it would only make the next caller start again.
+        if (flight.closing || !state.load.lookingUp) state.load.stop()
+        return flight.closing && state.load.stuck ? DONE : state
     }
     throw new Error(`Cache "${name}": a flight was told ${event._tag} while it was ${state._tag}`)
   }

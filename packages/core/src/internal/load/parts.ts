@@ -12,6 +12,8 @@ export interface Parts<A> {
   readonly counters: Counters
   /** Whether a strategy sees the entries that callers get, and so may hand one to several. */
   readonly retained: boolean
+  /** Whether a load runs in the context of one of its callers. */
+  readonly sponsored: boolean
   /** Gives a higher number each time. Marks put this cache's events in order without a clock. */
   readonly mark: () => number
 }

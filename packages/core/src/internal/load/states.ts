@@ -47,8 +47,9 @@ export type Event<A, E> =
   /** The wait for another's lease has ended, with the reply that ended it unless every waiter left. */
   | { readonly _tag: "Outwaited"; readonly exit: Exit.Exit<Option.Option<ClaimReply | StoreError>> }
   | { readonly _tag: "LookupEnded"; readonly exit: Exit.Exit<A, E | CacheError> }
-  | { readonly _tag: "TimedOut"; readonly load: RunningLoad }
+  /** Another `loadTimeout` has passed, or the short time that a load is then given to stop. */
+  | { readonly _tag: "TimedOut" | "Overdue"; readonly load: RunningLoad }
   /** The store has answered the commit or the release. */
   | { readonly _tag: "LeaseEnded"; readonly reply: Reply | StoreError }
-  /** The last waiter has left. */
+  /** The last waiter has left, or was sent away because the cache is closing. */
   | { readonly _tag: "Deserted" }

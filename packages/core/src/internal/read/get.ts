@@ -1,4 +1,4 @@
-import { Effect, Exit, Fiber } from "effect"
+import { Array as Arrays, Effect, Exit, Fiber, Result } from "effect"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks } from "../../Hooks.ts"
@@ -8,8 +8,12 @@ import { Caller, type Gate } from "../load/caller.ts"
 import type { Join } from "../load/join.ts"
 import { loadOf } from "../load/lookup.ts"
 import type { Parts } from "../load/parts.ts"
+import { asCallerOf } from "../load/sponsor.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { makeStoreReads } from "./storeReads.ts"
+
+/** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
+const MAX_AT_ONCE = 10_000
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -23,7 +27,7 @@ export const makeGets = <K, A, E>(
 ): Pick<Cache<K, A, E>, "get" | "getMany"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
-  const { runtime, counters, mark } = parts
+  const { name, runtime, counters, sponsored, mark } = parts
   const storeReads = makeStoreReads(parts)
 
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
@@ -33,7 +37,7 @@ export const makeGets = <K, A, E>(
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
-  const arrive = (id: string) => new Caller("get", id, mark(), loadOf(Fiber.getCurrent()!))
+  const arrive = (key: K, id: string) => new Caller("get", key, id, mark(), loadOf(Fiber.getCurrent()!))
 
   const hit = (caller: Caller, entry: Entry<A> | undefined, asked: number) => {
     const given = entry && gate(caller, { _tag: "Stored", entry, asked })
@@ -43,7 +47,7 @@ export const makeGets = <K, A, E>(
 
   const afterMiss = (caller: Caller, key: K, entry: Entry<A> | undefined, asked: number): Read =>
     Effect.suspend(() => {
-      const stale = entry && gate(caller, { _tag: "Stale", entry, asked })
+      const stale = entry && wraps.miss && gate(caller, { _tag: "Stale", entry, asked })
       return stale ? Effect.flatMap(stale, (entry) => miss(key, caller.id, entry)) : miss(key, caller.id, undefined)
     })
 
@@ -52,7 +56,7 @@ export const makeGets = <K, A, E>(
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const caller = arrive(id)
+        const caller = arrive(key, id)
         storeReads.read(id, (entry, asked) => {
           const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
           runtime.contain(resume, Effect.mapEager(found, select))
@@ -62,6 +66,9 @@ export const makeGets = <K, A, E>(
   const readValue = readEntry
     ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
     : readStore(valueOf)
+
+  // A hook may fork a reload, which must be able to show whose context it has.
+  const readAsCaller = sponsored ? (key: K, id: string) => asCallerOf(readValue(key, id), name, id) : readValue
 
   const { peek } = wraps
   const getOne = lazily((key: K, fiber): Get => {
@@ -76,9 +83,15 @@ export const makeGets = <K, A, E>(
     } catch (error) {
       return failOrDie(error)
     }
-    return (peeking && !primitive ? peek(id) : undefined) ?? readValue(snapshot(key, id), id)
+    return (peeking && !primitive ? peek(id) : undefined) ?? readAsCaller(snapshot(key, id), id)
   })
-  const get = wraps.get?.(getOne) ?? getOne
+  const hooked = wraps.get?.(getOne) ?? getOne
+  const getAsCaller = (key: K): Get =>
+    Effect.suspend(() => {
+      const id = Result.try(() => idOf(key))
+      return Result.isSuccess(id) ? asCallerOf(hooked(key), name, id.success) : hooked(key)
+    })
+  const get = sponsored && wraps.get ? getAsCaller : hooked
 
   /** Where no hook needs a fiber for each caller, only the misses get one. */
   const getTogether = (keys: ReadonlyArray<K>) => {
@@ -89,7 +102,7 @@ export const makeGets = <K, A, E>(
       let remaining = keys.length
       ids.forEach((id, index) => {
         const key = snapshot(keys[index]!, id)
-        const caller = arrive(id)
+        const caller = arrive(key, id)
         storeReads.read(id, (entry, asked) => {
           const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
           if (Exit.isExit(found) && Exit.isSuccess(found)) values[index] = valueOf(found.value as Entry<A>)
@@ -104,13 +117,18 @@ export const makeGets = <K, A, E>(
     })
   }
 
+  const direct = wraps.get === undefined && readEntry === undefined && !sponsored
+  const getSome = (keys: ReadonlyArray<K>) =>
+    attempt(() => {
+      storeReads.keepTogether()
+      if (direct && keys.length > 0) return getTogether(keys)
+      return Effect.forEach(keys, (key) => get(key), { concurrency: "unbounded" })
+    })
+
   const getMany = (keys: Iterable<K>) => {
     const list = Array.from(keys)
-    const direct = wraps.get === undefined && readEntry === undefined && list.length > 0
-    return attempt(() => {
-      storeReads.keepTogether()
-      return direct ? getTogether(list) : Effect.forEach(list, (key) => get(key), { concurrency: "unbounded" })
-    })
+    if (list.length <= MAX_AT_ONCE) return getSome(list)
+    return Effect.map(Effect.forEach(Arrays.chunksOf(list, MAX_AT_ONCE), getSome), Arrays.flatten)
   }
 
   return { get, getMany }

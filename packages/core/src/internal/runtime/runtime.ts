@@ -1,5 +1,6 @@
 import { Cause, Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
 import { ChurningMap } from "./churningMap.ts"
+import { blankScope } from "./host.ts"
 
 /** Runs background work from plain callbacks, with the services of the place where it was made. */
 export interface Runtime {
@@ -15,7 +16,7 @@ export interface Runtime {
    * the others from being resumed. So the throw is logged.
    */
   readonly contain: <A>(code: (input: A) => unknown, input: A) => void
-  /** Starts a fiber at once. The scope's end interrupts it. */
+  /** Starts a fiber at once, with no caller's `AsyncLocalStorage`. The scope's end interrupts it. */
   readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
 }
 
@@ -43,7 +44,7 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
       }
     },
     fork: (effect) => {
-      const fiber = run(closed ? Effect.interrupt : effect)
+      const fiber = blankScope.runInAsyncScope(() => run(closed ? Effect.interrupt : effect))
       if (fiber.pollUnsafe() === undefined) {
         fibers.items.set(fiber.id, fiber)
         fiber.addObserver(() => fibers.delete(fiber.id))

@@ -1,21 +1,27 @@
-import { Effect } from "effect"
+import { Effect, type Fiber } from "effect"
 import { ChurningMap } from "./churningMap.ts"
 import type { Runtime } from "./runtime.ts"
+
+/** How long the timer may outlast its last task, and so keep the process alive. */
+const LINGER_MS = 50
 
 /** Starts calling a task once a period, and gives the function that stops it. */
 export type Ticker = (task: () => void) => () => void
 
 /**
  * One timer for any number of repeating tasks. They share a period, so the order in which they were added is the order
- * in which they fall due, and a load that ends in time never touches a timer.
+ * in which they fall due, and a load that ends in time seldom touches a timer.
  */
 export const makeTicker = (runtime: Runtime, periodMs: number): Ticker => {
   const dueAt = new ChurningMap<() => void, number>()
-  let running = false
+  let timer: Fiber.Fiber<void> | undefined
+  let inLongSleep = false
 
   const loop = Effect.gen(function* () {
-    for (let delay: number | undefined = periodMs; delay !== undefined; ) {
+    for (let delay: number | undefined = Math.min(periodMs, LINGER_MS); delay !== undefined; ) {
+      inLongSleep = delay > LINGER_MS
       yield* Effect.sleep(delay)
+      inLongSleep = false
       const now = runtime.elapsed()
       const due: Array<() => void> = []
       // A timer may fire a fraction of a millisecond early.
@@ -31,15 +37,18 @@ export const makeTicker = (runtime: Runtime, periodMs: number): Ticker => {
       const next = dueAt.items.values().next().value
       delay = next === undefined ? undefined : Math.max(1, Math.round(next - runtime.elapsed()))
     }
-    running = false
+    timer = undefined
   })
 
   return (task) => {
     dueAt.items.set(task, runtime.elapsed() + periodMs)
-    if (!running) {
-      running = true
-      runtime.fork(loop)
+    timer ??= runtime.fork(loop)
+    return () => {
+      dueAt.delete(task)
+      if (!inLongSleep || dueAt.items.size > 0) return
+      timer?.interruptUnsafe()
+      timer = undefined
+      inLongSleep = false
     }
-    return () => void dueAt.delete(task)
   }
 }

@@ -7,7 +7,8 @@ import { attempt } from "../codec/attempt.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { traced } from "../telemetry.ts"
 import { makeIntents, type Send } from "./intents.ts"
-import { isEnclosed, type Transaction, transact } from "./transaction.ts"
+import type { Transaction } from "./obligations.ts"
+import { isEnclosed, transact } from "./transaction.ts"
 
 const consequences = {
   refused: 'The mutation did not run. Retry, or pass { onStoreDown: "proceed" } to run it regardless.',

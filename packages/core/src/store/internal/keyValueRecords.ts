@@ -1,4 +1,5 @@
-import { Clock, Effect, Option, Schedule, Schema, type Scope, Semaphore } from "effect"
+import { Effect, Option, Schema, type Scope, Semaphore } from "effect"
+import * as Time from "../../Time.ts"
 import { KeyValueStore, type KeyValueStoreError } from "../../unstable.ts"
 import * as Bloom from "../Bloom.ts"
 import { StoreError } from "../CacheStore.ts"
@@ -8,6 +9,7 @@ import * as Slot from "../Slot.ts"
 import { addressOf, keysOf, makeStateTable } from "./stateTable.ts"
 
 const PREFIX = "seawall-"
+const SWEEP_MS = 600_000
 
 const Stored = Schema.fromJsonString(
   Schema.Struct({ address: Schema.String, expiresAt: Schema.Finite, text: Schema.String }),
@@ -22,7 +24,7 @@ const nameOf = (address: string) => PREFIX + Bloom.fingerprint(address).join("-"
 /** Records whose entries are in a `KeyValueStore`. Leases and intents end with the process, and stay in its memory. */
 export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore | Scope.Scope> = Effect.gen(function* () {
   const store = yield* KeyValueStore
-  const clock = yield* Clock.Clock
+  const clock = yield* Time.steady
   const control = yield* makeStateTable(Infinity)
   const lock = Semaphore.makeUnsafe(1)
 
@@ -55,7 +57,7 @@ export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore | Scop
     for (const name of yield* atomically(store.keys)) if (name.startsWith(PREFIX)) yield* atomically(visit(name))
     return addresses
   })
-  yield* Effect.forkScoped(Effect.repeat(Effect.ignore(sweep, { log: "Warn" }), Schedule.spaced("10 minutes")))
+  yield* Effect.forkScoped(Effect.forever(Effect.andThen(Effect.ignore(sweep, { log: "Warn" }), Time.idle(SWEEP_MS))))
 
   return {
     get: (cache, key) => Effect.map(atomically(entryAt(addressOf(cache, key))), (entry) => ({ entry })),

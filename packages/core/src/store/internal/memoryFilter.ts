@@ -7,6 +7,7 @@ import type { FillReply, Filter } from "../CacheStore.ts"
 export interface MemoryFilter extends Filter {
   /** Drops the ready bitmap and the draft. */
   readonly drop: () => void
+  readonly isEmpty: () => boolean
 }
 
 /** A key that a write in progress holds for the next fill. */
@@ -36,6 +37,7 @@ export const makeMemoryFilter = (
     drop: () => {
       ready = draft = undefined
     },
+    isEmpty: () => ready === undefined && draft === undefined,
     test: (keys) => atomically(() => ready && keys.map((key) => Bloom.has(ready!.bitmap, key))),
     add: (keys, holdMs) =>
       atomically((now) => {

@@ -1,6 +1,8 @@
-import { Cause, Clock, Effect, Latch, Metric, Stream } from "effect"
+import { Cause, Clock, Duration, Effect, Fiber, Latch, Metric, type Scope, Stream } from "effect"
 import * as Options from "../../Options.ts"
+import * as Series from "../../Series.ts"
 import type * as Strategy from "../../Strategy.ts"
+import * as Time from "../../Time.ts"
 import * as Bloom from "../../store/Bloom.ts"
 import { StoreError } from "../../store/CacheStore.ts"
 
@@ -8,11 +10,13 @@ import { StoreError } from "../../store/CacheStore.ts"
 const FILL_LEASE_MS = 6_000
 /** Keys hashed between turns of the event loop. */
 const KEYS_PER_TURN = 2_000
+/** How long a scan is given to stop. */
+const GRACE_MS = 1_000
 const SHORTEST_REST_MS = 100
 const LONGEST_REST_MS = 60_000
 
 interface Filling<K, R> {
-  readonly cache: Pick<Strategy.CacheContext<K, never, never>, "name" | "idOf">
+  readonly cache: Pick<Strategy.CacheContext<K, never, never>, "name" | "idOf" | "loadTimeoutMs">
   readonly filter: Strategy.SharedFilter
   readonly keys: Stream.Stream<K, unknown, R>
   readonly capacity: number
@@ -25,6 +29,7 @@ const fill = Effect.fnUntraced(function* <K, R>(
   { cache, filter, keys, capacity, geometry, refillEvery }: Filling<K, R>,
   token: string,
   held: ReadonlyArray<Bloom.Fingerprint>,
+  onKeys: () => void,
 ) {
   const bitmap = Bloom.empty(geometry)
   let added = 0
@@ -35,7 +40,10 @@ const fill = Effect.fnUntraced(function* <K, R>(
     }
   })
   yield* addAll(held, (key) => key)
-  yield* Stream.runForEachArray(keys, (chunk) => addAll(chunk, (key) => Bloom.fingerprint(cache.idOf(key))))
+  yield* Stream.runForEachArray(keys, (chunk) => {
+    onKeys()
+    return addAll(chunk, (key) => Bloom.fingerprint(cache.idOf(key)))
+  })
   const count = added - held.length
   if (count > capacity) {
     yield* Effect.logWarning(
@@ -53,10 +61,12 @@ interface Status {
 }
 
 /** Starts with no filter known, and reports to the gauge. */
-export const makeStatus = (cache: string): Effect.Effect<Status> =>
-  Effect.map(Effect.context<never>(), (context) => {
+export const makeStatus = (cache: string): Effect.Effect<Status, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const context = yield* Effect.context<never>()
     const description = "1 while the Bloom filter is known to be ready, else 0"
     const gauge = Metric.gauge("seawall_bloom_ready", { description, attributes: { cache } })
+    yield* Series.keep(gauge)
     const missing = Latch.makeUnsafe()
     gauge.updateUnsafe(0, context)
     return {
@@ -78,9 +88,34 @@ export const maintain: <K, R>(filling: Filling<K, R>, status: Status) => Effect.
     const keepDraft = (token: string) =>
       filter.renewFill(token, FILL_LEASE_MS).pipe(
         Effect.orElseSucceed(() => true),
-        Effect.delay(FILL_LEASE_MS / 3),
+        (renew) => Effect.andThen(Time.idle(FILL_LEASE_MS / 3), renew),
         Effect.repeat({ while: (kept) => kept }),
       )
+
+    // It doubles each time that it runs out, so that one long query which does end is not cut off for ever.
+    let patienceMs = cache.loadTimeoutMs
+
+    /** Fills while the draft is kept and keys go on coming. The scan has a fiber of its own, as it may refuse to stop. */
+    const fillInTime = (token: string, held: ReadonlyArray<Bloom.Fingerprint>) => {
+      const keysCame = Latch.makeUnsafe()
+      const silence = Effect.gen(function* () {
+        while (yield* Effect.raceFirst(Effect.as(keysCame.await, true), Effect.as(Time.idle(patienceMs), false)))
+          keysCame.closeUnsafe()
+        const message = `its keys gave nothing for ${Duration.format(Duration.millis(patienceMs))}. The next fill waits twice as long.`
+        patienceMs *= 2
+        // Long enough for any other process to have its turn first.
+        restMs = Math.max(restMs, FILL_LEASE_MS)
+        return yield* Effect.fail(new Error(message))
+      })
+      return Effect.acquireUseRelease(
+        Effect.forkDetach(
+          fill(filling, token, held, () => keysCame.openUnsafe()),
+          { startImmediately: true },
+        ),
+        (scan) => Effect.raceAllFirst([Fiber.join(scan), keepDraft(token), silence]),
+        (scan) => Effect.timeoutOption(Fiber.interrupt(scan), GRACE_MS),
+      )
+    }
 
     /** Fills the filter if it is due and nobody else is, and gives the time until the next look. */
     const look = Effect.uninterruptibleMask(
@@ -96,7 +131,7 @@ export const maintain: <K, R>(filling: Filling<K, R>, status: Status) => Effect.
         // Each fill scans the database, so one that keeps failing or being evicted is tried ever less often.
         const sinceLast = (yield* Clock.currentTimeMillis) - lastFillAt
         restMs = sinceLast < 2 * LONGEST_REST_MS ? Math.min(2 * restMs, LONGEST_REST_MS, refillEvery) : SHORTEST_REST_MS
-        const filled = yield* restore(Effect.raceFirst(fill(filling, token, reply.held), keepDraft(token))).pipe(
+        const filled = yield* restore(fillInTime(token, reply.held)).pipe(
           Effect.onError(() => Effect.ignore(filter.abandonFill(token))),
           Effect.ensuring(Effect.map(Clock.currentTimeMillis, (now) => (lastFillAt = now))),
         )
@@ -117,8 +152,8 @@ export const maintain: <K, R>(filling: Filling<K, R>, status: Status) => Effect.
 
     for (;;) {
       const dueInMs = yield* Effect.catchCause(look, recover)
-      yield* Effect.sleep(restMs)
-      if (dueInMs > restMs) yield* Effect.timeoutOption(missing.await, dueInMs - restMs)
+      yield* Time.idle(restMs)
+      if (dueInMs > restMs) yield* Effect.raceFirst(missing.await, Time.idle(dueInMs - restMs))
       missing.closeUnsafe()
     }
   })

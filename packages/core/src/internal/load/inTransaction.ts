@@ -1,0 +1,70 @@
+/**
+ * A caller inside a SQL transaction holds a connection, and the load that it waits for needs another. With enough such
+ * callers the pool has none left. So one that has waited a while runs the lookup itself, on its own connection.
+ *
+ * @module
+ */
+import { Effect, Exit, Fiber } from "effect"
+import { isActive, type SqlTransaction, withSqlTransactionsOf } from "../../unstable.ts"
+import { attempt } from "../codec/attempt.ts"
+import { Caller, type Gate } from "./caller.ts"
+import type { Outcome } from "./flight.ts"
+import { type Lookups, loadOf, RunningLoad } from "./lookup.ts"
+import type { Parts } from "./parts.ts"
+import type { Surroundings } from "./sponsor.ts"
+
+const PATIENCE_MS = 1_000
+const RECHECK_MS = 100
+
+/** Waits for a shared load, or else loads alone with `surroundings` and the caller's transaction. */
+export type OrLoadAlone<K, A, E> = (
+  shared: Outcome<A, E>,
+  transaction: SqlTransaction,
+  key: K,
+  id: string,
+  surroundings: Surroundings,
+) => Outcome<A, E>
+
+export const makeOrLoadAlone = <K, A, E>(
+  { runtime, codec, counters, retained, mark }: Parts<A>,
+  lookups: Lookups<K, A, E>,
+  gate: Gate<A>,
+): OrLoadAlone<K, A, E> => {
+  const loadAlone = (key: K, id: string, { context, scope }: Surroundings): Outcome<A, E> =>
+    Effect.withFiber((fiber) => {
+      const caller = new Caller("get", key, id, mark(), loadOf(fiber))
+      const load = new RunningLoad(new Set([caller]), mark(), lookups.sqlUse)
+      load.inTransaction = true
+      const surroundings = { context: withSqlTransactionsOf(fiber.context, context), scope }
+      // It uses the caller's connection, so it must have stopped before the caller goes on.
+      const loaded = Effect.acquireUseRelease(
+        Effect.sync(() => lookups.start(load, key, surroundings, fiber.cache)),
+        (running) =>
+          Fiber.await(running).pipe(
+            Effect.flatMap((exit) => (Exit.isSuccess(exit) ? exit : lookups.failure(exit.cause))),
+            Effect.timeoutOrElse({ duration: lookups.timeoutMs, orElse: lookups.timeout }),
+          ),
+        Fiber.interrupt,
+      )
+      return Effect.flatMap(
+        Effect.tapError(loaded, () => Effect.sync(() => counters.loadFailures++)),
+        (value) =>
+          attempt(() => {
+            const packed = codec.pack(value, () => ({ freshMs: 0, staleMs: 0 }), runtime.now(), load.tookMs)
+            const entry = codec.fromPacked(packed, "once", retained)
+            // It may hold rows that were never committed.
+            return gate(caller, { _tag: "Loaded", entry, began: load.began, unchanged: load.began, storable: false })!
+          }),
+      )
+    })
+
+  return (shared, transaction, key, id, surroundings) => {
+    const mayBeStuck = Effect.sync(() => lookups.sqlUse.isPossible() && isActive(transaction))
+    const impatience = Effect.gen(function* () {
+      yield* Effect.sleep(PATIENCE_MS)
+      while (!(yield* mayBeStuck)) yield* Effect.sleep(RECHECK_MS)
+      return loadAlone(key, id, surroundings)
+    })
+    return Effect.flatten(Effect.raceFirst(Effect.map(shared, Effect.succeed), impatience))
+  }
+}

@@ -1,0 +1,96 @@
+import type { Entry, Lifetime, Wrap } from "../../Hooks.ts"
+import { blankScope } from "../runtime/host.ts"
+
+/** How far another node's clock may be ahead before its entries seem to outlive this cache's own. */
+const SKEW_MS = 2_000
+
+/** How long this cache keeps values. */
+export interface Lifetimes<K, A> {
+  /** Throws a defect that names the cache if a ttl function or a hook got it wrong. */
+  readonly of: (value: A, key: K) => Lifetime
+  /** Whether an entry is fresh, by its own times and by this cache's bounds. */
+  readonly isFresh: (entry: Entry<A>, key: K, now: number) => boolean
+  /** Whether an entry may be served as stale, by its own times and by this cache's bounds. */
+  readonly isServable: (entry: Entry<A>, key: K, now: number) => boolean
+}
+
+export interface LifetimeOptions<K, A> {
+  readonly name: string
+  readonly ttlMs: number | ((value: A, key: K) => number)
+  readonly isAbsent: (value: A) => boolean
+  readonly hooks: Wrap<(value: A, key: K) => Lifetime> | undefined
+}
+
+const NOT_KEPT: Lifetime = { freshMs: 0, staleMs: 0 }
+
+/**
+ * An entry's times are its writer's, who may have had a longer ttl, or a clock that has since been set back. So they
+ * count only as far as this cache could have given them itself.
+ */
+export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOptions<K, A>): Lifetimes<K, A> => {
+  const ttl = (value: A, key: K): Lifetime => {
+    if (isAbsent(value)) return NOT_KEPT
+    if (typeof ttlMs === "number") return { freshMs: ttlMs, staleMs: 0 }
+    const freshMs = ttlMs(value, key)
+    // A function need not give the same answer twice.
+    return { freshMs, staleMs: 0, deadline: true, longestMs: 2 * freshMs }
+  }
+  const wrapped = hooks?.(ttl) ?? ttl
+
+  /** The longest lifetimes given so far, so that a hit need not ask the hooks. */
+  const ofValues = { freshMs: 0, staleMs: 0 }
+  const ofAbsence = { freshMs: 0, staleMs: 0 }
+  const longestFor = (value: A) => (isAbsent(value) ? ofAbsence : ofValues)
+
+  const of = (value: A, key: K): Lifetime => {
+    let lifetime: Lifetime
+    try {
+      lifetime = wrapped(value, key)
+    } catch (cause) {
+      throw new Error(`Cache "${name}": the ttl function threw`, { cause })
+    }
+    if (Number.isNaN(lifetime.freshMs) || !(lifetime.staleMs >= 0)) {
+      throw new Error(`Cache "${name}": the ttl function must return a duration, such as "30 seconds"`)
+    }
+    const longest = longestFor(value)
+    longest.freshMs = Math.max(longest.freshMs, lifetime.freshMs, lifetime.longestMs ?? 0)
+    longest.staleMs = Math.max(longest.staleMs, lifetime.staleMs)
+    return lifetime
+  }
+
+  const learnFrom = (value: A, key: K) => {
+    try {
+      blankScope.runInAsyncScope(() => of(value, key))
+    } catch {
+      // The entry is then a miss, and the load that follows reports the throw to its callers.
+    }
+  }
+
+  const mayBeFresh = ({ value, freshUntil }: Entry<A>, now: number) => {
+    const { freshMs } = longestFor(value)
+    return freshMs > 0 && freshUntil - now <= freshMs + SKEW_MS
+  }
+
+  const mayBeStale = ({ value, freshUntil, expiresAt }: Entry<A>, now: number) => {
+    const { freshMs, staleMs } = longestFor(value)
+    if (0 < freshUntil && freshUntil <= now) return now < freshUntil + staleMs
+    // It was marked stale, or claims too long a life. Either way only its end tells of its age.
+    return expiresAt - now <= freshMs + staleMs + SKEW_MS
+  }
+
+  return {
+    of,
+    isFresh: (entry, key, now) => {
+      if (now >= entry.freshUntil) return false
+      if (mayBeFresh(entry, now)) return true
+      learnFrom(entry.value, key)
+      return mayBeFresh(entry, now)
+    },
+    isServable: (entry, key, now) => {
+      if (now >= entry.expiresAt) return false
+      if (mayBeStale(entry, now)) return true
+      learnFrom(entry.value, key)
+      return mayBeStale(entry, now)
+    },
+  }
+}
