@@ -127,7 +127,7 @@ scenario("one query for keys that is slower than loadTimeout is waited for in th
       .pipeline({ loadTimeout: "10 seconds" })
       .pipe(withBloom({ capacity: 10, keys })),
   )
-  for (let second = 0; second < 60; second++) yield* after(1_000)
+  for (let second = 0; second < 75; second++) yield* after(1_000)
   yield* cache.get("absent")
   expect(yield* cache.stats).toMatchObject({ bloomRejections: 1 })
 })

@@ -1,0 +1,39 @@
+import { execFile } from "node:child_process"
+import { fileURLToPath } from "node:url"
+import { promisify } from "node:util"
+import { Effect } from "effect"
+import { expect } from "vitest"
+import { scenario } from "../support/scenario.ts"
+import { onEachStore } from "../support/stores.ts"
+
+const outputOf = (fixture: string, args: Array<string> = [], url = "") =>
+  Effect.promise(async (signal) => {
+    const file = fileURLToPath(new URL(`../fixtures/${fixture}.ts`, import.meta.url))
+    const flags = ["--max-old-space-size=512", "--conditions=seawall-source", "--import", "tsx"]
+    const env = { ...process.env, REDIS_URL: url }
+    return (await promisify(execFile)(process.execPath, [...flags, file, ...args], { env, signal })).stdout.trim()
+  })
+
+onEachStore(
+  "600 MB of values pass through a local tier in a heap of 512 MB",
+  function* (store) {
+    expect(yield* outputOf("programs", ["largeValues"], store.server?.url)).toBe("600000000")
+  },
+  180_000,
+)
+
+onEachStore(
+  "a cold getMany of 300,000 keys runs in a heap of 512 MB",
+  function* (store) {
+    expect(yield* outputOf("programs", ["manyKeys"], store.server?.url)).toBe("300000")
+  },
+  180_000,
+)
+
+scenario("a script that never closes its memory stores exits when its work is done", function* () {
+  expect(yield* outputOf("programs", ["neverCloses"])).toBe("1,1")
+})
+
+scenario("a lookup sees nothing of the request in which Seawall was first imported", function* () {
+  expect(yield* outputOf("importedInRequest")).toBe("undefined")
+})

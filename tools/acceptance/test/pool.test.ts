@@ -1,0 +1,211 @@
+import { PgClient } from "@effect/sql-pg"
+import {
+  CacheWriter,
+  Pipeline,
+  withBulkhead,
+  withCircuitBreaker,
+  withDistributedMutex,
+  withLocalTier,
+} from "@seawall/core"
+import { startPostgres } from "@seawall/servers"
+import { Context, Effect, Fiber, Latch, Layer, Redacted, References, Schema, Scope } from "effect"
+import { SqlClient } from "effect/sql"
+import { expect } from "vitest"
+import { Gate } from "../src/harness/Database.ts"
+import { eventually, quietFor, range, together } from "./support/scenario.ts"
+import { fileScope, onEachStore, onRedis } from "./support/stores.ts"
+
+const postgres = Effect.runSync(Effect.cached(Scope.provide(startPostgres, fileScope)))
+
+const poolOf = (maxConnections: number) =>
+  Effect.flatMap(postgres, ({ url }) => Layer.build(PgClient.layer({ url: Redacted.make(url), maxConnections }))).pipe(
+    Effect.map(Context.get(SqlClient.SqlClient)),
+  )
+
+/** A pool on a table of 20 rows, each at revision 1. */
+const database = Effect.fnUntraced(function* (connections = 10) {
+  const sql = yield* poolOf(connections)
+  yield* sql`DROP TABLE IF EXISTS items`
+  yield* sql`CREATE TABLE items AS SELECT id, 1 AS revision FROM generate_series(0, 19) id`
+  return sql
+})
+
+const revisionOf = (sql, id) => Effect.map(sql`SELECT revision FROM items WHERE id = ${id}`, ([row]) => row.revision)
+
+// Its timeout is past the test's, so a deadlock cannot pass for slowness.
+const items = (lookup, options) =>
+  Pipeline.make({
+    name: "item",
+    key: Schema.Int,
+    value: Schema.Int,
+    ttl: "1 hour",
+    loadTimeout: "1 hour",
+    lookup,
+    ...options,
+  })
+
+/** Runs transactions that all reach `body` only once they hold every connection of the pool. */
+const crowd = (sql, connections, count, body) => {
+  const full = Latch.makeUnsafe()
+  let open = 0
+  const untilFull = Effect.suspend(() => (++open === connections ? full.open : full.await))
+  return Effect.forEach(range(count), (index) => sql.withTransaction(Effect.andThen(untilFull, body(index))), together)
+}
+
+const caches = {
+  "a closure holds the client": (store, sql) => store.build(items((id) => revisionOf(sql, id))),
+  "the lookup opens a transaction": (store, sql) =>
+    store.build(items((id) => sql.withTransaction(revisionOf(sql, id)))),
+  "the lookup opens a transaction, with tracing off": (store, sql) =>
+    Effect.provideService(
+      store.build(items((id) => sql.withTransaction(revisionOf(sql, id)))),
+      References.TracerEnabled,
+      false,
+    ),
+  "it is behind the mutex, a bulkhead and a breaker": (store, sql) =>
+    store.build(
+      items((id) => revisionOf(sql, id)).pipe(
+        withDistributedMutex(),
+        withBulkhead({ concurrency: 1 }),
+        withCircuitBreaker(),
+        withLocalTier(),
+      ),
+    ),
+  "the SQL is in a cache that the lookup reads": (store, sql) =>
+    Effect.flatMap(store.build(items((id) => revisionOf(sql, id), { name: "inner" })), (inner) =>
+      store.build(items(inner.get)),
+    ),
+  "the callers lend the client": (store) =>
+    store.build(
+      items((id) => Effect.flatMap(SqlClient.SqlClient, (sql) => revisionOf(sql, id)), { requireServicesAt: "lookup" }),
+    ),
+}
+
+for (const [where, build] of Object.entries(caches)) {
+  onEachStore(`12 transactions that get cold keys do not lock up a pool of 10, where ${where}`, function* (store) {
+    const sql = yield* database()
+    const cache = yield* build(store, sql)
+    const get = (id) => Effect.provideService(cache.get(id), SqlClient.SqlClient, sql)
+    // Each changes its row, reads it through the cache, and rolls back.
+    const body = (index) =>
+      sql
+        .withTransaction(
+          sql`UPDATE items SET revision = 2 WHERE id = ${index}`.pipe(
+            Effect.andThen(get(index % 6)),
+            Effect.flatMap(Effect.fail),
+          ),
+        )
+        .pipe(Effect.flip)
+    const answers = yield* crowd(sql, 10, 12, body)
+    expect(answers.slice(6), "those who read another's row").toEqual([1, 1, 1, 1, 1, 1])
+    expect(answers.slice(0, 6), "someone read on its own connection").toContain(2)
+
+    // The shared loads go on outside, and only they are stored.
+    expect(yield* Effect.forEach(range(6), get)).toEqual([1, 1, 1, 1, 1, 1])
+    const { loads } = yield* cache.stats
+    expect(yield* Effect.forEach(range(6), get)).toEqual([1, 1, 1, 1, 1, 1])
+    expect(yield* cache.stats).toMatchObject({ loads })
+  })
+}
+
+onEachStore(
+  "with a connection to spare, gets in transactions share one load that sees nothing uncommitted",
+  function* (store) {
+    const sql = yield* database()
+    const cache = yield* store.build(items((id) => revisionOf(sql, id)))
+    const body = (index) => Effect.andThen(sql`UPDATE items SET revision = 2 WHERE id = ${index}`, cache.get(0))
+    expect(yield* crowd(sql, 5, 5, body)).toEqual([1, 1, 1, 1, 1])
+    expect(yield* cache.stats).toMatchObject({ loads: 1 })
+  },
+)
+
+onEachStore("a slow lookup that runs no SQL stays shared, though a client is among its services", function* (store) {
+  const sql = yield* database()
+  const gate = new Gate()
+  const cache = yield* Effect.provideService(
+    store.build(items(() => Effect.as(gate.pass, 7))),
+    SqlClient.SqlClient,
+    sql,
+  )
+  const callers = yield* Effect.forkChild(crowd(sql, 10, 10, () => cache.get(0)))
+  yield* Effect.all([gate.reached, quietFor(1_500), gate.open])
+  expect(new Set(yield* Fiber.join(callers))).toEqual(new Set([7]))
+  expect(yield* cache.stats).toMatchObject({ loads: 1 })
+})
+
+onEachStore(
+  "on one connection, a transaction reads its own write, and a rollback leaves none of it cached",
+  function* (store) {
+    const sql = yield* database(1)
+    const cache = yield* store.build(items((id) => revisionOf(sql, id)).pipe(withLocalTier()))
+    const update = cache.write(0, sql`UPDATE items SET revision = 2`)
+    const body = Effect.flatMap(
+      Effect.andThen(update, Effect.all([cache.getMany([0, 1]), cache.refresh(2)], together)),
+      Effect.fail,
+    )
+    expect(yield* Effect.flip(CacheWriter.transaction(sql.withTransaction(body)))).toEqual([[2, 2], 2])
+    expect(yield* cache.getMany([0, 1, 2])).toEqual([1, 1, 1])
+  },
+)
+
+onEachStore("what a lookup makes from a read inside its own transaction is not stored", function* (store) {
+  const sql = yield* database(1)
+  const inner = yield* store.build(items((id) => revisionOf(sql, id), { name: "inner" }))
+  const dryRun = (id) =>
+    Effect.flip(
+      sql.withTransaction(
+        sql`UPDATE items SET revision = 2`.pipe(Effect.andThen(inner.get(id)), Effect.flatMap(Effect.fail)),
+      ),
+    )
+  const outer = yield* store.build(items(dryRun))
+  expect([yield* outer.get(0), yield* inner.get(0), yield* outer.get(0)]).toEqual([2, 1, 1])
+})
+
+onRedis("two processes whose transactions wait for each other's leases both go on", function* (store) {
+  const pools = [yield* database(1), yield* poolOf(1)]
+  const build = (name, sql) => store.build(items((id) => revisionOf(sql, id), { name }).pipe(withDistributedMutex()))
+  const nodes = yield* Effect.forEach(pools, (sql) => Effect.all([build("x", sql), build("y", sql)]))
+  const bothLoading = eventually(Effect.all([nodes[0][0].stats, nodes[1][1].stats]), (stats) =>
+    expect(stats).toMatchObject([{ loads: 1 }, { loads: 1 }]),
+  )
+  const transact = (sql, index) => {
+    const start = Effect.forkChild(Effect.updateContext(nodes[index][index].get(0), () => Context.empty()))
+    return sql.withTransaction(start.pipe(Effect.andThen(bothLoading), Effect.andThen(nodes[index][1 - index].get(0))))
+  }
+  expect(yield* Effect.forEach(pools, transact, together)).toEqual([1, 1])
+})
+
+onEachStore("a lookup is outside the transactions of every client that its caller has open", function* (store) {
+  const [sql, other] = [yield* database(), yield* poolOf(1)]
+  const cache = yield* store.build(items((id) => revisionOf(sql, id), { requireServicesAt: "lookup" }))
+  const body = Effect.andThen(sql`UPDATE items SET revision = 2`, other.withTransaction(cache.get(0)))
+  expect(yield* sql.withTransaction(body)).toBe(1)
+})
+
+onEachStore("under row-level security, a lookup sets the tenant of its own key", function* (store) {
+  const sql = yield* database()
+  yield* sql`DROP ROLE IF EXISTS app`
+  for (const statement of [
+    "CREATE ROLE app",
+    "GRANT SELECT ON items TO app",
+    "ALTER TABLE items ENABLE ROW LEVEL SECURITY",
+    "CREATE POLICY own ON items USING (id = current_setting('app.tenant')::int)",
+  ])
+    yield* sql.unsafe(statement)
+  const as = (tenant, effect) =>
+    sql.withTransaction(
+      Effect.andThen(
+        sql`SELECT set_config('role', 'app', true), set_config('app.tenant', ${String(tenant)}, true)`,
+        effect,
+      ),
+    )
+  const cache = yield* store.build(
+    items((tenant) =>
+      as(
+        tenant,
+        Effect.map(sql`SELECT id FROM items`, ([row]) => row.id),
+      ),
+    ),
+  )
+  expect(yield* Effect.forEach(range(20), (tenant) => as(tenant, cache.get(tenant)), together)).toEqual(range(20))
+})
