@@ -1,6 +1,7 @@
 /**
- * Packs the public packages, lints the tarballs, installs them in an empty folder, and compiles and runs the README's
- * example there against Redis. With `--git`, it also installs the last commit by its git URL, with pnpm and with npm.
+ * Packs the public packages, lints the tarballs, and installs them in an empty folder. There it compiles every sample
+ * of the manual with each supported TypeScript, and runs the README's example against Redis, bundled too.
+ * With `--git`, it also installs the last commit by its git URL, with pnpm and with npm.
  */
 import { execFileSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
@@ -10,7 +11,7 @@ import { pathToFileURL } from "node:url"
 import { parseArgs } from "node:util"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
-import { published, read, root, snippetsOf } from "./snippets.ts"
+import { allSnippets, fileNameOf, published, read, root, snippetsOf } from "./snippets.ts"
 
 const { values: flags } = parseArgs({ options: { git: { type: "boolean" } } })
 const { devDependencies } = JSON.parse(read("package.json")) as { devDependencies: Record<string, string> }
@@ -62,11 +63,18 @@ const refusal = await import(internal).then(() => "none", (error) => error.code)
 if (refusal !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw new Error("internal modules are open")
 `
 
+const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
+const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
+
+const expectExample = (folder: string, file: string, redisUrl: string, how: string) => {
+  const output = run(folder, ["node", file], { REDIS_URL: redisUrl })
+  if (output !== example.output) throw new Error(`The README's example, ${how}, printed:\n${output}`)
+  console.log(`ok  the README's example compiles and runs, ${how}`)
+}
+
 const tryRoute = (folder: string, route: Route, redisUrl: string) => {
-  const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
   const adapt = (code: string) =>
     route.subpaths ? code.replace(/"@seawall\/(redis|testkit)"/g, '"@seawall/core/$1"') : code
-  const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
   mkdirSync(folder)
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module", ...route.manifest }))
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }))
@@ -75,9 +83,31 @@ const tryRoute = (folder: string, route: Route, redisUrl: string) => {
   run(folder, [...route.install, ...tools])
   run(folder, ["node_modules/.bin/tsc"])
   run(folder, ["node", "testkit.js"])
-  const output = run(folder, ["node", "example.js"], { REDIS_URL: redisUrl })
-  if (output !== example.output) throw new Error(`Installed ${route.name}, the README's example printed:\n${output}`)
-  console.log(`ok  the README's example compiles and runs, installed ${route.name}`)
+  expectExample(folder, "example.js", redisUrl, `installed ${route.name}`)
+}
+
+/** In a folder where the packages are installed. */
+const tryManual = (folder: string, redisUrl: string) => {
+  run(folder, ["npm", "install", "typescript-5@npm:typescript@5.9", "esbuild@0.28"])
+  const samples = join(folder, "samples")
+  mkdirSync(samples)
+  const snippets = allSnippets()
+  for (const snippet of snippets) writeFileSync(join(samples, fileNameOf(snippet)), snippet.code)
+  writeFileSync(
+    join(samples, "tsconfig.json"),
+    JSON.stringify({ compilerOptions: { ...compilerOptions, noEmit: true } }),
+  )
+  for (const compiler of ["typescript-5", "typescript"]) {
+    const tsc = ["node", `node_modules/${compiler}/bin/tsc`]
+    run(folder, [...tsc, "-p", samples])
+    console.log(
+      `ok  ${snippets.length} samples compile under plain strict, with TypeScript ${run(folder, [...tsc, "-v"]).trim()}`,
+    )
+  }
+
+  const [, bundle] = /^(esbuild main\.js .*?)^```/ms.exec(read("docs/getting-started.md"))!
+  run(folder, ["sh", "-c", `node_modules/.bin/${bundle!.replace("main.js", "example.js")}`])
+  expectExample(folder, "bundle.js", redisUrl, "bundled as the manual says")
 }
 
 const gitRoutes = (): Array<Route> => {
@@ -99,7 +129,11 @@ const folder = mkdtempSync(join(tmpdir(), "seawall-packages-"))
 try {
   const tarballs: Route = { name: "from the tarballs", install: ["npm", "install", ...pack(folder)] }
   for (const [index, route] of [tarballs, ...(flags.git ? gitRoutes() : [])].entries()) {
-    const attempt = Effect.map(startRedis(), (redis) => tryRoute(join(folder, `app${index}`), route, redis.url))
+    const app = join(folder, `app${index}`)
+    const attempt = Effect.map(startRedis(), ({ url }) => {
+      tryRoute(app, route, url)
+      if (route === tarballs) tryManual(app, url)
+    })
     await Effect.runPromise(Effect.scoped(attempt))
   }
 } finally {

@@ -39,3 +39,10 @@ export const snippetsOf = (file: string): Array<Snippet> => {
     output: match[2],
   }))
 }
+
+/** The TypeScript blocks of every page, and of the published source's comments. */
+export const allSnippets = (): Array<Snippet> =>
+  filesMatching("*.md", ...published.map((name) => `packages/${name}/src`)).flatMap(snippetsOf)
+
+/** A name for a snippet's file that tells where it came from. */
+export const fileNameOf = ({ file, line }: Snippet): string => `${file.replace(/\W/g, "_")}_${line}.ts`

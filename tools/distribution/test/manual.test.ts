@@ -5,13 +5,13 @@ import { promisify } from "node:util"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
 import { afterAll, beforeAll, expect, it } from "vitest"
-import { filesMatching, published, read, root, snippetsOf } from "../src/snippets.ts"
+import { allSnippets, fileNameOf, filesMatching, published, read, root } from "../src/snippets.ts"
 
 const pages = filesMatching("*.md")
 const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
-const snippets = [...pages, ...sources].flatMap(snippetsOf)
+const snippets = allSnippets()
 const folder = join(root, "tools/distribution/.snippets")
-const pathOf = ({ file, line }) => join(folder, `${file.replace(/\W/g, "_")}_${line}.ts`)
+const pathOf = (snippet) => join(folder, fileNameOf(snippet))
 
 beforeAll(() => {
   rmSync(folder, { recursive: true, force: true })
