@@ -72,6 +72,10 @@ importers:
       effect:
         specifier: ^4.2.2
         version: 4.2.2
+    devDependencies:
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
 
   packages/redis:
     dependencies:
