@@ -10,6 +10,8 @@ const MAX_MILLIS = 1e13
 
 const UNIT = /^(weeks|days|hours|minutes|(milli|micro|nano)?seconds)$/
 
+const isAmount = (amount: unknown): boolean => typeof amount === "number" && !Number.isNaN(amount)
+
 /** Refuses an option. `label` names its owner and itself, as in `withJitter: by`. */
 export const refuse = (label: string, expected: string, actual: unknown): never => {
   throw new RangeError(`${label} must be ${expected}, but is ${Formatter.format(actual)}`)
@@ -19,10 +21,12 @@ export const refuse = (label: string, expected: string, actual: unknown): never 
 export const toMillis = (input: Duration.Input): number => {
   if (typeof input === "number") return input
   if (typeof input === "object" && !Duration.isDuration(input) && !Array.isArray(input)) {
-    // Effect reads a misspelt unit or a `NaN` as zero, which would turn a cache off without a word.
+    // Effect reads a misspelt unit, or an amount that is missing or no number, as zero. That would turn a cache off.
     const parts = Object.entries(input ?? {})
-    if (parts.length === 0 || parts.some(([unit, amount]) => !UNIT.test(unit) || Number.isNaN(amount))) return NaN
+    const amounts = parts.map(([, amount]) => amount).filter((amount) => amount !== undefined)
+    if (amounts.length === 0 || !amounts.every(isAmount) || parts.some(([unit]) => !UNIT.test(unit))) return NaN
   }
+  if (Array.isArray(input) && !input.every(isAmount)) return NaN
   const clean = typeof input === "string" ? input.trim().toLowerCase().replace("infinity", "Infinity") : input
   return Option.match(Duration.fromInput(clean as Duration.Input), { onNone: () => NaN, onSome: Duration.toMillis })
 }

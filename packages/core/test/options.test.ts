@@ -15,6 +15,12 @@ it.each([
   ["Cache", "ttl", { ttl: null }],
   ["Cache", "ttl", { ttl: { minuts: 5 } }],
   ["Cache", "ttl", { ttl: { minutes: NaN } }],
+  ["Cache", "ttl", { ttl: {} }],
+  ["Cache", "ttl", { ttl: { minutes: undefined } }],
+  ["Cache", "ttl", { ttl: { minutes: null } }],
+  ["Cache", "ttl", { ttl: { hours: 1, minutes: "" } }],
+  ["Cache", "ttl", { ttl: [NaN, 0] }],
+  ["withLogicalExpiry", "staleFor", { staleFor: { hours: undefined } }],
   ["Cache", "loadTimeout", { loadTimeout: 0 }],
   ["Cache", "value", { value: "string" }],
   ["Cache", "lookup", { lookup: undefined }],
@@ -46,6 +52,8 @@ it.each([
   ["infinity", Infinity],
   [{ minutes: 1, seconds: 1 }, 61_000],
   [{ minutes: 0 }, 0],
+  [{ hours: undefined, minutes: 1 }, 60_000],
+  [[1, 5e8], 1_500],
 ])("the duration %j is %d ms", (input, millis) => {
   expect(Seawall.Options.duration("ttl", input)).toBe(millis)
 })

@@ -126,6 +126,7 @@ const broken: Record<string, () => unknown> = {
   "returns undefined": () => undefined,
   "returns null": () => null,
   "returns a text that is no duration": () => "soon",
+  "returns a unit with no amount": () => ({ seconds: undefined }),
   "returns a promise": async () => 1_000,
   "returns a Date": () => new Date(),
 }
