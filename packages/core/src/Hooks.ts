@@ -17,7 +17,7 @@ export interface Entry<out A> extends Times {
    * loaded while the store did not answer. `"once"` is right for this caller, and must not be kept.
    */
   readonly origin: "store" | "local" | "outage" | "once"
-  /** Set for a value that cannot be frozen, such as bytes: each caller then gets a copy of its own. */
+  /** Set for a value that is shared and not frozen: each caller then gets a copy of its own. */
   readonly copy?: (() => A) | undefined
   /** The length of the value's JSON, where it was decoded from any. */
   readonly size?: number | undefined

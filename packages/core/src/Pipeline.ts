@@ -6,7 +6,7 @@
 import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
 import type { Cache, StrategyDescription } from "./Cache.ts"
 import { buildCache } from "./internal/build.ts"
-import { defaultVersion, escapeVersion } from "./internal/codec/value.ts"
+import { defaultVersion, escapeVersion } from "./internal/codec/version.ts"
 import { detach } from "./internal/detach.ts"
 import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"

@@ -68,7 +68,7 @@ scenario("no caller can change what the next one gets", function* () {
   expect(Object.isFrozen(row.tags.get("a"))).toBe(false)
 })
 
-scenario("callers who share one read or one load get a frozen value", function* () {
+scenario("callers who share one read or one load get a value each", function* () {
   const pipeline = Pipeline.make({
     name: "n",
     value: Schema.Array(Schema.Int),
@@ -77,8 +77,11 @@ scenario("callers who share one read or one load get a frozen value", function* 
   })
   const store = yield* RecordStore.make(yield* MemoryStore.makeRecords(), { shared: false })
   const cache = yield* Effect.provideService(Pipeline.build(pipeline), CacheStore, store)
-  for (const _ of ["load", "read"])
-    expect((yield* cache.getMany(["a", "a"])).map(Object.isFrozen)).toEqual([true, true])
+  for (const _ of ["load", "read"]) {
+    const [mine, theirs] = yield* cache.getMany(["a", "a"])
+    mine.push(2)
+    expect([mine, theirs]).toEqual([[1, 2], [1]])
+  }
 })
 
 scenario("an Option is stored as its Schema's JSON, and its own checks hold", function* () {

@@ -43,7 +43,6 @@ export const buildCache = (
     const counters = yield* makeCounters(name)
     const keys = makeKeyCodec(name, spec.key)
     const { idOf, snapshot } = keys
-    const codec = ValueCodec.make(name, spec.value, spec.version)
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) => optional && Option.isOption(value) && Option.isNone(value)
 
@@ -97,6 +96,7 @@ export const buildCache = (
 
     const retained = wraps.get !== undefined || wraps.read !== undefined
     const { sponsored, ttlMs } = spec
+    const codec = ValueCodec.make(name, spec.value, spec.version, retained)
     let marks = 0
     const parts: Parts<unknown> = { name, runtime, session, codec, counters, retained, sponsored, mark: () => ++marks }
     const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })

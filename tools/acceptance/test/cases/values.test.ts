@@ -78,6 +78,20 @@ for (const [tier, strategy] of [
   })
 }
 
+for (const [tier, strategy] of [
+  ["no local tier", withNothing],
+  ["a local tier", withLocalTier()],
+] as const) {
+  onEachStore(`with ${tier}, a mutable array can be sorted by one caller and by two at once`, function* (store) {
+    const cache = yield* store.build(strategy(constant("list", Schema.mutable(Schema.Array(Schema.Int)), () => [2, 1])))
+    const sort = (key: string) => Effect.map(cache.get(key), (list) => [list[0], list.sort()[0]])
+    for (const _ of ["load", "hit", "local hit"]) {
+      expect(yield* sort("alone")).toEqual([2, 1])
+      for (const firsts of yield* Effect.all([sort("shared"), sort("shared")], together)) expect(firsts).toEqual([2, 1])
+    }
+  })
+}
+
 onEachStore("bytes, which cannot be frozen, are copied for each caller of the local tier", function* (store) {
   const Blob = Schema.Struct({ bytes: Schema.Uint8Array })
   const cache = yield* store.build(constant("blob", Blob, () => ({ bytes: Uint8Array.of(1, 2) })).pipe(withLocalTier()))
@@ -132,6 +146,36 @@ onEachStore("a value that does not fit its Schema fails with the field's name, a
   price = 2
   expect(yield* cache.get("k")).toEqual({ price: 2 })
 })
+
+onEachStore("what JSON would change inside Schema.Any is refused, and is not stored", function* (store) {
+  let held: unknown
+  const cache = yield* store.build(constant("any", Schema.Any, () => ({ held })))
+  for (held of [new Date(0), new Set([1]), Infinity, 1n]) {
+    for (const call of [Effect.asVoid(cache.get("k")), cache.set("k", { held })]) {
+      expect((yield* Effect.flip(call)).reason._tag).toBe("InvalidValue")
+    }
+  }
+  held = [1, "a", null]
+  expect(yield* cache.get("k")).toEqual({ held })
+})
+
+for (const version of [undefined, 1]) {
+  onEachStore(
+    `two deploys with a union in either order never mix its members, at version ${version}`,
+    function* (store) {
+      const deploy = (members: ReadonlyArray<typeof Schema.Date | typeof Schema.DateTimeUtc>) => {
+        const lookup = () => Effect.succeed(new Date(0))
+        return store.build(Pipeline.make({ name: "at", value: Schema.Union(members), version, ttl: "1 hour", lookup }))
+      }
+      const caches = [
+        yield* deploy([Schema.Date, Schema.DateTimeUtc]),
+        yield* deploy([Schema.DateTimeUtc, Schema.Date]),
+      ]
+      for (const cache of [...caches, ...caches]) expect(yield* cache.get("k")).toStrictEqual(new Date(0))
+      for (const cache of caches) expect(yield* cache.stats).toMatchObject({ loads: 1, storeHits: 1 })
+    },
+  )
+}
 
 onEachStore("an entry that no longer decodes is a miss, and is replaced", function* (store) {
   const options = { name: "drift", version: "same", ttl: "1 hour" } as const

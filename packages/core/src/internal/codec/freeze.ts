@@ -1,4 +1,5 @@
-import { Equal, Option, Predicate, Redacted, Result, Schema } from "effect"
+import { BigDecimal, Chunk, DateTime, Duration, HashMap, HashSet, Option, Result } from "effect"
+import { classOf, isPlain } from "./containers.ts"
 
 const refuseChange = () => {
   throw new TypeError("This value is shared through a cache and cannot be changed. Change a copy of it.")
@@ -15,28 +16,45 @@ const dateBlockers = blockersFor(
 )
 const collectionBlockers = blockersFor(["add", "set", "delete", "clear"])
 
-const freezeEach = (items: Iterable<unknown>): boolean => {
-  let safe = true
-  for (const item of items) safe = freeze(item) && safe
-  return safe
-}
+const isImmutable = (value: object): boolean =>
+  DateTime.isDateTime(value) ||
+  Duration.isDuration(value) ||
+  BigDecimal.isBigDecimal(value) ||
+  DateTime.isTimeZone(value)
 
-const isRecord = (value: object): boolean => {
-  const prototype = Object.getPrototypeOf(value)
-  if (prototype === Object.prototype || prototype === null || Array.isArray(value)) return true
-  return Option.isOption(value) || Result.isResult(value) || Schema.isSchema(value.constructor)
-}
-
-/** Freezes a decoded value, all the way down. False when some part of it stays open to change. */
-export const freeze = (value: unknown): boolean => {
-  if (typeof value !== "object" || value === null) return true
+/** Freezes one object and gives what it holds, or `undefined` if it cannot be frozen. */
+const freezeTop = (value: object): Iterable<unknown> | undefined => {
+  if (Array.isArray(value)) return Object.freeze(value)
+  if (isPlain(value) || Option.isOption(value) || Result.isResult(value)) return Object.values(Object.freeze(value))
   if (value instanceof Date || value instanceof Map || value instanceof Set) {
     const blockers = value instanceof Date ? dateBlockers : collectionBlockers
     if (Object.isExtensible(value)) Object.freeze(Object.defineProperties(value, blockers))
-    return value instanceof Date || freezeEach(value)
+    return value instanceof Date ? [] : value
   }
-  if (isRecord(value)) return freezeEach(Object.values(Object.freeze(value)))
-  if (Redacted.isRedacted(value)) return false
+  if (classOf(value) !== undefined) {
+    return [...Object.values(Object.freeze(value)), value instanceof Error ? value.cause : undefined]
+  }
   // Effect's own value types offer no way to change them, and some cache inside themselves, which freezing would break.
-  return Equal.isEqual(value) && (!Predicate.isIterable(value) || freezeEach(value))
+  if (Chunk.isChunk(value) || HashSet.isHashSet(value) || HashMap.isHashMap(value)) return value
+  return isImmutable(value) ? [] : undefined
+}
+
+/** A value with more objects than this may hold itself, by a class's constructor or a transformation. */
+const UNTRACKED = 10_000
+
+/** Freezes a decoded value, all the way down, on no stack. False when some part of it stays open to change. */
+export const freeze = (root: object): boolean => {
+  const pending = [root]
+  let seen: Set<object> | undefined
+  for (let count = 0; pending.length > 0; count++) {
+    const value = pending.pop()!
+    if (count > UNTRACKED) {
+      if ((seen ??= new Set()).has(value)) continue
+      seen.add(value)
+    }
+    const items = freezeTop(value)
+    if (items === undefined) return false
+    for (const item of items) if (typeof item === "object" && item !== null) pending.push(item)
+  }
+  return true
 }

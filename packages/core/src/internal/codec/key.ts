@@ -1,10 +1,16 @@
 import { Exit, Schema, SchemaAST, SchemaParser } from "effect"
-import { compileSchema } from "../../unstable.ts"
 import { CacheError } from "../../CacheError.ts"
+import { compileSchema } from "../../unstable.ts"
 import { exceeds } from "./byteLength.ts"
-import { canonical } from "./canonical.ts"
-import { type JsonCodec, makeJsonCodec } from "./json.ts"
-import { explain } from "./schemaIssue.ts"
+import { canonical, NoText, TOO_LONG } from "./canonical.ts"
+import { copyOf } from "./copy.ts"
+import { EXACT, type JsonCodec, makeJsonCodec } from "./json.ts"
+import { keyShapeOf, onlyStrings } from "./keyShape.ts"
+import { listed } from "./listed.ts"
+import { type AST, alternativesOf, builtInName, isOpaque, isOpen, nodesOf } from "./nodes.ts"
+import { allowsNative } from "./places.ts"
+import { explain, explainThrown } from "./schemaIssue.ts"
+import { traitsOf } from "./traits.ts"
 
 const MAX_KEY_BYTES = 8 * 1024
 
@@ -12,72 +18,98 @@ const MAX_KEY_BYTES = 8 * 1024
 export interface KeyCodec<K> {
   /** Whether keys can only be strings, and so are their own text. Elsewhere strings are quoted, to tell `1` from `"1"`. */
   readonly bare: boolean
+  /** Describes the texts of its keys, for `keyShapesDiffer`. */
+  readonly shape: string
   /** Gives a key's text, or throws `InvalidKey`. */
   readonly idOf: (key: K) => string
   /** Copies a key that is an object, since its lookup runs later, when the caller may have changed it. */
   readonly snapshot: (key: K, id: string) => K
 }
 
-const onlyStrings = (ast: SchemaAST.AST): boolean => {
-  switch (ast._tag) {
-    case "String":
-    case "TemplateLiteral":
-      return true
-    case "Literal":
-      return typeof ast.literal === "string"
-    case "Enum":
-      return ast.enums.every(([, value]) => typeof value === "string")
-    case "Union":
-      return ast.types.every(onlyStrings)
-    default:
-      return false
+const MIXED =
+  "no member of its union fits all the fields that it has; pass the fields of one member only, or give each member a tag"
+
+/** Makes a function that drops the fields that the Schema does not list, so a whole row finds the same entry as its key. */
+const makeEssence = <K>(type: Schema.Codec<K>): ((key: K) => K) => {
+  const parse = SchemaParser.decodeUnknownExit(type)
+  const parsed = (key: K): K => {
+    const exit = parse(key)
+    if (Exit.isFailure(exit)) throw new NoText(explain(exit.cause, type.ast))
+    return exit.value
+  }
+  if (!traitsOf(type.ast).overlapping) return parsed
+  return (key) => {
+    parsed(key)
+    const essence = listed(type.ast, key, "key") as K
+    if (Exit.isFailure(parse(essence, EXACT))) throw new NoText(MIXED)
+    return essence
   }
 }
 
-const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, bare: boolean): KeyCodec<K>["idOf"] => {
-  compileSchema(type.ast)
+const hasSymbolNames = (ast: AST): boolean =>
+  ast._tag === "Objects" &&
+  (ast.propertySignatures.some(({ name }) => typeof name === "symbol") ||
+    ast.indexSignatures.some(({ parameter }) => alternativesOf(parameter).some(SchemaAST.isSymbol)))
+
+/** Whether a key's text has to be written with its Schema at hand. */
+const needsPlaces = (ast: AST): boolean => {
+  const nodes = nodesOf([ast])
+  const hasTwin = (node: AST) => nodes.some(SchemaAST.isUnion) && allowsNative(nodes, builtInName(node) ?? "")
+  return nodes.some(
+    (node) => isOpen(node) || isOpaque(node) || hasSymbolNames(node) || (node._tag === "Declaration" && hasTwin(node)),
+  )
+}
+
+const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, essenceOf: (key: K) => K): KeyCodec<K>["idOf"] => {
+  const bare = onlyStrings(type.ast)
   const isKey = SchemaParser.is(type)
-  const parse = SchemaParser.decodeUnknownExit(type)
+  const place = needsPlaces(type.ast) ? alternativesOf(type.ast) : undefined
   const refuse = (why: string): never => {
     throw new CacheError({ cache, reason: { _tag: "InvalidKey", detail: `the key is not valid: ${why}` } })
   }
 
   const checkedText = (key: K): string => {
-    // Parsing drops the fields that the Schema does not list, so a whole row finds the same entry as its key.
-    const parsed = parse(key)
-    if (Exit.isFailure(parsed)) return refuse(explain(parsed.cause))
     try {
-      return canonical(parsed.value)
+      return canonical(essenceOf(key), place, MAX_KEY_BYTES)
     } catch (error) {
-      return refuse((error as Error).message)
+      return refuse(error instanceof NoText ? error.message : explainThrown(error))
     }
   }
 
   return (key) => {
     if (typeof key === "number" && isKey(key)) return `${key}`
     const id = bare && isKey(key) ? (key as string) : checkedText(key)
-    return exceeds(id, MAX_KEY_BYTES) ? refuse("its text is over 8 KiB; use a hash of it as the key") : id
+    return exceeds(id, MAX_KEY_BYTES) ? refuse(TOO_LONG) : id
   }
 }
 
-const makeSnapshot = <K>(type: Schema.Codec<K>, idOf: KeyCodec<K>["idOf"]): KeyCodec<K>["snapshot"] => {
+const makeSnapshot = <K>(
+  type: Schema.Codec<K>,
+  essenceOf: (key: K) => K,
+  idOf: KeyCodec<K>["idOf"],
+): KeyCodec<K>["snapshot"] => {
+  const copy = (key: K): K => (typeof key === "object" ? copyOf(essenceOf(key)) : key)
+  if (traitsOf(type.ast).inert) return copy
+  // Only decoding makes a new instance of a class.
   let codec: JsonCodec<K> | undefined
   return (key, id) => {
     if (typeof key !== "object") return key
     try {
       codec ??= makeJsonCodec(type, (why) => new Error(why))
-      const copy = codec.parse(codec.stringify(key))
-      return idOf(copy) === id ? copy : key
+      const decoded = codec.parse(codec.stringify(key))
+      return idOf(decoded) === id ? decoded : copy(key)
     } catch {
       // Not every key with a text has JSON.
-      return key
+      return copy(key)
     }
   }
 }
 
 export const makeKeyCodec = <K>(cache: string, schema: Schema.Codec<K, unknown>): KeyCodec<K> => {
   const type = Schema.toType(schema)
-  const bare = onlyStrings(type.ast)
-  const idOf = makeIdOf(cache, type, bare)
-  return { bare, idOf, snapshot: makeSnapshot(type, idOf) }
+  compileSchema(type.ast)
+  const essenceOf = makeEssence(type)
+  const idOf = makeIdOf(cache, type, essenceOf)
+  const snapshot = makeSnapshot(type, essenceOf, idOf)
+  return { bare: onlyStrings(type.ast), shape: keyShapeOf(type.ast), idOf, snapshot }
 }

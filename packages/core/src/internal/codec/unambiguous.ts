@@ -1,12 +1,13 @@
 import { Schema, SchemaAST, SchemaGetter } from "effect"
 import { memoize } from "effect/Function"
-import { mapChildren, withEncoding } from "./rebuild.ts"
+import { type AST, alternativesOf, isOpen } from "./nodes.ts"
+import { mapChildren, withEncoding, withMembers } from "./rebuild.ts"
+import { misreads, swallows } from "./rivals.ts"
 
-type AST = SchemaAST.AST
+export const isPlainUnion = (ast: AST): ast is SchemaAST.Union => SchemaAST.isUnion(ast) && ast.encoding === undefined
 
-const isPlainUnion = (ast: AST): ast is SchemaAST.Union => SchemaAST.isUnion(ast) && ast.encoding === undefined
-
-const membersOf = (ast: AST): Array<AST> => (isPlainUnion(ast) ? ast.types.flatMap(membersOf) : [ast])
+const membersOf = (ast: AST, arrange = (types: ReadonlyArray<AST>) => types): Array<AST> =>
+  isPlainUnion(ast) ? arrange(ast.types).flatMap((type) => membersOf(type, arrange)) : [ast]
 
 /** The kinds of JSON that a member is written as. */
 const kindsOf = (member: AST): Array<string> =>
@@ -15,7 +16,8 @@ const kindsOf = (member: AST): Array<string> =>
     return json._tag === "TemplateLiteral" ? "string" : json._tag.toLowerCase()
   })
 
-const numbered = (ast: AST, member: number): AST => {
+/** A member as it is stored with its number. */
+export const numbered = (ast: AST, member: number): AST => {
   const schema = Schema.make<Schema.Codec<unknown, unknown>>(ast)
   const wrapper = Schema.Struct({ "~member": Schema.Literal(member), json: Schema.toEncoded(schema) })
   return schema.pipe(
@@ -26,15 +28,52 @@ const numbered = (ast: AST, member: number): AST => {
   ).ast
 }
 
-const tellApart = (union: SchemaAST.Union): AST => {
+/** The order in which to try members: a class or a `Date` before a struct that would take it, and `Void` last. */
+const narrowestFirst = (types: ReadonlyArray<AST>): ReadonlyArray<AST> => {
+  const isTaken = (type: AST, index: number) =>
+    types.slice(0, index).some((first) => alternativesOf(first).some(isOpen) || swallows(first, type))
+  const ranks = types.map((type, index) => {
+    if (type._tag === "Void") return types.slice(index + 1).some((later) => swallows(type, later)) ? 2 : 1
+    return type._tag === "Declaration" && !isOpen(type) && isTaken(type, index) ? 0 : 1
+  })
+  if (ranks.every((rank) => rank === 1)) return types
+  const withRank = (rank: number) => types.filter((_, index) => ranks[index] === rank)
+  // Of two classes that are both taken, the later may extend the earlier.
+  return [...withRank(0).toReversed(), ...withRank(1), ...withRank(2)]
+}
+
+/** Which members of a union, as JSON, are stored with their number. */
+export interface Numbering {
+  /** A member's number is its place here. */
+  readonly members: ReadonlyArray<AST>
+  /** Those that are converted to the same kind of JSON as another. */
+  readonly converted: ReadonlySet<AST>
+  /** Those that an earlier member would read as something else, for a conversion somewhere inside either. */
+  readonly misread: ReadonlySet<AST>
+}
+
+export const numberingOf: (union: SchemaAST.Union) => Numbering = memoize((union: SchemaAST.Union) => {
   const members = membersOf(union)
   const kinds = members.map(kindsOf)
   const hasRival = (index: number) =>
     kinds.some((others, other) => other !== index && others.some((kind) => kinds[index]!.includes(kind)))
+  const converted = new Set(members.filter((member, index) => member.encoding !== undefined && hasRival(index)))
+  const misread = new Set<AST>()
+  const [literals, others]: [Array<AST>, Array<AST>] = [[], []]
+  for (const member of membersOf(union, narrowestFirst)) {
+    if (converted.has(member)) continue
+    const isLiteral = member._tag === "Literal" && member.encoding === undefined
+    if ((isLiteral ? others : [...literals, ...others]).some((first) => misreads(first, member))) misread.add(member)
+    else (isLiteral ? literals : others).push(member)
+  }
+  return { members, converted, misread }
+})
+
+const tellApart = (union: SchemaAST.Union): AST => {
+  const { members, converted, misread } = numberingOf(union)
   const visit = (ast: AST): AST => {
-    if (isPlainUnion(ast)) return mapChildren(ast, visit)
-    const index = members.indexOf(ast)
-    return ast.encoding !== undefined && hasRival(index) ? numbered(rewrite(ast), index) : rewrite(ast)
+    if (isPlainUnion(ast)) return mapChildren(withMembers(ast, narrowestFirst(ast.types)), visit)
+    return converted.has(ast) || misread.has(ast) ? numbered(rewrite(ast), members.indexOf(ast)) : rewrite(ast)
   }
   return visit(union)
 }
@@ -52,7 +91,7 @@ const rewrite: (ast: AST) => AST = memoize((ast: AST): AST => {
 
 /**
  * A Schema's JSON codec, mended where it would read one member of a union back as another: `undefined` as `null`, or
- * `"1"` as `1n`. A member that is converted to the same kind of JSON as another is written with its number.
+ * `"1"` as `1n`. Such a member is written with its number.
  */
 export const toUnambiguousJson = <A>(schema: Schema.Codec<A, unknown>): Schema.Codec<A, unknown> =>
   Schema.make(rewrite(Schema.toCodecJson(schema).ast))

@@ -1,13 +1,14 @@
-import { Schema } from "effect"
+import type { Schema } from "effect"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry, Lifetime } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
-import * as Bloom from "../../store/Bloom.ts"
 import * as Slot from "../../store/Slot.ts"
 import { exceeds } from "./byteLength.ts"
-import { canonical } from "./canonical.ts"
+import { copyOf } from "./copy.ts"
 import { freeze } from "./freeze.ts"
 import { makeJsonCodec } from "./json.ts"
+import { traitsOf } from "./traits.ts"
+import { storedVersion } from "./version.ts"
 
 const MAX_VALUE_BYTES = 16 * 1024 * 1024
 
@@ -34,35 +35,42 @@ export interface ValueCodec<A> {
   readonly fromStored: (text: string, shared: boolean) => Entry<A> | undefined
 }
 
-/** Leaves the wording and the order of fields out of a JSON Schema. A field of such a name has an object as its value. */
-const shapeOnly = (name: string, value: unknown): unknown => {
-  if (name === "title" || name === "description") return typeof value === "string" ? undefined : value
-  if (!Array.isArray(value)) return value
-  return name === "examples" ? undefined : name === "required" ? value.toSorted() : value
-}
-
-/** The version that a Schema has by default: it changes when the shape of the JSON does. */
-export const defaultVersion = (schema: Schema.Top): string => {
-  const shape = JSON.parse(JSON.stringify(Schema.toJsonSchemaDocument(schema), shapeOnly))
-  return Bloom.fingerprint(canonical(shape))[1].toString(16).padStart(8, "0")
-}
-
-/** A version in the alphabet that a slot allows. */
-export const escapeVersion = (version: string): string =>
-  version.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+/** Made out here so that it does not hold the JSON too. */
+const copying =
+  <A>(value: A): (() => A) =>
+  () =>
+    copyOf(value)
 
 const deadline = (now: number, millis: number): number => Math.min(Math.floor(now + millis), Slot.NEVER)
 
-export const make = <A>(cache: string, schema: Schema.Codec<A, unknown>, version: string): ValueCodec<A> => {
+/**
+ * `retained` says that a strategy may keep values. What a caller may do with a value depends on that and on the Schema,
+ * and never on who else asked: it is always frozen, or always the caller's own.
+ */
+export const make = <A>(
+  cache: string,
+  schema: Schema.Codec<A, unknown>,
+  givenVersion: string,
+  retained: boolean,
+): ValueCodec<A> => {
+  const version = storedVersion(schema, givenVersion)
+  const { mutable, inert } = traitsOf(schema.ast)
+  const freezes = retained && !mutable
   const { parse, stringify } = makeJsonCodec(schema, (why) => {
     const detail = `the value does not fit the value Schema: ${why}`
     return new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
   })
 
+  const copier = (value: A, json: string): (() => A) | undefined => {
+    if (typeof value !== "object" || value === null || (freezes && freeze(value))) return undefined
+    return inert ? copying(value) : () => parse(json)
+  }
+
   const toEntry = (json: string, times: Slot.Times, origin: Entry<A>["origin"], shared: boolean): Entry<A> => {
     const value = parse(json)
-    const copy = shared && !freeze(value) ? () => parse(json) : undefined
-    return { value, freshUntil: times.freshUntil, expiresAt: times.expiresAt, loadMs: times.loadMs, origin, copy }
+    const copy = shared || retained ? copier(value, json) : undefined
+    const { freshUntil, expiresAt, loadMs } = times
+    return { value, freshUntil, expiresAt, loadMs, origin, copy, size: json.length }
   }
 
   const read = Slot.reader(version)

@@ -1,0 +1,43 @@
+import { Result, Schema } from "effect"
+import * as Bloom from "../../store/Bloom.ts"
+import { canonical } from "./canonical.ts"
+import { confusionOf } from "./confusion.ts"
+import { contentsOfOption } from "./json.ts"
+import { type AST, isEndless, MAX_UNFOLDINGS, nodesOf } from "./nodes.ts"
+import { outline } from "./outline.ts"
+
+const fingerprint = (text: string): string => Bloom.fingerprint(text)[1].toString(16).padStart(8, "0")
+
+/** Leaves the wording and the order of fields out of a JSON Schema. A field of such a name has an object as its value. */
+const shapeOnly = (name: string, value: unknown): unknown => {
+  if (name === "title" || name === "description") return typeof value === "string" ? undefined : value
+  if (!Array.isArray(value)) return value
+  return name === "examples" ? undefined : name === "required" ? value.toSorted() : value
+}
+
+const shapeOf = (ast: AST): string => {
+  if (isEndless(nodesOf([ast]))) return outline(ast, MAX_UNFOLDINGS)
+  const document = Schema.toJsonSchemaDocument(Schema.make<Schema.Top>(ast))
+  return canonical(JSON.parse(JSON.stringify(document, shapeOnly)))
+}
+
+/** The version that a Schema has by default: it changes when the shape of the JSON does. */
+export const defaultVersion = (schema: Schema.Top): string => fingerprint(shapeOf(schema.ast))
+
+/** A version in the alphabet that a slot allows. */
+export const escapeVersion = (version: string): string =>
+  version.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+/**
+ * The version that entries are stored under. Where the order of a union's members decides what an entry is read as, and
+ * `version` would not change with that order, a fingerprint of the order is added.
+ */
+export const storedVersion = (schema: Schema.Codec<unknown, unknown>, version: string): string => {
+  const { twins, ambiguous } = confusionOf((contentsOfOption(schema) ?? schema).ast)
+  // Not every Schema with a version of its own has a JSON Schema.
+  const followsOrder = () =>
+    Result.getOrUndefined(Result.try(() => defaultVersion(schema))) === version &&
+    twins.every(([a, b]) => shapeOf(a) !== shapeOf(b))
+  if (!ambiguous && (twins.length === 0 || followsOrder())) return version
+  return `${version}.${fingerprint(outline(schema.ast, MAX_UNFOLDINGS))}`
+}
