@@ -5,6 +5,7 @@
  */
 import { Clock, Effect, FiberHandle, type Scope } from "effect"
 import * as Time from "./Time.ts"
+import { ownText } from "./ownText.ts"
 
 /** What the map needs of an item. Items carry these themselves, which saves an object for each. */
 export interface Item {
@@ -118,7 +119,7 @@ export const make = <V extends Item, K = string>(
         if (items.size >= capacity && !items.has(key)) evict()
         while (size - (items.get(key)?.size ?? 0) + needed > maxSize) evict()
         size += needed - (items.get(key)?.size ?? 0)
-        items.set(key, item)
+        items.set(typeof key === "string" ? (ownText(key) as K) : key, item)
         if (item.until + 2 * sweepGap() < sweepAt) {
           sweepAt = item.until + sweepGap()
           schedule(sweeper)

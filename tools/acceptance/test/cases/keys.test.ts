@@ -1,8 +1,9 @@
-import { CacheWriter, withLocalTier } from "@seawall/core"
-import { Effect, Schema } from "effect"
+import { CacheWriter, Pipeline, withLocalTier } from "@seawall/core"
+import { Chunk, Effect, Schema } from "effect"
 import { expect } from "vitest"
+import { liveHeap } from "../../src/harness/heap.ts"
 import { serials } from "../support/caches.ts"
-import { eventually } from "../support/scenario.ts"
+import { eventually, range } from "../support/scenario.ts"
 import { onEachStore, type TestedStore } from "../support/stores.ts"
 
 /** Each key gets a load of its own, is then a hit on another node, and is the only one that its invalidation drops. */
@@ -66,6 +67,19 @@ onEachStore('1, "1", 1n and their like under a union have an entry each', functi
   const schema = Schema.Union([Number, String, BigInt, Boolean, Null, Undefined, Array(Schema.Union([Number, String]))])
   const scalars = [1, "1", '"1"', 1n, "1n", true, "true", null, "null", undefined, "undefined", NaN, "NaN", Infinity]
   yield* expectAnEntryEach(store, "union", schema, [...scalars, [], "[]", [1], ["1"], ["a,b"], ["a", "b"], ['a","b']])
+})
+
+onEachStore("keys that differ only in what a later member of their union lists have an entry each", function* (store) {
+  const [role, tenant] = [Schema.String, Schema.String]
+  const key = Schema.Union([Schema.Struct({ role }), Schema.Struct({ role, tenant })])
+  const keys = [{ role: "admin" }, { role: "admin", tenant: "oak" }, { role: "admin", tenant: "elm" }]
+  yield* expectAnEntryEach(store, "role", key, keys)
+  const lookup = (given: typeof key.Type) => Effect.succeed("tenant" in given ? given.tenant : "none")
+  const cache = yield* store.build(Pipeline.make({ name: "tenant", key, value: tenant, ttl: "1 hour", lookup }))
+  expect(yield* cache.getMany(keys)).toEqual(["none", "oak", "elm"])
+
+  const lists = Schema.Union([Schema.Array(Schema.Int), Schema.Chunk(Schema.Int), Schema.Void, Schema.String])
+  yield* expectAnEntryEach(store, "lists", lists, [[1], Chunk.make(1), undefined, "a", "b"])
 })
 
 onEachStore("an awkward key is dropped from another node's local tier by its own invalidation", function* (store) {
@@ -141,5 +155,24 @@ onEachStore("a key of 8 KiB is cached, and a longer one is refused", function* (
     const error = yield* Effect.flip(cache.get(`${key}a`))
     expect(error.reason._tag).toBe("InvalidKey")
     expect(error.message).toContain("8 KiB")
+  }
+})
+
+onEachStore("a short key does not keep alive the large string that it was cut from", function* (store) {
+  const keyOf = (use: string, index: number) => `${use}-${index}`.padEnd(2 ** 20, "x").slice(0, 24)
+  const cache = yield* store.build(serials("cut").pipe(withLocalTier()))
+  const keyed = yield* store.build(serials("field", Schema.Struct({ id: Schema.String })).pipe(withLocalTier()))
+  const uses: Record<string, (key: string) => Effect.Effect<unknown, unknown>> = {
+    get: (key) => Effect.andThen(cache.get(key), cache.get(key)),
+    field: (id) => keyed.get({ id }),
+    set: (key) => cache.set(key, 1),
+    refresh: cache.refresh,
+    invalidate: cache.invalidate,
+    write: (key) => cache.write(key, Effect.void),
+  }
+  for (const [use, call] of Object.entries(uses)) {
+    const before = yield* liveHeap
+    for (const index of range(200)) yield* call(keyOf(use, index))
+    expect((yield* liveHeap) - before, `bytes kept by ${use}`).toBeLessThan(20 * 2 ** 20)
   }
 })

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import type { WriteOptions, Writer } from "../../Cache.ts"
 import { CacheError } from "../../CacheError.ts"
+import { ownText } from "../../ownText.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Change, Session } from "../client/session.ts"
 import { attempt } from "../codec/attempt.ts"
@@ -30,7 +31,10 @@ export interface FullWriter<K> extends Writer<K> {
   readonly changeKey: (member: string, key: K, change: (id: string) => Change) => Effect.Effect<void, CacheError>
 }
 
-export const makeWriter = <K>({ name, idOf, session, runtime, counters }: WriterParts<K>): FullWriter<K> => {
+export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
+  const { name, session, runtime, counters } = parts
+  // The id of a change is kept for as long as it is owed, or may have to be replayed.
+  const idOf = (key: K) => ownText(parts.idOf(key))
   const subject = (member: string) => `Cache "${name}": ${member}`
 
   const counted = Effect.map((error: StoreError | undefined) => {
