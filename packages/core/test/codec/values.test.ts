@@ -34,6 +34,17 @@ scenario("a value that an earlier member of its union would take comes back as i
     [S.Union([User, Admin]), new Admin({ id: 1, role: "root" })],
     [S.Union([S.Void, S.String]), "a"],
     [S.Union([S.Any, S.Date]), date],
+    ...[S.Any, S.Unknown].flatMap((open) =>
+      [undefined, null, [1]].map((a) => [S.Struct({ a: S.optional(open) }), { a }]),
+    ),
+    [S.Union([S.suspend(() => S.Union([S.ReadonlySet(id), S.Chunk(id)])), S.Array(id)]), [1]],
+    [
+      S.Union([
+        S.Struct({ at: S.Date, of: S.Struct({ id: S.optionalKey(id) }) }),
+        S.Struct({ at: S.String, of: S.Union([S.String, S.BigInt]) }),
+      ]),
+      { at: date.toISOString(), of: 1n },
+    ],
   ]
   for (const [schema, value] of samples) expect(yield* through(schema, value)).toStrictEqual(value)
 })

@@ -95,6 +95,8 @@ export const keys = {
 
 export const values = {
   ...both,
+  "null or unknown": [S.NullOr(S.Unknown), null, { a: 1 }],
+  "undefined twice": [S.Struct({ a: S.optional(S.NullishOr(S.String)) }), { a: undefined }, { a: null }],
   exit: [S.Exit(S.Int, S.String, S.Defect()), Exit.succeed(1), Exit.fail("no")],
   annotated: [S.Struct({ title: S.String.annotate({ title: "T" }) }).annotate({ identifier: "Post" }), { title: "a" }],
 }

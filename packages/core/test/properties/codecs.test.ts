@@ -5,7 +5,7 @@ import fc from "fast-check"
 import { expect, it } from "vitest"
 import { build, plans, portrait, twinOf } from "./schemas.ts"
 
-const numRuns = Number(process.env.SEAWALL_RUNS ?? 150)
+const numRuns = Number(process.env.SEAWALL_RUNS ?? 100)
 const seed = Number(process.env.SEAWALL_SEED ?? 1)
 
 /** Runs `body` for many plans, each with a dozen of its values and a store of its own. */

@@ -5,7 +5,7 @@ import { outline } from "./outline.ts"
 import { withEncoding } from "./rebuild.ts"
 import { convertAlike, mayRead, misreads, pairsOf } from "./rivals.ts"
 import { isTransformed, traitsOf } from "./traits.ts"
-import { isPlainUnion, numbered, numberingOf } from "./unambiguous.ts"
+import { isPlainUnion, numberingOf, toUnambiguousJson } from "./unambiguous.ts"
 
 /** How a stored value could come to be read as another member of a union than it was written as. */
 export interface Confusion {
@@ -15,7 +15,7 @@ export interface Confusion {
   readonly identical: boolean
   /** Whether the JSON that Schema alone writes for one member may be read as another. */
   readonly ambiguous: boolean
-  /** Whether a struct or record would accept the object that holds a numbered member. */
+  /** Whether one member may accept the object that holds another's number, as a record would. */
   readonly readsNumbers: boolean
 }
 
@@ -27,24 +27,26 @@ const hiddenPartsOf = (ast: AST): ReadonlyArray<AST> => {
   return ast._tag === "Declaration" && structOf(ast) === undefined ? ast.typeParameters : []
 }
 
+const isConfused = ([a, b]: readonly [AST, AST]): boolean => misreads(a, b) || misreads(b, a)
+
 const lookAlike = ([a, b]: readonly [AST, AST]): boolean => outline(a, 8) === outline(b, 8)
 
 export const confusionOf: (ast: AST) => Confusion = memoize((ast: AST): Confusion => {
-  const json = Schema.toCodecJson(Schema.make<Schema.Top>(ast)).ast
+  const schema = Schema.make<Schema.Codec<unknown, unknown>>(ast)
+  const json = Schema.toCodecJson(schema).ast
   const numberings = nodesOf([json], jsonPartsOf).filter(isPlainUnion).map(numberingOf)
   const twins = numberings
     .flatMap(({ converted, misread }) => pairsOf([...converted, ...misread]))
     .filter(([a, b]) => (mayRead(a, b) || mayRead(b, a)) && !convertAlike(a, b))
-  const readsNumbers = numberings.some(({ members, converted, misread }) => {
-    const isNumbered = (member: AST) => converted.has(member) || misread.has(member)
-    const wrappers = members.flatMap((member, index) => (isNumbered(member) ? [numbered(member, index)] : []))
-    return wrappers.some((wrapper) => members.some((member) => !isNumbered(member) && mayRead(member, wrapper)))
-  })
+  // The numbers themselves can be misread, so the unions are looked at again as they are stored.
+  const readsNumbers = nodesOf([toUnambiguousJson(schema).ast], jsonPartsOf)
+    .filter(isPlainUnion)
+    .some(({ types }) => pairsOf(types).some(isConfused))
   const hidden = nodesOf(nodesOf([ast]).flatMap(hiddenPartsOf)).filter(SchemaAST.isUnion)
   const confused = [
     ...hidden.flatMap(({ types }) => pairsOf(types)),
     ...numberings.flatMap(({ members, misread }) => (misread.size > 0 ? pairsOf(members) : [])),
-  ].filter(([a, b]) => misreads(a, b) || misreads(b, a))
+  ].filter(isConfused)
   const identical = [...twins, ...confused].some(lookAlike)
   return {
     twins,

@@ -49,14 +49,14 @@ const faithful = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> => {
   const exactFirst =
     <T>(run: (input: unknown, options?: SchemaAST.ParseOptions) => Exit.Exit<T, SchemaIssue.Issue>) =>
     (stripped: unknown, whole: unknown = stripped): T => {
-      const exact = run(stripped, EXACT)
-      return Exit.isSuccess(exact) ? exact.value : orThrow(run(whole))
+      const exit = run(stripped, EXACT)
+      return Exit.isSuccess(exit) ? exit.value : orThrow(run(whole))
     }
   const [encodeExactly, decodeExactly] = [exactFirst(encode), exactFirst(decode)]
-  const parse =
-    swallowing || readsNumbers
-      ? (json: string) => decodeExactly(JSON.parse(json))
-      : (json: string) => orThrow(decode(JSON.parse(json)))
+  const exact = swallowing || readsNumbers
+  const parse = exact
+    ? (json: string) => decodeExactly(JSON.parse(json))
+    : (json: string) => orThrow(decode(JSON.parse(json)))
   if (!lossy && !ambiguous) return { parse, stringify: (value) => toText(orThrow(encode(value))) }
 
   const type = SchemaAST.toType(schema.ast)
@@ -64,7 +64,7 @@ const faithful = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> => {
     parse,
     stringify: (value) => {
       const expected = listed(type, value, "value")
-      const json = toText(swallowing ? encodeExactly(expected, value) : orThrow(encode(value)))
+      const json = toText(exact ? encodeExactly(expected, value) : orThrow(encode(value)))
       if (!same(expected, parse(json))) throw new Unfit(CHANGED)
       return json
     },

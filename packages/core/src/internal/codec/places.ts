@@ -46,5 +46,8 @@ export const NATIVE: Readonly<Record<string, string>> = {
 }
 
 /** Whether a place allows the native counterpart of one of Effect's collections. */
-export const allowsNative = (place: Place, name: string): boolean =>
-  name in NATIVE && place.some((ast) => isOpen(ast) || (builtInName(ast) ?? ast._tag) === NATIVE[name])
+export const allowsNative = (place: Place, name: string): boolean => {
+  // JSON has arrays, but no sets or maps.
+  const allowsAny = (ast: AST) => isOpen(ast) && (name === "Chunk" || ast._tag !== "Declaration")
+  return name in NATIVE && place.some((ast) => allowsAny(ast) || (builtInName(ast) ?? ast._tag) === NATIVE[name])
+}

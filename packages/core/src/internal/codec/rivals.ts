@@ -2,7 +2,7 @@
  * How one member of a union can be taken for another. Schema gives a value to the first member that accepts it, and that
  * member drops what it does not list and converts the rest in its own way. Where in doubt, these tests say that it can.
  */
-import { Exit, Predicate, Schema, SchemaAST, SchemaParser } from "effect"
+import { Exit, Predicate, Schema, SchemaAST, SchemaParser, SchemaTransformation } from "effect"
 import {
   type AST,
   accepts,
@@ -139,7 +139,12 @@ export const overlap = (one: AST, other: AST): boolean => {
   return loses(a, b, inquiry(true)) || loses(b, a, inquiry(true))
 }
 
-const isConverted = (ast: AST): boolean => nodesOf([ast]).some(({ encoding }) => encoding !== undefined)
+/** Whether a node changes what passes through it. `Unknown` has an encoding too, which only checks for JSON. */
+export const isConverting = (ast: AST): boolean =>
+  ast.encoding !== undefined &&
+  !(isOpen(ast) && ast.encoding.every(({ transformation }) => transformation === SchemaTransformation.passthrough()))
+
+const isConverted = (ast: AST): boolean => nodesOf([ast]).some(isConverting)
 
 /** Whether two nodes are known to convert alike. A user's own transformations and types are known only by identity. */
 export const convertAlike = (a: AST, b: AST): boolean => {
@@ -160,7 +165,7 @@ const converts = (reader: AST, written: AST, ask: Inquiry): boolean =>
   reader !== written &&
   somePair(reader, written, (a, b) => {
     if (a === b || !mayRead(a, b)) return false
-    if (a.encoding !== undefined || b.encoding !== undefined) return !convertAlike(a, b)
+    if (isConverting(a) || isConverting(b)) return !convertAlike(a, b)
     if (isOpen(a) || isOpen(b)) return isConverted(a) || isConverted(b)
     // A field that is absent from the JSON, and yet required of the value, gets a default.
     const adds = ({ name, type }: SchemaAST.PropertySignature) =>

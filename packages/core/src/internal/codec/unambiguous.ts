@@ -2,7 +2,7 @@ import { Schema, SchemaAST, SchemaGetter } from "effect"
 import { memoize } from "effect/Function"
 import { type AST, alternativesOf, isOpen } from "./nodes.ts"
 import { mapChildren, withEncoding, withMembers } from "./rebuild.ts"
-import { misreads, swallows } from "./rivals.ts"
+import { isConverting, misreads, swallows } from "./rivals.ts"
 
 export const isPlainUnion = (ast: AST): ast is SchemaAST.Union => SchemaAST.isUnion(ast) && ast.encoding === undefined
 
@@ -17,7 +17,7 @@ const kindsOf = (member: AST): Array<string> =>
   })
 
 /** A member as it is stored with its number. */
-export const numbered = (ast: AST, member: number): AST => {
+const numbered = (ast: AST, member: number): AST => {
   const schema = Schema.make<Schema.Codec<unknown, unknown>>(ast)
   const wrapper = Schema.Struct({ "~member": Schema.Literal(member), json: Schema.toEncoded(schema) })
   return schema.pipe(
@@ -28,13 +28,15 @@ export const numbered = (ast: AST, member: number): AST => {
   ).ast
 }
 
-/** The order in which to try members: a class or a `Date` before a struct that would take it, and `Void` last. */
+/** The order in which to try members: a class or a `Date` before a struct or `Any` that would take it, and `Void` last. */
 const narrowestFirst = (types: ReadonlyArray<AST>): ReadonlyArray<AST> => {
   const isTaken = (type: AST, index: number) =>
-    types.slice(0, index).some((first) => alternativesOf(first).some(isOpen) || swallows(first, type))
+    types
+      .slice(0, index)
+      .some((first) => alternativesOf(first).some(isOpen) || (type._tag === "Declaration" && swallows(first, type)))
   const ranks = types.map((type, index) => {
     if (type._tag === "Void") return types.slice(index + 1).some((later) => swallows(type, later)) ? 2 : 1
-    return type._tag === "Declaration" && !isOpen(type) && isTaken(type, index) ? 0 : 1
+    return isConverting(type) && !isOpen(type) && isTaken(type, index) ? 0 : 1
   })
   if (ranks.every((rank) => rank === 1)) return types
   const withRank = (rank: number) => types.filter((_, index) => ranks[index] === rank)
@@ -48,7 +50,7 @@ export interface Numbering {
   readonly members: ReadonlyArray<AST>
   /** Those that are converted to the same kind of JSON as another. */
   readonly converted: ReadonlySet<AST>
-  /** Those that an earlier member would read as something else, for a conversion somewhere inside either. */
+  /** Those that another member would read as something else, for a conversion somewhere inside either. */
   readonly misread: ReadonlySet<AST>
 }
 
@@ -58,23 +60,27 @@ export const numberingOf: (union: SchemaAST.Union) => Numbering = memoize((union
   const hasRival = (index: number) =>
     kinds.some((others, other) => other !== index && others.some((kind) => kinds[index]!.includes(kind)))
   const converted = new Set(members.filter((member, index) => member.encoding !== undefined && hasRival(index)))
-  const misread = new Set<AST>()
+  // What `Any` holds is left as it is, so it is the members beside it that get a number.
+  const isBesideOpen = (member: AST) => !isOpen(member) && isConverting(member) && members.some(isOpen)
+  const misread = new Set(members.filter((member) => !converted.has(member) && isBesideOpen(member)))
   const [literals, others]: [Array<AST>, Array<AST>] = [[], []]
   for (const member of membersOf(union, narrowestFirst)) {
-    if (converted.has(member)) continue
+    if (converted.has(member) || misread.has(member)) continue
     const isLiteral = member._tag === "Literal" && member.encoding === undefined
     if ((isLiteral ? others : [...literals, ...others]).some((first) => misreads(first, member))) misread.add(member)
     else (isLiteral ? literals : others).push(member)
   }
+  // A suspended union numbers its own members, and those numbers must not meet these.
+  if (misread.size > 0) for (const member of others) if (alternativesOf(member).length > 1) misread.add(member)
   return { members, converted, misread }
 })
 
 const tellApart = (union: SchemaAST.Union): AST => {
   const { members, converted, misread } = numberingOf(union)
-  const visit = (ast: AST): AST => {
+  const visit: (ast: AST) => AST = memoize((ast: AST): AST => {
     if (isPlainUnion(ast)) return mapChildren(withMembers(ast, narrowestFirst(ast.types)), visit)
     return converted.has(ast) || misread.has(ast) ? numbered(rewrite(ast), members.indexOf(ast)) : rewrite(ast)
-  }
+  })
   return visit(union)
 }
 
