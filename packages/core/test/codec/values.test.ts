@@ -34,6 +34,7 @@ scenario("a value that an earlier member of its union would take comes back as i
     [S.Union([User, Admin]), new Admin({ id: 1, role: "root" })],
     [S.Union([S.Void, S.String]), "a"],
     [S.Union([S.Any, S.Date]), date],
+    [S.Union([S.Option(S.Union([S.Struct({ id: S.optionalKey(id) }), S.String, S.BigInt])), User]), Option.some(1n)],
     ...[S.Any, S.Unknown].flatMap((open) =>
       [undefined, null, [1]].map((a) => [S.Struct({ a: S.optional(open) }), { a }]),
     ),

@@ -1,11 +1,11 @@
 import { Schema, SchemaAST } from "effect"
 import { memoize } from "effect/Function"
-import { type AST, childrenOf, nodesOf, structOf } from "./nodes.ts"
+import { type AST, alternativesOf, childrenOf, nodesOf, structOf } from "./nodes.ts"
 import { outline } from "./outline.ts"
 import { withEncoding } from "./rebuild.ts"
 import { convertAlike, mayRead, misreads, pairsOf } from "./rivals.ts"
 import { isTransformed, traitsOf } from "./traits.ts"
-import { isPlainUnion, numberingOf, toUnambiguousJson } from "./unambiguous.ts"
+import { isPlainUnion, numberingOf, tellApart } from "./unambiguous.ts"
 
 /** How a stored value could come to be read as another member of a union than it was written as. */
 export interface Confusion {
@@ -32,16 +32,14 @@ const isConfused = ([a, b]: readonly [AST, AST]): boolean => misreads(a, b) || m
 const lookAlike = ([a, b]: readonly [AST, AST]): boolean => outline(a, 8) === outline(b, 8)
 
 export const confusionOf: (ast: AST) => Confusion = memoize((ast: AST): Confusion => {
-  const schema = Schema.make<Schema.Codec<unknown, unknown>>(ast)
-  const json = Schema.toCodecJson(schema).ast
-  const numberings = nodesOf([json], jsonPartsOf).filter(isPlainUnion).map(numberingOf)
+  const json = Schema.toCodecJson(Schema.make<Schema.Top>(ast)).ast
+  const unions = nodesOf([json], jsonPartsOf).filter(isPlainUnion)
+  const numberings = unions.map(numberingOf)
   const twins = numberings
     .flatMap(({ converted, misread }) => pairsOf([...converted, ...misread]))
     .filter(([a, b]) => (mayRead(a, b) || mayRead(b, a)) && !convertAlike(a, b))
   // The numbers themselves can be misread, so the unions are looked at again as they are stored.
-  const readsNumbers = nodesOf([toUnambiguousJson(schema).ast], jsonPartsOf)
-    .filter(isPlainUnion)
-    .some(({ types }) => pairsOf(types).some(isConfused))
+  const readsNumbers = unions.some((union) => pairsOf(alternativesOf(tellApart(union))).some(isConfused))
   const hidden = nodesOf(nodesOf([ast]).flatMap(hiddenPartsOf)).filter(SchemaAST.isUnion)
   const confused = [
     ...hidden.flatMap(({ types }) => pairsOf(types)),
@@ -51,7 +49,12 @@ export const confusionOf: (ast: AST) => Confusion = memoize((ast: AST): Confusio
   return {
     twins,
     identical,
-    ambiguous: identical || confused.length > 0 || readsNumbers || traitsOf(ast).swallowing,
+    ambiguous:
+      identical ||
+      confused.length > 0 ||
+      numberings.some(({ misread }) => misread.size > 0) ||
+      readsNumbers ||
+      traitsOf(ast).swallowing,
     readsNumbers,
   }
 })

@@ -19,7 +19,8 @@ const kindsOf = (member: AST): Array<string> =>
 /** A member as it is stored with its number. */
 const numbered = (ast: AST, member: number): AST => {
   const schema = Schema.make<Schema.Codec<unknown, unknown>>(ast)
-  const wrapper = Schema.Struct({ "~member": Schema.Literal(member), json: Schema.toEncoded(schema) })
+  // The member checks its own JSON. A second check could only drop parts of it, where a union inside it overlaps.
+  const wrapper = Schema.Struct({ "~member": Schema.Literal(member), json: Schema.Any })
   return schema.pipe(
     Schema.encodeTo(wrapper, {
       decode: SchemaGetter.transform(({ json }) => json),
@@ -75,7 +76,8 @@ export const numberingOf: (union: SchemaAST.Union) => Numbering = memoize((union
   return { members, converted, misread }
 })
 
-const tellApart = (union: SchemaAST.Union): AST => {
+/** A union as it is stored. */
+export const tellApart = (union: SchemaAST.Union): AST => {
   const { members, converted, misread } = numberingOf(union)
   const visit: (ast: AST) => AST = memoize((ast: AST): AST => {
     if (isPlainUnion(ast)) return mapChildren(withMembers(ast, narrowestFirst(ast.types)), visit)
