@@ -11,6 +11,7 @@ import { makeKeyCodec } from "./internal/codec/key.ts"
 import { detach } from "./internal/detach.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
+import { agreeOnKeys } from "./internal/write/keyAgreement.ts"
 import { transact } from "./internal/write/transaction.ts"
 import { makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
@@ -25,10 +26,11 @@ export const make = <K = string>(options: {
   readonly key?: Schema.Codec<K, unknown> | undefined
 }): Effect.Effect<CacheWriter<K>, never, CacheStore | Scope.Scope> => {
   const name = Options.name("CacheWriter.make: name", options.name)
-  const { idOf } = makeKeyCodec<unknown>(name, options.key ?? Schema.String)
+  const { idOf, shape } = makeKeyCodec<unknown>(name, options.key ?? Schema.String)
   return detach(
     Effect.gen(function* () {
       const session = yield* openSession(name)
+      yield* agreeOnKeys(name, session, { role: "writer", shape })
       const runtime = yield* makeRuntime
       const counters = yield* makeCounters(name)
       const { changeKey: _, ...writer } = makeWriter({ name, idOf, session, runtime, counters })

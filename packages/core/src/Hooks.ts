@@ -19,7 +19,7 @@ export interface Entry<out A> extends Times {
   readonly origin: "store" | "local" | "outage" | "once"
   /** Set for a value that is shared and not frozen: each caller then gets a copy of its own. */
   readonly copy?: (() => A) | undefined
-  /** The length of the value's JSON, where it was decoded from any. */
+  /** The bytes of the value's JSON. It is given where the cache has a `get` or `read` hook. */
   readonly size?: number | undefined
 }
 

@@ -213,3 +213,29 @@ scenario("a CacheWriter reaches the cache of its name", function* () {
   yield* writer.write("a", table.update("a", "v2"))
   expect(yield* cache.get("a")).toEqual(some("v2"))
 })
+
+scenario(
+  "a transaction that writes keys one by one does work in proportion, and keeps each out of the store",
+  function* () {
+    const sentFor = Effect.fnUntraced(function* (count) {
+      const table = makeTable({ k0: "v1" })
+      const [writer, reader] = [
+        yield* node(table.pipeline({ name: `${count}` })),
+        yield* node(table.pipeline({ name: `${count}` })),
+      ]
+      const body = Effect.gen(function* () {
+        for (let index = 0; index < count; index++) {
+          yield* writer.invalidate(`k${index}`)
+          if (index % 100 < 99) continue
+          yield* after(1_000)
+          yield* reader.get("k0")
+        }
+      })
+      yield* CacheWriter.transaction(body)
+      expect(table.loads).toBe(count / 100)
+      return writer.link.operations.length / count
+    })
+    // An intent, its end, and on average about one renewal.
+    for (const count of [1_000, 4_000]) expect(yield* sentFor(count)).toBeLessThan(3.5)
+  },
+)

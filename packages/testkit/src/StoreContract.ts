@@ -40,7 +40,7 @@ export interface Case<E> {
  * import { MemoryStore } from "@seawall/core"
  * import { StoreContract } from "@seawall/testkit"
  * import { Effect } from "effect"
- * import { test } from "vitest"
+ * import { test } from "node:test"
  *
  * for (const { name, run } of StoreContract.cases(MemoryStore.layer(), { time: "virtual" })) {
  *   test(name, () => Effect.runPromise(run))

@@ -18,6 +18,7 @@ import { safeInLookups } from "./read/insideLookup.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters, makeLoadDuration } from "./telemetry.ts"
+import { agreeOnKeys } from "./write/keyAgreement.ts"
 import { makeWriter } from "./write/writer.ts"
 
 type AnyHooks = Hooks<unknown, unknown, unknown>
@@ -42,7 +43,8 @@ export const buildCache = (
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
     const keys = makeKeyCodec(name, spec.key)
-    const { idOf, snapshot } = keys
+    const { idOf, snapshot, shape } = keys
+    yield* agreeOnKeys(name, session, { role: "cache", shape })
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) => optional && Option.isOption(value) && Option.isNone(value)
 

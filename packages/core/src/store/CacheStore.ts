@@ -91,6 +91,8 @@ export interface Namespace {
    * Leases stay held, and intents, hand-offs and the filter's holds stay.
    */
   readonly clear: Effect.Effect<void, StoreError>
+  /** True once the store's own scope has closed. Using it then is a mistake in the program, and no outage. */
+  readonly closed?: (() => boolean) | undefined
   /** Without a filter, `withBloom` rejects nothing. */
   readonly filter?: Filter | undefined
   /** True when calls answer without waiting, so that a read gains nothing from waiting for others to join it. */

@@ -61,6 +61,14 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
       for (const listener of listeners) if (listener.cache === cache) listener.onEvent(event)
     }
 
+    let closed = false
+    yield* Effect.addFinalizer(() =>
+      Effect.sync(() => {
+        closed = true
+        for (const { onEvent } of listeners) onEvent({ _tag: "Cleared" })
+      }),
+    )
+
     // Lease numbers follow the clock, so that they go on rising when a record or the whole process is lost.
     const step = (state: Protocol.State, operation: Protocol.Operation) => {
       const now = clock.currentTimeMillisUnsafe()
@@ -114,6 +122,7 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
         read: (keys) => Effect.forEach(keys, (key) => read(cache, key)),
         apply: (operations) => Effect.forEach(operations, (operation) => apply(cache, operation)),
         clear: clear(cache),
+        closed: () => closed,
         filter: filters.get(cache),
         immediate: options.immediate,
       }

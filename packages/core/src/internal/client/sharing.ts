@@ -5,6 +5,13 @@ import { makeSession, type Session } from "./session.ts"
 
 const sessions = new WeakMap<Service, RcMap.RcMap<string, Session>>()
 
+/** The defect for a cache whose store has closed, and otherwise `undefined`. */
+export const ifStoreClosed = (cache: string, { namespace }: Session): Effect.Effect<never> | undefined => {
+  if (namespace.closed?.() !== true) return undefined
+  const message = `Cache "${cache}" was used after its store's Layer had closed. Provide the store to the whole program, or to the cache's Layer, and not to Pipeline.build alone.`
+  return Effect.die(new Error(message))
+}
+
 /** The session for a cache's name on the current store. It stays open while any scope that asked for it does. */
 export const openSession = (cache: string): Effect.Effect<Session, never, CacheStore | Scope.Scope> =>
   Effect.gen(function* () {
@@ -16,5 +23,6 @@ export const openSession = (cache: string): Effect.Effect<Session, never, CacheS
       Scope.makeUnsafe(),
     )
     if (!sessions.has(store)) sessions.set(store, fresh)
-    return yield* RcMap.get(sessions.get(store)!, cache)
+    const session = yield* RcMap.get(sessions.get(store)!, cache)
+    return yield* ifStoreClosed(cache, session) ?? Effect.succeed(session)
   })

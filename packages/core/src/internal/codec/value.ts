@@ -1,4 +1,5 @@
 import type { Schema } from "effect"
+import { bytesOf } from "../../BoundedMap.ts"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry, Lifetime } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
@@ -70,7 +71,7 @@ export const make = <A>(
     const value = parse(json)
     const copy = shared || retained ? copier(value, json) : undefined
     const { freshUntil, expiresAt, loadMs } = times
-    return { value, freshUntil, expiresAt, loadMs, origin, copy, size: json.length }
+    return { value, freshUntil, expiresAt, loadMs, origin, copy, size: retained ? bytesOf(json) : undefined }
   }
 
   const read = Slot.reader(version)

@@ -1,6 +1,7 @@
 import { Effect, type Fiber, Latch, type Scope } from "effect"
 import { WhileWaiting } from "../../Hooks.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
+import { ifStoreClosed } from "../client/sharing.ts"
 import { ChurningMap } from "../runtime/churningMap.ts"
 import type { Kind } from "./caller.ts"
 import { nothingToDo } from "./claim.ts"
@@ -64,6 +65,8 @@ export const makeJoin = <K, A, E>(
     ): Outcome<A, E> =>
       Effect.callback((resume) => {
         if (closed) return resume(afterClose(kind))
+        const misuse = ifStoreClosed(name, session)
+        if (misuse !== undefined) return resume(kind === "reload" ? nothingToDo : misuse)
         const within = loadOf(fiber)
         const existing = flights.items.get(id)
         if (existing?.state._tag === "Loading" && within?.dependents().has(existing.state.load)) {

@@ -8,6 +8,10 @@ const INTENT_MS = 5_000
 /** Added for each key, since recording and renewing a large write takes time too. */
 const INTENT_MS_PER_KEY = 0.1
 
+/** Past this many keys, a transaction's intents grow with its age, by at most this much for each further key. */
+const MANY_KEYS = 100
+const GROWTH_MS_PER_KEY = 10
+
 /** Sends changes and gives the first failure. With `replay`, a key that failed is invalidated later. */
 export type Send = (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
 
@@ -26,8 +30,15 @@ export const makeIntents = (runtime: Runtime, send: Send): Intents => {
   const liveUntil = new Map<string, number>()
   let renewal: Fiber.Fiber<never> | undefined
 
-  const record = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, replay: boolean) {
-    const ttlMs = Math.ceil(INTENT_MS + (liveUntil.size + ids.length) * INTENT_MS_PER_KEY)
+  const began = runtime.elapsed()
+
+  // With a fixed term, a transaction that writes keys one by one would renew them a number of times that grows with the
+  // square of their count. A term of twice its age renews each key less than once on average.
+  const growth = () =>
+    Math.min(2 * (runtime.elapsed() - began), Math.max(0, liveUntil.size - MANY_KEYS) * GROWTH_MS_PER_KEY)
+
+  const record = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, replay: boolean, extraMs: number) {
+    const ttlMs = Math.ceil(INTENT_MS + (liveUntil.size + ids.length) * INTENT_MS_PER_KEY + extraMs)
     const until = runtime.elapsed() + ttlMs
     const error = yield* send(
       ids.map((key) => ({ _tag: "Intend", key, intent, ttlMs })),
@@ -37,13 +48,20 @@ export const makeIntents = (runtime: Runtime, send: Send): Intents => {
     return error
   })
 
-  const renew = Effect.suspend(() => record([...liveUntil.keys()], false))
+  const renew = Effect.suspend(() => {
+    const due = runtime.elapsed() + INTENT_MS + 2 * liveUntil.size * INTENT_MS_PER_KEY
+    return record(
+      [...liveUntil].flatMap(([id, until]) => (until <= due ? [id] : [])),
+      false,
+      growth(),
+    )
+  })
 
   return {
     add: Effect.fnUntraced(function* (ids, regardless) {
       const soon = runtime.elapsed() + INTENT_MS / 2
       const needed = ids.filter((id) => !(liveUntil.get(id)! > soon))
-      const error = yield* record(needed, regardless)
+      const error = yield* record(needed, regardless, growth())
       if (error !== undefined && regardless) for (const id of needed) liveUntil.set(id, liveUntil.get(id) ?? -Infinity)
       if (liveUntil.size > 0) renewal ??= runtime.fork(Effect.forever(Effect.delay(renew, INTENT_MS / 3)))
       return error
@@ -53,7 +71,7 @@ export const makeIntents = (runtime: Runtime, send: Send): Intents => {
       const ids = [...liveUntil.keys()]
       const outlivedMutation = ids.every((id) => now < liveUntil.get(id)!)
       const ends = () => ids.map((key): Change => ({ _tag: "Invalidate", key, intent }))
-      const error = yield* final ? send(ends(), true) : record(ids, true)
+      const error = yield* final ? send(ends(), true) : record(ids, true, 0)
       return outlivedMutation ? undefined : error
     }),
     letGo: Effect.suspend(() => (renewal === undefined ? Effect.void : Fiber.interrupt(renewal))),

@@ -4,6 +4,7 @@ import { CacheError } from "../../CacheError.ts"
 import { ownText } from "../../ownText.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Change, Session } from "../client/session.ts"
+import { ifStoreClosed } from "../client/sharing.ts"
 import { attempt } from "../codec/attempt.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { traced } from "../telemetry.ts"
@@ -59,8 +60,12 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       return { ...intents, confirm: (final) => orUnavailable(intents.confirm(final), "unconfirmed") }
     })
 
-  const inSpan = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>
-    traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member })
+  const asMember = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>
+    Effect.suspend(
+      () =>
+        ifStoreClosed(name, session) ??
+        traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member }),
+    )
 
   const write = <A, E, R>(
     member: string,
@@ -77,7 +82,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
         // A driver's query would go on without an interrupted mutation, and land after the intent had ended.
         return Effect.uninterruptible(Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), mutation))
       }
-      return inSpan(transact(subject(member), options, body), member)
+      return asMember(transact(subject(member), options, body), member)
     })
 
   /** Makes a change at once, or with `pending` where it is part of a transaction that has not committed yet. */
@@ -89,7 +94,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     const effect = Effect.flatMap(isEnclosed(subject(member)), (enclosed) =>
       orUnavailable(enclosed ? transact(subject(member), undefined, pending) : now, "owed"),
     )
-    return inSpan(Effect.uninterruptible(effect), member)
+    return asMember(Effect.uninterruptible(effect), member)
   }
 
   const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) =>
