@@ -171,3 +171,24 @@ test("in 300,000 calls, the one stale read is found and shown with its surroundi
   expect(breaches[0].timeline.split("\n").length).toBeLessThan(210)
   expect(breaches[0].timeline).not.toContain("k1")
 })
+
+describe("a lookup that ignores its timeout", () => {
+  const stuck = lookup("A", 0, 40_000)
+
+  test("may be overlapped by another node's only after that timeout, and never by its own node's", () => {
+    const overlapped = (node, at) => broken(Laws.oneLoader, { lookups: [stuck, lookup(node, at, at + 10)] })
+    expect([overlapped("B", 29_000), overlapped("B", 31_000), overlapped("A", 31_000)]).toEqual([true, false, true])
+  })
+
+  test("may outlive its own node's scope only after that timeout, and never with its lease", () => {
+    const leaks = (node, at, kind) => broken(Laws.isolation, { lookups: [stuck], leaks: [{ node, at, kind }] })
+    expect(leaks("A", 31_000, "fiber")).toBe(false)
+    const others = [
+      leaks("A", 29_000, "fiber"),
+      leaks("A", 41_000, "fiber"),
+      leaks("B", 31_000, "fiber"),
+      leaks("A", 31_000, "lease"),
+    ]
+    expect(others).toEqual([true, true, true, true])
+  })
+})

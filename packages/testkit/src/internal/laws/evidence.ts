@@ -80,6 +80,14 @@ export class Evidence {
     return this.history.strategies.find(({ name }) => name === strategy)?.options
   }
 
+  /** Whether a lookup was still running at `at`, past its timeout. In a bulkhead its time ran from when it was queued. */
+  isOverdue({ node, key, began, ended }: Ended<Lookup>, at: number): boolean {
+    const { loadTimeoutMs } = this.history
+    const askers = this.options("bulkhead") ? this.callsOf(key).during(began - loadTimeoutMs, began) : []
+    const queued = Math.min(began, ...askers.flatMap((call) => (call.node === node ? [call.began] : [])))
+    return began <= at && at < ended && queued + loadTimeoutMs <= at
+  }
+
   /** A numeric option. JSON turns an infinite one into `null`, which is read back here. */
   number(strategy: string, option: string): number | undefined {
     const options = this.options(strategy)

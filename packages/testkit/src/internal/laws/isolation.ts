@@ -25,6 +25,11 @@ export const isolation = (evidence: Evidence): Finding | undefined => {
   for (const { node, at, kind } of evidence.history.leaks ?? []) {
     // A node cannot release a lease that it has not heard of, or that it cannot reach.
     if (kind === "lease" && evidence.faults(CUT_OFF, node, at - evidence.leaseMs, at).length > 0) continue
+    // Nothing can end a lookup that ignores its interruption, and closing waits for one only until its timeout.
+    const stuck = evidence.lookups
+      .during(at, at)
+      .some((lookup) => lookup.node === node && evidence.isOverdue(lookup, at))
+    if (stuck && (kind === "fiber" || kind === "timer")) continue
     return { message: `${node} left a ${kind} behind when its scope closed.`, from: at, to: at }
   }
   return undefined

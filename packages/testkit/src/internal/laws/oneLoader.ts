@@ -3,10 +3,11 @@ import { INTENT_MS, NOTICE_MS } from "./bounds.ts"
 import { CUT_OFF, type Ended, type Evidence, type Finding } from "./evidence.ts"
 
 /** Whether a fault explains why, at time `at`, this lookup might be running without a lease. */
-const mayLackLease = (evidence: Evidence, { node, key, began }: Ended<Lookup>, at: number): boolean => {
+const mayLackLease = (evidence: Evidence, lookup: Ended<Lookup>, at: number): boolean => {
+  const { node, key, began } = lookup
   const { leaseMs, leadMs, history } = evidence
   const claimed = began - leadMs - evidence.timeIn(["pause"], node, began - leadMs, began)
-  if (evidence.losses(key, claimed, at).length > 0) return true
+  if (evidence.losses(key, claimed, at).length > 0 || evidence.isOverdue(lookup, at)) return true
   // A lease is renewed every third of its length, so two thirds are always left, less the renewal's way to the store.
   const safeMs = (2 * leaseMs) / 3 - history.roundTripMs
   const cutOff = evidence.faults(CUT_OFF, node, claimed, at)
