@@ -27,8 +27,6 @@ export class RunningLoad implements Load {
   timedOut = false
   /** True once it has ended or been told to stop: whoever joins later goes round again. */
   stopped = false
-  /** True once it has had its time to stop, and has not. */
-  stuck = false
   /** False once it has been given something that may be stale or degraded. */
   storable = true
   tookMs = 0

@@ -163,12 +163,17 @@ export const makeMachine = <K, A, E>(
     deliver(answers)
   }
 
-  const giveUpOn = (flight: F, load: RunningLoad) => {
-    load.stuck = true
-    flight.lease?.release(ignore)
-    flight.lease = undefined
+  /** A closing cache leaves a stuck lookup behind, once its lease is given back. */
+  const stuck = (flight: F, load: RunningLoad, releasing: boolean): State<A> =>
+    flight.closing && !releasing ? DONE : { _tag: "Stuck", load, releasing }
+
+  const giveUpOn = (flight: F, load: RunningLoad): State<A> => {
     const message = `Cache "${name}": a lookup ran past loadTimeout and could not be interrupted. Other processes may now load its key, but this one cannot until it ends.`
     runtime.fork(Effect.logWarning(message))
+    const { lease } = flight
+    flight.lease = undefined
+    lease?.release((reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
+    return stuck(flight, load, lease !== undefined)
   }
 
   const lookupEnded = (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>): State<A> => {
@@ -244,25 +249,27 @@ export const makeMachine = <K, A, E>(
         return Option.isNone(event.exit.value) ? goRound(flight) : claimed(flight, event.exit.value.value)
       case "LookupEnded":
         if (state._tag === "Loading") return lookupEnded(flight, state.load, event.exit)
+        if (state._tag === "Stuck") return state.releasing ? { _tag: "Releasing", conclude: ignore } : goRound(flight)
         break
       case "LeaseEnded":
         if (state._tag === "Committing") return committed(flight, state, event.reply)
+        if (state._tag === "Stuck") return stuck(flight, state.load, false)
         if (state._tag !== "Releasing") break
         state.conclude()
         return goRound(flight)
       case "TimedOut":
-        if (state._tag === "Loading" && state.load === event.load) timeOut(flight, state.load)
+        if ((state._tag === "Loading" || state._tag === "Stuck") && state.load === event.load)
+          timeOut(flight, state.load)
         return state
       case "Overdue":
-        if (state._tag !== "Loading" || state.load !== event.load) return state
-        giveUpOn(flight, state.load)
-        return flight.closing ? DONE : state
+        return state._tag === "Loading" && state.load === event.load ? giveUpOn(flight, state.load) : state
       case "Deserted":
         flight.wake.openUnsafe()
+        if (state._tag === "Stuck") return stuck(flight, state.load, state.releasing)
         if (state._tag !== "Loading" || flight.waiters.size > 0) return state
         // The source is already at work on a lookup that has begun. Stopping it would only make the next caller start again.
         if (flight.closing || !state.load.lookingUp) state.load.stop()
-        return flight.closing && state.load.stuck ? DONE : state
+        return state
     }
     throw new Error(`Cache "${name}": a flight was told ${event._tag} while it was ${state._tag}`)
   }

@@ -5,7 +5,8 @@
  * New → Claiming ⇄ Outwaiting
  *          ↓ granted, or to load without a lease
  *       Starting → Loading → Packing → Committing or Releasing → Claiming, while anyone still waits
- *                                                              → Done
+ *                     ↓                                        → Done
+ *                   Stuck, until the lookup ends
  * ```
  *
  * @module
@@ -26,6 +27,8 @@ export type State<A> =
   /** The load waits for its turn in the event loop. */
   | { readonly _tag: "Starting"; readonly storeDown: boolean }
   | { readonly _tag: "Loading"; readonly load: RunningLoad }
+  /** The lookup has timed out and will not stop. It has no lease, or that is being given back. */
+  | { readonly _tag: "Stuck"; readonly load: RunningLoad; readonly releasing: boolean }
   /** The loaded value waits for its turn to be encoded. */
   | { readonly _tag: "Packing"; readonly load: RunningLoad; readonly value: A }
   /** The commit left at the mark `sent`. */
