@@ -4,7 +4,18 @@
  *
  * @module
  */
-import { Context, Effect, Exit, Metric, References, type SchemaAST, Tracer } from "effect"
+import {
+  Context,
+  Effect,
+  Exit,
+  Latch,
+  Metric,
+  References,
+  type SchemaAST,
+  type Semaphore,
+  Stream,
+  Tracer,
+} from "effect"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { activeTransactionConnection, makeWithTransaction } from "effect/sql/SqlClient"
 import { CurrentTransformer } from "effect/sql/Statement"
@@ -50,11 +61,28 @@ export const sqlTransactionIn = (context: Context.Context<never>): SqlTransactio
 export const isActive = (transaction: SqlTransaction): boolean =>
   Exit.isSuccess(Effect.runSyncExit(activeTransactionConnection(transaction)))
 
+/** The start of the key of the semaphore that each savepoint of a transaction takes. */
+const SAVEPOINTS = "effect/sql/SqlClient/TransactionSemaphore"
+const STATEMENT_METHODS = [
+  "execute",
+  "executeRaw",
+  "executeStream",
+  "executeValues",
+  "executeValuesUnprepared",
+  "executeUnprepared",
+  "executeBatch",
+]
+
+/** The start of the keys that mark a fiber as inside `aloneOn`. Each has its own, as a savepoint resets those it began with. */
+const INSIDER = "@seawall/core/AloneOnConnection/"
+
 /** The keys under which a context holds its transactions. Those of several clients may be open at once. */
 const transactionKeysIn = (context: Context.Context<never>): Array<string> => {
   const innermost = Context.get(context, CurrentTransactionService)
   if (innermost === undefined) return []
-  const others = [...context.mapUnsafe.keys()].filter((key) => key.startsWith("effect/sql/SqlClient/Transaction"))
+  const others = [...context.mapUnsafe.keys()].filter(
+    (key) => key.startsWith("effect/sql/SqlClient/Transaction") || key.startsWith(INSIDER),
+  )
   return [CurrentTransactionService.key, innermost.key, ...others]
 }
 
@@ -65,15 +93,54 @@ export const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.
   return Context.makeUnsafe(new Map([...context.mapUnsafe].filter(([key]) => !keys.includes(key))))
 }
 
-/** The services of `context`, inside the SQL transactions that `source` is in. */
-export const withSqlTransactionsOf = <R>(
-  source: Context.Context<never>,
-  context: Context.Context<R>,
-): Context.Context<R> => {
+/**
+ * Runs `effect` while every other statement on the connection waits. `effect/sql` has no such lock, and each statement
+ * and savepoint goes through one of the connection's `execute` methods, so those are covered meanwhile.
+ */
+const aloneOn = <A, E, R>(connection: Record<string, unknown>, effect: Effect.Effect<A, E, R>) =>
+  Effect.suspend(() => {
+    const Insider = Context.Service<true>(INSIDER + crypto.randomUUID())
+    const lock = Latch.makeUnsafe()
+    const cover = (name: string) => {
+      const method = (connection[name] as (...args: Array<unknown>) => unknown).bind(connection)
+      const uncovered = Object.getOwnPropertyDescriptor(connection, name)
+      connection[name] = (...args: Array<unknown>) => {
+        const inTurn = Effect.withFiber((fiber) =>
+          Context.getOrUndefined(fiber.context, Insider)
+            ? Effect.sync(() => method(...args))
+            : Effect.map(lock.await, () => (connection[name] as typeof method)(...args)),
+        )
+        return name === "executeStream"
+          ? Stream.unwrap(inTurn as Effect.Effect<Stream.Stream<unknown>>)
+          : Effect.flatten(inTurn as Effect.Effect<Effect.Effect<unknown>>)
+      }
+      return () => (uncovered ? Object.defineProperty(connection, name, uncovered) : delete connection[name])
+    }
+    return Effect.acquireUseRelease(
+      Effect.sync(() => STATEMENT_METHODS.filter((name) => connection[name] !== undefined).map(cover)),
+      () => Effect.provideService(effect, Insider, true),
+      (uncover) =>
+        Effect.andThen(
+          Effect.sync(() => uncover.forEach((undo) => undo())),
+          lock.open,
+        ),
+    )
+  })
+
+/**
+ * The services of `context`, as a guest in the SQL transactions that `source` is in. A transaction that the guest opens
+ * is then a savepoint. It has the connection to itself, or its settings and its rollback would reach the host's statements.
+ */
+export const asGuestIn = <R>(source: Context.Context<never>, context: Context.Context<R>): Context.Context<R> => {
+  const connection = sqlTransactionIn(source)![0] as Record<string, unknown>
+  const exclusive = (savepoints: Semaphore.Semaphore): Pick<Semaphore.Semaphore, "withPermit"> => ({
+    withPermit: (effect) => savepoints.withPermit(aloneOn(connection, effect)),
+  })
   const keys = transactionKeysIn(source)
-  return Context.makeUnsafe(
-    new Map([...context.mapUnsafe, ...[...source.mapUnsafe].filter(([key]) => keys.includes(key))]),
-  )
+  const lent = [...source.mapUnsafe]
+    .filter(([key]) => keys.includes(key))
+    .map(([key, value]) => [key, key.startsWith(SAVEPOINTS) ? exclusive(value as Semaphore.Semaphore) : value] as const)
+  return Context.makeUnsafe(new Map([...context.mapUnsafe, ...lent]))
 }
 
 /** The same services, which call `report` before a statement or a transaction asks for its connection. */
@@ -112,7 +179,8 @@ const seesTransactions = (): boolean => {
   })
   const look = Effect.map(Effect.context<never>(), (context) => {
     const transaction = sqlTransactionIn(context)
-    return transaction !== undefined && isActive(transaction) ? transaction : undefined
+    const hasSavepoints = transactionKeysIn(context).some((key) => key.startsWith(SAVEPOINTS))
+    return transaction !== undefined && isActive(transaction) && hasSavepoints ? transaction : undefined
   })
   let reported = false
   const seen = Effect.runSyncExitWith(watchingSql(Context.empty(), () => (reported = true)))(withTransaction(look))

@@ -113,6 +113,16 @@ scenario("a mutation, a fallback and the code after a get keep their own request
   ])
 })
 
+scenario("a fallback has its caller's service, and the cache's where the caller has none", function* () {
+  const table = makeTable()
+  table.failing = true
+  const cache = yield* as(
+    "builder",
+    Pipeline.build(table.pipeline().pipe(withFallback(() => Effect.map(Connection, ({ name }) => some(name))))),
+  )
+  expect([yield* as("caller", cache.get("a")), yield* cache.get("a")]).toEqual([some("caller"), some("builder")])
+})
+
 const onConnection = (whenClosed, ...strategies) =>
   Pipeline.build(
     makeTable()

@@ -8,7 +8,7 @@ import {
   withLocalTier,
 } from "@seawall/core"
 import { startPostgres } from "@seawall/servers"
-import { Context, Effect, Fiber, Latch, Layer, Redacted, References, Schema, Scope } from "effect"
+import { Context, Effect, Fiber, Latch, Layer, Redacted, References, Schema, Scope, Stream } from "effect"
 import { SqlClient } from "effect/sql"
 import { expect } from "vitest"
 import { Gate } from "../src/harness/Database.ts"
@@ -209,3 +209,61 @@ onEachStore("under row-level security, a lookup sets the tenant of its own key",
   )
   expect(yield* Effect.forEach(range(20), (tenant) => as(tenant, cache.get(tenant)), together)).toEqual(range(20))
 })
+
+onEachStore(
+  "a lookup's own transaction reaches none of the statements that its caller runs meanwhile",
+  function* (store) {
+    const sql = yield* database(1)
+    const gate = new Gate()
+    const setting = Effect.map(sql`SELECT current_setting('app.tenant') AS tenant`, ([row]) => row.tenant)
+    const lookup = () =>
+      sql.withTransaction(Effect.all([sql`SET LOCAL app.tenant = 'oak'`, gate.pass, Effect.fail("no such row")]))
+    const cache = yield* store.build(items(lookup))
+    const streamed = Effect.map(
+      Stream.runCollect(sql`SELECT current_setting('app.tenant') AS tenant`.stream),
+      ([row]) => row.tenant,
+    )
+    const meanwhile = Effect.all(
+      [setting, streamed, sql`INSERT INTO items VALUES (99, 1)`, Effect.andThen(quietFor(100), gate.open)],
+      together,
+    )
+    const body = Effect.all([Effect.flip(cache.get(0)), Effect.andThen(gate.reached, meanwhile)], together)
+    const [failure, seen] = yield* sql.withTransaction(Effect.andThen(sql`SET LOCAL app.tenant = 'ash'`, body))
+    expect([failure, seen[0], seen[1], yield* revisionOf(sql, 99)]).toEqual(["no such row", "ash", "ash", 1])
+  },
+)
+
+onEachStore(
+  "lookups that open transactions and read other caches all fit on their caller's one connection",
+  function* (store) {
+    const sql = yield* database(1)
+    const inner = yield* store.build(items((id) => sql.withTransaction(revisionOf(sql, id)), { name: "inner" }))
+    const outer = yield* store.build(
+      items((id) => sql.withTransaction(Effect.map(inner.getMany([id, id + 1]), ([a, b]) => a + b))),
+    )
+    expect(yield* sql.withTransaction(outer.getMany([0, 2]))).toEqual([2, 2])
+  },
+)
+
+onEachStore(
+  "a lookup that sets another cache works in its caller's transaction, and stores nothing uncommitted",
+  function* (store) {
+    const sql = yield* database(1)
+    const other = yield* store.build(items((id) => revisionOf(sql, id), { name: "other" }))
+    const cache = yield* store.build(
+      items((id) => Effect.tap(revisionOf(sql, id), (revision) => other.set(id, revision))),
+    )
+    const outside = yield* store.build(items(() => Effect.succeed(1), { name: "other" }))
+    const body = Effect.andThen(sql`UPDATE items SET revision = 2`, Effect.all([cache.get(0), outside.get(0)]))
+    expect(yield* Effect.flip(sql.withTransaction(Effect.flatMap(body, Effect.fail)))).toEqual([2, 1])
+  },
+)
+
+onEachStore(
+  "a shared load that times out for want of its caller's connection does not fail that caller",
+  function* (store) {
+    const sql = yield* database(1)
+    const cache = yield* store.build(items((id) => revisionOf(sql, id), { loadTimeout: 800 }))
+    expect(yield* sql.withTransaction(cache.get(0))).toBe(1)
+  },
+)

@@ -1,4 +1,4 @@
-import { Effect, type Scope } from "effect"
+import { Context, Effect, type Scope } from "effect"
 import type { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
 import type { Pipeline } from "../Pipeline.ts"
@@ -22,7 +22,7 @@ export const withFallback = <K, A, E, R, E2 = never, R2 = never, RGet = never>(
             // No other strategy knows of `E2`, so none fails with it.
             const answer = Options.effect(`Cache "${name}": the fallback`, fallback(key, error as E | CacheError))
             return Effect.scoped(answer).pipe(
-              Effect.provideContext(services),
+              Effect.updateContext((caller: Context.Context<never>) => Context.merge(services, caller)),
               Effect.tap(Effect.sync(() => counters.fallbacks++)),
             )
           },

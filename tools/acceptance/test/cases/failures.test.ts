@@ -74,8 +74,11 @@ onEachStore("when A is interrupted, B has the value from the load that A began",
   expect(database.queries).toBe(1)
 })
 
-for (const leaving of ["is interrupted", "closes its cache"]) {
-  onEachStore(`when A ${leaving}, its load stops and B on another node has the value`, function* (store) {
+for (const [leaving, outcome, queries] of [
+  ["is interrupted", "goes on", 1],
+  ["closes its cache", "stops", 2],
+] as const) {
+  onEachStore(`when A ${leaving}, its load ${outcome} and B on another node has the value`, function* (store) {
     const database = new Database(["k"])
     const scope = yield* Scope.fork(yield* Effect.scope)
     const first = yield* Scope.provide(store.build(rows(database).pipe(mutex)), scope)
@@ -86,9 +89,9 @@ for (const leaving of ["is interrupted", "closes its cache"]) {
     const b = yield* Effect.forkChild(second.get("k"))
     yield* untilCounted(second, "leaseWaits", 1)
 
-    yield* leaving === "is interrupted" ? Fiber.interrupt(a) : Scope.close(scope, Exit.void)
+    yield* leaving === "is interrupted" ? Effect.andThen(Fiber.interrupt(a), gate.open) : Scope.close(scope, Exit.void)
     expect(yield* Fiber.join(b)).toEqual(Option.some(1))
-    expect(database).toMatchObject({ queries: 2, mostAtOnce: 1, running: 0 })
+    expect(database).toMatchObject({ queries, mostAtOnce: 1, running: 0 })
   })
 }
 

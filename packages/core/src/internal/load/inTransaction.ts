@@ -5,7 +5,8 @@
  * @module
  */
 import { Effect, Exit, Fiber } from "effect"
-import { isActive, type SqlTransaction, withSqlTransactionsOf } from "../../unstable.ts"
+import { CacheError } from "../../CacheError.ts"
+import { isActive, type SqlTransaction, asGuestIn } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"
 import { Caller, type Gate } from "./caller.ts"
 import type { Outcome } from "./flight.ts"
@@ -35,7 +36,7 @@ export const makeOrLoadAlone = <K, A, E>(
       const caller = new Caller("get", key, id, mark(), loadOf(fiber))
       const load = new RunningLoad(new Set([caller]), mark(), lookups.sqlUse)
       load.inTransaction = true
-      const surroundings = { context: withSqlTransactionsOf(fiber.context, context), scope }
+      const surroundings = { context: asGuestIn(fiber.context, context), scope }
       // It uses the caller's connection, so it must have stopped before the caller goes on.
       const loaded = Effect.acquireUseRelease(
         Effect.sync(() => lookups.start(load, key, surroundings, fiber.cache)),
@@ -59,12 +60,18 @@ export const makeOrLoadAlone = <K, A, E>(
     })
 
   return (shared, transaction, key, id, surroundings) => {
-    const mayBeStuck = Effect.sync(() => lookups.sqlUse.isPossible() && isActive(transaction))
+    const mayBeStuck = () => lookups.sqlUse.isPossible() && isActive(transaction)
     const impatience = Effect.gen(function* () {
       yield* Effect.sleep(PATIENCE_MS)
-      while (!(yield* mayBeStuck)) yield* Effect.sleep(RECHECK_MS)
+      while (!mayBeStuck()) yield* Effect.sleep(RECHECK_MS)
       return loadAlone(key, id, surroundings)
     })
-    return Effect.flatten(Effect.raceFirst(Effect.map(shared, Effect.succeed), impatience))
+    // The shared load may time out sooner, for want of the very connection that this caller holds.
+    const patience = Effect.catchIf(
+      Effect.map(shared, (entry): Outcome<A, E> => Effect.succeed(entry)),
+      (error) => error instanceof CacheError && error.reason._tag === "LoadTimeout" && mayBeStuck(),
+      () => Effect.succeed(loadAlone(key, id, surroundings)),
+    )
+    return Effect.flatten(Effect.raceFirst(patience, impatience))
   }
 }

@@ -88,13 +88,15 @@ export interface Lookups<K, A, E> {
 export interface LookupOptions<K, A, E> {
   readonly lookup: (key: K) => Effect.Effect<A, E>
   readonly hooks: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
+  /** Makes the changes of a load that runs in its caller's SQL transaction wait for that transaction's end. */
+  readonly enclose: (load: Effect.Effect<A, E | CacheError>) => Effect.Effect<A, E | CacheError>
   readonly timeoutMs: number
   readonly duration: LoadDuration
 }
 
 export const makeLookups = <K, A, E>(
   { name, runtime, counters }: Parts<A>,
-  { lookup, hooks, timeoutMs, duration }: LookupOptions<K, A, E>,
+  { lookup, hooks, enclose, timeoutMs, duration }: LookupOptions<K, A, E>,
 ): Lookups<K, A, E> => {
   const sqlUse = new SqlUse()
   const attributes = { "seawall.cache": name }
@@ -117,7 +119,7 @@ export const makeLookups = <K, A, E>(
 
     start: (load, key, { context, scope }, trace) => {
       const startedAt = runtime.elapsed()
-      const effect = Effect.suspend(() => hooked(key))
+      const effect = Effect.suspend(() => (load.inTransaction ? enclose(hooked(key)) : hooked(key)))
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer
       const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
@@ -141,7 +143,7 @@ export const makeLookups = <K, A, E>(
         : Effect.failCause(cause),
 
     timeout: () => {
-      const detail = `the lookup took longer than ${Duration.format(Duration.millis(timeoutMs))}. Speed it up, or raise loadTimeout.`
+      const detail = `the lookup took longer than ${Duration.format(Duration.millis(timeoutMs))}. Speed it up, or raise loadTimeout. If transactions are waiting for this cache, see that they leave the lookup a connection.`
       return Effect.fail(new CacheError({ cache: name, reason: { _tag: "LoadTimeout", detail } }))
     },
   }

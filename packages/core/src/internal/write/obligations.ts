@@ -38,7 +38,7 @@ export class Transaction {
 
   /** Confirms every obligation. While a forked fiber is still at work on a change, the keys stay out of the store. */
   readonly confirm: Effect.Effect<void, CacheError> = Effect.suspend(() => {
-    const awaitsCommit = [...this.sql].some(isActive)
+    const awaitsCommit = this.obligations.size > 0 && [...this.sql].some(isActive)
     const last = this.inside === 0 && !awaitsCommit
     const end = (obligation: Obligation) =>
       Effect.exit(Effect.andThen(last ? obligation.letGo : Effect.void, obligation.confirm(last && !this.doubtful)))

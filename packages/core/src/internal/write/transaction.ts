@@ -18,14 +18,12 @@ export const isEnclosed = (subject: string): Effect.Effect<boolean> =>
   })
 
 /** Runs `body` in a transaction, and confirms that afterwards unless an enclosing level is still there to do so. */
-export const transact = <A, E, R>(
-  subject: string,
+export const inTransaction = <A, E, R>(
   options: TransactionOptions | undefined,
   body: (transaction: Transaction) => Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | CacheError, R> =>
   Effect.uninterruptibleMask(
     Effect.fnUntraced(function* (restore) {
-      yield* isEnclosed(subject)
       const fiber = yield* Effect.fiber
       const enclosing = levelOf(fiber)
       const transaction = enclosing?.transaction ?? new Transaction()
@@ -39,3 +37,10 @@ export const transact = <A, E, R>(
       return result
     }),
   )
+
+/** `inTransaction`, for a user's call, which must not be the first inside a SQL transaction. */
+export const transact = <A, E, R>(
+  subject: string,
+  options: TransactionOptions | undefined,
+  body: (transaction: Transaction) => Effect.Effect<A, E, R>,
+): Effect.Effect<A, E | CacheError, R> => Effect.andThen(isEnclosed(subject), inTransaction(options, body))
