@@ -8,7 +8,7 @@ export interface Focus {
   readonly to?: number | undefined
 }
 
-interface Line {
+export interface Line {
   readonly at: number
   /** `undefined` for what happens to the store, or to the database with no node's help. */
   readonly node: string | undefined
@@ -18,7 +18,7 @@ interface Line {
 const MAX_LINES = 200
 const SHARED = "elsewhere"
 
-const faultText = (key: string): Record<FaultKind, readonly [begins: string, ends?: string]> => ({
+export const faultText = (key: string): Record<FaultKind, readonly [begins: string, ends?: string]> => ({
   outage: ["the store goes down", "the store is back"],
   partition: ["loses touch with the store", "is in touch again"],
   failover: ["the store fails over"],
@@ -98,10 +98,8 @@ const linesOf = (
   return lines.sort((a, b) => a.at - b.at)
 }
 
-/** Draws a history as a table, with a line for each event and a lane for each node. */
-export const timeline = (history: History, focus: Focus = {}): string => {
-  const initial = initialRows(history, focus)
-  const all = linesOf(history, initial, focus)
+/** The rows of a table with a lane for each node. */
+export const lanes = (all: ReadonlyArray<Line>): Array<string> => {
   const lines = all.slice(-MAX_LINES)
   const nodes = [...new Set(lines.map((line) => line.node))].sort()
   const rows = [
@@ -116,6 +114,13 @@ export const timeline = (history: History, focus: Focus = {}): string => {
       .trimEnd(),
   )
   if (all.length > lines.length) table.splice(1, 0, `(${all.length - lines.length} earlier events are left out)`)
+  return table
+}
+
+/** Draws a history as a table, with a line for each event and a lane for each node. */
+export const timeline = (history: History, focus: Focus = {}): string => {
+  const initial = initialRows(history, focus)
+  const table = lanes(linesOf(history, initial, focus))
   const start = [...initial.values()].slice(0, 5).map(rowText).join(", ")
   return [...(start === "" ? [] : [`At first the database holds ${start}.`]), ...table].join("\n")
 }

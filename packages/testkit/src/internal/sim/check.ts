@@ -18,15 +18,15 @@ const BATCH = 25
 const SHRINK_RUNS = 300
 
 /** A law was broken. The message holds the seed, what went wrong, and the timeline. */
-export class LawViolation extends Data.TaggedError("LawViolation")<{
+export class LawViolation<Run = Scenario> extends Data.TaggedError("LawViolation")<{
   readonly law: string
   /** The seed of the check, and which of its runs failed, from 1. Both are missing after a `replay`. */
   readonly seed: number | undefined
   readonly run: number | undefined
   /** What went wrong, in a sentence. */
   readonly finding: string
-  /** The smallest scenario found that breaks the law. `Laws.replay` runs it again. */
-  readonly scenario: Scenario
+  /** The smallest scenario found that breaks the law. `Laws.replay` or `Laws.replayApp` runs it again. */
+  readonly scenario: Run
   readonly timeline: string
 }> {
   override get message(): string {

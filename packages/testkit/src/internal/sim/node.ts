@@ -1,42 +1,51 @@
+import type { Store } from "@seawall/core"
 import { Cause, Effect, Exit, Scope } from "effect"
 import type { Fault, Leak } from "../../History.ts"
-import type { CallStep } from "../../Scenario.ts"
-import { Application } from "./calls.ts"
 import { Connection, type Wire } from "./connection.ts"
 import type { Process } from "./loop.ts"
 import type { Server } from "./server.ts"
-import { Client, type Prepared, type SimulatedCache } from "./subject.ts"
 import type { Open, World } from "./world.ts"
 
+type Caller<Step> = (step: Step, onEnd: () => void) => void
+
+/** What one process of a node runs. */
+export interface Program<Step> {
+  /** Sets it up, and gives the way to begin a call. */
+  readonly build: Effect.Effect<Caller<Step>, never, Scope.Scope>
+  /** For each call that is under way, the way to cancel it. */
+  readonly running: ReadonlySet<() => void>
+}
+
+type Boot<Step> = (process: Process, store: Store.Service) => Program<Step>
+
 /** One run of a node's process, from its start to its crash or stop. */
-interface Life {
+interface Life<Step = never> {
   readonly process: Process
   readonly connection: Connection
-  readonly application: Application
+  readonly application: Program<Step>
   readonly scope: Scope.Closeable
-  /** Missing while the cache is being built. */
-  cache?: SimulatedCache
+  /** Missing while the program is being built. */
+  call?: Caller<Step>
   /** Set once the node has been told to stop: what to do when it has. */
   afterStop?: () => void
   closing?: boolean
   pause?: Open<Fault> | undefined
 }
 
-/** A machine that runs the cache, again and again. */
-export class Node {
+/** A machine that runs a program, again and again. */
+export class Node<Step> {
   readonly wire: Wire = { cutUntil: 0, silentUntil: 0, mishap: undefined }
-  life: Life | undefined
-  strategies: SimulatedCache["strategies"] = []
+  life: Life<Step> | undefined
   private readonly world: World
   private readonly server: Server
-  private readonly subject: Prepared
+  private readonly boot: Boot<Step>
   private readonly name: string
   private readonly skewMs: number
 
-  constructor(world: World, server: Server, subject: Prepared, name: string, skewMs: number) {
+  constructor(world: World, server: Server, boot: Boot<Step>, name: string, skewMs: number) {
     this.world = world
     this.server = server
-    this.subject = subject
+    this.boot = boot
     this.name = name
     this.skewMs = skewMs
   }
@@ -44,27 +53,23 @@ export class Node {
   /** Whether it is up, awake and has no call under way. */
   get idle(): boolean {
     const { life } = this
-    return life?.cache !== undefined && !life.process.frozen && !life.afterStop && life.application.running.size === 0
+    return life?.call !== undefined && !life.process.frozen && !life.afterStop && life.application.running.size === 0
   }
 
   start(): void {
     const { world, name } = this
     const process = world.spawn(this.skewMs)
     const connection = new Connection(world, this.server, process, name, this.wire)
-    const application = new Application(world, process, name)
-    const life: Life = { process, connection, application, scope: Scope.makeUnsafe() }
+    const application = this.boot(process, connection.service)
+    const life: Life<Step> = { process, connection, application, scope: Scope.makeUnsafe() }
     this.life = life
-    const build = this.subject.build(connection.service)
-    this.run(life, Scope.provide(Effect.provideService(build, Client, application.client), life.scope), (cache) => {
-      life.cache = cache
-      this.strategies = cache.strategies
-    })
+    this.run(life, Scope.provide(application.build, life.scope), (call) => (life.call = call))
   }
 
-  call(step: CallStep): void {
+  call(step: Step): void {
     const { life } = this
     life?.process.after(0, () => {
-      if (life.cache !== undefined && !life.afterStop) life.application.call(life.cache, step, () => this.drain(life))
+      if (!life.afterStop) life.call?.(step, () => this.drain(life))
     })
   }
 
@@ -86,7 +91,7 @@ export class Node {
   stop(downMs: number): void {
     const { life, world } = this
     life?.process.after(0, () => {
-      if (life.cache === undefined || life.afterStop) return
+      if (life.call === undefined || life.afterStop) return
       const fault = world.fault({ kind: "stop", node: this.name })
       life.afterStop = () => this.restart(fault, downMs)
       for (const cancel of Array.from(life.application.running)) cancel()

@@ -4,17 +4,19 @@ import type { Scenario, Step } from "../../Scenario.ts"
 const NODES = ["A", "B", "C", "D"]
 
 /** A weighted choice that shrinks towards its first alternative. */
-const weighted = <T>(...choices: ReadonlyArray<readonly [weight: number, arbitrary: fc.Arbitrary<T>]>) =>
+export const weighted = <T>(
+  ...choices: ReadonlyArray<readonly [weight: number, arbitrary: fc.Arbitrary<T>]>
+): fc.Arbitrary<T> =>
   fc.oneof({ withCrossShrink: true }, ...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })))
 
-const among = <const T>(...choices: ReadonlyArray<readonly [weight: number, value: T]>) =>
+export const among = <const T>(...choices: ReadonlyArray<readonly [weight: number, value: T]>): fc.Arbitrary<T> =>
   fc.constantFrom(...choices.flatMap(([weight, value]) => Array.from({ length: weight }, () => value)))
 
-const record = <T>(model: { [Field in keyof T]: fc.Arbitrary<T[Field]> }) =>
+export const record = <T>(model: { [Field in keyof T]: fc.Arbitrary<T[Field]> }): fc.Arbitrary<T> =>
   fc.record<T>(model, { noNullPrototype: true }) as fc.Arbitrary<T>
 
-const between = (min: number, max: number) => fc.integer({ min, max })
-const rarely = <T>(odds: number, arbitrary: fc.Arbitrary<T>) =>
+export const between = (min: number, max: number): fc.Arbitrary<number> => fc.integer({ min, max })
+export const rarely = <T>(odds: number, arbitrary: fc.Arbitrary<T>): fc.Arbitrary<T | undefined> =>
   weighted<T | undefined>([odds, fc.constant(undefined)], [1, arbitrary])
 
 const node = fc.constantFrom(...NODES)

@@ -1,9 +1,11 @@
 import { Options } from "@seawall/core"
+import { Effect } from "effect"
 import type { History } from "../../History.ts"
-import type { Scenario, Step } from "../../Scenario.ts"
+import type { CallStep, FaultStep, Scenario } from "../../Scenario.ts"
+import { Application } from "./calls.ts"
 import { Node } from "./node.ts"
 import { Server } from "./server.ts"
-import { LOAD_TIMEOUT_MS, type Prepared } from "./subject.ts"
+import { Client, LOAD_TIMEOUT_MS, type Prepared } from "./subject.ts"
 import { World } from "./world.ts"
 
 /** How long the calls get to end after the last step, and then the scopes to close. */
@@ -15,15 +17,23 @@ export interface Simulation {
   readonly seen: World["seen"]
 }
 
-const perform = (world: World, server: Server, nodes: ReadonlyMap<string, Node>, step: Step): void => {
+export const nodeNamed = <N>(nodes: ReadonlyMap<string, N>, name: string): N =>
+  nodes.get(name) ?? Options.refuse("A step's node", `one of ${[...nodes.keys()].join(", ")}`, name)
+
+/** Lets a fault strike. */
+export const strike = <Step>(
+  world: World,
+  server: Server,
+  nodes: ReadonlyMap<string, Node<Step>>,
+  step: FaultStep,
+): void => {
   const { now } = world.loop
-  const named = (name: string) =>
-    nodes.get(name) ?? Options.refuse("A step's node", `one of ${[...nodes.keys()].join(", ")}`, name)
+  const named = (name: string) => nodeNamed(nodes, name)
   const instant = (fault: Parameters<World["fault"]>[0]) => {
     const open = world.fault(fault)
     open.ended = open.began
   }
-  const cut = ({ wire, life }: Node, millis: number) => {
+  const cut = ({ wire, life }: Node<Step>, millis: number) => {
     wire.cutUntil = Math.max(wire.cutUntil, now + millis)
     life?.connection.disturb()
   }
@@ -63,8 +73,6 @@ const perform = (world: World, server: Server, nodes: ReadonlyMap<string, Node>,
       return server.evictFilter()
     case "edit":
       return void world.edit(step.key, step.deletes)
-    default:
-      return named(step.node).call(step)
   }
 }
 
@@ -74,9 +82,23 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const { loop, host } = world
   const server = new Server(world)
   const { skewMs = 0, latencyMs = 0 } = scenario
-  const nodes = new Map(
-    scenario.nodes.map((name, index) => [name, new Node(world, server, subject, name, [skewMs, -skewMs][index] ?? 0)]),
-  )
+  let strategies: History["strategies"] = []
+  const makeNode = (name: string, skew: number) =>
+    new Node<CallStep>(
+      world,
+      server,
+      (process, store) => {
+        const application = new Application(world, process, name)
+        const build = Effect.map(Effect.provideService(subject.build(store), Client, application.client), (cache) => {
+          strategies = cache.strategies
+          return (step: CallStep, onEnd: () => void) => application.call(cache, step, onEnd)
+        })
+        return { build, running: application.running }
+      },
+      name,
+      skew,
+    )
+  const nodes = new Map(scenario.nodes.map((name, index) => [name, makeNode(name, [skewMs, -skewMs][index] ?? 0)]))
   const all = [...nodes.values()]
   for (const node of all) node.start()
   loop.run(GRACE_MS, () => all.every((node) => node.idle))
@@ -87,7 +109,11 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   }
 
   const start = loop.now
-  for (const step of scenario.steps) host.after(step.at, () => perform(world, server, nodes, step))
+  for (const step of scenario.steps) {
+    host.after(step.at, () =>
+      "keys" in step ? nodeNamed(nodes, step.node).call(step) : strike(world, server, nodes, step),
+    )
+  }
   const last = start + Math.max(0, ...scenario.steps.map((step) => step.at))
   loop.run(last + GRACE_MS, () => loop.now >= last && all.every((node) => node.idle))
 
@@ -100,7 +126,7 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
 
   const { lookups, revisions, faults, leaks, seen } = world
   const history: History = {
-    strategies: all[0]?.strategies ?? [],
+    strategies,
     ttlMs: subject.ttlMs,
     loadTimeoutMs: LOAD_TIMEOUT_MS,
     roundTripMs: 2 * latencyMs,
