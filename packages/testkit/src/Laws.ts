@@ -1,5 +1,6 @@
 /**
- * The laws of a cache, and two ways to check them: in the simulator, and on a history that was recorded elsewhere.
+ * The laws of a cache, and the ways to check them: on a strategy or an application in the simulator, and on a history
+ * that was recorded elsewhere.
  *
  * @module
  */
@@ -8,6 +9,7 @@ import { type Law, promised } from "./internal/laws/catalogue.ts"
 import type { Finding } from "./internal/laws/evidence.ts"
 import { timeline } from "./internal/timeline.ts"
 
+export { checkApp, replayApp } from "./internal/app/check.ts"
 export * from "./internal/laws/catalogue.ts"
 export type { Finding } from "./internal/laws/evidence.ts"
 export { type CheckOptions, check, LawViolation, type ReplayOptions, replay } from "./internal/sim/check.ts"

@@ -1,5 +1,7 @@
 /** The suite that any `CacheStore` must pass. */
 
+/** An application as `Laws.checkApp` takes it. */
+export type * as App from "./App.ts"
 /** What can be seen of a cache from outside, which is all that a law judges. */
 export type * as History from "./History.ts"
 /** The laws, the simulator that checks them, and the judge of a recorded history. */

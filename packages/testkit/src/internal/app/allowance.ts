@@ -1,0 +1,101 @@
+/**
+ * How old a query's answer may be. Each rule is an exception that the laws state, for a whole command at once, since
+ * nobody has said which keys a command's commit concerns.
+ *
+ * @module
+ */
+import type { Fault, FaultKind } from "../../History.ts"
+import { FEED_LAG_MS } from "../laws/bounds.ts"
+import type { Call, Commit, Get, Tier, Trace } from "./trace.ts"
+
+/** The tiers that learn of another process's change from the feed. */
+const LAGGING: ReadonlyArray<Tier> = ["local", "filter", "strategy"]
+
+const struck = (trace: Trace, kinds: ReadonlyArray<FaultKind>, node: string, from: number, to: number): Array<Fault> =>
+  trace.faults.filter(
+    (fault) =>
+      kinds.includes(fault.kind) &&
+      (fault.node ?? node) === node &&
+      fault.began <= to &&
+      (fault.ended ?? Infinity) >= from,
+  )
+
+/** From the beginning of a commit's command to its end. */
+const spanOf = ({ call, at }: Commit) => ({ began: call?.began ?? at, ended: Math.max(at, call?.ended ?? at) })
+
+/**
+ * The time from which the store surely knows all that the commit's command told it, as far as can be said at `now`. That
+ * is the command's end, unless its intent lapsed, or its invalidation failed or was lost and had to be replayed.
+ */
+const settledAt = (trace: Trace, commit: Commit, now: number): number => {
+  const { node } = commit
+  const { began, ended } = spanOf(commit)
+  let time = ended
+  let shaken =
+    struck(trace, ["pause"], node, began, commit.at).length + struck(trace, ["eviction"], node, began, ended).length > 0
+  for (let before = -Infinity; before < time; ) {
+    before = time
+    const ends = [
+      ...trace.losses.filter(({ at, backTo }) => began <= at && at <= now && backTo <= time).map(({ at }) => at + 1),
+      ...struck(trace, ["partition"], node, began, time).map(({ ended = Infinity }) => ended),
+    ]
+    shaken ||= ends.length > 0
+    time = Math.max(time, ...ends)
+  }
+  if (!shaken) return time
+  // A writer that is gone replays nothing. And until it has, a lookup may make a new entry out of an old one.
+  const lost = struck(trace, ["crash", "stop"], node, began, time + 1).length > 0
+  const derived = trace.gets.some(
+    ({ nested, at }) => nested && commit.at <= at && at <= Math.min(now, time + FEED_LAG_MS),
+  )
+  return lost || derived ? Infinity : time
+}
+
+/** Whether one of these gets may rightly have missed the commit, although the store knew of it from `settled` on. */
+const mayMiss = (trace: Trace, query: Call, gets: ReadonlyArray<Get>, commit: Commit, settled: number): boolean => {
+  const { node } = query.step
+  const { began, ended } = spanOf(commit)
+  const expired = ({ cache, key }: Get) =>
+    trace.changes.some(
+      (change) =>
+        change.name === "Expire" &&
+        change.node === commit.node &&
+        change.cache === cache &&
+        change.key === key &&
+        began <= change.at &&
+        change.at <= settled,
+    )
+  if (gets.some((get) => get.tier === "stale" && expired(get))) return true
+
+  const ownWrite = commit.node === node && settled === ended
+  if (ownWrite || !gets.some(({ tier }) => LAGGING.includes(tier))) return false
+  const heardBy = settled + FEED_LAG_MS
+  return (
+    query.began <= heardBy ||
+    (struck(trace, ["partition", "feedLoss", "pause"], node, began, heardBy).length > 0 &&
+      struck(trace, ["partition"], node, query.began, query.ended).length > 0)
+  )
+}
+
+/** A load's failure goes to all who wait for it, however late they joined. So it is as old as that load. */
+const earliestRead = (trace: Trace, { step, began, ended }: Call): number =>
+  trace.loads.reduceRight(
+    (from, load) =>
+      load.node === step.node && load.result !== "loaded" && from <= load.at && load.at <= ended
+        ? Math.min(from, load.began)
+        : from,
+    began,
+  )
+
+/** The versions of the data that a query may have seen, each given as a number of commits. */
+export const allowedVersions = (trace: Trace, query: Call): { readonly oldest: number; readonly newest: number } => {
+  // All the gets of its process count, since a resolver may make one on behalf of several queries.
+  const gets = trace.gets.filter(({ node, at }) => node === query.step.node && query.began <= at && at <= query.ended)
+  const from = earliestRead(trace, query)
+  const commits = trace.commits.filter(({ at }) => at <= query.ended)
+  const first = commits.findIndex((commit) => {
+    const settled = settledAt(trace, commit, query.ended)
+    return from <= settled || mayMiss(trace, query, gets, commit, settled)
+  })
+  return { oldest: first === -1 ? commits.length : first, newest: commits.length }
+}

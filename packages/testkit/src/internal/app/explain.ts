@@ -1,0 +1,138 @@
+import { Exit, Predicate } from "effect"
+import type { Scenario } from "../../App.ts"
+import { faultText, type Line, lanes } from "../timeline.ts"
+import { ms } from "../words.ts"
+import type { Wrong } from "./judge.ts"
+import { stepText } from "./subject.ts"
+import type { Call, Change, Get, Tier, Trace } from "./trace.ts"
+import { type Answer, answerOf } from "./uncached.ts"
+import { differences, show } from "./values.ts"
+
+const TIERS: Record<Tier, string> = {
+  lookup: "the lookup",
+  store: "the store",
+  local: "the local tier",
+  stale: "a stale entry",
+  filter: "the Bloom filter",
+  fallback: "the fallback",
+  strategy: "a strategy",
+}
+
+const CHANGES: Record<Change["name"], string> = {
+  Invalidate: "invalidates",
+  Intend: "records an intent on",
+  Put: "sets",
+  Expire: "expires",
+  clear: "invalidates all of",
+}
+
+/** An error prints as its name and message, and so its fields are added. */
+const valueText = ({ failed, value }: Answer, width: number) => {
+  const fields = failed && Predicate.isObject(value) ? Object.entries(value).filter(([name]) => name !== "_tag") : []
+  const plain = value instanceof Error && value.message === "" && fields.length > 0
+  return plain ? `${value.name} ${show(Object.fromEntries(fields), width)}` : show(value, width)
+}
+
+const answerText = (answer: Answer, returns: string, fails: string, width = 60) =>
+  `${answer.failed ? fails : returns} ${valueText(answer, width)}`
+
+const callText = ({ number, step }: Call) => `#${number} ${stepText(step)}`
+
+const few = (texts: ReadonlyArray<string>) => {
+  const distinct = [...new Set(texts)]
+  return distinct.slice(0, 3).join(", ") + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "")
+}
+
+const entryText = ({ cache, key }: Get | Change) =>
+  key ? `${cache}[${/^[{[]/.test(key) ? key.slice(1, -1).replaceAll('"', "") : key}]` : cache
+
+const sourcesOf = (trace: Trace, call: Call): Array<string> => {
+  const gets = trace.gets.filter((get) => get.call === call)
+  return [...new Set(gets.map(({ tier }) => tier))].map(
+    (tier) => `${few(gets.filter((get) => get.tier === tier).map(entryText))} from ${TIERS[tier]}`,
+  )
+}
+
+const commitText = (trace: Trace, index: number) =>
+  few(
+    Array.from(differences(trace.dataAt(index), trace.dataAt(index + 1)), ({ path, after }) =>
+      after === undefined ? `${path} deleted` : `${path || "data"} = ${show(after, 40)}`,
+    ),
+  ) || "no change"
+
+const endText = ({ step, exit }: Call) => {
+  if (Exit.hasInterrupts(exit!)) return "is interrupted"
+  const answer = answerOf(exit!)
+  return step.do === "command" && !answer.failed ? "succeeds" : answerText(answer, "returns", "fails with")
+}
+
+const linesOf = (trace: Trace, { query, expected }: Wrong): Array<Line> => {
+  const lines: Array<Line> = []
+  const add = (at: number | undefined, node: string | undefined, text: string | undefined) => {
+    if (at !== undefined && at <= query.ended && text !== undefined) lines.push({ at, node, text })
+  }
+  const by = (call: Call | undefined) => (call === undefined ? "" : `#${call.number} `)
+
+  for (const call of trace.calls) {
+    const { node } = call.step
+    add(call.began, node, `${callText(call)} begins`)
+    if (call.exit === undefined) continue
+    for (const source of sourcesOf(trace, call)) add(call.ended, node, `  ${by(call)}gets ${source}`)
+    add(call.ended, node, by(call) + endText(call))
+  }
+  add(query.ended, query.step.node, `${by(query)}${answerText(expected, "should return", "should fail with")}`)
+  trace.commits.forEach(({ at, node, call }, index) =>
+    add(at, node, `  ${by(call)}commits ${commitText(trace, index)}`),
+  )
+  for (const { at, node, call } of trace.rollbacks) add(at, node, `  ${by(call)}rolls back`)
+
+  const batches = new Map<string, Array<Change>>()
+  for (const change of trace.changes) {
+    const batch = `${Math.floor(change.at)} ${change.node} ${change.name}`
+    batches.set(batch, [...(batches.get(batch) ?? []), change])
+  }
+  const lastChange = new Map<string, string>()
+  for (const changes of batches.values()) {
+    const { at, node, name } = changes[0]!
+    const text = `  ${CHANGES[name]} ${few(changes.map(entryText))}`
+    // The renewals of an intent say nothing new.
+    if (name !== "Intend" || lastChange.get(node) !== text) add(at, node, text)
+    lastChange.set(node, text)
+  }
+
+  let flushedAt: number | undefined
+  for (const { kind, node, began, ended } of trace.faults) {
+    if (kind === "eviction" && flushedAt === Math.floor(began)) continue
+    if (kind === "eviction") flushedAt = Math.floor(began)
+    const [begins, ends] = faultText("its keys")[kind]
+    add(began, node, begins)
+    add(ended, node, ends)
+  }
+  return lines.sort((a, b) => a.at - b.at)
+}
+
+const whyText = (trace: Trace, { query, missed }: Wrong): string => {
+  const commit = missed === undefined ? undefined : trace.commits[missed]!
+  if (commit === undefined)
+    return "No earlier state of the data gives that answer: the cache mixed several, or a key leaves out something that the value depends on."
+  const { call } = commit
+  if (call === undefined) return `It misses a commit that node ${commit.node} made outside any command.`
+  const gap = query.began - call.ended
+  const end = call.exit === undefined ? "whose process had died" : "which had ended"
+  return `It misses the commit of ${callText(call)}, ${end} ${gap < 1 ? "just" : ms(gap)} before it began.`
+}
+
+/** What went wrong in a few sentences, and the timeline up to there. */
+export const explain = (scenario: Scenario, trace: Trace, wrong: Wrong): { finding: string; timeline: string } => {
+  const { query, answer, expected } = wrong
+  const [got, wanted] = [answerText(answer, "returned", "failed with"), answerText(expected, "returns", "fails with")]
+  const [first] = `${got}${wanted}`.includes("…") ? differences(answer.value, expected.value) : []
+  const detail = first
+    ? ` At ${first.path || "its root"} it has ${show(first.before, 200)} for ${show(first.after, 200)}.`
+    : ""
+  const feed = scenario.feedMs ? [`The feed takes up to ${scenario.feedMs} ms to reach a node.`] : []
+  return {
+    finding: `${callText(query)} ${got}, but with no cache it ${wanted}.${detail} ${whyText(trace, wrong)}`,
+    timeline: [...feed, ...lanes(linesOf(trace, wrong))].join("\n"),
+  }
+}

@@ -1,0 +1,85 @@
+import { Context, type Exit } from "effect"
+import type { CallStep } from "../../App.ts"
+import type { Fault } from "../../History.ts"
+
+/** One call of a command or a query. */
+export interface Call {
+  /** From 1, in the order in which the calls began. */
+  readonly number: number
+  readonly step: CallStep
+  readonly began: number
+  /** When it gave its exit, or its process died. */
+  ended: number
+  /** Missing if its process died. */
+  exit?: Exit.Exit<unknown, unknown>
+}
+
+/** The call that a fiber works for. A lookup works for none, unless it takes its services from a caller. */
+export const CurrentCall: Context.Reference<Call | undefined> = Context.Reference<Call | undefined>(
+  "@seawall/testkit/CurrentCall",
+  { defaultValue: () => undefined },
+)
+
+/** Something that happened on a node. */
+export interface Moment {
+  readonly node: string
+  readonly at: number
+}
+
+/** A change of the database, and all its data afterwards. */
+export interface Commit extends Moment {
+  readonly call: Call | undefined
+  readonly data: unknown
+}
+
+/** What answered a get. `"strategy"` is a `get` hook that did not ask further in. */
+export type Tier = "lookup" | "store" | "local" | "stale" | "filter" | "fallback" | "strategy"
+
+/** A get that ended with a value. */
+export interface Get extends Moment {
+  /** The call that made it. A get inside a lookup has none. */
+  readonly call: Call | undefined
+  readonly nested: boolean
+  readonly cache: string
+  readonly key: string
+  readonly tier: Tier
+}
+
+/** A run of a lookup, which ended `at`. */
+export interface Load extends Moment {
+  readonly began: number
+  readonly result: "loaded" | "failed" | "timedOut"
+}
+
+/** A change that a node sent to the store. */
+export interface Change extends Moment {
+  readonly name: "Invalidate" | "Intend" | "Put" | "Expire" | "clear"
+  readonly cache: string
+  readonly key: string | undefined
+}
+
+/** What was seen of one run. Each list is in the order of time. */
+export class Trace {
+  readonly initial: unknown
+  readonly calls: Array<Call> = []
+  readonly commits: Array<Commit> = []
+  readonly rollbacks: Array<Moment & { readonly call: Call | undefined }> = []
+  readonly gets: Array<Get> = []
+  readonly loads: Array<Load> = []
+  readonly changes: Array<Change> = []
+  /** A get ended in a `CacheError`, or a get or a database call was interrupted. An application may answer anything then. */
+  readonly upsets: Array<Moment> = []
+  /** When the store went back in time, and to when. */
+  readonly losses: Array<{ readonly at: number; readonly backTo: number }> = []
+  /** The faults that began before the last call had ended. */
+  faults: ReadonlyArray<Fault> = []
+
+  constructor(initial: unknown) {
+    this.initial = initial
+  }
+
+  /** The data after this many commits. */
+  dataAt(version: number): unknown {
+    return version === 0 ? this.initial : this.commits[version - 1]!.data
+  }
+}
