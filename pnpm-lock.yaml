@@ -66,6 +66,10 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
+    devDependencies:
+      '@seawall/testkit':
+        specifier: workspace:*
+        version: link:../packages/testkit
 
   packages/core:
     dependencies:

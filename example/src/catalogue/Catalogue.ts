@@ -23,6 +23,8 @@ export class Catalogue extends Context.Service<
     readonly insert: (input: ProductInput) => Effect.Effect<Product, CatalogueError>
     readonly update: (id: number, input: ProductInput) => Effect.Effect<Option.Option<Product>, CatalogueError>
     readonly remove: (id: number) => Effect.Effect<Option.Option<Product>, CatalogueError>
+    /** Runs the effect's queries in one transaction. */
+    readonly transaction: <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E | CatalogueError>
   }
 >()("@seawall/example/Catalogue") {}
 
@@ -112,6 +114,7 @@ const make = Effect.fnUntraced(function* (name: string, products: number) {
       Result: Product,
       execute: (id) => sql`DELETE FROM ${table} WHERE id = ${id} RETURNING ${columns}`,
     }),
+    transaction: sql.withTransaction,
   })
 })
 

@@ -1,6 +1,5 @@
 import { type CacheError, CacheWriter, type TransactionOptions } from "@seawall/core"
 import { Array, Context, Effect, Layer, type Option } from "effect"
-import { SqlClient } from "effect/sql"
 import { Catalogue, type CatalogueError } from "../catalogue/Catalogue.ts"
 import type { Product, ProductInput } from "../catalogue/Product.ts"
 import { Products } from "./Products.ts"
@@ -48,7 +47,6 @@ export class Shop extends Context.Service<
   static readonly layer = Layer.effect(
     Shop,
     Effect.gen(function* () {
-      const sql = yield* SqlClient.SqlClient
       const catalogue = yield* Catalogue
       const products = yield* Products
 
@@ -67,7 +65,7 @@ export class Shop extends Context.Service<
         // filter, and if that fails the INSERT is rolled back.
         create: (input) => {
           const insert = Effect.tap(catalogue.insert(input), (product) => products.invalidate(product.id))
-          return save((options) => CacheWriter.transaction(sql.withTransaction(insert), options))
+          return save((options) => CacheWriter.transaction(catalogue.transaction(insert), options))
         },
 
         update: (id, input) => save((options) => products.write(id, catalogue.update(id, input), options)),
