@@ -56,7 +56,10 @@ export const shrink = (scenario: Scenario, stillFails: (scenario: Scenario) => b
     if (passed.has(text) || !other.steps.some((step) => "keys" in step)) return false
     return stillFails(back(other)) || !passed.add(text)
   }
-  let least = back(simplify({ ...scenario, steps: scenario.steps.map(disguise) }, fails))
+  // Most scenarios fail without any of their settings, and trying that at once saves the shrinker many runs.
+  const steps = scenario.steps.map(disguise)
+  const plain = { nodes: scenario.nodes, steps }
+  let least = back(simplify(fails(plain) ? plain : { ...scenario, steps }, fails))
   for (const node of least.nodes.slice(1)) {
     const fewer = merged(least, node)
     if (stillFails(fewer)) least = fewer

@@ -1,3 +1,4 @@
+import { CacheError } from "@seawall/core"
 import { Cause, Exit } from "effect"
 import type { Report } from "../../App.ts"
 import type { Open } from "../sim/world.ts"
@@ -20,7 +21,7 @@ export class Tally {
     lookups: 0,
     faults: 0,
   }
-  /** The operations that ended in anything but a defect, and a defect of each that had one. */
+  /** The operations that ended in anything but a defect or a misfit of a Schema, and such an end of each that had one. */
   private readonly sound = new Set<string>()
   private readonly defects = new Map<string, unknown>()
   private queryError: unknown
@@ -42,7 +43,8 @@ export class Tally {
       if (exit === undefined || Exit.hasInterrupts(exit)) continue
       const operation = `${step.do} "${step.name}"`
       const error = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
-      if (Exit.hasDies(exit)) this.defects.set(operation, error)
+      const invalid = error instanceof CacheError && ["InvalidKey", "InvalidValue"].includes(error.reason._tag)
+      if (invalid || Exit.hasDies(exit)) this.defects.set(operation, error)
       else this.sound.add(operation)
       if (step.do === "query" && Exit.isSuccess(exit)) this.valued = true
       else if (step.do === "query") this.queryError = error
@@ -56,7 +58,7 @@ export class Tally {
       throw new Unfit(`in ${runs} ${runs === 1 ? "run" : "runs"} ${what}, which proves nothing. ${advice}`)
     }
     for (const [operation, defect] of this.defects) {
-      if (!this.sound.has(operation)) refuse(`the ${operation} always died`, `Its defect: ${show(defect, 500)}`)
+      if (!this.sound.has(operation)) refuse(`the ${operation} always broke`, `It ended with ${show(defect, 500)}`)
     }
     if (answered === 0 || !this.valued) {
       refuse(
