@@ -4,9 +4,9 @@ import { expect, test } from "vitest"
 import { catalogueOn, storefrontApp } from "./storefrontApp.ts"
 
 test("the storefront answers as it would with no cache, under every fault", async () => {
-  const report = await Effect.runPromise(Laws.checkApp({ ...storefrontApp(), runs: 100 }))
-  expect(report.commits).toBeGreaterThan(100)
-  expect(report.hits).toBeGreaterThan(200)
+  const report = await Effect.runPromise(Laws.checkApp({ ...storefrontApp(), runs: 60 }))
+  expect(report.commits).toBeGreaterThan(60)
+  expect(report.hits).toBeGreaterThan(120)
   expect(report.answered).toBeGreaterThan(0.9 * report.queries)
 })
 

@@ -91,7 +91,7 @@ describe("is refused:", () => {
     [
       "a query whose key never fits",
       { ...correct, queries: { ...correct.queries, odd: { run: ({ cache }) => cache.get(7) } } },
-      /"odd" always broke.*Schema/,
+      /"odd" always broke.*key is not valid/,
     ],
     ["a Promise in a lookup", withLookup(() => promise), /a lookup of the query .* a Promise or real I\/O/],
     ["a Promise in a query", asking(() => promise), /the query ask\(\) never ended.* a Promise or real I\/O/],

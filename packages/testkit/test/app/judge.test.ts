@@ -82,6 +82,20 @@ describe("an old answer", () => {
     expect((await violates(counters(), steps("forget"))).finding).toMatch(/^#4 /)
   })
 
+  test("is allowed until a writer has replayed what the store lost", async () => {
+    const steps = (name) => [
+      warm,
+      { at: 50, do: "feedLoss", node: "B", ms: 3_000 },
+      command(100, "A", name),
+      { at: 200, do: "pause", node: "A", ms: 3_000 },
+      { at: 300, do: "failover", ms: 250 },
+      query(1_000, "B", "x"),
+      query(9_000, "B", "x"),
+    ]
+    expect(await answers(undefined, steps("write"))).toEqual([0, 0, 1])
+    expect((await violates(counters(), steps("forget"))).finding).toMatch(/^#4 /)
+  })
+
   test("is allowed for good where a frozen writer outlasted its intent and then died", async () => {
     const steps = [
       command(0, "A", "write", { dbMs: 7_000 }),
@@ -112,6 +126,23 @@ test("a query's own error is an answer, and is judged with its fields", async ()
   expect((await passes(app, [warm, command(100, "A", "write"), query(200, "B", "x")])).answered).toBe(2)
   const { finding } = await violates(app, [warm, command(100, "A", "forget"), query(200, "B", "x")])
   expect(finding).toContain('failed with Odd {"x":0}, but with no cache it fails with Odd {"x":1}')
+})
+
+test("the error of a lookup that began before a write is wrong for a query that began after it", async () => {
+  const node = Effect.fnUntraced(function* (db) {
+    const lookup = () =>
+      Effect.filterOrFail(
+        db.read((data) => data.x),
+        (x) => x > 0,
+        () => "missing",
+      )
+    return { db, cache: yield* Pipeline.build(Pipeline.make({ name: "n", value: Schema.Int, ttl: "1 hour", lookup })) }
+  })
+  const steps = [query(0, "A", "x", { dbMs: 1_000 }), command(100, "A", "write"), query(500, "A", "x")]
+  const { finding } = await violates({ ...counters(), node }, steps)
+  expect(finding).toMatch(
+    /^#3 x\(\) failed with "missing", but with no cache it returns 1.* its error goes to all who wait/,
+  )
 })
 
 test("a memo of the application's own is a cache too", async () => {

@@ -35,7 +35,7 @@ const strategiesOf = (set: number, keys) =>
 
 /**
  * A correct application that uses all that the shop does not: nested gets, `getMany`, a `CacheWriter`, inserts and
- * deletes, a lookup that fails, commands that fail after their update, a timeout, and a query that also reads directly.
+ * deletes, a query that fails, commands that fail after their update, a timeout, and a query that also reads directly.
  */
 export const library = (set: number) => ({
   data: () => ({ books: new Map([1, 2].map((id) => [id, { copies: 1 }])) }),
@@ -51,17 +51,14 @@ export const library = (set: number) => ({
     })
     const books = yield* Pipeline.build(base.pipe(...strategiesOf(set, Stream.fromIterableEffect(ids))))
     const label = (id) =>
-      Effect.flatMap(
+      Effect.map(
         books.get(id),
-        Option.match({
-          onNone: () => new NoSuchBook({ id }),
-          onSome: ({ copies }) => Effect.succeed(`${copies} left`),
-        }),
+        Option.map(({ copies }) => `${copies} left`),
       )
     const labels = yield* Pipeline.make({
       name: "label",
       key: Schema.Int,
-      value: Schema.String,
+      value: Schema.Option(Schema.String),
       version: "1",
       ttl: "1 hour",
       lookup: label,
@@ -100,11 +97,14 @@ export const library = (set: number) => ({
   },
   queries: {
     book: { input: IDS, run: ({ books }, id) => books.get(id) },
-    label: { input: IDS, run: ({ labels }, id) => labels.get(id) },
+    label: {
+      input: IDS,
+      run: ({ labels }, id) => Effect.filterOrFail(labels.get(id), Option.isSome, () => new NoSuchBook({ id })),
+    },
     all: { run: ({ ids, books }) => Effect.flatMap(ids, books.getMany) },
     both: {
       input: IDS,
-      run: ({ books, labels }, id) => Effect.all([books.get(id), Effect.option(labels.get(id)), books.get(id)]),
+      run: ({ books, labels }, id) => Effect.all([books.get(id), labels.get(id), books.get(id)]),
     },
     hurried: { input: IDS, run: ({ books }, id) => Effect.timeoutOption(books.get(id), "50 millis") },
   },

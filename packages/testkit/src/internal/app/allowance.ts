@@ -77,25 +77,14 @@ const mayMiss = (trace: Trace, query: Call, gets: ReadonlyArray<Get>, commit: Co
   )
 }
 
-/** A load's failure goes to all who wait for it, however late they joined. So it is as old as that load. */
-const earliestRead = (trace: Trace, { step, began, ended }: Call): number =>
-  trace.loads.reduceRight(
-    (from, load) =>
-      load.node === step.node && load.result !== "loaded" && from <= load.at && load.at <= ended
-        ? Math.min(from, load.began)
-        : from,
-    began,
-  )
-
 /** The versions of the data that a query may have seen, each given as a number of commits. */
 export const allowedVersions = (trace: Trace, query: Call): { readonly oldest: number; readonly newest: number } => {
   // All the gets of its process count, since a resolver may make one on behalf of several queries.
   const gets = trace.gets.filter(({ node, at }) => node === query.step.node && query.began <= at && at <= query.ended)
-  const from = earliestRead(trace, query)
   const commits = trace.commits.filter(({ at }) => at <= query.ended)
   const first = commits.findIndex((commit) => {
     const settled = settledAt(trace, commit, query.ended)
-    return from <= settled || mayMiss(trace, query, gets, commit, settled)
+    return query.began <= settled || mayMiss(trace, query, gets, commit, settled)
   })
   return { oldest: first === -1 ? commits.length : first, newest: commits.length }
 }

@@ -117,9 +117,16 @@ const whyText = (trace: Trace, { query, missed }: Wrong): string => {
     return "No earlier state of the data gives that answer: the cache mixed several, or a key leaves out something that the value depends on."
   const { call } = commit
   if (call === undefined) return `It misses a commit that node ${commit.node} made outside any command.`
+  const joined = trace.loads.some(
+    ({ node, result, began, at }) =>
+      node === query.step.node && result === "failed" && began < commit.at && query.began < at && at < query.ended,
+  )
+  const advice = joined
+    ? " A lookup that began before that commit failed meanwhile, and its error goes to all who wait for it. Let a lookup give a missing row as Option.none()."
+    : ""
   const gap = query.began - call.ended
   const end = call.exit === undefined ? "whose process had died" : "which had ended"
-  return `It misses the commit of ${callText(call)}, ${end} ${gap < 1 ? "just" : ms(gap)} before it began.`
+  return `It misses the commit of ${callText(call)}, ${end} ${gap < 1 ? "just" : ms(gap)} before it began.${advice}`
 }
 
 /** What went wrong in a few sentences, and the timeline up to there. */

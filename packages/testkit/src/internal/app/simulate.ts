@@ -67,7 +67,10 @@ export const simulate = (subject: Subject, scenario: Scenario): Trace => {
     if ("name" in step) return nodeNamed(nodes, step.node).call(step)
     if ("atCommit" in step) return void armed.set(step.node, step)
     if (step.do === "flush") return keys.forEach((key) => strike(world, server, nodes, { do: "evictAll", key }))
-    if (step.do === "failover") trace.losses.push({ at: loop.stamp(), backTo: loop.now - step.ms })
+    // Whatever else lasts a while and names no node takes the store back in time.
+    if ("ms" in step && !("node" in step) && step.do !== "outage") {
+      trace.losses.push({ at: loop.stamp(), backTo: loop.now - step.ms })
+    }
     strike(world, server, nodes, step)
   }
 
