@@ -23,7 +23,7 @@ const data = () => ({
 })
 
 /** A shop of two tenants, with a cache of products and one of each category's ids. It makes at most one mistake. */
-const makeShop = Effect.fnUntraced(function* (db, mistake: Mistake | undefined, strategies) {
+const makeShop = Effect.fnUntraced(function* (db, mistake: Mistake | undefined) {
   const keyOf = (tenant, id) => (mistake === "noTenantInKey" ? { id } : { tenant, id })
   const products = yield* Pipeline.make({
     name: "product",
@@ -32,7 +32,7 @@ const makeShop = Effect.fnUntraced(function* (db, mistake: Mistake | undefined, 
     ttl: "1 hour",
     requireServicesAt: "lookup",
     lookup: ({ id }) => Tenant.use((tenant) => db.read((data) => Option.fromUndefinedOr(data[tenant].get(id)))),
-  }).pipe(strategies, Pipeline.build)
+  }).pipe(Pipeline.build)
   const lists = yield* Pipeline.make({
     name: "list",
     key: ListKey,
@@ -40,7 +40,7 @@ const makeShop = Effect.fnUntraced(function* (db, mistake: Mistake | undefined, 
     ttl: "1 hour",
     lookup: ({ tenant, category }) =>
       db.read((data) => [...data[tenant]].filter(([, row]) => row.category === category).map(([id]) => id)),
-  }).pipe(strategies, Pipeline.build)
+  }).pipe(Pipeline.build)
 
   const product = (tenant, id) => Effect.provideService(products.get(keyOf(tenant, id)), Tenant, tenant)
 
@@ -75,9 +75,9 @@ const makeShop = Effect.fnUntraced(function* (db, mistake: Mistake | undefined, 
 
 const places = TENANTS.flatMap((tenant) => CATEGORIES.map((category) => [tenant, category]))
 
-export const shop = (mistake?: Mistake, strategies = (pipeline) => pipeline) => ({
+export const shop = (mistake?: Mistake) => ({
   data,
-  node: (db) => makeShop(db, mistake, strategies),
+  node: (db) => makeShop(db, mistake),
   commands: {
     move: { input: places, run: (shop, [tenant, to]) => shop.move(tenant, to) },
     raise: { input: TENANTS, run: (shop, tenant) => shop.raise(tenant) },
