@@ -126,6 +126,29 @@ scenario("a failure goes to all who wait, and is not cached", function* () {
   expect(yield* cache.get("a")).toEqual(some("v1"))
 })
 
+for (const [change, announce] of Object.entries({
+  invalidate: (cache) => cache.invalidate("a"),
+  invalidateAll: (cache) => cache.invalidateAll,
+})) {
+  scenario(`a get that began after ${change} does not take the error of a lookup that began before it`, function* () {
+    const table = makeTable({}, 100)
+    const pipeline = table.pipeline({
+      lookup: (key) =>
+        Effect.filterOrFail(
+          table.lookup(key),
+          ({ _tag }) => _tag === "Some",
+          () => "missing",
+        ),
+    })
+    const [reader, writer] = [yield* node(pipeline), yield* node(pipeline)]
+    const early = yield* start(Effect.flip(reader.get("a")))
+    yield* Effect.andThen(table.update("a", "v1"), announce(writer))
+    const late = yield* start(reader.get("a"))
+    yield* Effect.andThen(after(100), after(100))
+    expect(yield* Fiber.joinAll([early, late])).toEqual(["missing", some("v1")])
+  })
+}
+
 scenario("every get ends, even behind a lookup that cannot be interrupted", function* () {
   const table = makeTable({ a: "v1" }, 2500)
   const lookup = (key) => Effect.uninterruptible(table.lookup(key))

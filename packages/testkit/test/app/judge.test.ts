@@ -138,8 +138,11 @@ test("the error of a lookup that began before a write is wrong for a query that 
       )
     return { db, cache: yield* Pipeline.build(Pipeline.make({ name: "n", value: Schema.Int, ttl: "1 hour", lookup })) }
   })
-  const steps = [query(0, "A", "x", { dbMs: 1_000 }), command(100, "A", "write"), query(500, "A", "x")]
-  const { finding } = await violates({ ...counters(), node }, steps)
+  const steps = [query(0, "B", "x", { dbMs: 1_000 }), command(100, "A", "write"), query(500, "B", "x")]
+  await passes({ ...counters(), node }, steps)
+  // Only a node that has not heard of the write hands that error on.
+  const deaf = { at: 50, do: "feedLoss", node: "B", ms: 5_000 }
+  const { finding } = await violates({ ...counters(), node }, steps.toSpliced(1, 0, deaf))
   expect(finding).toMatch(
     /^#3 x\(\) failed with "missing", but with no cache it returns 1.* its error goes to all who wait/,
   )

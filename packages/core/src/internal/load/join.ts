@@ -39,8 +39,15 @@ export const makeJoin = <K, A, E>(
     const afterClose = (kind: Kind) =>
       kind === "reload" ? nothingToDo : refuse(" was used after its scope had closed")
 
+    const overtake = ({ state }: Flight<K, A, E>) => {
+      if (state._tag === "Loading") state.load.overtaken = Math.min(state.load.overtaken, mark())
+    }
+
     yield* session.subscribe((event) => {
-      if (event._tag === "Changed" || event._tag === "Released") flights.items.get(event.key)?.wake.openUnsafe()
+      if (event._tag === "Cleared") return flights.items.forEach(overtake)
+      const flight = event._tag === "Changed" || event._tag === "Released" ? flights.items.get(event.key) : undefined
+      if (flight !== undefined && event._tag === "Changed") overtake(flight)
+      flight?.wake.openUnsafe()
     })
 
     // Flights are not interrupted but left without waiters, so that each releases its lease on the way out.

@@ -29,6 +29,8 @@ export class RunningLoad implements Load {
   stopped = false
   /** False once it has been given something that may be stale or degraded. */
   storable = true
+  /** The mark at which this process first heard that the key had changed since the load began. */
+  overtaken = Infinity
   tookMs = 0
   scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined

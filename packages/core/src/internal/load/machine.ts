@@ -183,7 +183,9 @@ export const makeMachine = <K, A, E>(
     if (flight.waiters.size === 0) {
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
-    return fail(flight, sparing(load, lookups.failure(exit.cause)))
+    // An error may be an answer, such as "no such row", and is as old as a value to whoever began after a change.
+    const failureFor = sparing(load, lookups.failure(exit.cause))
+    return fail(flight, (waiter) => (waiter.began < load.overtaken ? failureFor(waiter) : undefined))
   }
 
   /** Offers a loaded value to each waiter. Its key had not changed by the mark `unchanged`. */
