@@ -145,8 +145,10 @@ describe("Cluster", () => {
 
     yield* Effect.forEach(cluster.shards[2], ({ freeze }) => freeze)
     yield* cache.getMany(keys)
-    // Past the node timeout, when the Cluster itself has marked the shard as failed.
-    yield* Effect.sleep(2_500)
+    const witness = yield* cluster.primary(0)
+    yield* until("the Cluster to mark the shard as failed", async () =>
+      /cluster_slots_fail:[1-9]/.test(await witness.admin.call("CLUSTER", "INFO")),
+    )
     source.loads = 0
     yield* cache.getMany(keys)
     expect(source.loads).toBe(keys.length - alive.length)

@@ -1,4 +1,4 @@
-import { withDistributedMutex, withLocalTier } from "@seawall/core"
+import { Store, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startProxy, startRedis, until, untilReplicating } from "@seawall/servers"
 import { Effect } from "effect"
@@ -18,6 +18,17 @@ import {
 } from "./support.ts"
 
 const OUTAGE = [expect.stringMatching(/^Warn: Redis is unavailable: /), expect.stringMatching(/^Info: Redis is back/)]
+
+/** The length of an outage in which several attempts to reconnect fail. None of them may be logged. */
+const LONG_OUTAGE_MS = 1_300
+/** The length of a proxy's delay, which is well past the default timeout. */
+const LATE_MS = 700
+
+/** Waits until no heartbeat from before now can vouch for a local copy. */
+const untilFeedLagHasPassed = Effect.suspend(() => {
+  const lapsesAt = Date.now() + Store.MAX_FEED_LAG_MS
+  return until("the feed's longest lag to pass", () => Date.now() >= lapsesAt)
+})
 
 // Each fault keeps Redis's data, so that only Seawall can be the reason why an old value is gone.
 const faults = {
@@ -42,8 +53,7 @@ describe.each(Object.keys(faults))("with Redis %s", (kind) => {
     yield* begin
     const first = yield* millisOf(Effect.forEach(keysOf(20), cache.get, { concurrency: "unbounded" }))
     const later = yield* Effect.forEach(keysOf(501), (key) => millisOf(cache.get(key)))
-    // Several attempts to reconnect fail meanwhile, and none of them may be logged.
-    yield* Effect.sleep(1_300)
+    yield* Effect.sleep(LONG_OUTAGE_MS)
     yield* end
     const resumed = yield* millisOf(untilCaching(cache))
 
@@ -84,7 +94,7 @@ describe.each(Object.keys(faults))("with Redis %s", (kind) => {
 
     yield* begin
     yield* until("the outage to be noticed", () => logs.length > 0, 2_000)
-    yield* Effect.sleep(2_100)
+    yield* untilFeedLagHasPassed
 
     expect(yield* cache.get("k")).toBe("v1")
     expect(yield* cache.stats).toMatchObject({ loads: 1, localHits: 1 })
@@ -106,11 +116,14 @@ scenario("an answer that comes after the timeout is dropped, and is not taken fo
   const store = yield* openNamespace(RedisStore.layer({ url: proxy.url }))
   yield* store.apply([put("a", "of a"), put("b", "of b")])
 
-  yield* proxy.delay(700)
+  yield* proxy.delay(LATE_MS)
   expect((yield* Effect.flip(store.read(["a"]))).message).toMatch(/was silent for 250 ms/)
   yield* proxy.heal
   yield* until("the reconnect", () => store.link().reachable)
-  yield* Effect.sleep(700)
+  yield* eventually(
+    "the late answer",
+    Effect.map(proxy.delayed, (count) => count === 0),
+  )
 
   expect(yield* store.read(["b"])).toEqual([expect.stringContaining("of b")])
   expect(store.count("Disconnected")).toBe(1)
@@ -192,7 +205,7 @@ scenario("a node whose feed falls silent has the new value within 2 s, and subsc
 
   yield* proxy.blackHole("subscribers")
   yield* a.write("k", source.set("k", "v2"))
-  yield* Effect.sleep(2_000)
+  yield* untilFeedLagHasPassed
   expect(yield* b.get("k")).toBe("v2")
 
   yield* proxy.heal

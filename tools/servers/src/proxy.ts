@@ -23,6 +23,8 @@ export interface Proxy extends Address {
   readonly heal: Effect.Effect<void>
   /** Sends new connections to another server, as a managed endpoint does after a failover. */
   readonly retarget: (target: Pick<Address, "port">) => Effect.Effect<void>
+  /** How many replies `delay` still holds back. */
+  readonly delayed: Effect.Effect<number>
   /** How many connections clients hold open. */
   readonly connections: Effect.Effect<number>
 }
@@ -40,6 +42,7 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
   Effect.fnUntraced(function* (target: Pick<Address, "port">) {
     const pairs = new Set<Pair>()
     let delayMs = 0
+    let delayed = 0
     let hole: Connections | undefined
     const among = (pair: Pair, which: Connections | undefined) =>
       which === "all" || (which === "subscribers" && pair.subscriber)
@@ -52,6 +55,9 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
       const inOrder = (deliver: () => void) => {
         const due = delayMs > 0 ? new Promise((resolve) => setTimeout(resolve, delayMs).unref()) : undefined
         replies = Promise.all([replies, due]).then(() => pair.dead || deliver())
+        if (due === undefined) return
+        delayed++
+        void replies.then(() => delayed--)
       }
       client.on("data", (chunk) => {
         pair.subscriber ||= SUBSCRIBE.test(chunk.toString("latin1", 0, 512))
@@ -98,6 +104,7 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
         delayMs = 0
       }),
       retarget: (next) => Effect.sync(() => void (target = next)),
+      delayed: Effect.sync(() => delayed),
       connections: Effect.sync(() => pairs.size),
     }
   })
