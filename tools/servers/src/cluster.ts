@@ -1,6 +1,6 @@
 import { Effect, type Scope } from "effect"
 import { freePort } from "./ports.ts"
-import { type Address, type RedisOptions, type RedisServer, startRedis, untilReplicating } from "./redis.ts"
+import { type Address, crash, type RedisOptions, type RedisServer, startRedis, untilReplicating } from "./redis.ts"
 import { until } from "./until.ts"
 
 /** A Cluster of three shards, numbered 0 to 2, each with a replica. It keeps serving when a shard is down. */
@@ -17,8 +17,13 @@ export interface RedisCluster {
   /**
    * Promotes a shard's replica and returns it. "manual", the default, is `CLUSTER FAILOVER`. With "crash" the primary
    * is killed, and restarted after the promotion.
+   * `unreplicated` runs just before the kill, and the replica gets nothing of it.
    */
-  readonly failover: (shard: number, how?: "manual" | "crash") => Effect.Effect<RedisServer>
+  readonly failover: (
+    shard: number,
+    how?: "manual" | "crash",
+    unreplicated?: Effect.Effect<unknown>,
+  ) => Effect.Effect<RedisServer>
   /** Moves slots to a shard a few keys at a time, as `redis-cli --cluster reshard` does, while clients go on. */
   readonly migrate: (slots: Iterable<number>, toShard: number) => Effect.Effect<void>
 }
@@ -92,11 +97,15 @@ export const startCluster: (options?: RedisOptions) => Effect.Effect<RedisCluste
         return first !== second && shards[shard]![first ? 0 : 1]
       })
 
-    const failover = Effect.fnUntraced(function* (shard: number, how: "manual" | "crash" = "manual") {
+    const failover = Effect.fnUntraced(function* (
+      shard: number,
+      how: "manual" | "crash" = "manual",
+      unreplicated?: Effect.Effect<unknown>,
+    ) {
       const old = yield* primary(shard)
       const heir = shards[shard]!.find((server) => server !== old)!
       yield* untilReplicating(heir, old)
-      if (how === "crash") yield* old.kill
+      if (how === "crash") yield* crash(old, unreplicated)
       else yield* until("a failover to start", () => cluster(heir, "FAILOVER"))
       yield* until("the replica's promotion", () => isPrimary(heir), 60_000)
       if (how === "crash") yield* old.restart

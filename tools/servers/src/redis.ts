@@ -83,3 +83,14 @@ export const untilReplicating = (replica: RedisServer, primary: RedisServer): Ef
       return linked && (await offset(replica)) >= written
     }),
   )
+
+/** Kills a primary, after running `unreplicated`, of which its replica gets nothing. */
+export const crash = (primary: RedisServer, unreplicated: Effect.Effect<unknown> | undefined): Effect.Effect<void> =>
+  Effect.gen(function* () {
+    if (unreplicated !== undefined) {
+      yield* Effect.promise(() => primary.admin.call("ACL", "SETUSER", "default", "-psync", "-sync"))
+      yield* Effect.promise(() => primary.admin.call("CLIENT", "KILL", "TYPE", "replica"))
+      yield* unreplicated
+    }
+    yield* primary.kill
+  })

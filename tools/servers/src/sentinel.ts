@@ -1,5 +1,5 @@
 import { Effect, type Scope } from "effect"
-import { type Address, type RedisOptions, type RedisServer, startRedis, untilReplicating } from "./redis.ts"
+import { type Address, crash, type RedisOptions, type RedisServer, startRedis, untilReplicating } from "./redis.ts"
 import { until } from "./until.ts"
 
 /** A primary, its replica and three Sentinels. */
@@ -15,8 +15,9 @@ export interface SentinelGroup {
   /**
    * Promotes the replica, and returns it once every Sentinel agrees. With "manual", the default, the old primary runs
    * on and takes itself for a primary for some seconds. With "crash" it is killed, and restarted after the promotion.
+   * `unreplicated` runs just before the kill, and the replica gets nothing of it.
    */
-  readonly failover: (how?: "manual" | "crash") => Effect.Effect<RedisServer>
+  readonly failover: (how?: "manual" | "crash", unreplicated?: Effect.Effect<unknown>) => Effect.Effect<RedisServer>
 }
 
 const NAME = "seawall"
@@ -48,7 +49,10 @@ export const startSentinel: (options?: RedisOptions) => Effect.Effect<SentinelGr
     }
     const primary = until("the Sentinels to agree on a primary", agreed)
 
-    const failover = Effect.fnUntraced(function* (how: "manual" | "crash" = "manual") {
+    const failover = Effect.fnUntraced(function* (
+      how: "manual" | "crash" = "manual",
+      unreplicated?: Effect.Effect<unknown>,
+    ) {
       const old = yield* primary
       const heir = old === first ? second : first
       yield* untilReplicating(heir, old)
@@ -57,7 +61,7 @@ export const startSentinel: (options?: RedisOptions) => Effect.Effect<SentinelGr
       yield* until("every Sentinel to see the replica follow", async () =>
         (await ask("REPLICAS")).every((view) => follows.test(String(view))),
       )
-      if (how === "crash") yield* old.kill
+      if (how === "crash") yield* crash(old, unreplicated)
       else yield* until("a failover to start", () => sentinelServers[0]!.admin.call("SENTINEL", "FAILOVER", NAME))
       yield* until("the replica's promotion", async () => (await agreed()) === heir, 60_000)
       if (how === "crash") yield* old.restart
