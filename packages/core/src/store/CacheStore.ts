@@ -8,7 +8,13 @@ import type { Bitmap, Fingerprint, Geometry } from "./Bloom.ts"
 import type { Announcement, Operation, Reply } from "./Protocol.ts"
 
 /** The store did not answer. The call may still have taken effect, or take it later. Holds no value and no password. */
-export class StoreError extends Data.TaggedError("StoreError")<{ readonly message: string }> {}
+export class StoreError extends Data.TaggedError("StoreError")<{
+  readonly message: string
+  /** True if the store may be back in a moment, and the call is safe to make again. A change then waits up to a second. */
+  readonly transient?: boolean | undefined
+  /** What is left of a `clear` that failed half-way. It is a new Effect only if the clearing got further. */
+  readonly resume?: Effect.Effect<void, StoreError> | undefined
+}> {}
 
 /** The longest that a change may take to reach a node whose feed is trusted, in milliseconds. */
 export const MAX_FEED_LAG_MS = 2_000
@@ -24,11 +30,18 @@ export type FeedEvent =
    * The state of this node's link to the store. Copies kept in the process are trusted until `trustedUntil`, by the
    * node's `Clock`: at most `MAX_FEED_LAG_MS` after a moment whose earlier changes have all been delivered. Before the
    * first `Link`, the store counts as reachable and its feed as untrusted.
+   *
+   * With `cutOffUntil`, a store that is out of reach counts as such only until then, unless a later `Link` says so again.
    */
-  | { readonly _tag: "Link"; readonly reachable: boolean; readonly trustedUntil: number }
+  | {
+      readonly _tag: "Link"
+      readonly reachable: boolean
+      readonly trustedUntil: number
+      readonly cutOffUntil?: number | undefined
+    }
   /**
-   * A connection was lost or its server replaced, so acknowledged changes may have been undone. Sent once for each
-   * loss, before any call is answered by the replacement.
+   * A connection was lost or its server replaced. Sent once for each loss, before any call is answered by the
+   * replacement. Unless the namespace `recovers`, the node then makes its changes of the last 30 seconds again.
    */
   | { readonly _tag: "Disconnected" }
 
@@ -76,8 +89,8 @@ export interface Filter {
  * One cache's part of a store. Names and keys are any strings, and distinct ones never share a record.
  *
  * Every call ends in bounded time, and once one has timed out the next ones fail at once until the store is back.
- * Nothing is sent twice. A batch answers in order; it fails as a whole, or item by item when only some of its keys are
- * out of reach.
+ * Nothing is sent twice, and a `Put` that has failed stores nothing afterwards. A batch answers in order; it fails as a
+ * whole, or item by item when only some of its keys are out of reach.
  */
 export interface Namespace {
   /** The text of each key's entry, or `undefined`. */
@@ -97,6 +110,8 @@ export interface Namespace {
   readonly filter?: Filter | undefined
   /** True when calls answer without waiting, so that a read gains nothing from waiting for others to join it. */
   readonly immediate?: boolean | undefined
+  /** True when the store never loses a change, or notices a loss and repairs it before it answers again. */
+  readonly recovers?: boolean | undefined
 }
 
 /** What a store implements. */

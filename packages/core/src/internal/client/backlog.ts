@@ -1,11 +1,10 @@
-import { Effect, Latch, type Scope } from "effect"
-import * as BoundedMap from "../../BoundedMap.ts"
+import { Effect, Latch, Metric, type Scope } from "effect"
+import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
+import type { Unfinished } from "./patience.ts"
 
 /** Past this many keys, the backlog and the record of recent changes each stand for the whole cache. */
-const MAX_KEYS = 100_000
-/** How far back a failover may undo what the store acknowledged. */
-const RECENT_MS = 30_000
+export const MAX_KEYS = 100_000
 const REPLAY_CHUNK = 1_000
 const FIRST_RETRY_MS = 50
 const LAST_RETRY_MS = 1_000
@@ -14,12 +13,12 @@ const LAST_RETRY_MS = 1_000
 export interface Backlog {
   readonly owes: (id: string) => boolean
   readonly isEmpty: () => boolean
-  /** Records a failed change of one key, or of all. */
-  readonly owe: (id: string | typeof ALL) => void
-  /** Records an acknowledged change, in case a failover undoes it. */
-  readonly acknowledged: (id: string | typeof ALL) => void
-  /** Owes again all that was acknowledged lately. */
-  readonly doubtRecent: () => void
+  /** Records a failed change of one key. */
+  readonly owe: (id: string) => void
+  /** Records a clearing that failed, and what is left of it. */
+  readonly oweClear: (rest: Clear) => void
+  /** Owes a clearing that nobody asked for, and says why. */
+  readonly clearUnasked: (why: string) => void
   /** Makes one key's invalidation now. False when it is still owed. */
   readonly settle: (id: string) => Effect.Effect<boolean>
   /** Cuts the wait before the next replay short. */
@@ -28,10 +27,14 @@ export interface Backlog {
 
 export const ALL: unique symbol = Symbol()
 
-/** How the backlog reaches the store. Each reports whether it succeeded. */
+type Clear = Effect.Effect<void, StoreError>
+
+/** How the backlog reaches the store. With `patient`, a call waits a moment for a store that is down. */
 export interface Replay {
-  readonly invalidate: (ids: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<boolean>>
-  readonly clear: Effect.Effect<boolean>
+  /** Gives whether each key was invalidated. */
+  readonly invalidate: (ids: ReadonlyArray<string>, patient: boolean) => Effect.Effect<ReadonlyArray<boolean>>
+  /** Clears the cache, or goes on with an earlier clearing. */
+  readonly clear: (rest: Clear | undefined, patient: boolean) => Effect.Effect<Unfinished | undefined>
 }
 
 export const makeBacklog = (
@@ -42,18 +45,16 @@ export const makeBacklog = (
   Effect.gen(function* () {
     // Each debt has a serial number, so a replay pays only those that were there when it was sent.
     const owed = new Map<string, number>()
-    let allOwed: number | undefined
+    let allOwed: { rest: Clear | undefined } | undefined
     let serial = 0
-    const recent = yield* BoundedMap.make(Infinity)
-    let allRecentUntil = -Infinity
     const retry = Latch.makeUnsafe()
     let replaying = false
 
     const isEmpty = () => owed.size === 0 && allOwed === undefined
 
-    const replayKeys = Effect.fnUntraced(function* (ids: ReadonlyArray<string>) {
+    const replayKeys = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, patient: boolean) {
       const sent = serial
-      const results = yield* replay.invalidate(ids)
+      const results = yield* replay.invalidate(ids, patient)
       ids.forEach((id, index) => {
         const debt = owed.get(id)
         if (debt === undefined || debt > sent) return
@@ -65,17 +66,18 @@ export const makeBacklog = (
     })
 
     /** Replays until nothing is owed or nothing gets through. */
-    const replayAll = Effect.gen(function* () {
+    const replayAll = Effect.fnUntraced(function* (patient: boolean) {
       while (!isEmpty()) {
         const debt = allOwed
         if (debt !== undefined) {
-          if (!(yield* replay.clear)) return
+          const unfinished = yield* replay.clear(debt.rest, patient)
+          if (unfinished !== undefined) return void (debt.rest = unfinished.rest)
           if (allOwed === debt) allOwed = undefined
           continue
         }
         const ids: Array<string> = []
         for (const id of owed.keys()) if (ids.push(id) === REPLAY_CHUNK) break
-        if (!(yield* replayKeys(ids))) return
+        if (!(yield* replayKeys(ids, patient))) return
       }
     })
 
@@ -83,26 +85,32 @@ export const makeBacklog = (
       for (let delay = FIRST_RETRY_MS; !isEmpty(); delay = Math.min(delay * 2, LAST_RETRY_MS)) {
         yield* Effect.timeoutOption(retry.await, delay)
         retry.closeUnsafe()
-        yield* replayAll
+        yield* replayAll(false)
       }
       replaying = false
     })
 
-    const owe: Backlog["owe"] = (id) => {
-      if (id === ALL || owed.size >= MAX_KEYS) {
-        allOwed = ++serial
-        owed.clear()
-      } else {
-        owed.set(id, ++serial)
-      }
+    const startReplaying = () => {
       if (replaying) return
       replaying = true
       runtime.fork(replayer)
     }
 
+    const clearUnasked = (why: string) => {
+      if (allOwed === undefined) {
+        const description = "Clearings of a whole cache that nobody asked for"
+        const clears = Metric.counter("seawall_forced_clears_total", { description, attributes: { cache } })
+        clears.updateUnsafe(1, runtime.context)
+        runtime.fork(Effect.logWarning(`Cache "${cache}" will be cleared, because ${why}.`))
+      }
+      allOwed = { rest: undefined }
+      owed.clear()
+      startReplaying()
+    }
+
     yield* Effect.addFinalizer(() =>
       Effect.gen(function* () {
-        yield* replayAll
+        yield* replayAll(true)
         if (isEmpty()) return
         const what = allOwed === undefined ? `${owed.size} keys` : "all keys"
         yield* Effect.logWarning(
@@ -114,21 +122,20 @@ export const makeBacklog = (
     return {
       owes: (id) => allOwed !== undefined || (owed.size > 0 && owed.has(id)),
       isEmpty,
-      owe,
-      acknowledged: (id) => {
-        const until = runtime.now() + RECENT_MS
-        if (id !== ALL && recent.items.size < MAX_KEYS) return recent.set(id, { until, visited: false })
-        allRecentUntil = until
-        recent.clear()
+      clearUnasked,
+      owe: (id) => {
+        if (owed.size >= MAX_KEYS) return clearUnasked(`its store has missed over ${MAX_KEYS} invalidations`)
+        owed.set(id, ++serial)
+        startReplaying()
       },
-      doubtRecent: () => {
-        const now = runtime.now()
-        if (allRecentUntil > now) owe(ALL)
-        else for (const [id, { until }] of recent.items) if (until > now) owe(id)
+      oweClear: (rest) => {
+        // A clearing covers only what came before its start, so neither of two can stand for the other.
+        allOwed = { rest: allOwed === undefined ? rest : undefined }
+        startReplaying()
       },
       settle: (id) =>
         Effect.suspend(() =>
-          allOwed !== undefined ? Effect.succeed(false) : Effect.map(replayKeys([id]), () => !owed.has(id)),
+          allOwed !== undefined ? Effect.succeed(false) : Effect.map(replayKeys([id], false), () => !owed.has(id)),
         ),
       retry: () => void retry.openUnsafe(),
     }

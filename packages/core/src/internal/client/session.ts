@@ -1,13 +1,16 @@
-import { Effect, Exit, type Scope } from "effect"
+import { Clock, Effect, Exit, type Scope } from "effect"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
 import { type FeedEvent, type Namespace, type Service, StoreError } from "../../store/CacheStore.ts"
-import type { Claim, ClaimReply, Expire, Intend, Invalidate, Put, Reply } from "../../store/Protocol.ts"
+import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
+import { type Change, makeChangeSender } from "./changes.ts"
 import { isStoreError, type Lanes, makeLanes } from "./lanes.ts"
+import { Link } from "./link.ts"
+import { attemptClear, clearPatiently } from "./patience.ts"
+import { makeRecent, type Recent } from "./recent.ts"
 
-/** An operation that changes a key's value. */
-export type Change = Invalidate | Intend | Put | Expire
+export type { Change } from "./changes.ts"
 
 /**
  * This process's dealings with one cache's namespace. Caches and writers of the same name share it, so each sees the
@@ -38,12 +41,10 @@ const owing = () => new StoreError({ message: "earlier invalidations have not re
 export const makeSession: (store: Service, cache: string) => Effect.Effect<Session, never, Scope.Scope> =
   Effect.fnUntraced(function* (store: Service, cache: string) {
     const listeners = new Set<(event: FeedEvent) => void>()
-    const link = { reachable: true, trustedUntil: 0 }
+    const clock = yield* Clock.Clock
+    const link = new Link(() => clock.currentTimeMillisUnsafe())
     const emit = (event: FeedEvent) => {
-      if (event._tag === "Link") {
-        link.reachable = event.reachable
-        link.trustedUntil = event.trustedUntil
-      }
+      if (event._tag === "Link") link.update(event)
       for (const listener of listeners) listener(event)
     }
 
@@ -51,41 +52,30 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const runtime = yield* makeRuntime
     const lanes = makeLanes(runtime, namespace)
 
-    // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
-    const send = (changes: ReadonlyArray<Change>) =>
-      Effect.callback<ReadonlyArray<StoreError | undefined>>((resume) => {
-        const errors: Array<StoreError | undefined> = changes.map(() => undefined)
-        let remaining = changes.length
-        if (remaining === 0) resume(Effect.succeed(errors))
-        changes.forEach((change, index) =>
-          lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) =>
-            lanes.changes(
-              () => change,
-              (reply) => {
-                errors[index] = isStoreError(reply) ? reply : filterError
-                if (!isStoreError(reply)) backlog.acknowledged(change.key)
-                if (--remaining === 0) resume(Effect.succeed(errors))
-              },
-            ),
-          ),
-        )
-      })
+    const sender = makeChangeSender(runtime, lanes, (id) => recent?.acknowledged(id))
 
-    const clear = Effect.match(namespace.clear, {
-      onFailure: (error) => error,
-      onSuccess: () => void backlog.acknowledged(ALL),
-    })
+    const clear = (rest: Namespace["clear"] | undefined, patient: boolean) =>
+      Effect.map(
+        patient ? clearPatiently(runtime, rest ?? namespace.clear) : attemptClear(rest ?? namespace.clear),
+        (unfinished) => {
+          if (unfinished === undefined) recent?.acknowledged(ALL)
+          return unfinished
+        },
+      )
 
     const backlog = yield* makeBacklog(cache, runtime, {
-      invalidate: (ids) =>
-        Effect.map(send(ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined }))), (errors) =>
+      clear,
+      invalidate: (ids, patient) => {
+        const changes = ids.map((key): Change => ({ _tag: "Invalidate", key, intent: undefined }))
+        return Effect.map(patient ? sender.patiently(changes) : sender.once(changes), (errors) =>
           errors.map((error) => error === undefined),
-        ),
-      clear: Effect.map(clear, (error) => error === undefined),
+        )
+      },
     })
+    const recent: Recent | undefined = namespace.recovers === true ? undefined : yield* makeRecent(runtime, backlog)
 
     listeners.add((event) => {
-      if (event._tag === "Disconnected") backlog.doubtRecent()
+      if (event._tag === "Disconnected") recent?.doubt()
       else if (event._tag === "Link" && event.reachable) backlog.retry()
     })
 
@@ -116,17 +106,17 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
-        Effect.map(send(changes), (errors) => {
+        Effect.map(sender.patiently(changes), (errors) => {
           changes.forEach(({ key }, index) => {
             if (replay && errors[index] !== undefined) backlog.owe(key)
             emit({ _tag: "Changed", key })
           })
           return errors.find(isStoreError)
         }),
-      clear: Effect.map(clear, (error) => {
-        if (error !== undefined) backlog.owe(ALL)
+      clear: Effect.map(clear(undefined, true), (unfinished) => {
+        if (unfinished !== undefined) backlog.oweClear(unfinished.rest)
         emit({ _tag: "Cleared" })
-        return error
+        return unfinished?.error
       }),
       filter: filter && {
         beginFill: (request) => filter.beginFill(request),

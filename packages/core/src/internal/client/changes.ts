@@ -1,0 +1,69 @@
+import { Effect } from "effect"
+import type { StoreError } from "../../store/CacheStore.ts"
+import type { Expire, Intend, Invalidate, Put } from "../../store/Protocol.ts"
+import type { Runtime } from "../runtime/runtime.ts"
+import { isStoreError, type Lanes } from "./lanes.ts"
+import { Patience } from "./patience.ts"
+
+/** An operation that changes a key's value. */
+export type Change = Invalidate | Intend | Put | Expire
+
+type Errors = Array<StoreError | undefined>
+
+/** Adds each key to the filter and changes it, and gives each one's failure. */
+export interface ChangeSender {
+  readonly once: (changes: ReadonlyArray<Change>) => Effect.Effect<Errors>
+  /** Tries again for a while where the store says that this is safe and may help. */
+  readonly patiently: (changes: ReadonlyArray<Change>) => Effect.Effect<Errors>
+}
+
+export const makeChangeSender = (runtime: Runtime, lanes: Lanes, onAccepted: (id: string) => void): ChangeSender => {
+  // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
+  const send = (changes: ReadonlyArray<Change>, last: boolean) =>
+    Effect.callback<Errors>((resume) => {
+      const errors: Errors = changes.map(() => undefined)
+      let remaining = changes.length
+      if (remaining === 0) resume(Effect.succeed(errors))
+      const end = (index: number, error: StoreError | undefined) => {
+        errors[index] = error
+        if (--remaining === 0) resume(Effect.succeed(errors))
+      }
+      changes.forEach((change, index) =>
+        lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) => {
+          // Both steps are repeated together, and a `Put` must not run twice.
+          if (filterError?.transient === true && !last) return end(index, filterError)
+          lanes.changes(
+            () => change,
+            (reply) => {
+              if (!isStoreError(reply)) onAccepted(change.key)
+              end(index, isStoreError(reply) ? reply : filterError)
+            },
+          )
+        }),
+      )
+    })
+
+  const isTransient = (error: StoreError | undefined) => error?.transient === true
+
+  const persist = Effect.fnUntraced(function* (changes: ReadonlyArray<Change>, errors: Errors) {
+    const patience = new Patience(runtime)
+    for (let last = false; !last && errors.some(isTransient); ) {
+      last = yield* patience.pause
+      const left = errors.flatMap((error, index) => (isTransient(error) ? [index] : []))
+      const again = yield* send(
+        left.map((index) => changes[index]!),
+        last,
+      )
+      left.forEach((index, position) => (errors[index] = again[position]))
+    }
+    return errors
+  })
+
+  return {
+    once: (changes) => send(changes, true),
+    patiently: (changes) =>
+      Effect.flatMap(send(changes, false), (errors) =>
+        errors.some(isTransient) ? persist(changes, errors) : Effect.succeed(errors),
+      ),
+  }
+}
