@@ -5,17 +5,19 @@
  */
 
 import type { ConnectionOptions as TlsOptions } from "node:tls"
-import { CacheStore, Options as Check } from "@seawall/core"
-import { Config, type Duration, Effect, Layer, Redacted } from "effect"
-import type { Cluster, Redis, RedisOptions } from "ioredis"
-import { type Access, toClientOptions } from "./internal/client/connection.ts"
-import { describeClient } from "./internal/client/fromIoredis.ts"
+import { CacheStore, Options as Check, StoreError } from "@seawall/core"
+import { Config, type Context, type Duration, Effect, Exit, Layer, Redacted } from "effect"
+import type { RedisOptions } from "ioredis"
+import { type Access, toClientOptions } from "./internal/client/access.ts"
+import { type Client, describeClient } from "./internal/client/fromIoredis.ts"
 import * as Topology from "./internal/client/topology.ts"
 import * as Url from "./internal/client/url.ts"
-import { makeStore } from "./internal/store/build.ts"
+import { type Describe, makeStore } from "./internal/store/build.ts"
 import type { RedisSetupError } from "./RedisSetupError.ts"
 
 export { RedisSetupError } from "./RedisSetupError.ts"
+
+export type { Client } from "./internal/client/fromIoredis.ts"
 
 /** The options of every layer. */
 export interface CommonOptions {
@@ -25,11 +27,14 @@ export interface CommonOptions {
   readonly timeout?: Duration.Input | undefined
 }
 
+type Secret = string | Redacted.Redacted<string>
+
 /** How to be let in to a server. */
 export interface Credentials {
   /** An ACL user. */
   readonly username?: string | undefined
-  readonly password?: string | Redacted.Redacted<string> | undefined
+  /** An Effect is run for each connection, which suits a token that expires. */
+  readonly password?: Secret | Effect.Effect<Secret, unknown> | undefined
   /** `true`, or Node's TLS options, such as `{ ca }`. */
   readonly tls?: boolean | TlsOptions | undefined
 }
@@ -67,15 +72,29 @@ export type ConfigOptions = { readonly [K in keyof Options]?: Options[K] | Confi
 const reveal = (secret: string | Redacted.Redacted<string>): string =>
   Redacted.isRedacted(secret) ? Redacted.value(secret) : secret
 
-const toAccess = (given: Credentials & { readonly db?: number | undefined }, base: Access = {}): Access => ({
+// The Effect's own error is left out, since it may hold the secret that it was fetching.
+const fetching =
+  (password: Effect.Effect<Secret, unknown>, context: Context.Context<never>) => async (signal: AbortSignal) => {
+    const exit = await Effect.runPromiseExitWith(context)(password, { signal })
+    if (Exit.isFailure(exit)) throw new StoreError({ message: "the Effect that gives the password has failed" })
+    return { password: reveal(exit.value) }
+  }
+
+const toAccess = (
+  { password, ...given }: Credentials & { readonly db?: number | undefined },
+  context: Context.Context<never>,
+  base: Access = {},
+): Access => ({
   ...base,
   username: given.username ?? base.username,
-  password: given.password === undefined ? base.password : reveal(given.password),
+  ...(Effect.isEffect(password)
+    ? { login: fetching(password, context) }
+    : { password: password === undefined ? base.password : reveal(password) }),
   tls: given.tls === undefined ? base.tls : given.tls === true ? {} : given.tls || undefined,
   db: given.db === undefined ? base.db : Check.integer("RedisStore: db", given.db, 0),
 })
 
-const make = (options: CommonOptions, describe: () => Topology.Topology): Layer.Layer<CacheStore, RedisSetupError> => {
+const make = (options: CommonOptions, describe: Describe): Layer.Layer<CacheStore, RedisSetupError> => {
   const { prefix = "seawall" } = options
   if (typeof prefix !== "string") Check.refuse("RedisStore: prefix", "a text", prefix)
   const timeoutMs = Check.positiveDuration("RedisStore: timeout", options.timeout ?? 250)
@@ -84,9 +103,9 @@ const make = (options: CommonOptions, describe: () => Topology.Topology): Layer.
 
 /** One server, or a managed endpoint that stands for one. */
 export const layer = (options: Options): Layer.Layer<CacheStore, RedisSetupError> =>
-  make(options, () => {
+  make(options, (context) => {
     const { address, access } = Url.parseUrl(reveal(options.url))
-    return Topology.single(address, toAccess(options, access))
+    return Topology.single(address, toAccess(options, context, access))
   })
 
 /** `layer`, with its options from Effect's `Config`. The URL is `REDIS_URL` unless another is given. */
@@ -101,29 +120,28 @@ export const layerConfig = (
 
 /** The primary that a group of Sentinels names, followed through failovers. */
 export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore, RedisSetupError> =>
-  make(options, () =>
+  make(options, (context) =>
     Topology.sentinel({
       name: Check.name("RedisStore: name", options.name),
       sentinels: Topology.addresses("sentinels", options.sentinels, 26379),
-      access: toAccess(options),
-      sentinelAccess: toAccess(options.sentinelCredentials ?? {}),
+      access: toAccess(options, context),
+      sentinelAccess: toAccess(options.sentinelCredentials ?? {}, context),
     }),
   )
 
 /** A Redis Cluster. Each shard fails and recovers on its own. */
 export const layerCluster = (options: ClusterOptions): Layer.Layer<CacheStore, RedisSetupError> =>
-  make(options, () =>
-    Topology.cluster({ seeds: Topology.addresses("nodes", options.nodes, 6379), access: toAccess(options) }),
+  make(options, (context) =>
+    Topology.cluster({ seeds: Topology.addresses("nodes", options.nodes, 6379), access: toAccess(options, context) }),
   )
 
 /**
  * The Redis that an ioredis client points at, with its credentials, db, `natMap` and `keyPrefix`. The store opens
- * connections of its own, since it must drop them when they fall silent. It never uses or closes the client.
+ * connections of its own, since it must drop them when they fall silent. It never uses or closes the client, and
+ * reads its user name and password again for each connection.
  */
-export const layerClient = (
-  client: Redis | Cluster,
-  options: CommonOptions = {},
-): Layer.Layer<CacheStore, RedisSetupError> => make(options, () => describeClient(client))
+export const layerClient = (client: Client, options: CommonOptions = {}): Layer.Layer<CacheStore, RedisSetupError> =>
+  make(options, () => describeClient(client))
 
 /** A URL as `layer` reads it, as options for an ioredis client of your own. Throws a `RedisSetupError` for a bad one. */
 export const parseUrl = (

@@ -46,6 +46,7 @@ scenario("ordinary keys stay readable, and a lease is one more key that expires"
   const store = yield* openNamespace(layer("shop:eu"), "product")
   yield* store.apply([put("42"), put("café au lait:2"), claim("7")])
   expect((yield* ask(redis, "KEYS", "shop:eu:*")).toSorted()).toEqual([
+    "shop:eu:%server",
     "shop:eu:product:{42}",
     "shop:eu:product:{7}:lease",
     "shop:eu:product:{café au lait:2}",
@@ -147,7 +148,7 @@ scenario("a filter or draft that is evicted or cut short is not brought back, an
   yield* ask(redis, "DEL", "evicted:item:{item}:filter", "evicted:item:{item}:draft")
   yield* filter.add(keys, 0)
   expect(yield* finish).toBe(false)
-  expect(yield* ask(redis, "KEYS", "evicted:*")).toEqual([])
+  expect(yield* ask(redis, "KEYS", "evicted:*")).toEqual(["evicted:%server"])
 
   yield* ask(redis, "SET", "evicted:item:{item}:filter", header)
   expect(yield* filter.test(keys)).toBeUndefined()
@@ -170,7 +171,8 @@ describe("on Cluster", () => {
     expect(yield* cache.stats).toMatchObject({ loads: keys.length, storeErrors: 0 })
     expect(Math.min(...(yield* sizes))).toBeGreaterThan(250)
     yield* cache.invalidateAll
-    expect(yield* sizes).toEqual([0, 0, 0])
+    // Each primary keeps its record.
+    expect(yield* sizes).toEqual([1, 1, 1])
   })
 
   scenario("an ioredis Cluster that has not connected gives its nodes and its keyPrefix", function* () {

@@ -8,6 +8,7 @@ import {
   claim,
   commit,
   eventually,
+  incidents,
   invalidate,
   keysOf,
   makeSource,
@@ -47,7 +48,7 @@ describe("a healthy Redis is not declared down, at the default timeout,", () => 
     const texts = yield* store.read(keys)
     expect(keys.filter((key, index) => !texts[index].endsWith(`"${key}"}]`))).toEqual([])
     yield* store.clear
-    expect(yield* ask(redis, "KEYS", "many:*")).toEqual([])
+    expect(yield* ask(redis, "KEYS", "many:*")).toEqual(["many:%server"])
     expect(logs).toEqual([])
   })
 })
@@ -159,7 +160,9 @@ for (const policy of ["noeviction", "allkeys-lru"]) {
     rows.set("k3", "v2")
     yield* cache.invalidateAll
     yield* expectAllRows
-    expect(logs).toEqual([])
+    // One line from each of the two stores.
+    expect(logs).toEqual(Array(2).fill(expect.stringMatching(/^Warn: Redis is full.*maxmemory/)))
+    expect(yield* incidents("full")).toBe(2)
   })
 }
 

@@ -1,18 +1,21 @@
-import { withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { CacheStore, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { Redis } from "ioredis"
 import { execFileSync, spawn } from "node:child_process"
-import { mkdtempSync, readFileSync, rmSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { inspect } from "node:util"
 import { describe, expect, test } from "vitest"
+import { tempDir } from "./processes.ts"
 import {
   ask,
+  connect,
   eventually,
+  incidents,
+  invalidate,
   makeSource,
   millisOf,
   openCache,
@@ -22,6 +25,7 @@ import {
   scenario,
   shared,
   untilCaching,
+  untilHeartbeat,
 } from "./support.ts"
 
 const PASSWORD = "s3cret /@#%é"
@@ -40,18 +44,13 @@ const refusal = Effect.fnUntraced(function* (store) {
 const works = (store) =>
   Effect.map(openNamespace(store), ({ link }) => expect(link().trustedUntil).toBeGreaterThan(Date.now()))
 
-const tempDir = Effect.acquireRelease(
-  Effect.sync(() => mkdtempSync(join(tmpdir(), "seawall-test-"))),
-  (dir) => Effect.sync(() => rmSync(dir, { recursive: true })),
-)
-
 describe("at start", () => {
   scenario("a pasted URL with an escaped password and a db works, with the feed already trusted", function* () {
     const store = yield* openNamespace(layer(Redacted.make(` ${redis.url}/5\n`)))
     expect(store.link()).toMatchObject({ reachable: true })
     expect(store.link().trustedUntil).toBeGreaterThan(Date.now())
     yield* store.apply([put("k")])
-    expect(yield* ask(redis, "INFO", "keyspace")).toContain("db5:keys=1")
+    expect(yield* ask(redis, "INFO", "keyspace")).toContain("db5:keys=2,expires=1")
   })
 
   scenario("a password may be an option", function* () {
@@ -151,6 +150,31 @@ describe("a restricted user", () => {
     })
   }
 
+  scenario("can repair and drop under the manual's narrowest ACL", function* () {
+    const server = yield* startRedis({ config: `save ""\nuser shop on >s3cret ${narrowest}\n` })
+    const store = layer(server.url, { username: "shop", password: "s3cret" })
+    const readsNothing = Effect.fnUntraced(function* (namespace) {
+      yield* untilHeartbeat(namespace)
+      expect(yield* namespace.read(["k"])).toEqual([undefined])
+      expect(yield* ask(server, "ACL", "LOG")).toEqual([])
+    })
+    yield* Effect.scoped(
+      Effect.gen(function* () {
+        const writer = yield* openNamespace(store)
+        yield* Effect.all([
+          writer.apply([put("k")]),
+          ask(server, "SAVE"),
+          writer.apply([invalidate("k")]),
+          server.restart,
+        ])
+        yield* readsNothing(writer)
+      }),
+    )
+    yield* server.restart
+    yield* readsNothing(yield* openNamespace(store))
+    expect([yield* incidents("repair", "shop"), yield* incidents("drop", "shop")]).toEqual([1, 1])
+  })
+
   scenario("can do everything on Cluster under the manual's narrowest ACL", function* (logs) {
     const { nodes, servers } = yield* startCluster({ password: PASSWORD })
     const rules = `${narrowest} ${forCluster}`.split(" ")
@@ -166,6 +190,12 @@ describe("a restricted user", () => {
     expect(yield* refusal(yield* user("blind", "~shop:* &shop:* +@all -scan"))).toContain("denies this user SCAN.")
     expect(yield* refusal(yield* user("plain", "~shop:* &shop:* +@all -@scripting"))).toMatch(/NOPERM.*eval/)
   })
+})
+
+scenario("a cache that is used after its store's Layer has closed says so", function* () {
+  const store = yield* Effect.scoped(connect(layer(redis.url)))
+  const exit = yield* Effect.exit(openCache(Layer.succeed(CacheStore, store), makeSource()))
+  expect(String(exit)).toContain("was used after its store's Layer had closed")
 })
 
 scenario("a password that turns out wrong once Redis is up is logged once", function* (logs) {

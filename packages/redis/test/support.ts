@@ -1,7 +1,7 @@
-import { CacheStore, Pipeline, Slot } from "@seawall/core"
+import { CacheStore, Pipeline, Slot, Store, withBloom } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startCluster, startRedis, startSentinel, until } from "@seawall/servers"
-import { Cause, Context, Effect, Exit, Layer, Logger, Schema, Scope } from "effect"
+import { Cause, Context, Effect, Exit, Layer, Logger, Metric, Option, Schema, Scope, Stream } from "effect"
 import { afterAll, beforeAll, test } from "vitest"
 
 /** For tests that are not about timeouts, so that a busy machine is not taken for an outage. */
@@ -16,7 +16,13 @@ export const scenario = (name, body, timeoutMs?) =>
       const logger = Logger.make(({ logLevel, message, cause }) => {
         logs.push(`${logLevel}: ${message}${cause.reasons.length > 0 ? Cause.pretty(cause) : ""}`)
       })
-      return Effect.runPromise(Effect.gen(() => body(logs)).pipe(Effect.scoped, Effect.provide(Logger.layer([logger]))))
+      return Effect.runPromise(
+        Effect.gen(() => body(logs)).pipe(
+          Effect.scoped,
+          Effect.provide(Logger.layer([logger])),
+          Effect.provideService(Metric.MetricRegistry, new Map()),
+        ),
+      )
     },
     timeoutMs,
   )
@@ -76,7 +82,8 @@ export const openCache = Effect.fnUntraced(function* (layer, source, { strategie
   return yield* Effect.provideService(Pipeline.build(base.pipe(...strategies)), CacheStore, yield* connect(layer))
 })
 
-export const eventually = (what, effect, timeoutMs?) => until(what, () => Effect.runPromise(effect), timeoutMs)
+export const eventually = (what, effect, timeoutMs?) =>
+  Effect.flatMap(Effect.context(), (context) => until(what, () => Effect.runPromiseWith(context)(effect), timeoutMs))
 
 /** Waits until all these keys are answered by Redis. */
 export const untilCaching = (cache, keys = ["probe"]) =>
@@ -113,3 +120,53 @@ export const commit = (key, number, value = "x") => ({
   version: "v",
   announce: false,
 })
+
+/** How many incidents of this cause the stores of the running scenario have counted. */
+export const incidents = (cause, prefix = "seawall") =>
+  Effect.map(Metric.snapshot, (all) => {
+    const fits = ({ id, attributes }) =>
+      id === "seawall_redis_incidents_total" && attributes.cause === cause && attributes.prefix === prefix
+    return all.find(fits)?.state.count ?? 0
+  })
+
+/** How often a server has run a command since its statistics were reset. */
+export const callsOf = (server, name) =>
+  Effect.map(ask(server, "INFO", "commandstats"), (stats) =>
+    Number(new RegExp(`cmdstat_${name}:calls=(\\d+)`).exec(stats)?.[1] ?? 0),
+  )
+
+/** Waits until a store has had a heartbeat on every primary, all of which were sent after now. */
+export const untilHeartbeat = (namespace) =>
+  Effect.suspend(() => {
+    const trustedPast = Date.now() + Store.MAX_FEED_LAG_MS - 250
+    return until("a heartbeat", () => namespace.link().reachable && namespace.link().trustedUntil > trustedPast)
+  })
+
+/** Rows that may be absent, all "v1" at first, and a cache of them with a Bloom filter. */
+export const makeRows = (keys) => {
+  const rows = new Map(keys.map((key) => [key, "v1"]))
+  const lookup = (key) => Effect.sync(() => Option.fromUndefinedOr(rows.get(key)))
+  const all = Stream.suspend(() => Stream.fromIterable([...rows.keys()]))
+  return {
+    set: (key, value) => Effect.sync(() => void rows.set(key, value)),
+    truth: (keys) => keys.map((key) => Option.fromUndefinedOr(rows.get(key))),
+    open: Effect.fnUntraced(function* (layer, bloom = {}) {
+      const store = yield* connect(layer)
+      const same = Layer.succeed(CacheStore, store)
+      const strategies = [withBloom({ capacity: 20_000, keys: all, ...bloom })]
+      const cache = yield* openCache(same, { lookup }, { value: Schema.Option(Schema.String), strategies })
+      return { ...cache, namespace: yield* openNamespace(same) }
+    }),
+  }
+}
+
+/** Waits until a cache's filter rejects a key that has no row. */
+export const untilRejecting = (cache) =>
+  eventually(
+    "the filter",
+    Effect.gen(function* () {
+      const before = (yield* cache.stats).bloomRejections
+      yield* cache.get("no such row")
+      return (yield* cache.stats).bloomRejections > before
+    }),
+  )

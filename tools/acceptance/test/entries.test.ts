@@ -18,12 +18,14 @@ import { onRedis } from "./support/stores.ts"
 
 const MINUTE = 60_000
 
-/** Every key in Redis, with the milliseconds that it has left: -1 if it never expires. */
+/** Every key in Redis but the server's own record, with the milliseconds that it has left: -1 if it never expires. */
 const lifetimes = ({ admin }: RedisServer) =>
   Effect.promise(async () => {
     const script =
       "local r = {} for i, k in ipairs(redis.call('KEYS', '*')) do r[i] = {k, redis.call('PTTL', k)} end return r"
-    return ((await admin.eval(script, 0)) as Array<[string, number]>).map(([key, left]) => ({ key, left }))
+    return ((await admin.eval(script, 0)) as Array<[string, number]>)
+      .map(([key, left]) => ({ key, left }))
+      .filter(({ key }) => key !== "shop:%server")
   })
 
 onRedis("two versions that read one key by turns 1,000 times load it twice", function* (store) {

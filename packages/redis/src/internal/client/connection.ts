@@ -1,30 +1,11 @@
-import { isIP } from "node:net"
-import type { ConnectionOptions as TlsOptions } from "node:tls"
 import { StoreError } from "@seawall/core"
-import { Command, Redis, type RedisOptions } from "ioredis"
+import { Redis } from "ioredis"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import { diagnose, type Failure, Refusal } from "./failures.ts"
+import { type Access, type Address, formatAddress, toClientOptions } from "./access.ts"
+import { type Request, SizedCommand } from "./command.ts"
+import { diagnose, type Failure, Overdue, Refusal, Unanswered } from "./failures.ts"
+import { makeLagGuard } from "./lag.ts"
 import { makeWatchdog } from "./watchdog.ts"
-
-/** A host and port, or with port 0 the path of a Unix socket. */
-export interface Address {
-  readonly host: string
-  readonly port: number
-}
-
-/** How to connect, apart from where. */
-export interface Access
-  extends Pick<RedisOptions, "username" | "password" | "family" | "db" | "connectionName" | "Connector"> {
-  readonly tls?: TlsOptions | undefined
-}
-
-/** One command. */
-export interface Request {
-  readonly name: string
-  readonly args: ReadonlyArray<string | Buffer>
-  /** Whether the reply's strings stay bytes. */
-  readonly binary?: boolean | undefined
-}
 
 /** One socket's life. It never reconnects, queues or resends, and it ends itself when the server falls silent. */
 export interface Connection {
@@ -38,6 +19,8 @@ export interface Connection {
   readonly cork: () => void
   /** Ends it, and fails every command that waits. Only the first call counts. */
   readonly close: (why: Failure) => void
+  /** Aborted when it has ended. */
+  readonly signal: AbortSignal
 }
 
 export interface ConnectionOptions {
@@ -49,46 +32,21 @@ export interface ConnectionOptions {
   readonly onMessage?: ((channel: string, message: string) => void) | undefined
 }
 
-/** Redis says nothing while a large command is on its way, so silence is allowed for an upload as slow as this. */
-const UPLOAD_BYTES_PER_MS = 10_000
+/** Redis says nothing while a large command is on its way, so silence is allowed for an upload at 1 Mbit/s. */
+const UPLOAD_BYTES_PER_MS = 125
+const FREE_UPLOAD_BYTES = 16 * 1024
+const LONGEST_UPLOAD_MS = 20_000
+/** A password may have to be fetched from another service. */
+const LOGIN_MS = 10_000
 const MAX_WAITING_COMMANDS = 100_000
 const TLS_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/
 
-export const formatAddress = ({ host, port }: Address): string =>
-  port === 0 ? host : isIP(host) === 6 ? `[${host}]:${port}` : `${host}:${port}`
-
-/** A command's frame, if it is all ASCII. That takes one count of bytes, where ioredis makes one for each argument. */
-const asciiFrame = (name: string, args: ReadonlyArray<string>): string | undefined => {
-  let frame = `*${args.length + 1}\r\n$${name.length}\r\n${name}\r\n`
-  for (const arg of args) frame += `$${arg.length}\r\n${arg}\r\n`
-  return Buffer.byteLength(frame) === frame.length ? frame : undefined
-}
-
-/** Skips ioredis's flattening and converting of each argument, and notes its size. */
-class SizedCommand extends Command {
-  bytes = 0
-  private readonly textual: boolean
-
-  constructor({ name, args, binary }: Request) {
-    const hasBytes = typeof args.at(-1) === "object"
-    super(name, hasBytes ? [...args] : [], { replyEncoding: binary ? null : "utf8" })
-    this.textual = !hasBytes
-    if (!hasBytes) this.args = args as Array<string>
-  }
-
-  override toWritable(socket: object): string | Buffer {
-    const frame = (this.textual && asciiFrame(this.name, this.args as Array<string>)) || super.toWritable(socket)
-    this.bytes = frame.length
-    return frame
-  }
-}
-
-/** Where and how to connect, in ioredis's terms. Node sends a TLS server its name only when told to. */
-export const toClientOptions = ({ host, port }: Address, { tls, ...access }: Access) => ({
-  ...access,
-  ...(port === 0 ? { path: host } : { host, port }),
-  tls: tls && (port === 0 || isIP(host) ? tls : { servername: host, ...tls }),
-})
+const tlsRemedy = (code: string): string =>
+  code === "ERR_TLS_CERT_ALTNAME_INVALID"
+    ? "Its certificate is for another name: connect by that name, or give it as tls: { servername }."
+    : code === "CERT_HAS_EXPIRED"
+      ? "Renew its certificate."
+      : "Check that it speaks TLS, and give a private authority's or a self-signed certificate as tls: { ca }."
 
 const makeClient = (address: Address, access: Access): Redis =>
   new Redis({
@@ -108,65 +66,99 @@ const makeClient = (address: Address, access: Access): Redis =>
 export const connect = ({ address, access, timeoutMs, onClose, onMessage }: ConnectionOptions): Connection => {
   const label = `Redis at ${formatAddress(address)}`
   const client = makeClient(address, access)
-  let ended: StoreError | undefined
+  const ending = new AbortController()
+  let ended: string | undefined
   let abort: (why: Failure) => void
-  let connecting = true
+  let stage: "login" | "handshake" | "open" = "login"
+  /** The round trip to a server that is far away, which is no silence. Zero for one that is near. */
+  let distanceMs = 0
 
   // Only the text of an ioredis error is kept, since the error itself carries the command's arguments.
   const translate = ({ name, message, code }: NodeJS.ErrnoException): Failure => {
     if (name === "ReplyError") return new Refusal(label, message.replace(/(, with args beginning with.*|\.)$/s, ""))
-    if (connecting && TLS_FAULT.test(code ?? "")) {
-      const remedy = "Check that it speaks TLS, and give a private authority's certificate as tls: { ca }."
-      return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${remedy}` })
+    if (stage !== "open" && code !== undefined && TLS_FAULT.test(code)) {
+      return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${tlsRemedy(code)}` })
     }
     return new StoreError({ message: `the connection to ${label} ${code ? `failed (${code})` : "was closed"}` })
   }
 
   const close = (why: Failure) => {
     if (ended !== undefined) return
-    ended = new StoreError({ message: why.message })
+    ended = why.message
     watchdog.stop()
     client.disconnect()
     client.stream?.destroy()
     abort(why)
+    ending.abort(why)
     onClose?.(why)
   }
 
+  const oldest = () => client.commandQueue.peekFront()?.command as SizedCommand | undefined
+
+  const all = () => client.commandQueue.toArray().map(({ command }) => command as SizedCommand)
+  const lag = makeLagGuard(label, timeoutMs, { oldest, all })
+
   // Connecting takes a name look-up and several round trips.
-  const connectMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000))
+  const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000))
   const watchdog = makeWatchdog(timeoutMs, {
     progress: () => client.stream?.bytesRead ?? 0,
     patienceMs: () => {
-      if (connecting) return connectMs
-      const oldest = client.commandQueue.peekFront()?.command as SizedCommand | undefined
-      return oldest && timeoutMs + oldest.bytes / UPLOAD_BYTES_PER_MS
+      if (stage !== "open") return stage === "login" ? LOGIN_MS : handshakeMs
+      const bytes = oldest()?.bytes
+      if (bytes === undefined) return undefined
+      const uploadMs = Math.max(0, bytes - FREE_UPLOAD_BYTES) / UPLOAD_BYTES_PER_MS
+      return timeoutMs + distanceMs + Math.min(uploadMs, LONGEST_UPLOAD_MS)
     },
-    onSilence: (ms) => close(new StoreError({ message: `${label} was silent for ${Math.round(ms)} ms` })),
+    onTick: (now) => void (stage === "open" && lag.check(now, distanceMs)),
+    onSilence: (ms) => {
+      const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows`
+      close(new StoreError({ message: stage === "login" ? `the password for ${label} did not come in time` : silence }))
+    },
   })
 
   const fail = (error: Error): never => {
+    if (error instanceof Overdue) throw error
     if (error.name === "ReplyError") throw translate(error)
     close(translate(error))
-    throw ended
+    throw new Unanswered(ended!)
   }
 
   const send = <Reply>(request: Request): Promise<Reply> => {
-    if (ended !== undefined) return Promise.reject(ended)
+    if (ended !== undefined) return Promise.reject(new StoreError({ message: ended, transient: true }))
+    const overdue = request.hurried ? lag.refusal() : undefined
+    if (overdue !== undefined) return Promise.reject(overdue)
     const waiting = client.commandQueue.length
     if (waiting >= MAX_WAITING_COMMANDS) {
       return Promise.reject(new StoreError({ message: `${waiting} commands are already waiting for ${label}` }))
     }
     if (waiting === 0) watchdog.expect()
-    return (client.sendCommand(new SizedCommand(request)) as Promise<Reply>).catch(fail)
+    return (client.sendCommand(new SizedCommand(request, watchdog.now())) as Promise<Reply>).catch(fail)
+  }
+
+  /** A refusal takes as long as an answer does. */
+  const roundTripMs = async () => {
+    const sentAt = performance.now()
+    await send({ name: "ping", args: [] }).catch(() => {})
+    return performance.now() - sentAt
   }
 
   const open = async () => {
+    const login = await access.login?.(ending.signal)
+    if (ended !== undefined) return
+    Object.assign(client.options, login)
+    stage = "handshake"
+    watchdog.expect()
     // A failure reaches `close` through an event, with a better reason than this promise has.
     await new Promise((resolve) => client.connect().then(resolve, () => {}))
     if (access.db) await send({ name: "select", args: [String(access.db)] })
-    connecting = false
+    // One slow trip may be a busy moment.
+    const trips = [await roundTripMs()]
+    while (trips.length < 3 && trips.at(-1)! > timeoutMs / 4) trips.push(await roundTripMs())
+    if (trips.at(-1)! > timeoutMs / 4) distanceMs = Math.min(...trips, handshakeMs)
+    stage = "open"
   }
 
+  watchdog.expect()
   const ready = new Promise<void>((resolve, reject) => {
     abort = reject
     open().then(resolve, (error) => close(diagnose(error)))
@@ -174,7 +166,6 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
   client.on("error", (error) => close(diagnose(translate(error))))
   client.on("end", () => close(translate(new Error())))
   if (onMessage) client.on("message", onMessage)
-  watchdog.expect()
 
   const cork = () => {
     const { stream } = client
@@ -183,7 +174,7 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     process.nextTick(() => stream.uncork())
   }
 
-  return { label, ready, send, cork, close }
+  return { label, ready, send, cork, close, signal: ending.signal }
 }
 
 /** The reason given to connections that are no longer wanted. */

@@ -1,16 +1,32 @@
 import { StoreError } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 
+/** The replies of a server that cannot serve as a primary just now. */
+export const UNFIT = /^(READONLY|LOADING|MASTERDOWN|BUSY |MISCONF|NOREPLICAS|CLUSTERDOWN The cluster is down)/
+
+/** The replies of a Cluster node that does not hold a key, or holds only some of a call's. */
+export const ELSEWHERE = /^(MOVED|ASK|TRYAGAIN)\b/
+
 /** An error reply: Redis is there, and would not run the command. */
 export class Refusal extends StoreError {
   /** Redis's own words, which start with a code such as `MOVED`. */
   readonly reply: string
 
   constructor(server: string, reply: string) {
-    super({ message: `${server} answered "${reply}"` })
+    super({ message: `${server} answered "${reply}"`, transient: UNFIT.test(reply) })
     this.reply = reply
   }
 }
+
+/** The connection ended after the command was sent, so it may have run, or may yet. */
+export class Unanswered extends StoreError {
+  constructor(message: string) {
+    super({ message, transient: true })
+  }
+}
+
+/** The connection works, but is too far behind for a command that somebody waits on. */
+export class Overdue extends StoreError {}
 
 /** Why a connection could not be made or kept. */
 export type Failure = StoreError | RedisSetupError
@@ -19,9 +35,6 @@ export type Failure = StoreError | RedisSetupError
 export const isRefusal = (error: unknown, pattern: RegExp): error is Refusal =>
   error instanceof Refusal && pattern.test(error.reply)
 
-/** The replies of a server that cannot serve as a primary just now. */
-export const UNFIT = /^(READONLY|LOADING|MASTERDOWN|BUSY |MISCONF|NOREPLICAS|CLUSTERDOWN The cluster is down)/
-
 const remedies: ReadonlyArray<readonly [RegExp, string]> = [
   [/^WRONGPASS/, "Check the user name and the password."],
   [/^NOAUTH/, "It needs a password."],
@@ -29,7 +42,10 @@ const remedies: ReadonlyArray<readonly [RegExp, string]> = [
   [/^ERR (DB index|invalid DB index|SELECT is not allowed)/, "Check the db number."],
   [/^ERR This instance has cluster support disabled/, "Use RedisStore.layer for a single server."],
   [/^ERR No such master/, "Check the name that was given to layerSentinel."],
-  [/^ERR unknown command/, "Check that it is Redis 7 or later, and the kind of server that this layer is for."],
+  [
+    /^ERR unknown command/,
+    "Seawall needs that command. Check that it is Redis 7 or later, the kind of server that this layer is for, and that the command is not renamed.",
+  ],
   [/^DENIED/, "It is in protected mode: give it a password."],
 ]
 

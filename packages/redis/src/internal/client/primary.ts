@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Store, StoreError } from "@seawall/core"
-import { type Access, type Address, type Connection, closed, connect } from "./connection.ts"
+import type { Access, Address } from "./access.ts"
+import { type Connection, closed, connect } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
-import { type Call, sendCall } from "./script.ts"
 import type { Mode } from "./serverKind.ts"
 
 const HEARTBEAT_MS = 500
@@ -11,6 +11,26 @@ const HEARTBEAT_MS = 500
 const TRUST_MS = Store.MAX_FEED_LAG_MS - 250
 const FIRST_RETRY_MS = 25
 const LAST_RETRY_MS = 500
+/** How long the first attempt may spend on a loss before it counts as ended: time to wait for a repair, and to drop. */
+const RECOVERY_WAIT_MS = 3_000
+
+/** What a heartbeat carries. */
+export interface Beat {
+  /** Since when the feed has been subscribed, by `performance.now()`, or `undefined` without a feed. */
+  readonly hearingSince: number | undefined
+  /** A text to publish. */
+  readonly echo?: readonly [channel: string, text: string] | undefined
+}
+
+/** What a primary's user does with one command connection, from its start to its end. */
+export interface Attendant {
+  /** Rejects unless the server is fit for use. Where that takes a while, it says why through `onDelay`. */
+  readonly admit: (onDelay: (why: StoreError) => void) => Promise<void>
+  /** Makes a call that only a working primary accepts, and rejects if the server is no longer fit for use. */
+  readonly beat: (beat: Beat) => Promise<void>
+  /** On Cluster, the server's node id, once it is admitted. */
+  readonly nodeId: () => string | undefined
+}
 
 /** What every primary of one store has in common. */
 export interface PrimarySettings {
@@ -18,10 +38,7 @@ export interface PrimarySettings {
   readonly mode: Mode
   /** The channel to listen to. Heartbeats use channels under its name. */
   readonly channel: string
-  /** Rejects unless a new connection is fit for use. */
-  readonly vet: (connection: Connection) => Promise<void>
-  /** A call that publishes a text, and that only a working primary accepts. */
-  readonly heartbeat: (channel: string, text: string) => Call
+  readonly attend: (connection: Connection, primary: Primary) => Attendant
   readonly timeoutMs: number
   /** Epoch milliseconds, by the node's `Clock`. */
   readonly now: () => number
@@ -32,7 +49,7 @@ export interface PrimaryListener {
   readonly message: (text: string, heardOn: Primary) => void
   /** Announcements may have been missed up to now. */
   readonly subscribed: () => void
-  /** A connection that was in use is gone, and its server may have lost what it acknowledged. */
+  /** A connection that was in use is gone. */
   readonly lost: () => void
   /** One of its fields has changed. */
   readonly changed: () => void
@@ -46,6 +63,14 @@ export class Primary {
   connection: Connection | undefined
   /** Why there is no connection. `undefined` until the first attempt ends. */
   failure: Failure | undefined
+  /** The latest time, by `performance.now()`, from which `failure` alone has kept the server out of reach. */
+  failingFrom: number = performance.now()
+  /** When it was last in use, or else when it was first heard of. */
+  downSince: number = performance.now()
+  /** Why there is no feed, and how many attempts in a row have failed to get one. */
+  feedFailure: { readonly why: Failure; readonly attempts: number } | undefined
+  /** The highest hash slot that the latest layout gives it. */
+  lastHashSlot: number | undefined
   /** Until when its feed vouches for copies in this process. */
   trustedUntil = 0
   /** Whether it is known to answer commands while its feed does not work. */
@@ -62,6 +87,7 @@ export class Primary {
   private readonly closing = new AbortController()
   private commands: Connection | undefined
   private feed: Connection | undefined
+  private hearingSince: number | undefined
   private unheardBeats = 0
   private settle!: () => void
 
@@ -92,79 +118,102 @@ export class Primary {
 
   /** One command connection's whole life. */
   private async serve(): Promise<void> {
-    const { access, timeoutMs, vet } = this.settings
-    const ended = new AbortController()
+    const { access, timeoutMs, attend } = this.settings
+    let workingAt = performance.now()
+    const report = (why: Failure) => {
+      this.failure = why
+      this.failingFrom = workingAt
+      this.listener.changed()
+    }
     const onClose = (why: Failure) => {
       const wasInUse = this.connection !== undefined
       this.connection = undefined
-      this.failure = why
       this.deaf = false
-      ended.abort()
       this.feed?.close(why)
-      if (wasInUse) this.listener.lost()
-      this.listener.changed()
+      this.feedFailure = undefined
+      if (wasInUse) {
+        this.downSince = performance.now()
+        this.listener.lost()
+      }
+      report(why)
       this.settle()
     }
     const commands = connect({ address: this.address, access, timeoutMs, onClose })
     this.commands = commands
     try {
       await commands.ready
-      await vet(commands)
-      await this.beat(commands)
-      ended.signal.throwIfAborted()
+      const attendant = attend(commands, this)
+      await attendant.admit((why) => {
+        report(why)
+        if (performance.now() - workingAt > RECOVERY_WAIT_MS) this.settle()
+      })
+      await attendant.beat({ hearingSince: undefined })
+      commands.signal.throwIfAborted()
       this.connection = commands
       this.failure = undefined
       for (;;) {
-        await this.checkFeed(commands)
+        const checkedAt = performance.now()
+        await this.checkFeed(attendant)
+        workingAt = checkedAt
         this.listener.changed()
         this.settle()
-        await sleep(HEARTBEAT_MS, undefined, { signal: ended.signal })
+        await sleep(HEARTBEAT_MS, undefined, { signal: commands.signal })
       }
     } catch (error) {
       commands.close(diagnose(error))
     }
   }
 
-  /** Publishes the time to this primary's own subscriber. Fails unless the server is fit to be a primary. */
-  private async beat({ send, label }: Connection): Promise<void> {
-    await sendCall(send, this.settings.heartbeat(this.heartbeats, String(this.settings.now())))
-    if (this.settings.mode !== "cluster") return
-    const info = await send<string>({ name: "cluster", args: ["INFO"] })
-    if (!info.includes("cluster_state:ok")) throw new StoreError({ message: `${label} says that the Cluster is down` })
-  }
-
-  /** Sends a heartbeat, and mends the feed if that does not come back. Only a failure of `commands` is thrown. */
-  private async checkFeed(commands: Connection): Promise<void> {
+  /** Sends a heartbeat, and mends the feed if that does not come back. Only a failure of the commands is thrown. */
+  private async checkFeed(attendant: Attendant): Promise<void> {
     if (this.feed === undefined) {
       // Redis's death closes the feed too. The primary is deaf only if it still answers afterwards.
-      await this.beat(commands)
+      await attendant.beat({ hearingSince: undefined })
       this.deaf = true
       this.listener.changed()
-      await this.subscribe()
+      await this.subscribe(attendant.nodeId())
+    }
+    const { feed, hearingSince } = this
+    const sentAt = this.settings.now()
+    const ping = () => feed?.send({ name: "ping", args: [] })
+    // A Cluster would copy a published heartbeat to every node. Once one has shown that both connections lead to the
+    // same server, a PING does as well, since its answer is behind all that was published there.
+    if (this.settings.mode === "cluster" && this.trustedUntil > 0) {
+      await attendant.beat({ hearingSince })
+      await ping()?.then(
+        () => this.feed === feed && this.trust(sentAt),
+        () => {},
+      )
+      return
     }
     this.unheardBeats++
-    await this.beat(commands)
+    await attendant.beat({ hearingSince, echo: [this.heartbeats, String(sentAt)] })
     // The heartbeat is ahead of this PING's answer, unless the two connections lead to different servers.
-    if (this.unheardBeats > 0) await this.feed?.send({ name: "ping", args: [] }).catch(() => {})
-    if (this.unheardBeats > 1) this.feed?.close(closed())
+    if (this.unheardBeats > 0) await ping()?.catch(() => {})
+    if (this.unheardBeats > 1) feed?.close(new StoreError({ message: "its heartbeats do not come back" }))
   }
 
-  private async subscribe(): Promise<void> {
-    const { access, timeoutMs, mode } = this.settings
+  /** All that was announced before `sentAt` has been heard. */
+  private trust(sentAt: number): void {
+    this.trustedUntil = sentAt + TRUST_MS
+    this.unheardBeats = 0
+    this.deaf = false
+    this.feedFailure = undefined
+    this.listener.changed()
+  }
+
+  private async subscribe(nodeId: string | undefined): Promise<void> {
+    const { access, timeoutMs } = this.settings
     if (this.connection === undefined) return
-    let subscribed = false
     const onMessage = (channel: string, message: string) => {
-      if (channel !== this.heartbeats) return this.listener.message(message, this)
-      if (!subscribed || this.feed !== feed) return
-      // Redis delivers in order, so all that was announced before this heartbeat was sent has been heard.
-      this.trustedUntil = Number(message) + TRUST_MS
-      this.unheardBeats = 0
-      this.deaf = false
-      this.listener.changed()
+      if (channel !== this.heartbeats) this.listener.message(message, this)
+      else if (this.feed === feed && this.hearingSince !== undefined) this.trust(Number(message))
     }
-    const onClose = () => {
+    const onClose = (why: Failure) => {
+      if (this.trustedUntil === 0) this.feedFailure = { why, attempts: (this.feedFailure?.attempts ?? 0) + 1 }
       this.feed = undefined
       this.hears = undefined
+      this.hearingSince = undefined
       this.trustedUntil = 0
       if (this.connection !== undefined) this.listener.changed()
     }
@@ -173,11 +222,11 @@ export class Primary {
     this.unheardBeats = 0
     try {
       await feed.ready
-      const id = mode === "cluster" ? await feed.send<string>({ name: "cluster", args: ["MYID"] }) : undefined
       await feed.send({ name: "subscribe", args: [this.settings.channel, this.heartbeats] })
-      if (this.feed === feed) this.hears = id
+      if (this.feed !== feed) return
+      this.hears = nodeId
       this.listener.subscribed()
-      subscribed = true
+      this.hearingSince = performance.now()
     } catch (error) {
       feed.close(diagnose(error))
     }

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
-import { type Address, formatAddress } from "./connection.ts"
+import { type Address, formatAddress } from "./access.ts"
 import { diagnose, type Failure } from "./failures.ts"
+import { HASH_SLOTS } from "./hashSlots.ts"
 import { Primary, type PrimaryListener, type PrimarySettings } from "./primary.ts"
 import type { Layout, Topology } from "./topology.ts"
 
-const HASH_SLOTS = 16_384
 const DISCOVERY_MS = 500
 /** A healthy Cluster tells of its own changes by redirecting, so its layout is fetched only every so many rounds. */
 const ROUNDS_PER_ROUTINE_LOOK = 4
 /** How long a primary that a redirect named is kept, though the layout does not list it. */
 const REDIRECT_MS = 5_000
+/** How long a redirected call waits for its new primary to connect. */
+const FOLLOW_MS = 500
 
 /** The store's primaries, kept in step with the topology. */
 export interface Roster {
@@ -25,12 +27,15 @@ export interface Roster {
    * so copies count only for a primary that this store does not know yet.
    */
   readonly isCopy: (origin: string, heardOn: Primary) => boolean
+  /** Fetches the layout now. Calls that overlap share one look. */
+  readonly discover: () => Promise<void>
   /** Follows a redirect. With `hashSlot`, the address is its new owner. */
   readonly follow: (announced: Address, hashSlot: number | undefined) => Promise<Primary>
   /** Fetches the layout now, and waits for any new primary. */
   readonly refresh: () => Promise<void>
   /** How many times a connection in use was lost. A cursor means nothing once this has changed. */
   readonly losses: () => number
+  readonly isClosed: () => boolean
   readonly close: () => void
 }
 
@@ -45,8 +50,10 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
   const owners = Array.from<Primary | undefined>({ length: settings.mode === "cluster" ? HASH_SLOTS : 1 })
   const closing = new AbortController()
   let undiscovered: Failure = new StoreError({ message: "no primary is known" })
+  const followMs = Math.min(Math.max(FOLLOW_MS, settings.timeoutMs), REDIRECT_MS)
   let redirected = false
   let losses = 0
+  let looking: Promise<void> | undefined
 
   const lost = () => {
     losses++
@@ -71,10 +78,12 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
     owners.fill(undefined)
     for (const { address, from, to } of layout) {
       const { primary } = enlist(dial(address))
+      primary.lastHashSlot = listed.has(primary) ? Math.max(primary.lastHashSlot!, to) : to
       listed.add(primary)
       owners.fill(primary, from, to + 1)
     }
     for (const [id, { primary, keepUntil }] of members) {
+      if (!listed.has(primary)) primary.lastHashSlot = undefined
       if (listed.has(primary) || (keepUntil > performance.now() && primary.failure === undefined)) continue
       members.delete(id)
       primary.close()
@@ -119,9 +128,11 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
     all,
     failures,
     refresh,
+    discover: () => (looking ??= discover().finally(() => (looking = undefined))),
     owner: (hashSlot) => owners[hashSlot],
     isCopy: (origin, heardOn) => heardOn.hears !== origin && all().some(({ hears }) => hears === origin),
     losses: () => losses,
+    isClosed: () => closing.signal.aborted,
     follow: async (announced, hashSlot) => {
       if (closing.signal.aborted) throw new StoreError({ message: "the store has closed" })
       const address = dial(announced)
@@ -131,7 +142,9 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
       member.keepUntil = performance.now() + REDIRECT_MS
       if (hashSlot !== undefined) owners[hashSlot] = member.primary
       redirected = true
-      await member.primary.settled
+      if (member.primary.connection === undefined) {
+        await Promise.race([member.primary.settled, sleep(followMs, undefined, { ref: false })])
+      }
       return member.primary
     },
     close: () => {

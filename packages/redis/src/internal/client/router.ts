@@ -2,8 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
 import { Effect } from "effect"
-import type { Connection, Request } from "./connection.ts"
+import type { Request } from "./command.ts"
+import type { Connection } from "./connection.ts"
 import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"
+import { isNameless } from "./hashSlots.ts"
 import type { Primary } from "./primary.ts"
 import type { Roster } from "./roster.ts"
 import { type Call, sendCall } from "./script.ts"
@@ -13,12 +15,21 @@ const MIGRATION_POLL_MS = 5
 const MAX_MIGRATION_WAIT_MS = 1_000
 const REDIRECT = /^(MOVED|ASK) (\d+) (.*):(\d+)$/
 
+/** A call, or the way to make it once its primary is known. */
+export type Routed = Call | ((primary: Primary) => Call)
+
 /** Takes calls to the primary that serves their keys. Every rejection is a `StoreError`. */
 export interface Router {
   readonly clustered: boolean
+  /**
+   * Whether the keys of one script, or of one plain command, may lie in several hash slots. An endpoint that hides its
+   * shards says so only by refusing a call.
+   */
+  readonly spans: { script: boolean; command: boolean }
   readonly roster: Roster
+  readonly ownerOf: (key: string) => Primary | undefined
   /** Sends a call whose keys share the hash slot of `key`. It is sent again only where Redis says that it did not run. */
-  readonly call: <Reply>(key: string, call: Call) => Promise<Reply>
+  readonly call: <Reply>(key: string, call: Routed) => Promise<Reply>
   /** Sends a call that has no key. */
   readonly callOn: <Reply>(primary: Primary, call: Call) => Promise<Reply>
   /** Takes note of an error that a script met on `key`, and gives it as a `StoreError`. */
@@ -42,37 +53,49 @@ export const attempt = <A>(run: () => Promise<A>): Effect.Effect<A, StoreError> 
 export const unbroken = <A>(router: Router, walk: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.suspend(() => {
     const losses = router.roster.losses()
-    const broken = () => new StoreError({ message: "a connection to Redis was lost half-way" })
+    const broken = () => new StoreError({ message: "a connection to Redis was lost half-way", transient: true })
     return Effect.filterOrFail(walk, () => router.roster.losses() === losses, broken)
   })
 
-export const makeRouter = (roster: Roster, clustered: boolean, timeoutMs: number): Router => {
+/** `onFailure` is told of each call that a working connection did not serve. */
+export const makeRouter = (
+  roster: Roster,
+  clustered: boolean,
+  timeoutMs: number,
+  onFailure: (error: unknown) => void,
+): Router => {
+  const spans = { script: !clustered, command: !clustered }
   const ownerOf = (key: string) => roster.owner(clustered ? hashSlotOf(key) : 0)
 
-  const outOfReach = (primary: Primary | undefined): StoreError =>
-    toStoreError(
-      primary?.failure ?? roster.failures()[0] ?? new StoreError({ message: "no primary serves the key yet" }),
-    )
-
-  const noticeUnfit = (connection: Connection | undefined, error: unknown) => {
-    if (isRefusal(error, UNFIT)) connection?.close(error)
+  const outOfReach = (primary: Primary | undefined): StoreError => {
+    const failure = primary?.failure ?? roster.failures()[0]
+    return new StoreError({
+      message: failure?.message ?? "no primary serves the key yet",
+      transient: !roster.isClosed(),
+    })
   }
 
-  const callOn = <Reply>(primary: Primary | undefined, call: Call, asking = false): Promise<Reply> => {
+  const notice = (connection: Connection | undefined, error: unknown) => {
+    if (isRefusal(error, UNFIT)) connection?.close(error)
+    else onFailure(error)
+  }
+
+  const callOn = <Reply>(primary: Primary | undefined, routed: Routed, asking = false): Promise<Reply> => {
     const connection = primary?.connection
     if (connection === undefined) return Promise.reject(outOfReach(primary))
-    if (clustered) connection.cork()
+    const call = typeof routed === "function" ? routed(primary!) : routed
+    if (!spans.script) connection.cork()
     const ask = (request: Request) => {
       connection.send({ name: "asking", args: [] }).catch(() => {})
       return connection.send<Reply>(request)
     }
     return sendCall<Reply>(asking ? ask : connection.send, call).catch((error) => {
-      noticeUnfit(connection, error)
+      notice(connection, error)
       throw error
     })
   }
 
-  const callInCluster = async <Reply>(key: string, call: Call): Promise<Reply> => {
+  const callInCluster = async <Reply>(key: string, call: Routed): Promise<Reply> => {
     let primary = ownerOf(key)
     let asking = false
     let waitUntil: number | undefined
@@ -83,7 +106,13 @@ export const makeRouter = (roster: Roster, clustered: boolean, timeoutMs: number
         if (isRefusal(error, REDIRECT) && redirects < MAX_REDIRECTS) {
           const [, kind, hashSlot, host, port] = REDIRECT.exec(error.reply)!
           asking = kind === "ASK"
-          const address = { host: host || primary!.address.host, port: Number(port) }
+          if (host === "?" && !asking) {
+            // Only the layout has the address of a node without a name.
+            await roster.discover()
+            primary = ownerOf(key)
+            continue
+          }
+          const address = { host: isNameless(host!) ? primary!.address.host : host!, port: Number(port) }
           primary = await roster.follow(address, asking ? undefined : Number(hashSlot))
           continue
         }
@@ -100,13 +129,15 @@ export const makeRouter = (roster: Roster, clustered: boolean, timeoutMs: number
 
   return {
     clustered,
+    spans,
     roster,
+    ownerOf,
     callOn,
     call: clustered ? callInCluster : (key, call) => callOn(ownerOf(key), call),
     scriptError: (key, reply) => {
       const connection = ownerOf(key)?.connection
       const error = new Refusal(connection?.label ?? "Redis", reply)
-      noticeUnfit(connection, error)
+      notice(connection, error)
       return error
     },
   }

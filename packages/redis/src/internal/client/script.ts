@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import type { Request } from "./connection.ts"
+import type { Request } from "./command.ts"
 import { isRefusal } from "./failures.ts"
 
 /** A Lua script. */
@@ -16,10 +16,11 @@ export interface Call extends Request {
 export const script = (source: string): Script => ({ source, sha: createHash("sha1").update(source).digest("hex") })
 
 /** A call of a script. Bytes may only be its last argument. */
-export const invoke = (script: Script, keys: ReadonlyArray<string>, args: Request["args"]): Call => ({
+export const invoke = (script: Script, keys: ReadonlyArray<string>, args: Request["args"], hurried = false): Call => ({
   name: "evalsha",
   args: ([script.sha, String(keys.length)] as Request["args"]).concat(keys, args),
   script,
+  hurried,
 })
 
 /** Sends a call, and once more with its source if Redis has lost the script, in which case nothing ran. */

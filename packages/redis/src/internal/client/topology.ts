@@ -1,12 +1,14 @@
 import { Options } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import { type Access, type Address, type Connection, closed, connect, formatAddress } from "./connection.ts"
+import { type Access, type Address, formatAddress, trustingNames } from "./access.ts"
+import { type Connection, closed, connect } from "./connection.ts"
 import { diagnose } from "./failures.ts"
+import { askRanges, type Range } from "./hashSlots.ts"
 import { fieldsOf, type Mode, vetKind } from "./serverKind.ts"
 import { parseUrl } from "./url.ts"
 
-/** Which primary serves which hash slots. Outside Cluster there is only hash slot 0. */
-export type Layout = ReadonlyArray<{ readonly address: Address; readonly from: number; readonly to: number }>
+/** Which primary serves which hash slots. */
+export type Layout = ReadonlyArray<Range>
 
 /** Finds the primaries. It lives as long as one store. */
 export interface Topology {
@@ -112,25 +114,22 @@ export const sentinel = (options: {
   return { mode: "standalone", access: options.access, translate: options.translate, discover, close: enquirer.close }
 }
 
-type SlotsReply = Array<[from: number, to: number, primary: [host: string | null, port: number]]>
-
 export const cluster = (options: {
   readonly seeds: ReadonlyArray<Address>
   readonly access: Access
   readonly translate?: Topology["translate"]
 }): Topology => {
-  const { seeds, access, translate } = options
+  const { seeds, translate } = options
+  const access = trustingNames(options.access, seeds)
   const enquirer = makeEnquirer(access, "cluster")
   let known: ReadonlyArray<Address> = []
   let turn = 0
 
   const hashSlots = async (connection: Connection, asked: Address): Promise<Layout> => {
-    const reply = await connection.send<SlotsReply>({ name: "cluster", args: ["SLOTS"] })
-    // A node with no name for itself means the host that it was reached on.
-    const toAddress = ([host, port]: SlotsReply[number][2]) => ({ host: host || asked.host, port })
-    const nodes = reply.flatMap(([, , ...nodes]) => nodes.map(toAddress))
+    const ranges = await askRanges(connection, asked)
+    const nodes = ranges.flatMap(({ address, replicas = [] }) => [address, ...replicas])
     if (nodes.length > 0) known = translate ? nodes.map(translate) : nodes
-    return reply.map(([from, to, primary]) => ({ address: toAddress(primary), from, to }))
+    return ranges
   }
 
   const discover: Topology["discover"] = async (live, timeoutMs) => {

@@ -1,5 +1,5 @@
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import type { Access, Address } from "./connection.ts"
+import type { Access, Address } from "./access.ts"
 
 const SCHEME = /^([a-z][a-z\d+.-]*):\/\//i
 const FORM = "redis[s]://[[user]:password@]host[:port][/db]"

@@ -4,12 +4,16 @@ export interface Watched {
   readonly progress: () => number
   /** How long a silence is too long, or `undefined` while no answer is due. */
   readonly patienceMs: () => number | undefined
+  /** Called with the watchdog's `now` while an answer is due. */
+  readonly onTick: (now: number) => void
   readonly onSilence: (ms: number) => void
 }
 
 export interface Watchdog {
   /** An answer is due from now on, and none was before. */
   readonly expect: () => void
+  /** The milliseconds for which answers have been due while the event loop turned. */
+  readonly now: () => number
   readonly stop: () => void
 }
 
@@ -23,6 +27,7 @@ export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
   let progress = 0
   let silentMs = 0
   let lastTick = 0
+  let waitedMs = 0
 
   const stop = () => {
     clearInterval(timer)
@@ -33,10 +38,12 @@ export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
     const patienceMs = watched.patienceMs()
     if (patienceMs === undefined) return stop()
     const now = performance.now()
-    silentMs = watched.progress() === progress ? silentMs + Math.min(now - lastTick, 4 * tickMs) : 0
+    const turnedMs = Math.min(now - lastTick, 4 * tickMs)
+    waitedMs += turnedMs
+    silentMs = watched.progress() === progress ? silentMs + turnedMs : 0
     progress = watched.progress()
     lastTick = now
-    if (silentMs < patienceMs) return
+    if (silentMs < patienceMs) return watched.onTick(waitedMs)
     // Timers run before sockets are polled, so an answer that has already arrived gets one more turn.
     setImmediate(() => {
       if (timer !== undefined && watched.progress() === progress) watched.onSilence(patienceMs)
@@ -45,6 +52,7 @@ export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
 
   return {
     stop,
+    now: () => waitedMs,
     expect: () => {
       progress = watched.progress()
       silentMs = 0

@@ -1,15 +1,21 @@
 import type { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
+import { isRefusal } from "./failures.ts"
 import { type Router, toStoreError } from "./router.ts"
 
 /** About as many bytes as one command may carry or fetch, unless a single value is larger. */
 export const MAX_BYTES: number = 4 * 1024 * 1024
+
+/** Whether a call was refused, and did not run, because its keys lie in several hash slots. */
+export const isCrossSlot = (error: unknown): boolean => isRefusal(error, /CROSSSLOT/)
 
 /** The most keys in one command. Twice this is still well within what Lua can unpack. */
 export const MAX_KEYS = 1_000
 
 /** How to send items that each concern one Redis key. */
 export interface Batch<Item, Reply> {
+  /** Whether `send` runs a script or a plain command. */
+  readonly kind: keyof Router["spans"]
   readonly keyOf: (item: Item) => string
   /** About how many bytes an item sends or fetches. */
   readonly sizeOf: (item: Item) => number
@@ -47,12 +53,21 @@ const sendByHashSlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Ba
   return replies
 }
 
+const sendWave = async <Item, Reply>(spans: Router["spans"], items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  if (spans[batch.kind]) {
+    const replies = await sendAll(items, batch)
+    if (!isCrossSlot(replies[0])) return replies
+    spans[batch.kind] = false
+  }
+  return sendByHashSlot(items, batch)
+}
+
 /**
  * Sends any number of items in waves that are bounded by count and by bytes, and answers each in order. One wave waits
  * for the last, so that renewals and heartbeats get through in between.
  */
 export const sendInWaves = async <Item, Reply>(
-  router: Router,
+  { spans }: Pick<Router, "spans">,
   items: ReadonlyArray<Item>,
   batch: Batch<Item, Reply>,
 ): Promise<ReadonlyArray<Reply | StoreError>> => {
@@ -66,7 +81,7 @@ export const sendInWaves = async <Item, Reply>(
       if (bytes > MAX_BYTES && to > from) break
     }
     const wave = items.slice(from, to)
-    replies.push(...(await (router.clustered ? sendByHashSlot(wave, batch) : sendAll(wave, batch))))
+    replies.push(...(await sendWave(spans, wave, batch)))
   }
   return replies
 }

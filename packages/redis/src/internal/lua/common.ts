@@ -13,10 +13,13 @@ local function evenIfFull(key)
 end
 
 -- ARGV[1] and ARGV[2] are the channel and the server's mode. A Cluster copies each message to every node, so there
--- it names its origin, by which a subscriber knows the copies.
+-- it names its origin, by which a subscriber knows the copies. Without one, it hears a change several times.
 local origin
 local function announce(tag, name)
-  origin = origin or (ARGV[2] == 'cluster' and '@' .. call('CLUSTER', 'MYID') or '')
+  if not origin then
+    local id = ARGV[2] == 'cluster' and redis.pcall('CLUSTER', 'MYID')
+    origin = type(id) == 'string' and '@' .. id or ''
+  end
   call('PUBLISH', ARGV[1], tag .. origin .. ' ' .. name)
 end
 

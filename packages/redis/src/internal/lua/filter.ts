@@ -29,10 +29,13 @@ local function ownDraft(key, token)
 end
 
 local function writeHeader(key, header, ready)
-  local line = string.format('{"format":1,"bits":%d,"hashes":%d,"ready":%s,"filledAt":%d,"token":"%s"}',
-    header.bits, header.hashes, tostring(ready), ready and now or 0, header.token)
+  local line = string.format('{"format":1,"bits":%d,"hashes":%d,"ready":%s,"filledAt":%d,"token":"%s"%s}',
+    header.bits, header.hashes, tostring(ready), ready and now or 0, header.token, header.witnessed and ',"witnessed":true' or '')
   call('SETRANGE', key, 0, line .. string.rep(' ', HEADER - 1 - #line) .. '\n')
 end
+
+-- Which fill a bitmap is, for its witnesses.
+local function fillOf(header) return (header.witnessed and '+' or '-') .. tostring(header.token) end
 
 -- Bloom.position, past the header.
 local function offset(key, index, bits)
@@ -40,7 +43,7 @@ local function offset(key, index, bits)
 end
 `
 
-/** KEYS: the filter. ARGV: fingerprints as JSON. Gives 0 or 1 for each, or nil without a filter. */
+/** KEYS: the filter. ARGV: fingerprints as JSON. Gives 0 or 1 for each and then the fill, or nil without a filter. */
 export const TEST: Script = script(`${BITMAPS}
 local filter = open(KEYS[1], true)
 if not filter then return nil end
@@ -51,6 +54,7 @@ for at, key in ipairs(cjson.decode(ARGV[1])) do
     if answers[at] == 0 then break end
   end
 end
+answers[#answers + 1] = fillOf(filter)
 return answers
 `)
 
@@ -76,17 +80,18 @@ call('ZADD', holds, 'GT', expiresAt, ARGV[1])
 if call('PEXPIRETIME', holds) < expiresAt then call('PEXPIREAT', holds, expiresAt) end
 `)
 
-/** KEYS: the filter, the draft. ARGV: token, bits, hashes, lease, the age up to which a filter is recent or "". */
+/** KEYS: the filter, the draft. ARGV: token, bits, hashes, lease, the age up to which a filter is recent or "", the server's mode. */
 export const BEGIN_FILL: Script = script(`${BITMAPS}
 local filter = open(KEYS[1], true)
 local age = filter and math.max(0, now - filter.filledAt)
-if filter and age < (tonumber(ARGV[5]) or math.huge) then return { 'Recent', age } end
+if filter and age < (tonumber(ARGV[5]) or math.huge) then return { 'Recent', age, fillOf(filter) } end
 if open(KEYS[2], false) then return { 'Busy' } end
 if call('EXISTS', KEYS[2]) == 1 then call('UNLINK', KEYS[2]) end
 call('SETBIT', KEYS[2], HEADER * 8 + ARGV[2] - 1, 0)
 call('PEXPIRE', KEYS[2], ARGV[4])
-writeHeader(KEYS[2], { bits = ARGV[2], hashes = ARGV[3], token = redis.sha1hex(ARGV[1]) }, false)
-return { 'Granted', now }
+local draft = { bits = ARGV[2], hashes = ARGV[3], token = redis.sha1hex(ARGV[1]), witnessed = ARGV[6] == 'cluster' }
+writeHeader(KEYS[2], draft, false)
+return { 'Granted', now, fillOf(draft) }
 `)
 
 /** KEYS: the draft. ARGV: token, lease. A lease of 0 drops the draft. */
@@ -120,10 +125,36 @@ announce('FilterFilled', ARGV[3])
 return 1
 `)
 
-/** KEYS: the filter. ARGV: a byte offset, a length. Gives which fill it is, its geometry and those bytes, or nil. */
+/** KEYS: the filter. ARGV: a byte offset, a length. Gives its version, its geometry, those bytes and its fill, or nil. */
 export const DOWNLOAD: Script = script(`${BITMAPS}
 local filter = open(KEYS[1], true)
 if not filter then return nil end
 local from = HEADER + ARGV[1]
-return { filter.token .. filter.filledAt, filter.bits, filter.hashes, call('GETRANGE', KEYS[1], from, from + ARGV[2] - 1) }
+local bytes = call('GETRANGE', KEYS[1], from, from + ARGV[2] - 1)
+return { filter.token .. filter.filledAt, filter.bits, filter.hashes, bytes, fillOf(filter) }
+`)
+
+/** KEYS: the filter. ARGV: a fill. Drops the filter if it is that fill, and gives whether it did. */
+export const DISCARD: Script = script(`${BITMAPS}
+local filter = open(KEYS[1], true)
+return filter and fillOf(filter) == ARGV[1] and call('UNLINK', KEYS[1]) or 0
+`)
+
+/** A witness is a time before which no fill may begin, and then the fills that it speaks for, each after a space. */
+const WITNESS = `${COMMON}
+local barredUntil, fills = string.match(unlessForeign('GET', KEYS[1]) or '', '^(%d+)(.*)$')
+barredUntil = tonumber(barredUntil) or 0
+evenIfFull(KEYS[1])
+`
+
+/** KEYS: a witness. ARGV: a fill that is beginning. Gives 0 if that is barred. The latest four fills are kept. */
+export const ATTEST: Script = script(`${WITNESS}
+if barredUntil > now then return 0 end
+call('SET', KEYS[1], '0 ' .. ARGV[1] .. string.sub(fills or '', 1, 3 * (1 + #ARGV[1])))
+return 1
+`)
+
+/** KEYS: a witness. ARGV: for how long to bar new fills. It then speaks for none. */
+export const RECANT: Script = script(`${WITNESS}
+call('SET', KEYS[1], string.format('%d', math.max(barredUntil, now + ARGV[1])))
 `)

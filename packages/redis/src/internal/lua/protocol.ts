@@ -10,10 +10,12 @@ import { CONTROL } from "./control.ts"
 import { SLOTS } from "./slots.ts"
 
 /**
- * KEYS are every operation's entry, then every operation's control record. ARGV is the feed, the operations as JSON, and the
- * texts that those refer to by position. In an operation, false stands for "none" and, as a ttl, for "never".
+ * KEYS are every operation's entry, then every operation's control record. ARGV is the feed, the operations as JSON, a
+ * deadline or "", and the texts that the operations refer to by position. In an operation, false stands for "none" and,
+ * as a ttl, for "never". Past the deadline nothing runs, and the reply is the time.
  */
 export const APPLY: Script = script(String.raw`${CONTROL}${SLOTS}
+if ARGV[4] ~= '' and now >= tonumber(ARGV[4]) then return now end
 local REFUSED, ACCEPTED = 0, 1
 local operations = cjson.decode(ARGV[3])
 local count = #operations
@@ -150,13 +152,17 @@ end
 return replies
 `)
 
-/** Voids the lease of each control in KEYS, and gives one reply for each that it got to. */
+/**
+ * Voids the lease of each control record in KEYS, and gives one reply for each that it got to. With ARGV[1], it removes
+ * their hand-offs too.
+ */
 export const VOID_LEASES: Script = script(`${CONTROL}
 local replies = {}
 for index, key in ipairs(KEYS) do
-  local control = readControl(key)
-  if control.owner and not control.voided then
-    control.voided = true
+  local isOurs, control = pcall(readControl, key)
+  if isOurs and ((control.owner and not control.voided) or (ARGV[1] and control.handoff)) then
+    control.voided = control.owner and true
+    if ARGV[1] then control.handoff, control.below, control.handoffUntil = nil end
     evenIfFull(key)
     writeControl(key, control)
   end

@@ -1,24 +1,26 @@
 import type { Store } from "@seawall/core"
-import { Clock, Effect, type Scope } from "effect"
+import { Clock, type Context, Effect, type Scope } from "effect"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import { makeOutageLog } from "../client/outageLog.ts"
+import { makeIncidents } from "../client/incidents.ts"
 import type { PrimaryListener, PrimarySettings } from "../client/primary.ts"
 import { makeRoster, type Roster } from "../client/roster.ts"
 import { makeRouter } from "../client/router.ts"
-import { invoke } from "../client/script.ts"
 import type { Topology } from "../client/topology.ts"
-import { HEARTBEAT } from "../lua/link.ts"
 import { makeClear } from "./clear.ts"
 import { makeEntries } from "./entries.ts"
-import { makeFeed } from "./feed.ts"
+import { makeFeed, RELINK_MS } from "./feed.ts"
 import { makeFilter } from "./filter.ts"
 import { cacheNames, storeNames } from "./names.ts"
-import { vetPrimary } from "./vetting.ts"
+import { makeWatch } from "./recovery/watch.ts"
+import { makeWitnesses, noWitnesses } from "./witnesses.ts"
 
-const describeOrFail = (describe: () => Topology) =>
+/** Says where to connect. A password's Effect is run with the given services. */
+export type Describe = (context: Context.Context<never>) => Topology
+
+const describeOrFail = (describe: Describe, context: Context.Context<never>) =>
   Effect.suspend(() => {
     try {
-      return Effect.succeed(describe())
+      return Effect.succeed(describe(context))
     } catch (error) {
       return error instanceof RedisSetupError ? Effect.fail(error) : Effect.die(error)
     }
@@ -26,38 +28,35 @@ const describeOrFail = (describe: () => Topology) =>
 
 /** Connects, and waits for the first attempt to end. Only a mistake in the set-up fails; a Redis that is down does not. */
 export const makeStore = (
-  describe: () => Topology,
+  describe: Describe,
   prefix: string,
   timeoutMs: number,
 ): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
   Effect.gen(function* () {
-    const topology = yield* describeOrFail(describe)
+    const context = yield* Effect.context<never>()
+    const topology = yield* describeOrFail(describe, context)
     const { access, mode, keyPrefix = "" } = topology
     const clock = yield* Clock.Clock
     const names = storeNames(`${keyPrefix}${prefix}`, access.db ?? 0)
-    const feed = makeFeed()
-    const logOutages = makeOutageLog(Effect.runForkWith(yield* Effect.context<never>()))
+    const now = () => clock.currentTimeMillisUnsafe()
+    const incidents = makeIncidents(context, names.prefix)
+    const dial: Topology["translate"] = topology.translate ?? ((address) => address)
+    const watch = makeWatch({ names, mode, timeoutMs, incidents, dial, rediscover: () => roster.discover() })
+    const feed = makeFeed(watch, now)
     let running = false
 
     const listener: PrimaryListener = {
-      message: (text, heardOn) => feed.deliver(text, (origin) => roster.isCopy(origin, heardOn)),
+      message: (text, heardOn) => feed.deliver(text, heardOn, roster.isCopy),
       subscribed: () => feed.broadcast({ _tag: "Cleared" }),
       lost: () => feed.broadcast({ _tag: "Disconnected" }),
       changed: () => {
         if (!running) return
         feed.relink(roster.all())
-        logOutages(roster)
+        incidents.review(roster)
       },
     }
-    const settings: PrimarySettings = {
-      access,
-      mode,
-      timeoutMs,
-      channel: names.channel,
-      vet: (connection) => vetPrimary(connection, names, mode),
-      heartbeat: (channel, text) => invoke(HEARTBEAT, [], [channel, text]),
-      now: () => clock.currentTimeMillisUnsafe(),
-    }
+    const settings: PrimarySettings = { access, mode, timeoutMs, channel: names.channel, attend: watch.attend, now }
+    const ticker = () => setInterval(() => feed.relink(roster.all()), RELINK_MS)
     const roster: Roster = yield* Effect.acquireRelease(
       Effect.sync(() => makeRoster(topology, settings, listener)),
       (roster) =>
@@ -72,8 +71,9 @@ export const makeStore = (
     if (mistake !== undefined) return yield* mistake
     running = true
     listener.changed()
+    yield* Effect.acquireRelease(Effect.sync(ticker), (timer) => Effect.sync(() => clearInterval(timer)))
 
-    const router = makeRouter(roster, mode === "cluster", timeoutMs)
+    const router = makeRouter(roster, mode === "cluster", timeoutMs, incidents.failed)
     return {
       open: Effect.fnUntraced(function* (cache, onEvent) {
         const own = cacheNames(names, mode, cache)
@@ -81,7 +81,14 @@ export const makeStore = (
           Effect.sync(() => feed.listen(own.base, onEvent)),
           (stop) => Effect.sync(stop),
         )
-        return { ...makeEntries(router, own), clear: makeClear(router, own), filter: makeFilter(router, own) }
+        const witnesses = router.clustered ? makeWitnesses(router, own, watch, incidents) : noWitnesses
+        return {
+          ...makeEntries(router, own, watch),
+          clear: makeClear(router, own, watch),
+          filter: makeFilter(router, own, watch, witnesses),
+          recovers: true,
+          closed: roster.isClosed,
+        }
       }),
     }
   })

@@ -1,53 +1,106 @@
 import { StoreError } from "@seawall/core"
 import { Effect } from "effect"
+import { formatAddress } from "../client/access.ts"
 import type { Primary } from "../client/primary.ts"
-import { attempt, type Router, unbroken } from "../client/router.ts"
+import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
-import { MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
+import type { Watch } from "./recovery/watch.ts"
 
-type Visit = (keys: ReadonlyArray<string>) => Promise<ReadonlyArray<unknown>>
+interface Pass extends Pick<Batch<string, unknown>, "kind" | "send"> {
+  readonly pattern: string
+}
 
-/** A namespace's `clear`. */
-export const makeClear = (router: Router, names: CacheNames): Effect.Effect<void, StoreError> => {
-  const unlink: Visit = (keys) => router.call(keys[0]!, { name: "unlink", args: keys }).then(() => keys)
-  const voidLeases: Visit = (keys) => router.call(keys[0]!, invoke(VOID_LEASES, keys, []))
+/** How far one clearing has got. It holds only while every primary keeps the incarnation that `servers` names. */
+interface Progress {
+  readonly servers: string
+  pass: number
+  /** For this pass, by incarnation. "0" is the end. */
+  readonly cursors: Map<string, string>
+}
 
-  const scan = Effect.fnUntraced(function* (primary: Primary, pattern: string, send: Visit) {
-    let cursor = "0"
-    do {
-      const args: Array<string> = [cursor, "MATCH", pattern, "COUNT", String(MAX_KEYS)]
+/** A namespace's `clear`. One that fails can be resumed, since a cursor outlives its connection. */
+export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effect.Effect<void, StoreError> => {
+  const { roster } = router
+  const leases: Pass = {
+    pattern: `${names.base}*}${CONTROL_SUFFIX}`,
+    kind: "script",
+    send: (keys) => router.call(keys[0]!, invoke(VOID_LEASES, keys, [])),
+  }
+  const entries: Pass = {
+    pattern: `${names.base}*}`,
+    kind: "command",
+    send: (keys) => router.call(keys[0]!, { name: "unlink", args: keys }).then(() => keys),
+  }
+  // A key that migrates during a pass can slip between two primaries' cursors. It stands still during the other.
+  const passes = router.clustered ? [leases, leases, entries, entries] : [leases, entries]
+
+  const idOf = (primary: Primary) => watch.of(primary)?.memory?.incarnation.id ?? formatAddress(primary.address)
+  const interrupted = (why: string) => new StoreError({ message: why, transient: true })
+
+  /** Fails unless every primary is in reach, as only then is its incarnation known. */
+  const servers = Effect.suspend(() => {
+    const primaries = roster.all()
+    return primaries.length > 0 && primaries.every(({ connection }) => connection !== undefined)
+      ? Effect.succeed(primaries.map(idOf).sort().join())
+      : Effect.fail(interrupted(roster.failures()[0]?.message ?? "a primary is not connected yet"))
+  })
+
+  const scan = Effect.fnUntraced(function* (
+    primary: Primary,
+    pass: Pass,
+    cursors: Map<string, string>,
+    step: () => void,
+  ) {
+    const id = idOf(primary)
+    const batch = { ...pass, keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
+    while (cursors.get(id) !== "0") {
+      const args = [cursors.get(id) ?? "0", "MATCH", pass.pattern, "COUNT", String(MAX_KEYS)]
       const [next, keys] = yield* attempt(() => router.callOn<[string, Array<string>]>(primary, { name: "scan", args }))
-      const batch = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length, send }
       const replies = yield* attempt(() => sendInWaves(router, keys, batch))
       const error = replies.find((reply) => reply instanceof StoreError)
       if (error !== undefined) return yield* error
-      cursor = next
-    } while (cursor !== "0")
+      cursors.set(id, next)
+      step()
+    }
   })
-
-  const sweep = (pattern: string, visit: Visit) => {
-    const round = Effect.suspend(() =>
-      Effect.forEach(router.roster.all(), (primary) => scan(primary, pattern, visit), { concurrency: "unbounded" }),
-    )
-    if (!router.clustered) return round
-    // A key that migrates during a round can slip between two primaries' cursors. It stands still during the other.
-    const fresh = Effect.andThen(attempt(router.roster.refresh), round)
-    return Effect.andThen(fresh, fresh)
-  }
 
   const announce = () =>
     router.call(names.filter, invoke(ANNOUNCE_CLEARED, [names.filter], [...names.feed, names.base]))
 
-  return unbroken(
-    router,
-    Effect.gen(function* () {
+  const advance = Effect.fnUntraced(function* (progress: Progress, step: () => void) {
+    if (progress.pass === 0 && progress.cursors.size === 0) {
       // The draft goes first, or it could become the filter in between.
-      for (const part of ["draft", "filter"]) yield* attempt(() => unlink([`${names.filter}:${part}`]))
-      yield* sweep(`${names.base}*}${CONTROL_SUFFIX}`, voidLeases)
-      yield* sweep(`${names.base}*}`, unlink)
-      yield* attempt(announce)
-    }),
-  )
+      for (const part of ["draft", "filter"]) yield* attempt(() => entries.send([`${names.filter}:${part}`]))
+    }
+    for (; progress.pass < passes.length; progress.pass++, progress.cursors.clear()) {
+      if (router.clustered) yield* attempt(roster.refresh)
+      const scanOne = (primary: Primary) => scan(primary, passes[progress.pass]!, progress.cursors, step)
+      yield* Effect.forEach(roster.all(), scanOne, { concurrency: "unbounded", discard: true })
+    }
+    if ((yield* servers) !== progress.servers) return yield* interrupted("a primary was replaced half-way")
+    watch.noteCleared(names.base)
+    yield* attempt(announce)
+  })
+
+  const resuming = (earlier: Progress | undefined): Effect.Effect<void, StoreError> => {
+    const self: Effect.Effect<void, StoreError> = Effect.suspend(() => {
+      let progress = earlier
+      let advanced = false
+      const run = Effect.flatMap(servers, (now) => {
+        if (progress?.servers !== now) progress = { servers: now, pass: 0, cursors: new Map() }
+        return advance(progress, () => (advanced = true))
+      })
+      return Effect.mapError(
+        run,
+        ({ message, transient }) =>
+          new StoreError({ message, transient, resume: advanced ? resuming(progress) : self }),
+      )
+    })
+    return self
+  }
+
+  return resuming(undefined)
 }

@@ -1,9 +1,12 @@
-import { Options, type Protocol, Slot, type Store, type StoreError } from "@seawall/core"
+import { type Protocol, type Store, StoreError } from "@seawall/core"
 import { attempt, type Router } from "../client/router.ts"
-import { type Call, invoke } from "../client/script.ts"
-import { MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
-import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
-import { type CacheNames, CONTROL_SUFFIX, escape } from "./names.ts"
+import { invoke } from "../client/script.ts"
+import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { READ_IF_SMALL } from "../lua/protocol.ts"
+import { makeSendChanges } from "./changes.ts"
+import type { CacheNames } from "./names.ts"
+import { decodeReply, encodeOperations, isChange, type RawReply } from "./operations.ts"
+import type { Watch } from "./recovery/watch.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
 const FEW_KEYS = 2
@@ -14,69 +17,13 @@ const WARY_MS = 60_000
 
 type Text = string | undefined | StoreError
 
-/** 0 is refused, 1 is accepted, and any other number is a grant's. A slot comes as an entry that holds it alone. */
-export type RawReply =
-  | number
-  | readonly ["Filled", string]
-  | readonly ["HandedOff", string, number]
-  | readonly ["Busy", number, number]
-  | readonly ["Failed", string]
-
-const ttl = (ms: number): number | false => ms !== Infinity && Options.wholeMillis(ms)
-
-/** The call of the protocol's script for operations whose keys share a hash slot. */
-export const encodeOperations = (names: CacheNames, operations: ReadonlyArray<Protocol.Operation>): Call => {
-  const args = [...names.feed, ""]
-  // Slots travel beside the JSON and not in it, where both sides would have to escape them.
-  const attach = (text: string | undefined) => text !== undefined && args.push(text)
-  const entry = (slot: string | undefined) => slot !== undefined && attach(Slot.join([slot]))
-
-  const fields = (op: Protocol.Operation) => {
-    switch (op._tag) {
-      case "Claim":
-        return [op._tag, escape(op.owner), ttl(op.leaseMs), op.version, attach(op.seen), op.told ?? false, op.wait]
-      case "Commit":
-        return [op._tag, escape(op.owner), op.number, op.version, entry(op.slot), ttl(op.ttlMs), op.announce]
-      case "Renew":
-        return [op._tag, escape(op.owner), op.number, ttl(op.leaseMs)]
-      case "Release":
-        return [op._tag, escape(op.owner), op.number]
-      case "Invalidate":
-        return [op._tag, op.intent !== undefined && escape(op.intent)]
-      case "Intend":
-        return [op._tag, escape(op.intent), ttl(op.ttlMs)]
-      case "Put":
-        return [op._tag, entry(op.slot), ttl(op.ttlMs)]
-      case "Expire":
-        return [op._tag]
-    }
-  }
-
-  args[names.feed.length] = JSON.stringify(operations.map(fields))
-  const entries = operations.map(({ key }) => names.entry(key))
-  return invoke(APPLY, entries.concat(entries.map((name) => name + CONTROL_SUFFIX)), args)
-}
-
-const accepted: Protocol.Reply = { _tag: "Accepted" }
-const refused: Protocol.Reply = { _tag: "Refused" }
-
-/** One of the script's answers. */
-export const decodeReply = <E>(raw: RawReply, onError: (reply: string) => E): Protocol.Reply | E => {
-  if (typeof raw === "number") return raw === 0 ? refused : raw === 1 ? accepted : { _tag: "Granted", number: raw }
-  switch (raw[0]) {
-    case "Filled":
-      return { _tag: "Filled", slot: raw[1].slice(1, -1) }
-    case "HandedOff":
-      return { _tag: "HandedOff", slot: raw[1].slice(1, -1), below: raw[2] }
-    case "Busy":
-      return { _tag: "Busy", number: raw[1], remainingMs: raw[2] }
-    case "Failed":
-      return onError(raw[1])
-  }
-}
-
 /** A namespace's `read` and `apply`. */
-export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Namespace, "read" | "apply"> => {
+export const makeEntries = (
+  router: Router,
+  names: CacheNames,
+  watch: Watch,
+): Pick<Store.Namespace, "read" | "apply"> => {
+  const sendChanges = makeSendChanges(router, names, watch)
   /** The longest entry that this process has read or written, or 0 before the first. */
   let longest = 0
   let waryUntil = 0
@@ -91,10 +38,12 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
   }
 
   const mget = (keys: ReadonlyArray<string>) =>
-    router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys }).then(received<never>, (error) => {
-      waryUntil = performance.now() + WARY_MS
-      throw error
-    })
+    router
+      .call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })
+      .then(received<never>, (error) => {
+        if (!isCrossSlot(error)) waryUntil = performance.now() + WARY_MS
+        throw error
+      })
 
   const mayBeLarge = (count: number) =>
     longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
@@ -107,11 +56,15 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
     const allowance = MAX_BYTES / Math.min(keys.length, MAX_KEYS)
     const send = (some: ReadonlyArray<string>) =>
       router
-        .call<Array<string | null | number>>(some[0]!, invoke(READ_IF_SMALL, some, [String(allowance * some.length)]))
+        .call<Array<string | null | number>>(
+          some[0]!,
+          invoke(READ_IF_SMALL, some, [String(allowance * some.length)], true),
+        )
         .then(received<number>)
-    const texts = [...(await sendInWaves(router, keys, { ...byName, send }))]
+    const texts = [...(await sendInWaves(router, keys, { ...byName, kind: "script", send }))]
     const left = texts.flatMap((size, index) => (typeof size === "number" ? [{ index, size }] : []))
     const fetched = await sendInWaves(router, left, {
+      kind: "command",
       keyOf: ({ index }) => keys[index]!,
       sizeOf: ({ size }) => size,
       send: (some) => mget(some.map(({ index }) => keys[index]!)),
@@ -123,24 +76,38 @@ export const makeEntries = (router: Router, names: CacheNames): Pick<Store.Names
   const read = (keys: ReadonlyArray<string>): Promise<ReadonlyArray<Text>> => {
     const count = keys.length
     if (count > FEW_KEYS && mayBeLarge(count)) return readWarily(keys)
-    const fitsOne = count === 1 || (!router.clustered && count > 0 && count <= MAX_KEYS)
-    return fitsOne ? mget(keys) : sendInWaves(router, keys, { ...byName, send: mget })
+    const inWaves = () => sendInWaves(router, keys, { ...byName, kind: "command", send: mget })
+    if (count === 1) return mget(keys)
+    if (!router.spans.command || count === 0 || count > MAX_KEYS) return inWaves()
+    return mget(keys).catch((error) => (isCrossSlot(error) ? inWaves() : Promise.reject(error)))
+  }
+
+  const change = async (key: string, ops: ReadonlyArray<Protocol.Operation>) => {
+    const { replies, primary } = await sendChanges(key, ops)
+    replies.forEach((reply, index) => {
+      if (reply === 1 && isChange(ops[index]!)) watch.noteChanged(primary, names.entry(ops[index]!.key))
+    })
+    return replies
   }
 
   const operations = {
+    kind: "script" as const,
     keyOf: (op: Protocol.Operation) => names.entry(op.key),
     sizeOf: (op: Protocol.Operation) => {
       const size = op._tag === "Commit" || op._tag === "Put" ? (op.slot?.length ?? 0) : 0
       if (size > longest) longest = size
-      // A script keeps to its own budget of bytes, but on Cluster a wave is one script for each hash slot.
-      const fetches = router.clustered && (op._tag === "Claim" || op._tag === "Expire")
+      // A script keeps to its own budget of bytes, but a wave may be one script for each hash slot.
+      const fetches = !router.spans.script && (op._tag === "Claim" || op._tag === "Expire")
       return (fetches ? longest || UNKNOWN_BYTES : size) + 2 * op.key.length
     },
     send: async (ops: ReadonlyArray<Protocol.Operation>) => {
       const key = names.entry(ops[0]!.key)
       const onError = (reply: string) => router.scriptError(key, reply)
-      const replies = await router.call<Array<RawReply>>(key, encodeOperations(names, ops))
+      const replies = await (ops.some(isChange)
+        ? change(key, ops)
+        : router.call<Array<RawReply>>(key, encodeOperations(names, ops)))
       return replies.map((raw) => {
+        if (raw instanceof StoreError) return raw
         const reply = decodeReply(raw, onError)
         if ("slot" in reply && reply.slot.length > longest) longest = reply.slot.length
         return reply

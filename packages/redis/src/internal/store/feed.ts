@@ -1,6 +1,12 @@
-import type { Store } from "@seawall/core"
+import { Store } from "@seawall/core"
 import type { Primary } from "../client/primary.ts"
-import { keyOf } from "./names.ts"
+import { baseOf, keyOf } from "./names.ts"
+import type { Watch } from "./recovery/watch.ts"
+
+/** How often `relink` must be called at least. */
+export const RELINK_MS = 250
+/** A longer gap between two calls of `relink` means that the process did not run. */
+const PAUSE_MS = 1_250
 
 type Listener = (event: Store.FeedEvent) => void
 type Link = Extract<Store.FeedEvent, { readonly _tag: "Link" }>
@@ -10,25 +16,30 @@ export interface Feed {
   /** Starts with the present `Link`. Gives the way to stop. */
   readonly listen: (base: string, listener: Listener) => () => void
   /** Delivers a message from the channel: a tag, on Cluster "@" and its origin, a space, and an entry or a cache's base. */
-  readonly deliver: (message: string, isCopy: (origin: string) => boolean) => void
+  readonly deliver: (message: string, heardOn: Primary, isCopy: (origin: string, heardOn: Primary) => boolean) => void
   readonly broadcast: (event: Store.FeedEvent) => void
   /** Tells the caches if the primaries' state makes for another `Link`. */
   readonly relink: (primaries: ReadonlyArray<Primary>) => void
 }
 
-const linkOf = (primaries: ReadonlyArray<Primary>): Link => {
-  const up = primaries.filter(({ connection }) => connection !== undefined)
-  return {
-    _tag: "Link",
-    // A node that is cut off may serve its copies. One that could read a primary, and cannot hear it, must not.
-    reachable: up.length > 0 && (up.length === primaries.length || up.some(({ deaf }) => deaf)),
-    trustedUntil: up.length > 0 ? Math.min(...up.map(({ trustedUntil }) => trustedUntil)) : 0,
-  }
-}
-
-export const makeFeed = (): Feed => {
+export const makeFeed = (watch: Watch, now: () => number): Feed => {
   const caches = new Map<string, Set<Listener>>()
-  let link = linkOf([])
+  let link: Link = { _tag: "Link", reachable: false, trustedUntil: 0 }
+  let relinked = { at: performance.now(), epoch: now() }
+  let wokeAt = -Infinity
+
+  const linkOf = (primaries: ReadonlyArray<Primary>): Link => {
+    const up = primaries.filter(({ connection }) => connection !== undefined)
+    const trustedUntil = up.length > 0 ? Math.min(...up.map(({ trustedUntil }) => trustedUntil)) : 0
+    // A node that is cut off may serve its copies. One that could read a primary, and cannot hear it, must not.
+    if (up.length > 0 && (up.length === primaries.length || up.some(({ deaf }) => deaf))) {
+      return { _tag: "Link", reachable: true, trustedUntil }
+    }
+    // A connection that died while the process did not run says nothing of the server. Only a new attempt does.
+    const isSure = primaries.every(({ connection, failingFrom }) => connection !== undefined || failingFrom > wokeAt)
+    const cutOffUntil = isSure ? now() + Store.MAX_FEED_LAG_MS - RELINK_MS : 0
+    return { _tag: "Link", reachable: false, trustedUntil: isSure ? trustedUntil : 0, cutOffUntil }
+  }
 
   const broadcast = (event: Store.FeedEvent) => {
     for (const listeners of caches.values()) for (const listener of listeners) listener(event)
@@ -46,14 +57,16 @@ export const makeFeed = (): Feed => {
         if (listeners.size === 0) caches.delete(base)
       }
     },
-    deliver: (message, isCopy) => {
+    deliver: (message, heardOn, isCopy) => {
       const space = message.indexOf(" ")
       const name = message.slice(space + 1)
-      const base = name.slice(0, name.indexOf("{") + 1)
+      const base = baseOf(name)
+      const [_tag, origin] = message.slice(0, space).split("@")
+      if (base === "" || (origin !== undefined && isCopy(origin, heardOn))) return
+      if (_tag === "Changed") watch.noteChanged(heardOn, name)
+      else if (_tag === "Cleared") watch.noteCleared(base)
       const listeners = caches.get(base)
       if (listeners === undefined) return
-      const [_tag, origin] = message.slice(0, space).split("@")
-      if (origin !== undefined && isCopy(origin)) return
       // A tag that this release does not know may stand for any change.
       const event: Store.FeedEvent =
         _tag === "Changed" || _tag === "Released"
@@ -62,8 +75,12 @@ export const makeFeed = (): Feed => {
       for (const listener of listeners) listener(event)
     },
     relink: (primaries) => {
+      // The monotonic clock stands still while a whole machine is suspended.
+      const last = relinked
+      relinked = { at: performance.now(), epoch: now() }
+      if (Math.max(relinked.at - last.at, relinked.epoch - last.epoch) > PAUSE_MS) wokeAt = relinked.at
       const next = linkOf(primaries)
-      if (next.reachable === link.reachable && next.trustedUntil === link.trustedUntil) return
+      if (next.reachable && link.reachable && next.trustedUntil === link.trustedUntil) return
       link = next
       broadcast(link)
     },

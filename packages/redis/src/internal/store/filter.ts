@@ -4,26 +4,45 @@ import { attempt, type Router, unbroken } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
 import * as Lua from "../lua/filter.ts"
 import { type CacheNames, escape } from "./names.ts"
+import type { Watch } from "./recovery/watch.ts"
+import type { Witnesses } from "./witnesses.ts"
 
 /** Each key costs Redis one call for each hash, in up to two bitmaps. */
 const KEYS_PER_CALL = 200
 /** A bitmap travels in pieces of this many bytes. */
 const PIECE_BYTES = 512 * 1024
 
-type Begun = readonly ["Recent", ageMs: number] | readonly ["Busy"] | readonly ["Granted", now: number]
-type Piece = readonly [fill: Buffer, bits: number, hashes: number, bytes: Buffer]
+type Begun =
+  readonly ["Recent", ageMs: number, fill: string] | readonly ["Busy"] | readonly ["Granted", now: number, fill: string]
+type Piece = readonly [version: Buffer, bits: number, hashes: number, bytes: Buffer, fill: Buffer]
 
 const millis = (ms: number): string => (ms === Infinity ? "" : String(Options.wholeMillis(ms)))
 
+const inCalls = (keys: ReadonlyArray<Bloom.Fingerprint>) =>
+  Arrays.chunksOf(keys, KEYS_PER_CALL).map((some) => JSON.stringify(some))
+
+/** The calls that add keys to a cache's filter and draft, and hold them. */
+export const addCalls = (names: CacheNames, keys: ReadonlyArray<Bloom.Fingerprint>, holdMs: number): Array<Call> => {
+  const parts = ["filter", "draft", "holds"].map((part) => `${names.filter}:${part}`)
+  return inCalls(keys).map((json) => invoke(Lua.ADD, parts, [json, millis(holdMs)]))
+}
+
 /** A namespace's `filter`. */
-export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
+export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witnesses: Witnesses): Store.Filter => {
   const filter = `${names.filter}:filter`
   const draft = `${names.filter}:draft`
   const holds = `${names.filter}:holds`
   const run = <Reply>(call: Call) => attempt(() => router.call<Reply>(filter, call))
   const succeeds = (call: Call) => Effect.map(run<number>(call), (reply) => reply === 1)
-  const inCalls = (keys: ReadonlyArray<Bloom.Fingerprint>) =>
-    Arrays.chunksOf(keys, KEYS_PER_CALL).map((some) => JSON.stringify(some))
+  const isWhole = (fill: string) => attempt(() => witnesses.confirm(fill))
+
+  /** Runs a call whose answer means nothing while the filter may be one from before a loss. */
+  const ask = <Reply>(call: Call) =>
+    attempt(() =>
+      watch.doubtsFilters(router.ownerOf(filter))
+        ? Promise.reject(new StoreError({ message: "its filters are being dropped after a restart or a failover" }))
+        : router.call<Reply>(filter, call),
+    )
 
   // The draft is there by now, so a key that is held during this walk reaches it without being listed.
   const heldAt = Effect.fnUntraced(function* (now: number) {
@@ -45,7 +64,7 @@ export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
     succeeds(invoke(Lua.RENEW_FILL, [draft], [escape(token), millis(leaseMs)]))
 
   const piece = (offset: number) =>
-    run<Piece | null>({ ...invoke(Lua.DOWNLOAD, [filter], [String(offset), String(PIECE_BYTES)]), binary: true })
+    ask<Piece | null>({ ...invoke(Lua.DOWNLOAD, [filter], [String(offset), String(PIECE_BYTES)]), binary: true })
 
   return {
     renewFill,
@@ -54,24 +73,31 @@ export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
     test: Effect.fnUntraced(function* (keys) {
       const answers: Array<boolean> = []
       for (const json of keys.length === 0 ? ["[]"] : inCalls(keys)) {
-        const bits = yield* run<Array<number> | null>(invoke(Lua.TEST, [filter], [json]))
-        if (bits === null) return undefined
-        for (const bit of bits) answers.push(bit === 1)
+        const reply = yield* ask<Array<number | string> | null>(invoke(Lua.TEST, [filter], [json], true))
+        if (reply === null) return undefined
+        const fill = reply.pop() as string
+        if (router.clustered && reply.includes(0) && !(yield* isWhole(fill))) return undefined
+        for (const bit of reply) answers.push(bit === 1)
       }
       return answers
     }),
 
     add: (keys, holdMs) =>
-      Effect.forEach(inCalls(keys), (json) => run(invoke(Lua.ADD, [filter, draft, holds], [json, millis(holdMs)])), {
-        discard: true,
-      }),
+      Effect.catch(Effect.forEach(addCalls(names, keys, holdMs), run, { discard: true }), (error) =>
+        attempt(() => witnesses.excuse(error, holdMs)),
+      ),
 
     beginFill: Effect.fnUntraced(function* ({ token, bits, hashes, leaseMs, maxAgeMs }) {
-      const args = [escape(token), String(bits), String(hashes), millis(leaseMs), millis(maxAgeMs)]
-      const reply = yield* run<Begun>(invoke(Lua.BEGIN_FILL, [filter, draft], args))
+      const args = [escape(token), String(bits), String(hashes), millis(leaseMs), millis(maxAgeMs), names.feed[1]]
+      const begin = ask<Begun>(invoke(Lua.BEGIN_FILL, [filter, draft], args))
+      let reply = yield* begin
+      if (reply[0] === "Recent" && !(yield* isWhole(reply[2]))) reply = yield* begin
       if (reply[0] === "Recent") return { _tag: "Recent", ageMs: reply[1] }
       if (reply[0] === "Busy") return { _tag: "Busy" }
-      return { _tag: "Granted", held: yield* unbroken(router, heldAt(reply[1])) }
+      const [, now, fill] = reply
+      if (!(yield* attempt(() => witnesses.attest(fill))))
+        return yield* Effect.as(renewFill(token, 0), { _tag: "Busy" as const })
+      return { _tag: "Granted", held: yield* unbroken(router, heldAt(now)) }
     }),
 
     finishFill: (token, bytes, ttlMs) =>
@@ -88,18 +114,18 @@ export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
           return yield* new StoreError({ message: "a connection to Redis was lost during the filter's upload" })
         }
         const args = [...names.feed, names.base, owner, millis(ttlMs)]
-        return yield* succeeds(invoke(Lua.FINISH_FILL, [filter, draft], args))
+        return (yield* ask<number>(invoke(Lua.FINISH_FILL, [filter, draft], args))) === 1
       }),
 
     download: Effect.gen(function* () {
-      let copy: { readonly fill: Buffer; readonly bitmap: Bloom.Bitmap } | undefined
+      let copy: { readonly version: Buffer; readonly fill: Buffer; readonly bitmap: Bloom.Bitmap } | undefined
       let offset = 0
       while (copy === undefined || offset < copy.bitmap.bytes.length) {
         const reply = yield* piece(offset)
         if (reply === null) return undefined
-        const [fill, bits, hashes, bytes] = reply
-        copy ??= { fill, bitmap: Bloom.empty({ bits, hashes }) }
-        if (fill.equals(copy.fill)) {
+        const [version, bits, hashes, bytes, fill] = reply
+        copy ??= { version, fill, bitmap: Bloom.empty({ bits, hashes }) }
+        if (version.equals(copy.version)) {
           copy.bitmap.bytes.set(bytes, offset)
           offset += PIECE_BYTES
         } else {
@@ -108,7 +134,7 @@ export const makeFilter = (router: Router, names: CacheNames): Store.Filter => {
           offset = 0
         }
       }
-      return copy.bitmap
+      return (yield* isWhole(copy.fill.toString())) ? copy.bitmap : undefined
     }),
   }
 }

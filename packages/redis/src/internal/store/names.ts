@@ -36,6 +36,8 @@ export interface StoreNames {
   readonly prefix: string
   /** Channels ignore the db number, so it is part of their names. */
   readonly channel: string
+  /** A primary's record. On Cluster it takes a hash tag that the primary serves. No cache's name escapes to this. */
+  readonly record: (tag: string | undefined) => string
 }
 
 /** The names that one cache uses. */
@@ -51,13 +53,30 @@ export interface CacheNames {
 
 export const storeNames = (rawPrefix: string, db: number): StoreNames => {
   const prefix = rawPrefix.replace(IN_PREFIX, escapeUnit)
-  return { prefix, channel: `${prefix}:feed:${db}` }
+  const record = (tag: string | undefined) => `${prefix}:%server${tag === undefined ? "" : `:{${tag}}`}`
+  return { prefix, channel: `${prefix}:feed:${db}`, record }
 }
+
+const namesUnder = (base: string, name: string, feed: CacheNames["feed"]): CacheNames => ({
+  feed,
+  base,
+  entry: (key) => `${base}${escape(key)}}`,
+  filter: `${base}${name || EMPTY}}`,
+})
 
 export const cacheNames = ({ prefix, channel }: StoreNames, mode: string, cache: string): CacheNames => {
   const name = cache.replace(IN_CACHE, escapeUnit)
-  const base = `${prefix}:${name}:{`
-  return { feed: [channel, mode], base, entry: (key) => `${base}${escape(key)}}`, filter: `${base}${name || EMPTY}}` }
+  return namesUnder(`${prefix}:${name}:{`, name, [channel, mode])
+}
+
+/** The start of a key's name, up to its first brace. */
+export const baseOf = (name: string): string => name.slice(0, name.indexOf("{") + 1)
+
+/** The names of the cache with this base, or `undefined` if it is no cache of this store, as under a longer prefix. */
+export const namesOfBase = ({ prefix, channel }: StoreNames, mode: string, base: string): CacheNames | undefined => {
+  const name = base.slice(prefix.length + 1, -2)
+  const isOurs = base === `${prefix}:${name}:{` && !name.includes(":") && !name.startsWith("%s")
+  return isOurs ? namesUnder(base, name, [channel, mode]) : undefined
 }
 
 /** The key that an entry's name stands for. */

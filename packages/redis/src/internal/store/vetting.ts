@@ -1,40 +1,84 @@
 import { StoreError } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import type { Connection } from "../client/connection.ts"
-import { type Mode, vetKind } from "../client/serverKind.ts"
-import { DENIED } from "../lua/link.ts"
+import { ELSEWHERE, isRefusal } from "../client/failures.ts"
+import type { Mode } from "../client/serverKind.ts"
+import { PUBLISH } from "../lua/incarnation.ts"
+import { LACKING } from "../lua/link.ts"
 import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
 import type { StoreNames } from "./names.ts"
 
-/** Every command that the store or its scripts run, in a form that Redis can check. `K` stands for a key. */
-const COMMANDS = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,
+/** Every command that the store needs and that a script may run, in a form that Redis can check. `K` stands for a key. */
+const IN_SCRIPTS = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,
   PEXPIRE K 1, PEXPIREAT K 1, PEXPIRETIME K, GETRANGE K 0 1, SETRANGE K 0 v, GETBIT K 0, SETBIT K 0 1, BITOP OR K K,
-  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, SCAN 0, TIME, PING, EVALSHA v 0, SCRIPT LOAD v`
-const CLUSTER_COMMANDS = "ASKING, CLUSTER SLOTS, CLUSTER INFO, CLUSTER MYID"
+  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, TIME, PING`.split(/,\s+/)
+const OTHERS = ["SCAN 0", "EVALSHA v 0", "SCRIPT LOAD v"]
 
-// A script that is denied a command stops half-way and does not roll back, so all of them are checked beforehand.
-const vetPermissions = async ({ label, send }: Connection, { prefix, channel }: StoreNames, mode: Mode) => {
-  const commands = (mode === "cluster" ? `${COMMANDS}, ${CLUSTER_COMMANDS}` : COMMANDS)
-    .split(/,\s+/)
-    .map((command) => command.split(" ").map((word) => (word === "K" ? `${prefix}:cache:{key}` : word)))
-  for (const name of [channel, `${channel}:heartbeat`]) commands.push(["PUBLISH", name, "v"], ["SUBSCRIBE", name])
-  const positions = await send<Array<number>>({ name: "eval", args: [DENIED.source, "0", JSON.stringify(commands)] })
-  const denied = new Set(positions.map((position) => commands[position]![0]!))
-  if (denied.size === 0) return
-  const needs = [
-    denied.has("GET") || denied.has("SET") ? `the keys ~${prefix}:*` : [],
-    denied.has("PUBLISH") || denied.has("SUBSCRIBE") ? `the channel ${channel} and those under it (&${prefix}:*)` : [],
-  ].flat()
-  const remedy = needs.length > 0 ? `Allow those commands, with ${needs.join(" and ")}.` : "Allow those commands."
-  throw new RedisSetupError({ message: `The ACL of ${label} denies this user ${[...denied].join(", ")}. ${remedy}` })
+type Lacking = readonly [denied: ReadonlyArray<number>, missing: ReadonlyArray<number>] | null
+
+const refuse = (message: string): never => {
+  throw new RedisSetupError({ message })
 }
 
-/** Checks that a new connection leads to a primary on which the store can work, and loads the busiest scripts. */
-export const vetPrimary = async (connection: Connection, names: StoreNames, mode: Mode): Promise<void> => {
-  const role = await vetKind(connection, mode)
-  await vetPermissions(connection, names, mode)
-  if (role !== "master") throw new StoreError({ message: `${connection.label} is a replica` })
-  await Promise.all(
-    [APPLY, READ_IF_SMALL].map(({ source }) => connection.send({ name: "script", args: ["LOAD", source] })),
+/** The scratch key's hash slot may be on its way to another node, which is no fault of this one. */
+const unlessMoving = (error: unknown) => (isRefusal(error, ELSEWHERE) ? null : Promise.reject(error))
+
+// A script that is denied a command stops half-way and does not roll back, so all of them are checked beforehand.
+const vetPermissions = async ({ label, send }: Connection, { prefix, channel }: StoreNames, scratch?: string) => {
+  const commands = [...IN_SCRIPTS, ...OTHERS].map((command) =>
+    command.split(" ").map((word) => (word === "K" ? (scratch ?? `${prefix}:cache:{key}`) : word)),
   )
+  for (const name of [channel, `${channel}:heartbeat`]) commands.push(["PUBLISH", name, "v"], ["SUBSCRIBE", name])
+  const ask = (...keys: Array<string>) => {
+    const args = [LACKING.source, String(keys.length), ...keys, JSON.stringify(commands), String(IN_SCRIPTS.length)]
+    return send<Lacking>({ name: "eval", args })
+  }
+  // Without a key, the script also runs for a user whose keys are wrong. Some servers take no such script.
+  const keyless = await ask().catch((error) => (isRefusal(error, /^ERR (?!unknown)/) ? null : Promise.reject(error)))
+  const lacking = keyless ?? (scratch === undefined ? null : await ask(scratch).catch(unlessMoving))
+  if (lacking === null) return
+  const [denied, missing] = lacking.map((positions) => new Set(positions.map((position) => commands[position]![0]!)))
+  if (missing!.size > 0) refuse(`${label} has no ${[...missing!].join(", ")}, which Seawall needs. Is it renamed?`)
+  if (denied!.size === 0) return
+  const needs = [
+    denied!.has("GET") || denied!.has("SET") ? `the keys ~${prefix}:*` : [],
+    denied!.has("PUBLISH") || denied!.has("SUBSCRIBE")
+      ? `the channel ${channel} and those under it (&${prefix}:*)`
+      : [],
+  ].flat()
+  const remedy = needs.length > 0 ? `Allow those commands, with ${needs.join(" and ")}.` : "Allow those commands."
+  refuse(`The ACL of ${label} denies this user ${[...denied!].join(", ")}. ${remedy}`)
+}
+
+/**
+ * Checks that the store can work on a new connection's server, and loads the busiest scripts. `key` is one that the
+ * server serves, if there is any.
+ */
+export const vetCommands = async (
+  connection: Connection,
+  names: StoreNames,
+  mode: Mode,
+  key: string | undefined,
+): Promise<void> => {
+  const { send } = connection
+  const scratch = key && `${key}:scratch`
+  await vetPermissions(connection, names, scratch)
+  if (scratch === undefined) return
+  const needs = (what: string, name: string, ...args: Array<string>) =>
+    send({ name, args }).catch((error) =>
+      isRefusal(error, /^(ERR|CROSSSLOT|NOPERM)/)
+        ? refuse(`${error.message}. Seawall needs ${what}.`)
+        : unlessMoving(error),
+    )
+  const anyChannel = `a script that can PUBLISH${mode === "cluster" ? " on a channel outside its keys' hash slot" : ""}`
+  await Promise.all([
+    needs("SCAN", "scan", "0", "COUNT", "1"),
+    needs(anyChannel, "eval", PUBLISH.source, "1", scratch, `${names.channel}:heartbeat`, ""),
+    ...[APPLY, READ_IF_SMALL].map(({ source }) => needs("SCRIPT LOAD", "script", "LOAD", source)),
+  ])
+}
+
+/** Checks a role that `HELLO` gave. */
+export const vetRole = ({ label }: Connection, role: string | undefined): void => {
+  if (role !== "master") throw new StoreError({ message: `${label} is a replica` })
 }

@@ -1,0 +1,55 @@
+import type { SizedCommand } from "./command.ts"
+import { Overdue } from "./failures.ts"
+
+/** However short the timeout, a connection is not behind until an answer is this late. */
+const LEAST_LAG_MS = 600
+/** A get makes several trips, so a command may spend only this share of that behind others. */
+const QUEUE_SHARE = 0.6
+/** A queue with more arguments than this is a burst of small keys, which is work for Redis and no sign of a slow link. */
+const BURST_ARGUMENTS = 2_000
+
+/** The commands that await their answers on one connection. */
+export interface Queue {
+  readonly oldest: () => SizedCommand | undefined
+  readonly all: () => ReadonlyArray<SizedCommand>
+}
+
+/**
+ * Notices a connection that has fallen behind. A link that carries less than is asked of it is never silent, and its
+ * queue would grow without end.
+ */
+export interface LagGuard {
+  /** Fails every hurried command if the connection is behind. `now` is by the clock of `sentAt`. */
+  readonly check: (now: number, distanceMs: number) => void
+  /** The error for a new hurried command, until all that was waiting at the check has been answered. */
+  readonly refusal: () => Overdue | undefined
+}
+
+export const makeLagGuard = (label: string, timeoutMs: number, queue: Queue): LagGuard => {
+  const limitMs = Math.max(LEAST_LAG_MS, 2 * timeoutMs)
+  let behind: { readonly since: number; readonly error: Overdue } | undefined
+  // The command itself is not kept, as it would keep its answer.
+  let head = { sentAt: -1, since: 0 }
+
+  const refusal = () => {
+    if (behind !== undefined && (queue.oldest()?.sentAt ?? Infinity) > behind.since) behind = undefined
+    return behind?.error
+  }
+
+  const isBurst = () => queue.all().reduce((sum, { args }) => sum + args.length, 0) > BURST_ARGUMENTS
+
+  return {
+    refusal,
+    check: (now, distanceMs) => {
+      const oldest = queue.oldest()
+      if (oldest === undefined || refusal() !== undefined) return
+      if (oldest.sentAt !== head.sentAt) head = { sentAt: oldest.sentAt, since: now }
+      const lagMs = now - oldest.sentAt - distanceMs
+      const queuedMs = oldest.pooled ? lagMs : head.since - oldest.sentAt - distanceMs
+      if (lagMs < limitMs && (queuedMs < QUEUE_SHARE * limitMs || isBurst())) return
+      const error = new Overdue({ message: `${label} has taken over ${Math.floor(now - oldest.sentAt)} ms to answer` })
+      behind = { since: now, error }
+      for (const command of queue.all()) if (command.hurried) command.reject(error)
+    },
+  }
+}

@@ -1,0 +1,96 @@
+/**
+ * On Cluster, a key must stay writable while the shard of its cache's filter is down. So a filter has witnesses in three
+ * other hash slots, each of which lists the fills that it speaks for. A writer that cannot reach the filter makes those
+ * on other primaries recant, and a filter rejects a key only while they speak for it.
+ *
+ * @module
+ */
+import { setTimeout as sleep } from "node:timers/promises"
+import { StoreError } from "@seawall/core"
+import hashSlotOf from "cluster-key-slot"
+import { HASH_SLOTS, tagOf } from "../client/hashSlots.ts"
+import type { Incidents } from "../client/incidents.ts"
+import type { Router } from "../client/router.ts"
+import { invoke } from "../client/script.ts"
+import { ATTEST, DISCARD, RECANT } from "../lua/filter.ts"
+import type { CacheNames } from "./names.ts"
+import type { Watch } from "./recovery/watch.ts"
+
+/** A shard that is back within this long costs no refill. It is well within a change's patience. */
+const BLIP_MS = 600
+const RETURN_POLL_MS = 100
+
+export interface Witnesses {
+  /** Has them speak for a fill that is about to scan. False while a write that the filter missed may yet commit. */
+  readonly attest: (fill: string) => Promise<boolean>
+  /** Whether a fill has missed no key. One that has is dropped. Rejects when too few witnesses answer to tell. */
+  readonly confirm: (fill: string) => Promise<boolean>
+  /** Makes up for keys that could not be added, or rejects with `error`, the reason why they could not. */
+  readonly excuse: (error: StoreError, holdMs: number) => Promise<void>
+}
+
+/** Outside Cluster a filter is in reach whenever its keys are. */
+export const noWitnesses: Witnesses = {
+  attest: async () => true,
+  confirm: async () => true,
+  excuse: (error) => Promise.reject(error),
+}
+
+export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, incidents: Incidents): Witnesses => {
+  const filter = `${names.filter}:filter`
+  const all = [1, 2, 3].map(
+    (quarter) => `${names.base}${tagOf((hashSlotOf(filter) + (quarter * HASH_SLOTS) / 4) % HASH_SLOTS)}}:witness`,
+  )
+  const apart = () => all.filter((witness) => router.ownerOf(witness) !== router.ownerOf(filter))
+  const isInReach = () => router.ownerOf(filter)?.connection !== undefined
+  let awaitingReturn = false
+
+  const reportDrop = () =>
+    incidents.report("filter", `The Bloom filter ${filter} missed changes while its shard was down, so it was dropped.`)
+
+  // The filter goes as soon as it can, for the sake of any reader that asks no witness.
+  const dropOnReturn = async () => {
+    awaitingReturn = true
+    while (awaitingReturn && !router.roster.isClosed()) {
+      await sleep(RETURN_POLL_MS, undefined, { ref: false })
+      if (!isInReach()) continue
+      awaitingReturn = false
+      const unlink = router.call<number>(filter, { name: "unlink", args: [`${names.filter}:draft`, filter] })
+      if (await unlink.catch(() => 0)) reportDrop()
+    }
+  }
+
+  const ask = (witness: string) =>
+    watch.doubtsFilters(router.ownerOf(witness))
+      ? undefined
+      : router.call<string | null>(witness, { name: "get", args: [witness], hurried: true }).catch(() => undefined)
+
+  return {
+    attest: async (fill) => {
+      const attest = (witness: string) => router.call<number>(witness, invoke(ATTEST, [witness], [fill])).catch(() => 1)
+      return (await Promise.all(all.map(attest))).every((reply) => reply === 1)
+    },
+
+    confirm: async (fill) => {
+      const asked = apart()
+      const answers = await Promise.all(asked.map(ask))
+      const texts = answers.filter((answer) => typeof answer === "string")
+      if (asked.length === 0 || (texts.length > 0 && texts.every((text) => text.includes(` ${fill}`)))) return true
+      if (texts.length === 0) {
+        if (answers.includes(undefined)) throw new StoreError({ message: "no witness of the filter is in reach" })
+        // A release that knows of no witnesses marks its fills so, and those stand until one recants.
+        if (fill.startsWith("-")) return true
+      }
+      if ((await router.call(filter, invoke(DISCARD, [filter], [fill]))) === 1) reportDrop()
+      return false
+    },
+
+    excuse: async (error, holdMs) => {
+      const witnesses = apart()
+      const downMs = performance.now() - (router.ownerOf(filter)?.downSince ?? -Infinity)
+      if (error.transient !== true || isInReach() || downMs < BLIP_MS || witnesses.length === 0) throw error
+      await Promise.all(witnesses.map((witness) => router.call(witness, invoke(RECANT, [witness], [String(holdMs)]))))
+      if (!awaitingReturn) void dropOnReturn()
+    },
+  }
+}

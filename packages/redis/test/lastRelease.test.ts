@@ -1,0 +1,73 @@
+import { startCluster, startRedis } from "@seawall/servers"
+import { Effect, Fiber } from "effect"
+import { expect } from "vitest"
+import { lastRelease, makeTable, startNode } from "./processes.ts"
+import { ask, callsOf, eventually, keysOf, PATIENT, scenario, shared } from "./support.ts"
+
+const release = shared(Effect.map(lastRelease, (main) => ({ main })))
+const KEYS = keysOf(20)
+
+const deployments = {
+  "one Redis": Effect.map(startRedis(), (redis) => ({ store: { url: redis.url }, primaries: [redis] })),
+  Cluster: Effect.map(startCluster(), ({ nodes, shards }) => ({
+    store: { nodes },
+    primaries: shards.map(([first]) => first),
+  })),
+}
+
+const stat = (node, name) => Effect.map(node.call("stats"), (stats) => stats[name])
+const untilAbove = (node, name, count, step = Effect.void) =>
+  eventually(
+    name,
+    Effect.map(Effect.andThen(step, stat(node, name)), (now) => now > count),
+  )
+
+for (const [name, deploy] of Object.entries(deployments)) {
+  scenario(`on ${name}, the last release and this one share entries, filter, writes and leases`, function* () {
+    const { store, primaries } = yield* deploy
+    const table = yield* makeTable(Object.fromEntries([...KEYS, "slow 0", "slow 1"].map((key) => [key, "v1"])))
+    const settings = { store: { ...store, timeout: PATIENT }, table, local: true }
+    const old = yield* startNode(settings, release.main)
+    yield* untilAbove(old, "bloomRejections", 0, old.call("get", "absent"))
+    for (const key of KEYS) yield* old.call("get", key)
+    for (const primary of primaries) expect(yield* ask(primary, "KEYS", "*%server*")).toEqual([])
+
+    for (const primary of primaries) yield* ask(primary, "CONFIG", "RESETSTAT")
+    const current = yield* startNode(settings)
+    for (const key of [...KEYS, "absent"]) yield* current.call("get", key)
+    expect(yield* current.call("stats")).toMatchObject({ loads: 0, storeHits: KEYS.length, bloomRejections: 1 })
+    for (const primary of primaries) expect(yield* callsOf(primary, "unlink")).toBe(0)
+
+    for (const [turn, [one, other]] of [
+      [old, current],
+      [current, old],
+    ].entries()) {
+      // A write reaches the other's local tier and filter, and what the writer then loads is a hit for the other.
+      const loads = yield* stat(other, "loads")
+      for (const key of [KEYS[turn], `new ${turn}`]) {
+        yield* one.call("write", key, "v2")
+        expect(yield* one.call("get", key)).toBe("v2")
+        yield* eventually(
+          "the new value",
+          Effect.map(other.call("get", key), (value) => value === "v2"),
+          2_000,
+        )
+      }
+      expect(yield* stat(other, "loads")).toBe(loads)
+
+      // The other waits for a lease, and its write keeps the holder's old value out.
+      const key = `slow ${turn}`
+      const [held, waits] = [yield* stat(one, "loads"), yield* stat(other, "leaseWaits")]
+      yield* one.call("holdLookups")
+      const holder = yield* Effect.forkScoped(one.call("get", key))
+      yield* untilAbove(one, "loads", held)
+      const waiter = yield* Effect.forkScoped(other.call("get", key))
+      yield* untilAbove(other, "leaseWaits", waits)
+      expect(yield* stat(other, "loads")).toBe(loads)
+      yield* other.call("write", key, "v2")
+      yield* Effect.all([one.call("releaseLookups"), Fiber.joinAll([holder, waiter])])
+      expect([yield* one.call("get", key), yield* other.call("get", key)]).toEqual(["v2", "v2"])
+    }
+    expect([old.log(), current.log()]).toEqual(["", ""])
+  })
+}

@@ -1,0 +1,285 @@
+import { RedisStore } from "@seawall/redis"
+import { startCluster, startProxy, startRedis, startSentinel, until, untilReplicating } from "@seawall/servers"
+import { Effect, Exit, Scope } from "effect"
+import { describe, expect } from "vitest"
+import {
+  ask,
+  callsOf,
+  claim,
+  commit,
+  eventually,
+  incidents,
+  invalidate,
+  keysOf,
+  makeRows,
+  openNamespace,
+  PATIENT,
+  put,
+  scenario,
+  topologies,
+  untilCaching,
+  untilHeartbeat,
+  untilRejecting,
+} from "./support.ts"
+
+const WRITTEN = keysOf(50)
+const UNTOUCHED = keysOf(200, "u")
+const ALL = [...WRITTEN, "new", ...UNTOUCHED]
+const OPTIONS = { timeout: "1 second" }
+
+const loadsOf = (cache, keys) =>
+  Effect.gen(function* () {
+    const before = (yield* cache.stats).loads
+    yield* cache.getMany(keys)
+    return (yield* cache.stats).loads - before
+  })
+
+/** Reads without a break until caching has resumed, and allows no wrong answer on the way. */
+const staysRight = Effect.fnUntraced(function* (rows, cache) {
+  while ((yield* loadsOf(cache, WRITTEN)) > 0 || !cache.namespace.link().reachable) {
+    expect(yield* cache.getMany([...WRITTEN, "new"])).toEqual(rows.truth([...WRITTEN, "new"]))
+    yield* Effect.yieldNow
+  }
+  yield* untilRejecting(cache)
+  expect(yield* cache.getMany(ALL)).toEqual(rows.truth(ALL))
+})
+
+/** Fills the cache, saves a snapshot, and then overwrites 50 rows and inserts one. */
+const outdateSnapshot = Effect.fnUntraced(function* (rows, cache, primaries) {
+  yield* untilRejecting(cache)
+  yield* untilCaching(cache, [...WRITTEN, ...UNTOUCHED])
+  yield* untilHeartbeat(cache.namespace)
+  for (const primary of primaries) yield* ask(primary, "SAVE")
+  for (const key of [...WRITTEN, "new"]) yield* cache.write(key, rows.set(key, "v2"))
+})
+
+describe.each(topologies)("after a restart from an old snapshot, on $name,", ({ start, layer }) => {
+  const setUp = Effect.gen(function* () {
+    const servers = yield* start
+    const primaries = servers.shards?.map(([first]) => first) ?? [servers.servers?.[0] ?? servers]
+    // No replica may take over, however long the restart takes.
+    for (const server of servers.servers ?? []) if (!primaries.includes(server)) yield* server.kill
+    const restart = Effect.forEach(primaries, (primary) => primary.restart, { concurrency: "unbounded" })
+    return { primaries, restart, store: layer(servers, OPTIONS), rows: makeRows([...WRITTEN, ...UNTOUCHED]) }
+  })
+
+  scenario("a writer that is alive repairs what was lost, and with every process new it is dropped", function* (logs) {
+    const { primaries, restart, store, rows } = yield* setUp
+    yield* Effect.scoped(
+      Effect.gen(function* () {
+        const writer = yield* rows.open(store)
+        yield* outdateSnapshot(rows, writer, primaries)
+        yield* restart
+        yield* until("the loss to be noticed", () => writer.namespace.count("Disconnected") >= primaries.length)
+        yield* untilHeartbeat(writer.namespace)
+        expect(yield* loadsOf(writer, UNTOUCHED)).toBe(0)
+        yield* staysRight(rows, writer)
+        expect([yield* incidents("repair"), yield* incidents("drop")]).toEqual([primaries.length, 0])
+        expect(logs).toContainEqual(expect.stringMatching(/^Warn: .* has restarted or taken over.*made again/))
+      }),
+    )
+
+    // The same snapshot comes back a second time.
+    yield* restart
+    yield* staysRight(rows, yield* rows.open(store))
+    expect(yield* incidents("drop")).toBe(primaries.length)
+    expect(logs.filter((line) => /^Warn: .*entries and Bloom filters were dropped/.test(line))).toHaveLength(
+      primaries.length,
+    )
+  })
+})
+
+scenario("a snapshot from further back than a live writer remembers is dropped", function* () {
+  const redis = yield* startRedis()
+  const rows = makeRows([...WRITTEN, ...UNTOUCHED])
+  const writer = yield* rows.open(RedisStore.layer({ url: redis.url, ...OPTIONS }))
+  yield* outdateSnapshot(rows, writer, [redis])
+  const pulse = Effect.map(ask(redis, "GET", "seawall:%server"), (record) => Number.parseInt(record, 10) / 1e6)
+  const saved = yield* pulse
+  yield* eventually(
+    "32 s of heartbeats",
+    Effect.map(pulse, (seconds) => seconds > saved + 32),
+    45_000,
+  )
+  yield* redis.restart
+  yield* staysRight(rows, writer)
+  expect([yield* incidents("repair"), yield* incidents("drop")]).toEqual([0, 1])
+})
+
+describe("after a failover that loses the last write of a writer that has exited", () => {
+  const groups = {
+    Sentinel: Effect.map(startSentinel(), (group) => ({
+      store: RedisStore.layerSentinel({ ...group, ...OPTIONS }),
+      failover: (unreplicated) => group.failover("crash", unreplicated),
+    })),
+    Cluster: Effect.map(startCluster(), (cluster) => ({
+      store: RedisStore.layerCluster({ nodes: cluster.nodes, ...OPTIONS }),
+      failover: (unreplicated) =>
+        Effect.flatMap(cluster.shardOf("{k0}"), (shard) => cluster.failover(shard, "crash", unreplicated)),
+    })),
+  }
+
+  for (const [name, start] of Object.entries(groups)) {
+    scenario(`on ${name}, a listener and a newcomer serve the new value, and 10,000 entries stay warm`, function* () {
+      const { store, failover } = yield* start
+      const untouched = keysOf(10_000, "u")
+      const rows = makeRows([...WRITTEN, ...untouched])
+      const listener = yield* rows.open(store)
+      yield* untilRejecting(listener)
+      yield* untilCaching(listener, [...WRITTEN, ...untouched])
+
+      const job = Effect.gen(function* () {
+        const writer = yield* rows.open(store)
+        for (const key of ["new", "k0"]) yield* writer.write(key, rows.set(key, "v2"))
+      })
+      yield* failover(Effect.scoped(job))
+
+      for (const cache of [listener, yield* rows.open(store)]) {
+        yield* staysRight(rows, cache)
+        expect(yield* loadsOf(cache, untouched)).toBeLessThanOrEqual(100)
+      }
+      expect([yield* incidents("repair"), yield* incidents("drop")]).toEqual([1, 0])
+    })
+  }
+})
+
+describe("behind an endpoint that moves to a replica,", () => {
+  const setUp = Effect.gen(function* () {
+    const [old, heir] = yield* Effect.all([startRedis(), startRedis()], { concurrency: 2 })
+    yield* ask(heir, "REPLICAOF", old.host, old.port)
+    const node = Effect.gen(function* () {
+      const endpoint = yield* startProxy(old)
+      const store = yield* openNamespace(RedisStore.layer({ url: endpoint.url, ...OPTIONS }))
+      const move = Effect.all([endpoint.retarget(heir), endpoint.heal, endpoint.cut()])
+      const follow = Effect.all([move, until("the cut", () => store.count("Disconnected") > 0), untilHeartbeat(store)])
+      return { ...store, endpoint, follow }
+    })
+    const promote = Effect.andThen(untilReplicating(heir, old), ask(heir, "REPLICAOF", "NO", "ONE"))
+    return { old, heir, node, promote }
+  })
+
+  scenario("a change that the vouching process never heard is made again when its writer reconnects", function* () {
+    const { node, promote } = yield* setUp
+    const [voucher, writer] = [yield* node, yield* node]
+    yield* writer.apply([put("k"), put("other")])
+    yield* Effect.all([untilHeartbeat(voucher), untilHeartbeat(writer)], { concurrency: 2 })
+    yield* promote
+    yield* voucher.follow
+    yield* writer.apply([invalidate("k")])
+    yield* writer.follow
+    expect(yield* voucher.read(["k", "other"])).toEqual([undefined, expect.any(String)])
+  })
+
+  scenario("a process that was cut off while the old primary went on does not vouch", function* () {
+    const { node, promote } = yield* setUp
+    const away = yield* node
+    yield* away.apply([put("k")])
+    yield* untilHeartbeat(away)
+    yield* away.endpoint.blackHole()
+    yield* Effect.scoped(
+      Effect.gen(function* () {
+        const writer = yield* node
+        for (let beats = 0; beats < 4; beats++) yield* untilHeartbeat(writer)
+        yield* promote
+        yield* writer.apply([invalidate("k")])
+      }),
+    )
+    yield* away.follow
+    expect(yield* away.read(["k"])).toEqual([undefined])
+    expect(yield* incidents("drop")).toBe(1)
+  })
+
+  scenario("a lost clearing is made again, and a lease that it had voided stores nothing", function* () {
+    const { node, promote } = yield* setUp
+    const store = yield* node
+    const [, { number }] = yield* store.apply([put("k"), claim("loading")])
+    yield* untilHeartbeat(store)
+    yield* promote
+    yield* store.clear
+    yield* store.follow
+    expect(yield* store.read(["k"])).toEqual([undefined])
+    expect(yield* store.apply([commit("loading", number)])).toEqual([{ _tag: "Refused" }])
+    expect(yield* incidents("drop")).toBe(0)
+  })
+
+  scenario("more lost changes than a process remembers make a drop", function* () {
+    const { node, promote } = yield* setUp
+    const store = yield* node
+    yield* store.apply([put("k0"), put("other")])
+    yield* untilHeartbeat(store)
+    yield* promote
+    yield* store.apply(keysOf(110_000).map(invalidate))
+    yield* store.follow
+    expect(yield* store.read(["k0", "other"])).toEqual([undefined, undefined])
+  })
+})
+
+scenario("a drop voids leases and takes hand-offs, and leaves all that is not this store's", function* () {
+  const redis = yield* startRedis()
+  const layer = (prefix) => RedisStore.layer({ url: redis.url, prefix, timeout: PATIENT })
+  const waiting = (key, told?) => ({ ...claim(key, "waiter"), wait: true, told })
+  const [held, handedOff] = yield* Effect.scoped(
+    Effect.gen(function* () {
+      const store = yield* openNamespace(layer("shop"))
+      yield* (yield* openNamespace(layer("shop:eu"))).apply([put("k")])
+      const grants = yield* store.apply([claim("loading"), claim("awaited"), waiting("awaited")])
+      yield* store.apply([{ ...commit("awaited", grants[1].number), ttlMs: 0 }])
+      return grants
+    }),
+  )
+  // The hand-off is made to outlast the restart.
+  const control = "shop:item:{awaited}:lease"
+  const kept = (yield* ask(redis, "GET", control)).replace(
+    /"handoffUntil":\d+/,
+    `"handoffUntil":${Date.now() + 60_000}`,
+  )
+  const foreign = { "shop:mine": "x", "shop:cart:{1}": '{"items":[]}', "shop:cart:{1}:lease": '{"owner":"me"}' }
+  yield* Effect.all([
+    ask(redis, "MSET", control, kept, ...Object.entries(foreign).flat()),
+    ask(redis, "HSET", "shop:user:{1}", "a", "b"),
+  ])
+  yield* ask(redis, "SAVE")
+  yield* redis.restart
+
+  const store = yield* openNamespace(layer("shop"))
+  yield* untilHeartbeat(store)
+  const replies = yield* store.apply([commit("loading", held.number), waiting("awaited", handedOff.number)])
+  expect(replies.map(({ _tag }) => _tag)).toEqual(["Refused", "Granted"])
+  expect(yield* ask(redis, "MGET", ...Object.keys(foreign))).toEqual(Object.values(foreign))
+  expect(yield* ask(redis, "EXISTS", "shop:user:{1}", "shop:eu:item:{k}")).toBe(2)
+})
+
+scenario(
+  "a process that knew the server drops a snapshot without a record, though a newcomer has opened it",
+  function* () {
+    const redis = yield* startRedis()
+    const proxy = yield* startProxy(redis)
+    yield* Effect.all([ask(redis, "SET", "seawall:item:{k}", `[${put("k").slot}]`), ask(redis, "SAVE")])
+    const veteran = yield* openNamespace(RedisStore.layer({ url: proxy.url }))
+    yield* veteran.apply([invalidate("k")])
+
+    yield* Effect.all([proxy.blackHole(), redis.restart])
+    const newcomer = yield* openNamespace(RedisStore.layer({ url: redis.url, timeout: PATIENT }))
+    yield* until("the loss to be noticed", () => !veteran.link().reachable)
+    yield* proxy.heal
+    yield* Effect.all([untilHeartbeat(veteran), untilHeartbeat(newcomer)])
+    expect([yield* veteran.read(["k"]), yield* newcomer.read(["k"])]).toEqual([[undefined], [undefined]])
+  },
+)
+
+scenario("a flush of the scripts or of the data is not taken for a restart", function* (logs) {
+  const redis = yield* startRedis()
+  const layer = RedisStore.layer({ url: redis.url, timeout: PATIENT })
+  const store = yield* openNamespace(layer)
+  for (const flush of [["SCRIPT", "FLUSH"], ["FLUSHALL"]]) {
+    yield* ask(redis, ...flush)
+    yield* store.apply([put("k")])
+    const scope = yield* Scope.make()
+    if (flush.length > 1) yield* untilHeartbeat(store)
+    const newcomer = yield* Scope.provide(openNamespace(layer), scope)
+    yield* Effect.all([untilHeartbeat(store), untilHeartbeat(newcomer)], { concurrency: 2 })
+    expect(yield* newcomer.read(["k"])).toEqual([expect.any(String)])
+    yield* Scope.close(scope, Exit.void)
+  }
+  expect([logs, yield* callsOf(redis, "unlink")]).toEqual([[], 0])
+})
