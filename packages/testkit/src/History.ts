@@ -68,8 +68,10 @@ export type FaultKind =
   | "outage"
   /** One node cannot reach the store, or its calls are lost or late. */
   | "partition"
-  /** The store is replaced by a copy that may lack its latest changes. */
+  /** The store is replaced by a copy that may lack its latest changes. Nodes may use either while the fault lasts. */
   | "failover"
+  /** The store dies as the fault begins, and comes back from an older snapshot or replica. */
+  | "restart"
   /** A node dies. It ends when the node starts again. */
   | "crash"
   /** A node closes its scope. It ends when the node starts again. */
@@ -78,9 +80,10 @@ export type FaultKind =
   | "pause"
   /** The store loses all that it has for a key, or for every key: leases and intents too. */
   | "eviction"
-  /** The store loses an entry or the filter, or a node hears nothing of the feed. These excuse nothing. */
+  /** The store loses an entry or the filter. These excuse nothing. */
   | "entryLoss"
   | "filterLoss"
+  /** A node hears nothing of the feed. */
   | "feedLoss"
 
 /** A fault, and the time for which it lasted. */
@@ -107,6 +110,8 @@ export interface History {
   readonly loadTimeoutMs: number
   /** The longest that a round trip to the store takes outside a fault, with any wait for the processor. */
   readonly roundTripMs: number
+  /** The longest that an announcement takes to reach a node outside a fault. Without it, the 2 seconds of the law. */
+  readonly feedMs?: number | undefined
   /** The most by which two nodes' clocks differ. */
   readonly skewMs: number
   /** When the recording ended. */

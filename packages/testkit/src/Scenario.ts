@@ -51,8 +51,8 @@ export type FaultStep =
   | { readonly do: "loseRequest" | "loseReply"; readonly node: string; readonly skip: number }
   /** Like `loseRequest`, but the request arrives `ms` after its caller has timed out. */
   | { readonly do: "delayRequest"; readonly node: string; readonly skip: number; readonly ms: number }
-  /** An outage lasts `ms`. A failover undoes the store's last `ms`. */
-  | { readonly do: "outage" | "failover"; readonly ms: number }
+  /** An outage lasts `ms`. A failover, or a restart from a snapshot, undoes the store's last `ms`. */
+  | { readonly do: "outage" | "failover" | "restart"; readonly ms: number }
   | { readonly do: "evictEntry" | "evictAll"; readonly key: string }
   | { readonly do: "evictFilter" }
   | ({ readonly do: "edit"; readonly key: string } & Edit)

@@ -143,6 +143,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
     return {
       ...intercept(namespace, interceptor(cache)),
+      recovers: true,
       get immediate() {
         return latencyMs === 0
       },

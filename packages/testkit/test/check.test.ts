@@ -163,15 +163,45 @@ describe("in the simulator", () => {
     expect(answers(await play(steps, { pipeline: withLocalTier() }))).toEqual([1, 1, 2])
   })
 
-  test("a failover undoes an invalidation, for good only if its writer has died", async () => {
-    const steps = [
+  describe.each(["failover", "restart"])("a %s that undoes an invalidation whose writer has died", (loss) => {
+    const steps = (ms) => [
       get(0, "A"),
+      get(0, "A", { keys: ["y"] }),
       { at: 1_000, do: "invalidate", node: "B", keys: ["x"] },
-      { at: 1_100, do: "failover", ms: 500 },
-      get(3_000, "A"),
+      { at: 1_050, do: "crash", node: "B", ms: 10 },
+      { at: 1_100, do: loss, ms },
+      get(4_000, "B"),
+      get(4_001, "B", { keys: ["y"] }),
     ]
-    expect(answers(await play(steps))).toEqual([1, 2])
-    expect(answers(await play([...steps, { at: 1_050, do: "crash", node: "B", ms: 10 }]))).toEqual([1, 1])
+    const outcome = async (steps) => {
+      const history = await play(steps)
+      return { x: answers(history)[2], reloaded: history.lookups.slice(2).map(({ key }) => key) }
+    }
+
+    test("is repaired by a node that heard it, and other entries stay", async () => {
+      expect(await outcome(steps(500))).toEqual({ x: 2, reloaded: ["x"] })
+    })
+
+    test("drops every entry where no node was listening", async () => {
+      const allNew = [...steps(500), { at: 1_050, do: "crash", node: "A", ms: 500 }]
+      expect(await outcome(allNew)).toEqual({ x: 2, reloaded: ["x", "y"] })
+    })
+
+    test("stays undone if the node that vouches never heard it", async () => {
+      const deaf = [...steps(500), { at: 1_000, do: "feedLoss", node: "A", ms: 500 }]
+      expect(await outcome(deaf)).toEqual({ x: 1, reloaded: [] })
+    })
+  })
+
+  test("a write waits out an outage of under a second, and no longer one", async () => {
+    const outcome = async (ms) =>
+      (
+        await play([
+          { at: 0, do: "outage", ms },
+          { at: 10, do: "write", node: "A", keys: ["x"] },
+        ])
+      ).calls[0].outcome._tag
+    expect([await outcome(900), await outcome(1_500)]).toEqual(["Success", "Failure"])
   })
 
   test("a write that loses both its intent and its last invalidation leaves the old value until it replays", async () => {

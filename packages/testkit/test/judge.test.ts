@@ -74,6 +74,8 @@ describe("an old value after a write", () => {
   const revisions = [row(1, 0), row(2, 1_001)]
   const cutOff = [fault("partition", "B", 500, 50_000)]
   const failover = fault("failover", undefined, 1_500, 4_000)
+  const died = fault("crash", "A", 1_400)
+  const deaf = fault("feedLoss", "C", 900, 1_400)
 
   test.each([
     ["by a get that began before the write ended", true, get("B", 1_001, 1, 9_000), [], []],
@@ -93,16 +95,34 @@ describe("an old value after a write", () => {
     ["from one that is cut off, past its ttl", false, get("B", 14_000, 1), [local()], cutOff],
     ["from one that should be bypassed", false, get("B", 10_000, 1), [local("bypass")], cutOff],
     ["from a local tier while another node is cut off", false, get("C", 10_000, 1), [local()], cutOff],
-    ["during a failover", true, get("B", 3_000, 1), [], [failover]],
-    ["before a failover", false, get("B", 1_200, 1), [], [failover]],
-    ["after a failover", false, get("B", 4_100, 1), [], [failover]],
     [
-      "after a failover that its writer did not live through",
-      true,
+      "from one that was cut off only after it had heard",
+      false,
       get("B", 9_000, 1),
-      [],
-      [failover, fault("crash", "A", 1_400)],
+      [local()],
+      [fault("partition", "B", 4_000)],
     ],
+    ["during a failover, when every node had heard of the write", false, get("B", 3_000, 1), [], [failover]],
+    ["after a failover that its writer did not live through", false, get("B", 9_000, 1), [], [failover, died]],
+    ["during a failover, when a node may not have heard", true, get("B", 3_000, 1), [], [failover, deaf]],
+    ["after that failover", false, get("B", 4_100, 1), [], [failover, deaf]],
+    ["after that failover, if its writer has died", true, get("B", 9_000, 1), [], [failover, deaf, died]],
+    ["before a failover", false, get("B", 1_200, 1), [], [failover, deaf]],
+    [
+      "during a failover that had begun before it",
+      true,
+      get("B", 3_000, 1),
+      [],
+      [fault("failover", undefined, 500, 4_000)],
+    ],
+    [
+      "during a restart that had begun before it",
+      false,
+      get("B", 3_000, 1),
+      [],
+      [fault("restart", undefined, 500, 4_000)],
+    ],
+    ["during a restart that cut it short", true, get("B", 3_000, 1), [], [fault("restart", undefined, 1_001, 4_000)]],
   ])("%s: excused is %s", (_, excused, read, strategies, faults) => {
     expect(broken(Laws.freshness, { revisions, calls: [write("A", 1_000, 2), read], strategies, faults })).toBe(
       !excused,
@@ -118,6 +138,17 @@ describe("an old value after a write", () => {
     const calls = (began) => [{ ...write("B", began, 1), member: "set" }, write("A", 1_000, 2), get("B", 2_000, 1)]
     expect(broken(Laws.freshness, { revisions, calls: calls(999) })).toBe(false)
     expect(broken(Laws.freshness, { revisions, calls: calls(500) })).toBe(true)
+  })
+
+  test("is not excused by a set of that value that had failed before the write", () => {
+    const failed = { ...write("B", 500, 1), member: "set", outcome: { _tag: "Failure", error: "StoreUnavailable" } }
+    expect(broken(Laws.freshness, { revisions, calls: [failed, write("A", 1_000, 2), get("B", 2_000, 1)] })).toBe(true)
+  })
+
+  test("from a local tier is a breach once a known delay of the feed has passed, unless a fault struck its node", () => {
+    const parts = { revisions, strategies: [local()], feedMs: 100, calls: [write("A", 1_000, 2), get("B", 1_500, 1)] }
+    expect(broken(Laws.freshness, parts)).toBe(true)
+    expect(broken(Laws.freshness, { ...parts, faults: [fault("pause", "B", 1_050, 1_500)] })).toBe(false)
   })
 
   test("is no breach after expire, which promises nothing", () => {

@@ -22,6 +22,7 @@ export const faultText = (key: string): Record<FaultKind, readonly [begins: stri
   outage: ["the store goes down", "the store is back"],
   partition: ["loses touch with the store", "is in touch again"],
   failover: ["the store fails over"],
+  restart: ["the store restarts from an older copy"],
   crash: ["crashes", "starts again"],
   stop: ["closes its scope", "starts again"],
   pause: ["freezes", "wakes"],

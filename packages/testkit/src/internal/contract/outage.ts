@@ -51,6 +51,27 @@ export const outage: Cases<{ readonly outage: Outage; readonly feed: boolean }> 
     yield* works(harness, store)
   },
 
+  *"a Put that has failed in an outage stores nothing afterwards, and a clear that can be resumed then ends"(harness) {
+    const store = yield* harness.open()
+    const { namespace } = store
+    yield* works(harness, store)
+    const rest = yield* during(
+      harness.outage,
+      Effect.gen(function* () {
+        yield* fails(harness, "a read", namespace.read(["k"]))
+        yield* fails(harness, "a Put", namespace.apply([{ _tag: "Put", key: "k", slot: slot(2), ttlMs: 60_000 }]))
+        return yield* Effect.match(namespace.clear, { onFailure: ({ resume }) => resume, onSuccess: () => undefined })
+      }),
+    )
+    const [text] = yield* harness.eventually(
+      Effect.tap(namespace.read(["k"]), ([text]) => holds(!(text instanceof StoreError), "a read should work again")),
+    )
+    yield* holds(!String(text).includes(slot(2)), "the Put should have stored nothing")
+    if (rest === undefined) return
+    yield* harness.eventually(rest)
+    yield* store.stores([])
+  },
+
   *"a namespace that is opened in an outage works afterwards"(harness) {
     const store = yield* during(harness.outage, harness.open())
     yield* works(harness, store)

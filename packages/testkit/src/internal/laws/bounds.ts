@@ -2,8 +2,8 @@
 
 /** How long another node's local tier or Bloom mirror may lag. */
 export const FEED_LAG_MS = 2_000
-/** How far back a node replays its invalidations after a failover. */
-export const REPLAYED_MS = 30_000
+/** For how long after losing the store a node may vouch for what that has lost. */
+export const VOUCHING_MS = 30_000
 /** How long a write's intent lasts. It is renewed every third of that. */
 export const INTENT_MS = 5_000
 /** How long a waiter may take to notice that a key is free, when the feed does not tell it. */

@@ -20,7 +20,7 @@ export interface Reading {
 }
 
 /** The faults in which a node gets no answer from the store. */
-export const CUT_OFF: ReadonlyArray<FaultKind> = ["outage", "partition", "failover"]
+export const CUT_OFF: ReadonlyArray<FaultKind> = ["outage", "partition", "failover", "restart"]
 
 /** The strategies that are known to call the lookup as soon as the key is claimed, and only once. */
 const PROMPT = ["nullSentinel", "bloom", "jitter", "distributedMutex", "logicalExpiry", "localTier", "fallback"]
@@ -103,7 +103,9 @@ export class Evidence {
 
   /** The moments at which the store may have lost the key's lease and intents. */
   losses(key: string, from: number, to: number): Array<Ended<Fault>> {
-    return this.faults(["eviction", "failover"], undefined, from, to).filter((fault) => (fault.key ?? key) === key)
+    return this.faults(["eviction", "failover", "restart"], undefined, from, to).filter(
+      (fault) => (fault.key ?? key) === key,
+    )
   }
 
   /** For how long, from `from` to `to`, these faults lasted on the node. */

@@ -1,15 +1,34 @@
+import type { Call, Fault, FaultKind } from "../../History.ts"
 import { ms, valueText, whose } from "../words.ts"
 import { type Barrier, type Row, rowsOf } from "./barriers.ts"
-import { FEED_LAG_MS, REPLAYED_MS } from "./bounds.ts"
-import { CUT_OFF, type Evidence, type Finding, type Reading } from "./evidence.ts"
+import { FEED_LAG_MS, VOUCHING_MS } from "./bounds.ts"
+import { CUT_OFF, type Ended, type Evidence, type Finding, type Reading } from "./evidence.ts"
 
-/** The time from which the store surely has the change. If the store lost it, that is when its writer has replayed it. */
+/** The faults in which a node may miss an announcement, or hear it late. */
+const DEAFENING: ReadonlyArray<FaultKind> = [...CUT_OFF, "feedLoss", "pause"]
+
+/** Whether the node that vouches after a failover or a restart may never have heard of a change that was made by `time`. */
+const mayBeUnheard = (evidence: Evidence, call: Ended<Call>, time: number, loss: Ended<Fault>): boolean => {
+  const { roundTripMs } = evidence.history
+  const heardBy = time + roundTripMs
+  // Only a failover leaves an old server that can still take changes.
+  if (loss.began <= heardBy) return loss.kind === "failover" || call.began <= loss.began + roundTripMs
+  if (loss.began > heardBy + VOUCHING_MS) return false
+  // A node that has found a gap in its feed does not vouch for it.
+  return evidence
+    .faults(DEAFENING, undefined, call.began, heardBy)
+    .some(({ ended }) => ended >= loss.began - FEED_LAG_MS)
+}
+
+/** The time from which the store surely has the change. If no other node could put it back, its writer must. */
 const settled = (evidence: Evidence, { call, at }: Barrier, { key, call: read }: Reading): number => {
   const cutOff = evidence.faults(CUT_OFF, call.node, call.began, call.ended).length > 0
   let time = at
   for (const loss of evidence.losses(key, call.began, read.ended)) {
     // An eviction matters only to a write that leant on its intent because its last invalidation did not get through.
-    if (loss.kind === "failover" ? loss.began > time + REPLAYED_MS : !cutOff || loss.began > call.ended) continue
+    const matters =
+      loss.kind === "eviction" ? cutOff && loss.began <= call.ended : mayBeUnheard(evidence, call, time, loss)
+    if (!matters) continue
     time = Math.max(time, loss.ended)
     for (let last = -Infinity; last < time; ) {
       last = time
@@ -22,11 +41,15 @@ const settled = (evidence: Evidence, { call, at }: Barrier, { key, call: read }:
 }
 
 /** Whether a copy in the reader's process may not have heard of a change that was made at this time. */
-const mayLag = (evidence: Evidence, since: number, { call, key, answer }: Reading): boolean => {
+const mayLag = (evidence: Evidence, change: Ended<Call>, since: number, { call, key, answer }: Reading): boolean => {
   const local = evidence.options("localTier")
   const mirrored = answer === "absent" && evidence.options("bloom")?.mirror === true
   const declared = evidence.history.strategies.some(({ options }) => options.lagsByFeed === true)
-  if ((local !== undefined || mirrored || declared) && call.began <= since + FEED_LAG_MS) return true
+  if (local === undefined && !mirrored && !declared) return false
+  const heardBy = since + Math.min(evidence.history.feedMs ?? Infinity, FEED_LAG_MS)
+  if (call.began <= heardBy) return true
+  if (evidence.faults(DEAFENING, call.node, change.began, heardBy).length === 0) return false
+  if (call.began <= since + FEED_LAG_MS) return true
   if (local?.whenCutOff !== "serve" || evidence.faults(CUT_OFF, call.node, call.began, call.ended).length === 0) {
     return false
   }
@@ -40,14 +63,15 @@ const mayLag = (evidence: Evidence, since: number, { call, key, answer }: Readin
 const isExcused = (evidence: Evidence, row: Row, barrier: Barrier, reading: Reading): boolean => {
   const { call: read, answer } = reading
   // `set` is on the caller's word, so its value stands unless it had surely been stored before the change began.
-  const mayOverrule = row
-    .sets(`${answer}`)
-    .some((set) => set.began < read.ended && (set.ended >= barrier.call.began || set.outcome?._tag !== "Success"))
-  if (mayOverrule) return true
+  const mayBeLater = ({ ended, outcome }: Ended<Call>) =>
+    outcome?._tag === "Success"
+      ? ended >= barrier.call.began
+      : outcome?._tag !== "Failure" || ended + evidence.history.roundTripMs >= barrier.call.began
+  if (row.sets(`${answer}`).some((set) => set.began < read.ended && mayBeLater(set))) return true
   const since = settled(evidence, barrier, reading)
   if (read.began <= since) return true
   const ownWrite = barrier.call.node === read.node && since === barrier.call.ended
-  return !ownWrite && mayLag(evidence, since, reading)
+  return !ownWrite && mayLag(evidence, barrier.call, since, reading)
 }
 
 const judge = (evidence: Evidence, reading: Reading): Finding | undefined => {

@@ -1,8 +1,9 @@
 import { Store, StoreError } from "@seawall/core"
 import { Clock, Context, Effect, Exit } from "effect"
 import type { Fault } from "../../History.ts"
-import { type Interceptor, intercept } from "../intercept.ts"
+import { type Interceptor, type Items, intercept } from "../intercept.ts"
 import type { Process } from "./loop.ts"
+import { Recovery } from "./recovery.ts"
 import type { Server } from "./server.ts"
 import type { Open, World } from "./world.ts"
 
@@ -22,7 +23,12 @@ export interface Wire {
 
 type Listener = (event: Store.FeedEvent) => void
 
-const unreachable = Exit.fail(new StoreError({ message: "the simulated store is out of reach" }))
+const message = "the simulated store is out of reach"
+const unreachable = Exit.fail(new StoreError({ message, transient: true }))
+/** A `Put` whose answer was lost may have run, so it must not be made again. */
+const unanswered = Exit.fail(new StoreError({ message }))
+
+const CHANGES = ["Invalidate", "Intend", "Put", "Expire", "clear"]
 
 /** One process's client of the store: a `CacheStore` that keeps its promises over a wire that does not. */
 export class Connection {
@@ -33,8 +39,9 @@ export class Connection {
   private readonly process: Process
   private readonly node: string
   private readonly wire: Wire
+  private readonly recovery: Recovery
   /** For each call that awaits its reply, the way to end it. */
-  private readonly pending = new Set<(exit: typeof unreachable) => void>()
+  private readonly pending = new Set<() => void>()
   private connected = true
   /** Counts the losses of the connection. What was on its way on an earlier one never arrives. */
   private epoch = 0
@@ -50,14 +57,22 @@ export class Connection {
     this.process = process
     this.node = node
     this.wire = wire
-    if (this.cut) this.disturb()
+    this.recovery = new Recovery(world, server)
+    if (server.doubted) this.drop()
+    else if (this.cut) this.disturb()
     process.after(HEARTBEAT_MS, () => this.beatForever())
   }
 
   readonly service: Store.Service = {
     open: (cache, onEvent) => {
       const listener: Listener = (event) => onEvent(event)
-      const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => this.tell(event, listener))
+      const hear = (event: Store.FeedEvent) => {
+        if (event._tag === "Changed" || event._tag === "Cleared")
+          this.recovery.note(cache, "key" in event ? event.key : undefined)
+        this.tell(event, listener)
+      }
+      const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => hear(event))
+      const send: Interceptor = (call, items) => this.send(cache, call, items())
       const subscribe = Effect.sync(() => {
         this.listeners.add(listener)
         if (this.connected) this.beat()
@@ -67,7 +82,7 @@ export class Connection {
         .open(cache, announce, (owner) => this.owners.add(owner))
         .pipe(
           Effect.tap(Effect.acquireRelease(subscribe, () => Effect.sync(() => this.listeners.delete(listener)))),
-          Effect.map((namespace) => intercept(namespace, this.send)),
+          Effect.map((namespace) => ({ ...intercept(namespace, send), recovers: true })),
         )
     },
   }
@@ -86,17 +101,28 @@ export class Connection {
     this.trouble = undefined
   }
 
+  /** The store has gone back in time, and its connections are gone. */
+  loseServer(): void {
+    this.recovery.lost(this.connected && !this.process.frozen)
+    this.drop()
+  }
+
   /** Drops the connection. Calls fail at once until it is back, and those that are under way may still land. */
   drop(): void {
     this.disturb()
     if (!this.connected) return
+    const { loop, faults, scenario } = this.world
+    if (this.lastDeliveryAt >= loop.now) {
+      // What was on its way down the feed never arrives.
+      faults.push({ kind: "feedLoss", node: this.node, began: loop.now - (scenario.feedMs ?? 0), ended: loop.stamp() })
+    }
     this.connected = false
     this.missedEvents = true
     this.epoch++
     this.process.after(0, () => {
       this.tell({ _tag: "Disconnected" })
       this.tell({ _tag: "Link", reachable: false, trustedUntil: 0 })
-      for (const end of Array.from(this.pending)) end(unreachable)
+      for (const end of Array.from(this.pending)) end()
       this.process.after(RECONNECT_MS, () => this.reconnect())
     })
   }
@@ -116,7 +142,7 @@ export class Connection {
   }
 
   private reconnect(): void {
-    if (this.cut) return this.process.after(RECONNECT_MS, () => this.reconnect())
+    if (this.cut || !this.recovery.admit()) return this.process.after(RECONNECT_MS, () => this.reconnect())
     this.connected = true
     this.tell({ _tag: "Link", reachable: true, trustedUntil: 0 })
     this.beat()
@@ -133,15 +159,20 @@ export class Connection {
     })
   }
 
-  private readonly send: Interceptor = <A>(call: Effect.Effect<A, StoreError>) =>
-    Effect.callback<A, StoreError>((resume) => {
+  private send<A>(cache: string, call: Effect.Effect<A, StoreError>, items: Items): Effect.Effect<A, StoreError> {
+    return Effect.callback<A, StoreError>((resume) => {
       if (!this.connected) return resume(unreachable)
       const { world, wire, epoch } = this
       const sentAt = world.loop.now
       const mishap = wire.mishap !== undefined && wire.mishap.skip-- === 0 ? wire.mishap : undefined
       if (mishap !== undefined) wire.mishap = undefined
-      const end = (exit: Exit.Exit<A, StoreError>) => this.pending.delete(end) && resume(exit)
-      this.pending.add(end)
+      const puts = items.some(({ name }) => name === "Put")
+      const abandon = () => this.pending.delete(abandon) && resume(puts ? unanswered : unreachable)
+      const end = (exit: Exit.Exit<A, StoreError>) => {
+        for (const { name, key } of items) if (CHANGES.includes(name)) this.recovery.note(cache, key)
+        if (this.pending.delete(abandon)) resume(exit)
+      }
+      this.pending.add(abandon)
 
       const reply = (exit: Exit.Exit<A, StoreError>) => {
         if (this.cut || mishap?.fate === "loseReply") this.lose(sentAt, epoch)
@@ -154,7 +185,8 @@ export class Connection {
           node: this.node,
           ended: sentAt + delay + 2 * (world.scenario.latencyMs ?? 0) + 1,
         })
-        world.host.after(delay, () => this.server.serve(call))
+        // A `Put` bears a deadline, which has passed by the time that its caller is told of the failure.
+        if (!puts) world.host.after(delay, () => this.server.serve(call))
         return this.lose(sentAt, epoch)
       }
       world.host.after(world.leg(), () => {
@@ -162,6 +194,7 @@ export class Connection {
         else this.server.serve(call, reply)
       })
     })
+  }
 
   private tell(event: Store.FeedEvent, only?: Listener): void {
     for (const listener of this.listeners) if (only === undefined || listener === only) listener(event)
@@ -183,6 +216,7 @@ export class Connection {
     const now = Context.get(this.process.context, Clock.Clock).currentTimeMillisUnsafe()
     const missed = this.missedEvents
     this.missedEvents = false
+    if (missed) this.recovery.missed()
     this.publish(() => {
       if (missed) this.tell({ _tag: "Cleared" })
       this.tell({ _tag: "Link", reachable: true, trustedUntil: now + Store.MAX_FEED_LAG_MS })

@@ -19,6 +19,8 @@ export interface Coverage {
   readonly paused: number
   readonly cutOff: number
   readonly failover: number
+  /** The store came back from a snapshot. */
+  readonly restarted: number
   readonly feedLost: number
   readonly evicted: number
   readonly clockSkewed: number
@@ -62,6 +64,7 @@ export const coverageOf = ({ history, seen }: Simulation): Record<keyof Coverage
     paused: struck("pause"),
     cutOff: struck("partition"),
     failover: struck("failover"),
+    restarted: struck("restart"),
     feedLost: struck("feedLoss"),
     evicted: struck("eviction", "entryLoss", "filterLoss"),
     clockSkewed: history.skewMs > 0,

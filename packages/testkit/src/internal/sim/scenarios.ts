@@ -73,6 +73,7 @@ const fault = weighted(
   [2, single(record({ do: fc.constantFrom("loseReply" as const, "loseRequest" as const), node, skip }))],
   [2, single(record({ do: fc.constant("delayRequest" as const), node, skip, ms: faultMs }))],
   [2, single(record({ do: fc.constantFrom("outage" as const, "failover" as const), ms: faultMs }))],
+  [1, single(record({ do: fc.constant("restart" as const), ms: weighted([3, faultMs], [1, between(9_000, 60_000)]) }))],
   [2, single(record({ do: fc.constantFrom("evictEntry" as const, "evictAll" as const), key }))],
   [1, single(fc.constant({ do: "evictFilter" as const }))],
 )

@@ -1,4 +1,4 @@
-import type { Protocol, RecordStore, Store } from "@seawall/core"
+import { Bloom, Protocol, type RecordStore, type Store } from "@seawall/core"
 import { Effect, type Exit, Scope } from "effect"
 import { type Backend, makeBackend } from "../records.ts"
 import { EPOCH_MS } from "./loop.ts"
@@ -13,10 +13,15 @@ interface Undo {
 
 /** The store that all the nodes of a run share. */
 export class Server {
+  /** Each time that it went back, and to when. */
+  readonly losses: Array<{ readonly at: number; readonly backTo: number }> = []
+  /** Whether no node has dealt with the latest loss yet. */
+  doubted = false
   private readonly world: World
   private readonly backend: Backend
   private readonly undo: Array<Undo> = []
   private readonly caches = new Set<string>()
+  private readonly namespaces = new Map<string, Store.Namespace>()
   private readonly leases = new Map<string, Protocol.Lease | undefined>()
   private readonly fork
 
@@ -41,7 +46,9 @@ export class Server {
       else if ("number" in operation) seen.lostLease ||= this.lease(cache, operation.key)?.number !== operation.number
     }
     return Effect.map(
-      this.backend.store.open(cache, onEvent),
+      Effect.tap(this.backend.store.open(cache, onEvent), (namespace) =>
+        Effect.sync(() => this.namespaces.set(cache, namespace)),
+      ),
       (namespace): Store.Namespace => ({
         ...namespace,
         apply: (operations) =>
@@ -71,13 +78,42 @@ export class Server {
     for (const cache of this.caches) this.backend.store.evictFilter(cache)
   }
 
-  /** Undoes the changes of the last `millis`, as a replica that lagged by that much would. */
+  /** Undoes the changes of the last `millis`, as a replica or a snapshot that old would. Filters are never kept. */
   rollBack(millis: number): void {
+    const { now } = this.world.loop
+    this.losses.push({ at: now, backTo: now - millis })
+    this.doubted = true
+    this.evictFilter()
     while ((this.undo.at(-1)?.time ?? -Infinity) >= this.world.loop.now - millis) {
       const { cache, key, state } = this.undo.pop()!
       this.leases.set(JSON.stringify([cache, key]), state.lease)
       this.serve(this.backend.records.modify(cache, key, () => ({ state })))
     }
+  }
+
+  /** Drops every entry and hand-off, or those of one cache, and voids the leases. */
+  dropAll(only?: string): void {
+    for (const id of Array.from(this.leases.keys())) {
+      const [cache, key] = JSON.parse(id) as [string, string]
+      if (cache !== (only ?? cache)) continue
+      const dropped = (state: Protocol.State) => ({
+        ...Protocol.voidLease(state),
+        entry: undefined,
+        handoff: undefined,
+      })
+      this.serve(this.watched(this.backend.records).modify(cache, key, (state) => ({ state: dropped(state) })))
+    }
+  }
+
+  /** Invalidates a key again, or without one clears its cache. */
+  changeAgain(cache: string, key: string | undefined): void {
+    const { apply, clear, filter } = this.namespaces.get(cache)!
+    if (key === undefined) {
+      this.dropAll(cache)
+      return this.serve(clear)
+    }
+    this.serve(filter!.add([Bloom.fingerprint(key)], 0))
+    this.serve(apply([{ _tag: "Invalidate", key, intent: undefined }]))
   }
 
   private isLive(lease: Protocol.Lease | undefined): boolean {

@@ -57,12 +57,12 @@ export const strike = <Step>(
     case "delayRequest":
       named(step.node).wire.mishap = { fate: step.do, skip: step.skip, ms: "ms" in step ? step.ms : 0 }
       return
-    case "failover": {
+    case "failover":
+    case "restart": {
       // Requests that were on their way, and a clear between its passes, still reach the new store.
-      world.fault({ kind: "failover", ended: now + 4 * (world.scenario.latencyMs ?? 0) + 1 })
+      world.fault({ kind: step.do, ended: now + 4 * (world.scenario.latencyMs ?? 0) + 1 })
       server.rollBack(step.ms)
-      server.evictFilter()
-      return nodes.forEach((node) => node.life?.connection.drop())
+      return nodes.forEach((node) => node.life?.connection.loseServer())
     }
     case "evictEntry":
     case "evictAll":
