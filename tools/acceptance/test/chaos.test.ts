@@ -12,8 +12,9 @@ scenario(
     expect(new Set(report.struck).size).toBeGreaterThanOrEqual(3)
     const { reads, readsWithLocalTier, lookups } = report.coverage
     for (const { judged } of [reads, readsWithLocalTier, lookups]) expect(judged).toBeGreaterThan(100)
-    // Without a failover, nothing excuses a stale read on a node that has no local tier.
-    expect(reads.judged).toBe(reads.total)
+    // Without a restart, nothing excuses a stale read on a node that has no local tier.
+    const restarted = report.recorder.faults.some(({ kind }) => kind === "restart")
+    expect(reads.judged / reads.total).toBeGreaterThanOrEqual(restarted ? 0.8 : 1)
     expect(lookups.judged).toBeLessThan(lookups.total)
   },
   180_000,

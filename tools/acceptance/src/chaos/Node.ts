@@ -1,6 +1,6 @@
 import type { StrategyDescription } from "@seawall/core"
 import type { History } from "@seawall/testkit"
-import { Effect, Latch, Random, type Scope, type Types } from "effect"
+import { Effect, Latch, Random, type Scope, Semaphore, type Types } from "effect"
 import type { CacheSpec, HostCalls } from "../harness/calls.ts"
 import type { RemoteError } from "../harness/link.ts"
 import { startWorker, type Worker } from "../harness/Worker.ts"
@@ -27,8 +27,12 @@ export interface Node {
     keys: ReadonlyArray<string>,
     run: (calls: Calls) => Effect.Effect<ReadonlyArray<number | undefined> | void, RemoteError>,
   ) => Effect.Effect<void>
-  /** Records a `write` that leaves the row there or not. */
-  readonly write: (key: string, exists: boolean) => Effect.Effect<void>
+  /** Records a `write`, or for several keys a `writeMany`, that leaves the rows there or not. */
+  readonly write: (keys: ReadonlyArray<string>, exists: boolean) => Effect.Effect<void>
+  /** Changes a row, and records a `set` of its new version. */
+  readonly set: (key: string) => Effect.Effect<void>
+  /** Closes its scope, and ends for good. */
+  readonly exit: Effect.Effect<void>
   readonly killAndRestart: Effect.Effect<void>
   readonly pauseFor: (millis: number) => Effect.Effect<void>
 }
@@ -43,6 +47,7 @@ export const startNode: (name: string, spec: CacheSpec, recorder: Recorder) => E
   Effect.fnUntraced(function* (name, spec, recorder) {
     const context = yield* Effect.context<Scope.Scope>()
     const up = Latch.makeUnsafe(true)
+    const signals = Semaphore.makeUnsafe(1)
     const heaps: Array<Array<HeapSample>> = []
     // A node has one write of a key at a time, which is how a mutation finds the call that it belongs to.
     const writing = new Map<string, { readonly exists: boolean; readonly versions: Array<number> }>()
@@ -93,25 +98,41 @@ export const startNode: (name: string, spec: CacheSpec, recorder: Recorder) => E
         samples.push({ at: recorder.now(), bytes })
       }).pipe(Effect.ignore, up.whenOpen),
       call: (member, keys, run) => up.whenOpen(record({ member, keys }, run)),
-      write: (key, exists) =>
+      write: (keys, exists) =>
         up.whenOpen(
           Effect.suspend(() => {
-            if (writing.has(key)) return Effect.void
+            if (keys.some((key) => writing.has(key))) return Effect.void
             const versions: Array<number> = []
-            writing.set(key, { exists, versions })
-            return record({ member: "write", keys: [key], versions }, (calls) => Effect.asVoid(calls.write(key))).pipe(
-              Effect.ensuring(Effect.sync(() => writing.delete(key))),
+            for (const key of keys) writing.set(key, { exists, versions })
+            const member = keys.length === 1 ? "write" : "writeMany"
+            const run = (calls: Calls) =>
+              member === "write" ? Effect.asVoid(calls.write(keys[0]!)) : calls.writeMany(keys)
+            return Effect.ensuring(
+              record({ member, keys, versions }, run),
+              Effect.sync(() => keys.forEach((key) => writing.delete(key))),
             )
           }),
         ),
-      killAndRestart: Effect.andThen(
-        recorder.during({ kind: "crash", node: name }, killAndRestart),
-        Effect.asVoid(up.open),
+      set: (key) =>
+        up.whenOpen(
+          Effect.suspend(() => {
+            const version = recorder.revise(key, true, name)
+            return record({ member: "set", keys: [key], versions: [version] }, (calls) => calls.set(key, version))
+          }),
+        ),
+      exit: recorder.during(
+        { kind: "stop", node: name },
+        Effect.suspend(() => worker.exit),
+      ),
+      killAndRestart: signals.withPermit(
+        Effect.andThen(recorder.during({ kind: "crash", node: name }, killAndRestart), Effect.asVoid(up.open)),
       ),
       pauseFor: (millis) =>
-        recorder.during(
-          { kind: "pause", node: name },
-          Effect.suspend(() => Effect.andThen(worker.pause, Effect.delay(worker.resume, millis))),
+        signals.withPermit(
+          recorder.during(
+            { kind: "pause", node: name },
+            Effect.suspend(() => Effect.andThen(worker.pause, Effect.delay(worker.resume, millis))),
+          ),
         ),
     }
   })

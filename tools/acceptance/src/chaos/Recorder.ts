@@ -1,15 +1,20 @@
+import { until } from "@seawall/servers"
 import type { History } from "@seawall/testkit"
 import { Effect, type Types } from "effect"
 import { type LookupReport, monotonicNow } from "../harness/calls.ts"
 
 /** How long the store may take to be in use again once a fault is over. */
 export const RECOVERY_MS = 3_000
+/** The longest that a call or an announcement takes outside a fault: the store's default timeout. */
+export const ROUND_TRIP_MS = 250
 
 /** The database of a chaos run, and the record of all that happened to it and round it. */
 export class Recorder {
   readonly calls: Array<History.Call> = []
   readonly revisions: Array<History.Revision> = []
   readonly faults: Array<History.Fault> = []
+  /** The times when a server gave no answer, whether a fault or a busy machine was the cause. */
+  readonly stalls: Array<History.Fault> = []
   /** By node, life and id, so that a lookup's end replaces its beginning. */
   readonly lookups: Map<string, History.Lookup> = new Map()
   /** The faults and the workers' logs, in words. */
@@ -63,18 +68,24 @@ export class Recorder {
     this.lookups.set(`${node} ${life} ${id}`, { node, key, result, ...times })
   }
 
+  /** Records the beginning of a fault, and gives the way to end it. */
+  begin(fault: Omit<History.Fault, "began" | "ended">): () => void {
+    const record: Types.Mutable<History.Fault> = { ...fault, began: this.now() }
+    this.faults.push(record)
+    return () => void (record.ended = this.now())
+  }
+
   /** Records a fault that lasts as long as `effect`. */
   during<A, R>(
     fault: Omit<History.Fault, "began" | "ended">,
     effect: Effect.Effect<A, never, R>,
   ): Effect.Effect<A, never, R> {
-    return Effect.suspend(() => {
-      const record: Types.Mutable<History.Fault> = { ...fault, began: this.now() }
-      this.faults.push(record)
-      return Effect.tap(
-        effect,
-        Effect.sync(() => (record.ended = this.now())),
-      )
-    })
+    return Effect.suspend(() => Effect.tap(effect, Effect.sync(this.begin(fault))))
   }
+
+  /** Waits until the processes that are frozen now have woken. */
+  readonly untilAwake: Effect.Effect<unknown> = Effect.suspend(() => {
+    const pauses = this.faults.filter(({ kind }) => kind === "pause")
+    return until("frozen workers to wake", () => pauses.every(({ ended }) => ended !== undefined))
+  })
 }

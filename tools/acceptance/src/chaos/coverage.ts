@@ -17,27 +17,29 @@ const shareOf = (verdicts: ReadonlyArray<boolean>): Share => ({
   total: verdicts.length,
 })
 
+const isChange = ({ member }: History.Call) => ["write", "writeMany", "invalidate", "set"].includes(member)
+
 /** For each answer that came after a change of its key: would the value from before the latest change be a breach? */
 export const judgedReads = (history: History.History): Share => {
   const events = history.calls
     .filter((call) => call.outcome?._tag === "Success")
     .flatMap((call) => {
       if (call.member === "get" || call.member === "getMany") return [{ at: call.began, call }]
-      return call.member === "write" || call.member === "invalidate" ? [{ at: call.ended!, call }] : []
+      return isChange(call) ? [{ at: call.ended!, call }] : []
     })
     .sort((a, b) => a.at - b.at)
 
   const latestChange = new Map<string, History.Call>()
   const verdicts: Array<boolean> = []
   for (const { call } of events) {
-    if (call.member === "write" || call.member === "invalidate") latestChange.set(call.keys[0]!, call)
+    if (isChange(call)) for (const key of call.keys) latestChange.set(key, call)
     else if (call.outcome?._tag === "Success" && call.outcome.answers !== undefined) {
       for (const key of call.keys) {
         const change = latestChange.get(key)
         if (change === undefined) continue
         const revisions = [1, 2].map((version) => ({ key, version, exists: true, began: -1, ended: -1 }))
         const stale: History.Call = { ...call, keys: [key], outcome: { _tag: "Success", answers: [1] } }
-        const calls = [{ ...change, versions: [2] }, stale]
+        const calls = [{ ...change, keys: [key], versions: [2] }, stale]
         verdicts.push(Laws.freshness.check({ ...history, calls, revisions, lookups: [] }) !== undefined)
       }
     }

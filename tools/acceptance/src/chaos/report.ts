@@ -42,6 +42,7 @@ export const render = ({ recorder, tookMs, struck, nodes, coverage, breaches }: 
     ...tally(outcomes),
     `\n${struck.length} faults`,
     ...tally(struck),
+    `${count(recorder.stalls.length)}  times that a server, or the proxy before it, was seen to stall`,
     "\nJudged, where no condition of the law would have excused a wrong one",
     share(coverage.reads, "answers after a change, on A and B"),
     share(coverage.readsWithLocalTier, "answers after a change, on C and D, whose local tier may lag"),

@@ -1,12 +1,13 @@
 import { type History, Laws } from "@seawall/testkit"
-import { Array, Effect, Fiber, Random } from "effect"
+import { Array, Effect, Fiber, Random, Scope } from "effect"
 import type { CacheSpec } from "../harness/calls.ts"
 import { judgedLookups, judgedReads, type Share } from "./coverage.ts"
+import type { Faults, Stage } from "./faults.ts"
 import { heapGrowth, MAX_GROWTH_BYTES } from "./heapGrowth.ts"
 import { type Node, startNode } from "./Node.ts"
-import { Recorder } from "./Recorder.ts"
-import { type Faults, topologies } from "./topologies.ts"
-import { initialKeys, operate } from "./traffic.ts"
+import { Recorder, ROUND_TRIP_MS } from "./Recorder.ts"
+import { type Deployment, topologies } from "./topologies.ts"
+import { initialKeys, operate, runJob } from "./traffic.ts"
 
 /** What to run. The seed fixes the faults and each caller's operations, but not how the processes interleave. */
 export interface ChaosOptions {
@@ -32,8 +33,6 @@ export interface ChaosReport {
 
 const TTL_MS = 4_000
 const LOAD_TIMEOUT_MS = 30_000
-/** The store's default timeout. */
-const ROUND_TRIP_MS = 250
 const CALLERS_PER_NODE = 6
 const together = { concurrency: "unbounded" } as const
 
@@ -62,6 +61,7 @@ const historyOf = (recorder: Recorder, nodes: ReadonlyArray<Node>, ended: number
   ttlMs: TTL_MS,
   loadTimeoutMs: LOAD_TIMEOUT_MS,
   roundTripMs: ROUND_TRIP_MS,
+  feedMs: ROUND_TRIP_MS,
   skewMs: 2,
   ended,
   calls: recorder.calls.map((call) =>
@@ -71,7 +71,7 @@ const historyOf = (recorder: Recorder, nodes: ReadonlyArray<Node>, ended: number
   ),
   lookups: [...recorder.lookups.values()],
   revisions: recorder.revisions,
-  faults: recorder.faults,
+  faults: [...recorder.faults, ...recorder.stalls],
 })
 
 const heapBreaches = ({ name, heaps }: Node): Array<Laws.Breach> =>
@@ -87,10 +87,21 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
   for (const key of initialKeys) recorder.seed(key)
   const seeded = (part: string) => Random.withSeed(`${options.seed} ${part}`)
 
-  const deployment = yield* topologies[options.topology](["A", "B", "C", "D"], recorder)
-  const start = (name: string, local: boolean) =>
+  const scope = yield* Effect.scope
+  let jobs = 0
+  const stage: Stage = {
+    recorder,
+    nodes: ["A", "B", "C", "D"],
+    startJob: Effect.suspend(() => Effect.map(Scope.provide(start(`job ${++jobs}`, false), scope), runJob)),
+    pause: (name, millis) => Effect.suspend(() => nodes.find((node) => node.name === name)!.pauseFor(millis)),
+  }
+  const deployment: Deployment = yield* topologies[options.topology](stage)
+  const start = (name: string, local: boolean): Effect.Effect<Node, never, Scope.Scope> =>
     seeded(name)(startNode(name, { ...specOf(local), store: deployment.storeOf(name), plant: options.plant }, recorder))
-  const nodes = yield* Effect.all([start("A", false), start("B", false), start("C", true), start("D", true)], together)
+  const nodes: readonly [Node, Node, Node, Node] = yield* Effect.all(
+    [start("A", false), start("B", false), start("C", true), start("D", true)],
+    together,
+  )
   const [a, b, c, d] = nodes
 
   const began = recorder.now()
@@ -112,6 +123,7 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
   // A and C are never killed, so that one heap of each kind is watched for the whole run.
   const workerFaults: Faults = {
     "kill and restart a worker": Effect.flatMap(Random.choice([b, d] as const), (node) => node.killAndRestart),
+    "a writer comes and exits": Effect.flatten(stage.startJob),
     "pause a worker": Effect.flatMap(Effect.all([Random.choice(nodes), Random.nextBetween(100, 4_500)]), ([node, ms]) =>
       node.pauseFor(ms),
     ),

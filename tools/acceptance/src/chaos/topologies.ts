@@ -1,25 +1,13 @@
 /**
- * The servers of each topology and the faults that fit it. Each fault records itself as the kind that it is to the
- * laws, for no longer than it lasted plus the time that a store is given to recover.
+ * The servers of each topology and the faults that fit it.
  *
  * @module
  */
-import {
-  type RedisServer,
-  type SentinelGroup,
-  startCluster,
-  startProxy,
-  startRedis,
-  startSentinel,
-  until,
-  untilReplicating,
-} from "@seawall/servers"
+import { type RedisServer, startCluster, startRedis, startSentinel, until, untilReplicating } from "@seawall/servers"
 import { Effect, Random, type Scope } from "effect"
 import type { StoreSpec } from "../harness/stores.ts"
-import { RECOVERY_MS, type Recorder } from "./Recorder.ts"
-
-/** Faults by name. Each ends when all have recovered from it. */
-export type Faults = Readonly<Record<string, Effect.Effect<unknown>>>
+import { aWhile, type Faults, flush, freeze, recovery, restartFromSnapshot, type Stage, startLinks } from "./faults.ts"
+import { ROUND_TRIP_MS } from "./Recorder.ts"
 
 /** Running servers. */
 export interface Deployment {
@@ -27,41 +15,29 @@ export interface Deployment {
   readonly faults: Faults
 }
 
-type Start = (nodes: ReadonlyArray<string>, recorder: Recorder) => Effect.Effect<Deployment, never, Scope.Scope>
+type Start = (stage: Stage) => Effect.Effect<Deployment, never, Scope.Scope>
 
 const prefix = "chaos"
-const aWhile = Effect.flatMap(Random.nextBetween(400, 2_500), Effect.sleep)
-const recovery = Effect.sleep(RECOVERY_MS)
-const freeze = (server: RedisServer) => Effect.all([server.freeze, aWhile, server.thaw, recovery])
 
-const flush = (recorder: Recorder, server: RedisServer) =>
-  recorder.during(
-    { kind: "eviction" },
-    Effect.promise(() => server.admin.flushall()),
-  )
-
-const single: Start = Effect.fnUntraced(function* (nodes, recorder) {
+const single: Start = Effect.fnUntraced(function* (stage) {
+  const { recorder } = stage
   const server = yield* startRedis()
-  const links = yield* Effect.forEach(nodes, (node) => Effect.map(startProxy(server), (proxy) => ({ node, proxy })))
-  const onOneLink = (
-    kind: "partition" | "feedLoss",
-    strike: (link: (typeof links)[number]) => Effect.Effect<unknown>,
-  ) =>
-    Effect.flatMap(Effect.orDie(Random.choice(links)), (link) =>
-      recorder.during({ kind, node: link.node }, Effect.all([strike(link), link.proxy.heal, recovery])),
-    )
-  const restart = Effect.all([server.kill, aWhile, recorder.during({ kind: "eviction" }, server.restart), recovery])
+  const links = yield* startLinks(stage, [server])
   return {
-    storeOf: (name) => ({ prefix, url: links.find(({ node }) => node === name)!.proxy.url }),
+    storeOf: (node) => {
+      const { host, port } = Object.values(links.natMapOf(node))[0] ?? server
+      return { prefix, url: `redis://${host}:${port}` }
+    },
     faults: {
-      "kill and restart Redis": recorder.during({ kind: "outage" }, restart),
-      "freeze Redis": recorder.during({ kind: "outage" }, freeze(server)),
-      "cut one node off silently": onOneLink("partition", ({ proxy }) => Effect.andThen(proxy.blackHole(), aWhile)),
-      "close one node's connections": onOneLink("partition", ({ proxy }) => proxy.cut()),
-      "silence one node's feed": onOneLink("feedLoss", ({ proxy }) =>
-        Effect.andThen(proxy.blackHole("subscribers"), aWhile),
+      ...links.faults,
+      // It comes back empty at first, and later from a snapshot that may be too old to repair.
+      "kill and restart Redis": recorder.during(
+        { kind: "restart" },
+        Effect.all([server.kill, aWhile, server.restart, recovery]),
       ),
-      flush: flush(recorder, server),
+      "restart Redis from a snapshot": restartFromSnapshot(stage, server, aWhile),
+      "freeze Redis": recorder.during({ kind: "outage" }, freeze(server)),
+      flush: flush(stage, server),
     },
   }
 })
@@ -70,7 +46,9 @@ const single: Start = Effect.fnUntraced(function* (nodes, recorder) {
 interface Pair {
   readonly servers: ReadonlyArray<RedisServer>
   readonly primary: Effect.Effect<RedisServer>
-  readonly failover: (how: "manual" | "crash") => Effect.Effect<unknown>
+  readonly failover: (how: "manual" | "crash", unreplicated?: Effect.Effect<unknown>) => Effect.Effect<unknown>
+  /** Whether the old primary goes on taking changes after a failover by command. */
+  readonly lingers: boolean
   /** What else to wait for, once the replica follows, before the primary may be struck. */
   readonly ready?: Effect.Effect<unknown>
 }
@@ -80,80 +58,112 @@ const settled = (pair: Pair): Effect.Effect<RedisServer> =>
     untilReplicating(pair.servers.find((server) => server !== primary)!, primary),
   ).pipe(Effect.tap(pair.ready ?? Effect.void))
 
-const replicatedFaults = (recorder: Recorder, anyPair: Effect.Effect<Pair>): Faults => {
+const replicatedFaults = (stage: Stage, anyPair: Effect.Effect<Pair>): Faults => {
+  const { recorder } = stage
   // Waiting for the replica is no part of a fault, and must not be excused as one.
   const onPrimary = (strike: (primary: RedisServer, pair: Pair) => Effect.Effect<unknown>) =>
     Effect.flatMap(anyPair, (pair) => Effect.flatMap(settled(pair), (primary) => strike(primary, pair)))
-  const failover = (how: "manual" | "crash") =>
-    onPrimary((_, pair) => recorder.during({ kind: "failover" }, Effect.andThen(pair.failover(how), recovery)))
+  // A process that is frozen leaves the old primary only when it wakes.
+  const followed = Effect.andThen(recorder.untilAwake, recovery)
 
-  const freezePrimary = Effect.fnUntraced(function* (primary: RedisServer, pair: Pair) {
-    const began = recorder.now()
-    yield* recorder.during({ kind: "outage" }, freeze(primary))
-    if ((yield* pair.primary) === primary) return
-    yield* recovery
-    recorder.note("the freeze led to a failover")
-    recorder.faults.push({ kind: "failover", began, ended: recorder.now() })
+  /** Runs a fault that should leave the primary in place, and records a failover if it led to one after all. */
+  const withoutFailover = (strike: (primary: RedisServer) => Effect.Effect<unknown>) =>
+    onPrimary(
+      Effect.fnUntraced(function* (primary, pair) {
+        yield* strike(primary)
+        if ((yield* pair.primary) === primary) return
+        const { began } = recorder.faults.findLast(({ kind }) => kind === "outage" || kind === "restart")!
+        yield* followed
+        recorder.note("that led to a failover")
+        recorder.faults.push({ kind: "failover", began, ended: recorder.now() })
+      }),
+    )
+
+  const crash = Effect.fnUntraced(function* (_: RedisServer, pair: Pair) {
+    const job = yield* stage.startJob
+    let end = () => {}
+    // The job has been gone for long enough that the laws take its writes for heard.
+    const unreplicated = Effect.all([
+      job,
+      Effect.sleep(2 * ROUND_TRIP_MS),
+      Effect.sync(() => (end = recorder.begin({ kind: "restart" }))),
+    ])
+    yield* Effect.andThen(pair.failover("crash", unreplicated), recovery)
+    end()
   })
 
   return {
-    "fail over by command": failover("manual"),
-    "kill and restart a primary": failover("crash"),
-    "freeze a primary": onPrimary(freezePrimary),
-    flush: onPrimary((primary) => flush(recorder, primary)),
+    "fail over by command": onPrimary((_, pair) =>
+      recorder.during(
+        { kind: pair.lingers ? "failover" : "restart" },
+        Effect.andThen(pair.failover("manual"), followed),
+      ),
+    ),
+    "kill a primary whose replica lags": onPrimary(crash),
+    "restart a primary from a snapshot": withoutFailover((primary) => restartFromSnapshot(stage, primary, Effect.void)),
+    "freeze a primary": withoutFailover((primary) => recorder.during({ kind: "outage" }, freeze(primary))),
+    flush: onPrimary((primary) => flush(stage, primary)),
   }
 }
 
-/** `failover` waits for this too, but by then the fault is on record, and the laws would excuse the wait. */
-const onceSeenAsReplica = (group: SentinelGroup): Pair => {
-  const seen = until("every Sentinel to see the replica follow", async () => {
-    const views = await Promise.all(
-      group.sentinelServers.map(({ admin }) => admin.call("SENTINEL", "REPLICAS", group.name)),
-    )
-    return views.every((view) => /role-reported\W+slave/.test(JSON.stringify(view)))
-  })
-  return { ...group, ready: seen }
-}
-
-const sentinel: Start = (_, recorder) =>
-  Effect.map(startSentinel(), (group) => ({
-    storeOf: () => ({ prefix, name: group.name, sentinels: group.sentinels }),
+const sentinel: Start = Effect.fnUntraced(function* (stage) {
+  const group = yield* startSentinel()
+  const links = yield* startLinks(stage, group.servers)
+  // `failover` waits for this too, but by then the fault is on record, and the laws would excuse the wait.
+  const ready = Effect.flatMap(group.primary, ({ port }) =>
+    until("every Sentinel to see the replica follow", async () => {
+      const follows = new RegExp(`role-reported,slave,.*master-link-status,ok,.*master-port,${port},`)
+      const views = await Promise.all(
+        group.sentinelServers.map(({ admin }) => admin.call("SENTINEL", "REPLICAS", group.name)),
+      )
+      return views.every((view) => follows.test(String(view)))
+    }),
+  )
+  return {
+    storeOf: (node) => ({ prefix, name: group.name, sentinels: group.sentinels, natMap: links.natMapOf(node) }),
     faults: {
-      ...replicatedFaults(recorder, Effect.succeed(onceSeenAsReplica(group))),
+      ...links.faults,
+      ...replicatedFaults(stage, Effect.succeed({ ...group, ready, lingers: true })),
       // The primary is not touched, so this excuses nothing.
       "kill and restart a Sentinel": Effect.flatMap(Effect.orDie(Random.choice(group.sentinelServers)), (server) =>
         Effect.all([server.kill, aWhile, server.restart]),
       ),
     },
-  }))
+  }
+})
 
-const cluster: Start = (_, recorder) =>
-  Effect.map(startCluster(), (servers) => {
-    const anyShard = Random.choice([0, 1, 2] as const)
-    const anyPair = Effect.map(
-      anyShard,
-      (shard): Pair => ({
-        servers: servers.shards[shard]!,
-        primary: servers.primary(shard),
-        failover: (how) => servers.failover(shard, how),
-      }),
-    )
+const cluster: Start = Effect.fnUntraced(function* (stage) {
+  const servers = yield* startCluster()
+  const links = yield* startLinks(stage, servers.servers)
+  const anyShard = Random.choice([0, 1, 2] as const)
+  const anyPair = Effect.map(
+    anyShard,
+    (shard): Pair => ({
+      servers: servers.shards[shard]!,
+      primary: servers.primary(shard),
+      failover: (how, unreplicated) => servers.failover(shard, how, unreplicated),
+      lingers: false,
+    }),
+  )
 
-    // Only slots that hold keys are worth moving. Nothing is lost on the way, so this excuses nothing.
-    const migrate = Effect.gen(function* () {
-      const from = yield* anyShard
-      const { admin } = yield* servers.primary(from)
-      const keys = (yield* Effect.promise(() => admin.keys("*"))).sort((a, b) => a.length - b.length).slice(0, 150)
-      const slots = yield* Effect.promise(() => Promise.all(keys.map((key) => admin.cluster("KEYSLOT", key))))
-      yield* servers.migrate(slots, (from + 1) % 3)
-      recorder.note(`${new Set(slots).size} slots have moved`)
-    })
-
-    return {
-      storeOf: () => ({ prefix, nodes: servers.nodes }),
-      faults: { ...replicatedFaults(recorder, anyPair), "migrate slots": migrate },
-    }
+  // Only slots that hold keys are worth moving. Nothing is lost on the way, so this excuses nothing.
+  const migrate = Effect.gen(function* () {
+    const from = yield* anyShard
+    const { admin } = yield* servers.primary(from)
+    const keys = (yield* Effect.promise(() => admin.keys("*"))).sort((a, b) => a.length - b.length).slice(0, 150)
+    const slots = yield* Effect.promise(() => Promise.all(keys.map((key) => admin.cluster("KEYSLOT", key))))
+    yield* servers.migrate(slots, (from + 1) % 3)
+    stage.recorder.note(`${new Set(slots).size} slots have moved`)
   })
+
+  return {
+    storeOf: (node) => {
+      const natMap = links.natMapOf(node)
+      return { prefix, nodes: servers.nodes.map((each) => natMap[`${each.host}:${each.port}`] ?? each), natMap }
+    },
+    faults: { ...links.faults, ...replicatedFaults(stage, anyPair), "migrate slots": migrate },
+  }
+})
 
 /** How to start each topology. */
 export const topologies: Readonly<Record<"single" | "sentinel" | "cluster", Start>> = { single, sentinel, cluster }

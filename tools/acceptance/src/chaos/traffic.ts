@@ -27,8 +27,12 @@ export const operate: (node: Node, recorder: Recorder) => Effect.Effect<void> = 
     } else if (roll < 8_900) {
       const keys = [key, ...(yield* Effect.replicateEffect(anyKey, 4))]
       yield* node.call("getMany", keys, (calls) => calls.getMany(keys))
-    } else if (roll < 9_600) {
-      yield* node.write(key, roll < 9_500)
+    } else if (roll < 9_450) {
+      yield* node.write([key], roll < 9_350)
+    } else if (roll < 9_520) {
+      yield* node.write([...new Set([key, yield* anyKey, yield* anyKey])], true)
+    } else if (roll < 9_620) {
+      yield* node.set(key)
     } else if (roll < 9_800) {
       recorder.revise(key, true, node.name)
       yield* node.call("invalidate", [key], (calls) => calls.invalidate(key))
@@ -42,3 +46,11 @@ export const operate: (node: Node, recorder: Recorder) => Effect.Effect<void> = 
     yield* Effect.sleep(yield* below(20))
   },
 )
+
+/** What a job writes before it exits: rows that are surely cached, and that others seldom overwrite, and a new one. */
+export const runJob: (node: Node) => Effect.Effect<void> = Effect.fnUntraced(function* (node) {
+  const warm = yield* Effect.replicateEffect(below(100), 8)
+  const indices = new Set([...warm, COLD_KEYS / 2 + (yield* below(COLD_KEYS / 2))])
+  yield* Effect.forEach(indices, (index) => node.write([`k${index}`], true), { concurrency: "unbounded" })
+  yield* node.exit
+})

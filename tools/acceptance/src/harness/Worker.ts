@@ -12,6 +12,8 @@ export interface Worker {
   readonly isAlive: () => boolean
   /** SIGKILL, and the wait for the exit. */
   readonly kill: Effect.Effect<void>
+  /** Closes the cache's scope, and then ends the process. */
+  readonly exit: Effect.Effect<void>
   /** SIGSTOP. */
   readonly pause: Effect.Effect<void>
   /** SIGCONT. */
@@ -57,6 +59,7 @@ export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = Effect.gen
       ),
     isAlive: () => child.connected,
     kill,
+    exit: Effect.andThen(Effect.ignore(call.close()), kill),
     pause: signal("SIGSTOP"),
     resume: signal("SIGCONT"),
   }

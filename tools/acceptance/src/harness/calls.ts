@@ -72,6 +72,9 @@ export type WorkerCalls = {
   readonly write: (key: string) => Call<number>
   /** `write`, and a `get` straight after it. */
   readonly writeThenGet: (key: string) => Call<readonly [written: number, read: number | undefined]>
+  /** Updates the rows one by one inside `writeMany`. */
+  readonly writeMany: (keys: ReadonlyArray<string>) => Call<void>
+  readonly set: (key: string, revision: number) => Call<void>
   readonly invalidate: (key: string) => Call<void>
   readonly invalidateAll: () => Call<void>
   readonly expire: (key: string) => Call<void>

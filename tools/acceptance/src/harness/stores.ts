@@ -2,23 +2,32 @@ import { CacheStore, type Store } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import type { Address } from "@seawall/servers"
 import { Effect, Layer } from "effect"
+import { Cluster, Redis } from "ioredis"
 
 /** Where a Redis store connects, as data that can be sent to a worker. */
-export type StoreSpec = { readonly prefix: string } & (
+export type StoreSpec = {
+  readonly prefix: string
+  /** Where to dial the servers that Sentinel or the Cluster announces. */
+  readonly natMap?: Readonly<Record<string, Address>>
+} & (
   | { readonly url: string }
   | { readonly name: string; readonly sentinels: ReadonlyArray<Address> }
   | { readonly nodes: ReadonlyArray<Address> }
 )
 
+const layerOf = ({ natMap, ...spec }: StoreSpec) => {
+  if ("url" in spec) return RedisStore.layer(spec)
+  if (natMap === undefined) return "nodes" in spec ? RedisStore.layerCluster(spec) : RedisStore.layerSentinel(spec)
+  const options = { natMap, lazyConnect: true }
+  const client =
+    "nodes" in spec
+      ? new Cluster([...spec.nodes], options)
+      : new Redis({ ...options, name: spec.name, sentinels: [...spec.sentinels] })
+  return RedisStore.layerClient(client, spec)
+}
+
 /** The Redis store for one server, Sentinel or Cluster, with default options. */
-export const redisLayer = (spec: StoreSpec): Layer.Layer<CacheStore> =>
-  Layer.orDie(
-    "url" in spec
-      ? RedisStore.layer(spec)
-      : "nodes" in spec
-        ? RedisStore.layerCluster(spec)
-        : RedisStore.layerSentinel(spec),
-  )
+export const redisLayer = (spec: StoreSpec): Layer.Layer<CacheStore> => Layer.orDie(layerOf(spec))
 
 /** The same store, with some members of each namespace replaced. */
 export const wrapStore = (

@@ -83,6 +83,12 @@ const calls: WorkerCalls = {
     ),
   write,
   writeThenGet: (key) => Effect.all([write(key), get(key)]),
+  writeMany: (keys) =>
+    writer.writeMany(
+      keys,
+      Effect.forEach(keys, (key) => host.update(key), { discard: true }),
+    ),
+  set: (key, revision) => cache.set(key, Option.some(revision)),
   invalidate: (key) => writer.invalidate(key),
   invalidateAll: () => writer.invalidateAll,
   expire: (key) => writer.expire(key),
