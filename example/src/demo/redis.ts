@@ -37,7 +37,11 @@ const deleteKeys = (redis: Redis, prefix: string) =>
     explain("SCAN failed"),
   ).pipe(
     Stream.runForEach((keys) => (keys.length === 0 ? Effect.void : Effect.tryPromise(() => redis.unlink(keys)))),
-    Effect.catch(() => Effect.logWarning(`Could not delete the keys under ${prefix}. They expire by themselves.`)),
+    Effect.catch(() =>
+      Effect.logWarning(
+        `Could not delete the keys under ${prefix}. Nothing else uses them, so they are safe to delete.`,
+      ),
+    ),
   )
 
 /** A prefix that nobody else uses, on a Redis that answers. Its keys are deleted when the scope closes. */

@@ -1,7 +1,7 @@
 import { CacheStore, Pipeline, withDistributedMutex } from "@seawall/core"
 import { Effect, Exit, Fiber, Schema, Scope } from "effect"
 import { expect } from "vitest"
-import { after, defectOf, Logs, makeTable, scenario, settle, some, start } from "./support.ts"
+import { after, defectOf, Logs, makeTable, reasonOf, scenario, settle, some, start } from "./support.ts"
 
 /** Builds the cache on a store whose namespace has some calls replaced. */
 const buildOn = Effect.fnUntraced(function* (pipeline, replace) {
@@ -86,4 +86,17 @@ scenario("3,000 nested gets need no more stack than one", function* () {
   expect(yield* cache.get(3_000)).toBe(3_000)
   yield* settle
   expect(yield* Logs).toEqual([])
+})
+
+scenario("an invalidation that is answered with nonsense fails, and is made again", function* () {
+  const table = makeTable()
+  let broken = false
+  const cache = yield* buildOn(table.pipeline(), ({ apply }) => ({
+    apply: (operations) => (broken ? Effect.succeed([undefined]) : apply(operations)),
+  }))
+  yield* cache.get("a")
+  broken = true
+  expect(yield* reasonOf(Effect.andThen(table.update("a", "v2"), cache.invalidate("a")))).toBe("StoreUnavailable")
+  broken = false
+  expect(yield* cache.get("a")).toEqual(some("v2"))
 })

@@ -171,8 +171,8 @@ describe("on Cluster", () => {
     expect(yield* cache.stats).toMatchObject({ loads: keys.length, storeErrors: 0 })
     expect(Math.min(...(yield* sizes))).toBeGreaterThan(250)
     yield* cache.invalidateAll
-    // Each primary keeps its record.
-    expect(yield* sizes).toEqual([1, 1, 1])
+    // Each primary keeps its record, and one of them the note on the cache's keys.
+    expect((yield* sizes).toSorted()).toEqual([1, 1, 2])
   })
 
   scenario("an ioredis Cluster that has not connected gives its nodes and its keyPrefix", function* () {

@@ -47,7 +47,8 @@ export const buildCache = (
     const { idOf, snapshot, shape } = keys
     yield* agreeOnKeys(name, session, { role: "cache", shape })
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
-    const isAbsent = (value: unknown) => optional && Option.isOption(value) && Option.isNone(value)
+    const isAbsent = (value: unknown) =>
+      optional && (value as Option.Option<unknown> | undefined)?._tag === "None" && Option.isOption(value)
 
     // The flights need the hooks, and a hook may ask for a reload while the others are still being made.
     const joinReady = Deferred.makeUnsafe<Join<unknown, unknown, unknown>>()

@@ -106,6 +106,13 @@ export interface Namespace {
   readonly clear: Effect.Effect<void, StoreError>
   /** True once the store's own scope has closed. Using it then is a mistake in the program, and no outage. */
   readonly closed?: (() => boolean) | undefined
+  /** A short note of how the cache writes its keys, by which a writer in another process can tell that it differs. */
+  readonly keyShape?:
+    | {
+        readonly read: Effect.Effect<string | undefined, StoreError>
+        readonly write: (shape: string, ttlMs: number) => Effect.Effect<void, StoreError>
+      }
+    | undefined
   /** Without a filter, `withBloom` rejects nothing. */
   readonly filter?: Filter | undefined
   /** True when calls answer without waiting, so that a read gains nothing from waiting for others to join it. */

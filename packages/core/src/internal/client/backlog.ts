@@ -1,4 +1,5 @@
 import { Effect, Latch, Metric, type Scope } from "effect"
+import * as Series from "../../Series.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Unfinished } from "./patience.ts"
@@ -96,10 +97,12 @@ export const makeBacklog = (
       runtime.fork(replayer)
     }
 
+    const description = "Clearings of a whole cache that nobody asked for"
+    const clears = Metric.counter("seawall_forced_clears_total", { description, attributes: { cache } })
+    yield* Series.keep(clears)
+
     const clearUnasked = (why: string) => {
       if (allOwed === undefined) {
-        const description = "Clearings of a whole cache that nobody asked for"
-        const clears = Metric.counter("seawall_forced_clears_total", { description, attributes: { cache } })
         clears.updateUnsafe(1, runtime.context)
         runtime.fork(Effect.logWarning(`Cache "${cache}" will be cleared, because ${why}.`))
       }

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import type { StoreError } from "../../store/CacheStore.ts"
+import { StoreError } from "../../store/CacheStore.ts"
 import type { Expire, Intend, Invalidate, Put } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { isStoreError, type Lanes } from "./lanes.ts"
@@ -9,6 +9,8 @@ import { Patience } from "./patience.ts"
 export type Change = Invalidate | Intend | Put | Expire
 
 type Errors = Array<StoreError | undefined>
+
+const nonsense = () => new StoreError({ message: "it gave an answer that the protocol does not have" })
 
 /** Adds each key to the filter and changes it, and gives each one's failure. */
 export interface ChangeSender {
@@ -35,8 +37,9 @@ export const makeChangeSender = (runtime: Runtime, lanes: Lanes, onAccepted: (id
           lanes.changes(
             () => change,
             (reply) => {
-              if (!isStoreError(reply)) onAccepted(change.key)
-              end(index, isStoreError(reply) ? reply : filterError)
+              if (reply?._tag !== "Accepted") return end(index, isStoreError(reply) ? reply : nonsense())
+              onAccepted(change.key)
+              end(index, filterError)
             },
           )
         }),

@@ -1,4 +1,4 @@
-import { Array as Arrays, Effect, Exit, Fiber, Result } from "effect"
+import { Array as Arrays, Effect, type Exit, Fiber, Result } from "effect"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks } from "../../Hooks.ts"
@@ -16,6 +16,10 @@ import { makeStoreReads } from "./storeReads.ts"
 const MAX_AT_ONCE = 10_000
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
+
+/** Whether the gate has answered at once, as it does for a hit. */
+const isReady = <T, E>(effect: Effect.Effect<T, E>): effect is Exit.Success<T, E> =>
+  (effect as Exit.Exit<T, E>)._tag === "Success"
 
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeGets = <K, A, E>(
@@ -37,7 +41,7 @@ export const makeGets = <K, A, E>(
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
-  const arrive = (key: K, id: string) => new Caller("get", key, id, mark(), loadOf(Fiber.getCurrent()!))
+  const currentLoad = () => loadOf(Fiber.getCurrent()!)
 
   const hit = (caller: Caller, entry: Entry<A> | undefined, asked: number) => {
     const given = entry && gate(caller, { _tag: "Stored", entry, asked })
@@ -56,10 +60,10 @@ export const makeGets = <K, A, E>(
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const caller = arrive(key, id)
+        const caller = new Caller("get", key, id, mark(), currentLoad())
         storeReads.read(id, (entry, asked) => {
           const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
-          runtime.contain(resume, Effect.mapEager(found, select))
+          runtime.contain(resume, isReady(found) ? Effect.succeed(select(found.value)) : Effect.map(found, select))
         })
       })
   const readEntry = wraps.read?.(readStore((entry) => entry))
@@ -99,13 +103,14 @@ export const makeGets = <K, A, E>(
     return Effect.callback<Array<A>, E | CacheError>((resume) => {
       const values = keys.map((): A | undefined => undefined) as Array<A>
       const unfinished: Array<Effect.Effect<unknown, E | CacheError>> = []
+      const within = currentLoad()
       let remaining = keys.length
       ids.forEach((id, index) => {
         const key = snapshot(keys[index]!, id)
-        const caller = arrive(key, id)
+        const caller = new Caller("get", key, id, mark(), within)
         storeReads.read(id, (entry, asked) => {
           const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
-          if (Exit.isExit(found) && Exit.isSuccess(found)) values[index] = valueOf(found.value as Entry<A>)
+          if (isReady(found)) values[index] = valueOf(found.value)
           else unfinished.push(Effect.map(found, (entry) => (values[index] = valueOf(entry))))
           if (--remaining > 0) return
           runtime.contain(

@@ -2,6 +2,7 @@ import { Clock, type Duration, Effect, type Option, type Scope, Stream } from "e
 import * as Options from "../../Options.ts"
 import * as Strategy from "../../Strategy.ts"
 import * as Bloom from "../../store/Bloom.ts"
+import { MAX_FEED_LAG_MS } from "../../store/CacheStore.ts"
 import { maintain, makeStatus } from "./filler.ts"
 import { makeMirror } from "./mirror.ts"
 
@@ -57,6 +58,11 @@ export const withBloom = <K, E, R>(
         yield* Effect.forkScoped(maintain({ cache, filter, keys, capacity, geometry, refillEvery }, status))
         const copy = mirror ? yield* makeMirror(filter) : undefined
 
+        // Trust that reaches further than any feed gives is from before the clock was set back.
+        const trusted = () => {
+          const leftMs = link.trustedUntil - clock.currentTimeMillisUnsafe()
+          return leftMs === Infinity || (leftMs > 0 && leftMs <= MAX_FEED_LAG_MS)
+        }
         const reject = Effect.sync(() => {
           counters.bloomRejections++
           return absent
@@ -81,10 +87,7 @@ export const withBloom = <K, E, R>(
           },
           read:
             copy &&
-            ((next) => (key, id) =>
-              Effect.suspend(() =>
-                clock.currentTimeMillisUnsafe() < link.trustedUntil && copy.rejects(id) ? reject : next(key, id),
-              )),
+            ((next) => (key, id) => Effect.suspend(() => (trusted() && copy.rejects(id) ? reject : next(key, id)))),
         }
       }),
   })

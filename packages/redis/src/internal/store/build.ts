@@ -10,7 +10,8 @@ import { makeClear } from "./clear.ts"
 import { makeEntries } from "./entries.ts"
 import { makeFeed, RELINK_MS } from "./feed.ts"
 import { makeFilter } from "./filter.ts"
-import { cacheNames, storeNames } from "./names.ts"
+import { makeKeyShape } from "./keyShape.ts"
+import { cacheNames, keyShapeName, storeNames } from "./names.ts"
 import { makeWatch } from "./recovery/watch.ts"
 import { makeWitnesses, noWitnesses } from "./witnesses.ts"
 
@@ -33,13 +34,12 @@ export const makeStore = (
   timeoutMs: number,
 ): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
   Effect.gen(function* () {
-    const context = yield* Effect.context<never>()
-    const topology = yield* describeOrFail(describe, context)
+    const topology = yield* describeOrFail(describe, yield* Effect.context<never>())
     const { access, mode, keyPrefix = "" } = topology
     const clock = yield* Clock.Clock
     const names = storeNames(`${keyPrefix}${prefix}`, access.db ?? 0)
     const now = () => clock.currentTimeMillisUnsafe()
-    const incidents = makeIncidents(context, names.prefix)
+    const incidents = yield* makeIncidents(names.prefix)
     const dial: Topology["translate"] = topology.translate ?? ((address) => address)
     const watch = makeWatch({ names, mode, timeoutMs, incidents, dial, rediscover: () => roster.discover() })
     const feed = makeFeed(watch, now)
@@ -63,6 +63,7 @@ export const makeStore = (
         Effect.sync(() => {
           running = false
           roster.close()
+          feed.broadcast({ _tag: "Cleared" })
         }),
     )
 
@@ -86,6 +87,7 @@ export const makeStore = (
           ...makeEntries(router, own, watch),
           clear: makeClear(router, own, watch),
           filter: makeFilter(router, own, watch, witnesses),
+          keyShape: makeKeyShape(router, keyShapeName(names, cache)),
           recovers: true,
           closed: roster.isClosed,
         }

@@ -69,6 +69,9 @@ export const cacheNames = ({ prefix, channel }: StoreNames, mode: string, cache:
   return namesUnder(`${prefix}:${name}:{`, name, [channel, mode])
 }
 
+/** The key of a cache's note on the shape of its keys. Like a primary's record, it lies under no cache's name. */
+export const keyShapeName = ({ prefix }: StoreNames, cache: string): string => `${prefix}:%shape:{${escape(cache)}}`
+
 /** The start of a key's name, up to its first brace. */
 export const baseOf = (name: string): string => name.slice(0, name.indexOf("{") + 1)
 
