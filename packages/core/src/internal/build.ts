@@ -106,7 +106,7 @@ export const buildCache = (
     const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
     const gate = makeGate(parts, lifetimes)
     const lookups = makeLookups(parts, {
-      lookup: (key) => Effect.scoped(Effect.suspend(() => spec.lookup(key))),
+      lookup: spec.lookup,
       hooks: wraps.load,
       enclose: (load) => inTransaction(undefined, () => load),
       timeoutMs: spec.loadTimeoutMs,

@@ -7,7 +7,7 @@ import type { Kind } from "./caller.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
 import { makeOrLoadAlone } from "./inTransaction.ts"
-import { loadOf } from "./lookup.ts"
+import { loadOf, type RunningLoad } from "./lookup.ts"
 import { GO, type LoadOptions, makeMachine } from "./machine.ts"
 import type { Parts } from "./parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "./sponsor.ts"
@@ -68,13 +68,13 @@ export const makeJoin = <K, A, E>(
       id: string,
       seen: string | undefined,
       fiber: Fiber.Fiber<unknown, unknown>,
+      within: RunningLoad | undefined,
       lends: Surroundings | undefined,
     ): Outcome<A, E> =>
       Effect.callback((resume) => {
         if (closed) return resume(afterClose(kind))
         const misuse = ifStoreClosed(name, session)
         if (misuse !== undefined) return resume(kind === "reload" ? nothingToDo : misuse)
-        const within = loadOf(fiber)
         const existing = flights.items.get(id)
         if (existing?.state._tag === "Loading" && within?.dependents().has(existing.state.load)) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
@@ -102,9 +102,10 @@ export const makeJoin = <K, A, E>(
           return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
         }
         const lends = sponsored ? surroundingsOf(fiber) : undefined
-        const shared = wait(kind, key, id, seen, fiber, lends)
+        const within = loadOf(fiber)
+        const shared = wait(kind, key, id, seen, fiber, within, lends)
         const transaction = kind === "reload" ? undefined : sqlTransactionIn(fiber.context)
         const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared
-        return loadOf(fiber) === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
+        return within === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
       })
   })

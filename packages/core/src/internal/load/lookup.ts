@@ -1,4 +1,4 @@
-import { Cause, Context, Duration, Effect, type Fiber, Tracer } from "effect"
+import { Cause, Context, Duration, Effect, type Fiber, type Scope, Tracer } from "effect"
 import { CacheError } from "../../CacheError.ts"
 import { CurrentLoad, type Load, type Wrap } from "../../Hooks.ts"
 import { type AsyncScope, blankScope, branchOf } from "../runtime/host.ts"
@@ -65,9 +65,12 @@ export class RunningLoad implements Load {
   }
 }
 
+/** How many loads run in this process. Asking a fiber for a service that it lacks is a tenth of a local hit. */
+let running = 0
+
 /** The load that a fiber is part of, if any. */
 export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
-  fiber.getRef(CurrentLoad) as RunningLoad | undefined
+  running === 0 ? undefined : (fiber.getRef(CurrentLoad) as RunningLoad | undefined)
 
 /** A cache's lookup inside its `load` hooks. */
 export interface Lookups<K, A, E> {
@@ -88,7 +91,7 @@ export interface Lookups<K, A, E> {
 }
 
 export interface LookupOptions<K, A, E> {
-  readonly lookup: (key: K) => Effect.Effect<A, E>
+  readonly lookup: (key: K) => Effect.Effect<A, E, Scope.Scope>
   readonly hooks: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
   /** Makes the changes of a load that runs in its caller's SQL transaction wait for that transaction's end. */
   readonly enclose: (load: Effect.Effect<A, E | CacheError>) => Effect.Effect<A, E | CacheError>
@@ -104,14 +107,18 @@ export const makeLookups = <K, A, E>(
   const attributes = { "seawall.cache": name }
 
   const counted = (key: K) =>
-    Effect.withFiber((fiber) => {
-      counters.loads++
-      sqlUse.tried = true
-      const load = loadOf(fiber)
-      if (load !== undefined) load.lookingUp = true
-      return lookup(key)
-    })
-  const hooked = hooks?.(counted) ?? counted
+    Effect.scoped(
+      Effect.withFiber((fiber) => {
+        counters.loads++
+        sqlUse.tried = true
+        const load = loadOf(fiber)
+        if (load !== undefined) load.lookingUp = true
+        return lookup(key)
+      }),
+    )
+  const wrapped = hooks?.(counted)
+  // A hook is called inside the load's fiber, where it has the load's context and may throw.
+  const hooked = wrapped ? (key: K) => Effect.suspend(() => wrapped(key)) : counted
   const hasTracer = runtime.context.mapUnsafe.has(Tracer.Tracer.key)
 
   return {
@@ -121,17 +128,19 @@ export const makeLookups = <K, A, E>(
 
     start: (load, key, { context, scope }, trace) => {
       const startedAt = runtime.elapsed()
-      const effect = Effect.suspend(() => (load.inTransaction ? enclose(hooked(key)) : hooked(key)))
+      const effect = load.inTransaction ? enclose(hooked(key)) : hooked(key)
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer
       const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
       const run = Effect.runForkWith(Context.add(sqlUse.watch(services), CurrentLoad, load))
       load.scope = branchOf(scope)
+      running++
       const fiber = load.scope.runInAsyncScope(() =>
         run(seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect),
       )
       load.fiber = fiber
       fiber.addObserver(() => {
+        running--
         load.tookMs = runtime.elapsed() - startedAt
         duration(load.tookMs)
       })
