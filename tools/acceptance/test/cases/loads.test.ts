@@ -6,10 +6,10 @@ import {
   withLogicalExpiry,
   CacheWriter,
 } from "@seawall/core"
-import { Effect, Exit, Fiber, Option, Scope, Stream } from "effect"
+import { Clock, Effect, Exit, Fiber, Option, Scope, Stream } from "effect"
 import { expect } from "vitest"
 import { Database, Gate } from "../../src/harness/Database.ts"
-import { rows, untilFiltering } from "../support/caches.ts"
+import { rows, untilFiltering, untilLocal } from "../support/caches.ts"
 import { eventually, logs } from "../support/scenario.ts"
 import { onEachStore } from "../support/stores.ts"
 
@@ -75,4 +75,22 @@ onEachStore("a write in an async callback is part of the transaction round that 
   })
   yield* CacheWriter.transaction(ormTransaction)
   expect(yield* reader.get("k")).toEqual(Option.some(2))
+})
+
+onEachStore("no tier serves an entry on for a day because the wall clock was set back by one", function* (store) {
+  const real = yield* Clock.Clock
+  let setBackMs = 0
+  const wall = () => real.currentTimeMillisUnsafe() - setBackMs
+  const clock = Object.assign(Object.create(real), {
+    currentTimeMillisUnsafe: wall,
+    currentTimeMillis: Effect.sync(wall),
+  })
+  const database = new Database(["k"])
+  const pipeline = rows(database, { ttl: "1 second" }).pipe(withLogicalExpiry({ staleFor: "1 hour" }), withLocalTier())
+  const cache = yield* Effect.provideService(store.build(pipeline), Clock.Clock, clock)
+  yield* untilLocal(cache, "k")
+  yield* database.update("k")
+  setBackMs = 86_400_000
+  yield* eventually(cache.get("k"), (row) => expect(row).toEqual(Option.some(2)))
+  yield* untilLocal(cache, "k")
 })
