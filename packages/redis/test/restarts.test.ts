@@ -233,7 +233,14 @@ scenario("a drop voids leases and takes hand-offs, and leaves all that is not th
     /"handoffUntil":\d+/,
     `"handoffUntil":${Date.now() + 60_000}`,
   )
-  const foreign = { "shop:mine": "x", "shop:cart:{1}": '{"items":[]}', "shop:cart:{1}:lease": '{"owner":"me"}' }
+  const foreign = {
+    "shop:mine": "x",
+    "shop:cart:{1}": '{"items":[]}',
+    "shop:cart:{1}:lease": '{"owner":"me"}',
+    "shop:doc:{1}": '[{"format":1,"title":"x"}]',
+    "shop:post:{post}:draft": '{"format":1,"body":"hi"}',
+    "shop:case:{1}:witness": "123",
+  }
   yield* Effect.all([
     ask(redis, "MSET", control, kept, ...Object.entries(foreign).flat()),
     ask(redis, "HSET", "shop:user:{1}", "a", "b"),

@@ -168,11 +168,12 @@ describe("a restricted user", () => {
           server.restart,
         ])
         yield* readsNothing(writer)
+        expect(yield* incidents("repair", "shop")).toBe(1)
       }),
     )
     yield* server.restart
     yield* readsNothing(yield* openNamespace(store))
-    expect([yield* incidents("repair", "shop"), yield* incidents("drop", "shop")]).toEqual([1, 1])
+    expect(yield* incidents("drop", "shop")).toBe(1)
   })
 
   scenario("can do everything on Cluster under the manual's narrowest ACL", function* (logs) {

@@ -25,7 +25,7 @@ const lifetimes = ({ admin }: RedisServer) =>
       "local r = {} for i, k in ipairs(redis.call('KEYS', '*')) do r[i] = {k, redis.call('PTTL', k)} end return r"
     return ((await admin.eval(script, 0)) as Array<[string, number]>)
       .map(([key, left]) => ({ key, left }))
-      .filter(({ key }) => key !== "shop:%server")
+      .filter(({ key }) => !key.startsWith("shop:%"))
   })
 
 onRedis("two versions that read one key by turns 1,000 times load it twice", function* (store) {

@@ -59,12 +59,18 @@ return redis.call('PUBLISH', ARGV[1], ARGV[2])
  * so a key of the application's own that merely has such a name must stay.
  */
 export const DROP_OURS: Script = script(`
+local patterns = {
+  ['}'] = '^%[{"format":%d+,"version":"[%w_.%%-]+","freshUntil":%d+,"expiresAt":%d+,"loadMs":%d+,',
+  ['}:filter'] = '^{"format":%d+,"bits":%d+,"hashes":%d+,"ready":',
+  ['}:witness'] = '^%d[%x +-]*$',
+}
+patterns['}:draft'] = patterns['}:filter']
 local dropped = {}
 for index, key in ipairs(KEYS) do
-  local start = redis.pcall('GETRANGE', key, 0, 63)
-  local isOurs = type(start) == 'string' and (string.find(start, '^%[?{"format":%d+,"')
-    or (string.find(key, '}:witness$') and string.find(start, '^%d[%x +-]*$')))
-  dropped[index] = isOurs and redis.call('UNLINK', key) or 0
+  -- Enough for the header of the longest version.
+  local start = redis.pcall('GETRANGE', key, 0, 1500)
+  local pattern = patterns[string.match(key, '}[^}]*$')]
+  dropped[index] = type(start) == 'string' and pattern and string.find(start, pattern) and redis.call('UNLINK', key) or 0
 end
 return dropped
 `)

@@ -72,7 +72,7 @@ const finish = ({ connection, incidents }: Case, stage: Sweep, removed: number) 
   const loss = `${connection.label} has restarted or taken over, and may have lost changes.`
   const outcome =
     stage === "filters"
-      ? `The latest were made again and its Bloom filters were dropped: ${removed} keys in all. Other entries stay.`
+      ? `The latest were made again, and any Bloom filters were dropped: ${removed} changes and filters in all. Entries that those did not concern stay.`
       : `No process could tell which, so its entries and Bloom filters were dropped: ${removed} keys in all.`
   incidents.report(stage === "filters" ? "repair" : "drop", removed > 0 ? `${loss} ${outcome}` : undefined)
 }

@@ -40,6 +40,8 @@ export const makeRepairs = (connection: Connection, store: StoreNames, mode: Mod
   const sweptBases = new Set<string>()
   const cacheOf = (name: string) => namesOfBase(store, mode, baseOf(name))
 
+  const mayBeOurs = (name: string) => cacheOf(name) !== undefined && (mode === "cluster" || !name.endsWith(":witness"))
+
   /** Keys that have moved to another primary are that one's concern. */
   const send = <Reply>(call: Call, ifMoved: Reply) => {
     connection.cork()
@@ -72,7 +74,7 @@ export const makeRepairs = (connection: Connection, store: StoreNames, mode: Mod
   const step = async (stage: Sweep, start: string, cursor: string) => {
     const args = [cursor, "MATCH", start + globs[stage], "COUNT", String(MAX_KEYS)]
     const [next, found] = await connection.send<[string, Array<string>]>({ name: "scan", args })
-    const keys = found.filter((key) => swept[stage].test(key) && cacheOf(key) !== undefined)
+    const keys = found.filter((key) => swept[stage].test(key) && mayBeOurs(key))
     if (stage === "leases") {
       await forAll(keys, (some) => send(invoke(VOID_LEASES, some, ["hand-offs"]), some))
       return { cursor: next, removed: 0 }
