@@ -41,7 +41,7 @@ export type TestedStore = ReturnType<typeof tested>
 
 /** `MemoryStore.layer`, put together here for the sake of `evictFilter`. */
 export const memoryStore = Effect.gen(function* () {
-  const records = yield* MemoryStore.makeRecords({ capacity: 1_000_000 })
+  const records = yield* MemoryStore.makeRecords({ capacity: 1_000_000, maxBytes: 2 ** 30 })
   const store = yield* RecordStore.make(records, { shared: false, immediate: true })
   return tested("memory", Effect.succeed(store), (cache) => Effect.sync(() => store.evictFilter(cache)))
 })
