@@ -81,7 +81,10 @@ export const keys = (url: string, size: number): Promise<KeyCosts> =>
         lookup: (id) => Effect.promise(async () => Option.some(product(Number(id)))),
       }).pipe(withDistributedMutex())
       const filler = yield* build(shared, { url, prefix: PREFIX })
-      const cache = yield* build(shared.pipe(withLocalTier({ capacity: size, ttl: TTL_MS })), { url, prefix: PREFIX })
+      const cache = yield* build(shared.pipe(withLocalTier({ capacity: size, maxBytes: 2 ** 30, ttl: TTL_MS })), {
+        url,
+        prefix: PREFIX,
+      })
       const check = (id: string, value: Option.Option<Product>) => expect("as the id", Option.getOrThrow(value).id, +id)
       const pass = (get: typeof cache.get, inFlight: number) =>
         timed(Effect.promise(() => effectPass(get, check, inFlight)(ids)))
