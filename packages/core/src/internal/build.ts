@@ -19,7 +19,7 @@ import { makeRuntime } from "./runtime/runtime.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters, makeLoadDuration } from "./telemetry.ts"
 import { agreeOnKeys } from "./write/keyAgreement.ts"
-import { inTransaction } from "./write/transaction.ts"
+import { enclose } from "./write/transaction.ts"
 import { makeWriter } from "./write/writer.ts"
 
 type AnyHooks = Hooks<unknown, unknown, unknown>
@@ -108,7 +108,7 @@ export const buildCache = (
     const lookups = makeLookups(parts, {
       lookup: spec.lookup,
       hooks: wraps.load,
-      enclose: (load) => inTransaction(undefined, () => load),
+      enclose: (load) => enclose(undefined, () => load),
       timeoutMs: spec.loadTimeoutMs,
       duration: yield* makeLoadDuration(name),
     })

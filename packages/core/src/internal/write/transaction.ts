@@ -18,7 +18,7 @@ export const isEnclosed = (subject: string): Effect.Effect<boolean> =>
   })
 
 /** Runs `body` in a transaction, and confirms that afterwards unless an enclosing level is still there to do so. */
-export const inTransaction = <A, E, R>(
+export const enclose = <A, E, R>(
   options: TransactionOptions | undefined,
   body: (transaction: Transaction) => Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | CacheError, R> =>
@@ -38,9 +38,9 @@ export const inTransaction = <A, E, R>(
     }),
   )
 
-/** `inTransaction`, for a user's call, which must not be the first inside a SQL transaction. */
+/** `enclose`, for a user's call, which must not be the first inside a SQL transaction. */
 export const transact = <A, E, R>(
   subject: string,
   options: TransactionOptions | undefined,
   body: (transaction: Transaction) => Effect.Effect<A, E, R>,
-): Effect.Effect<A, E | CacheError, R> => Effect.andThen(isEnclosed(subject), inTransaction(options, body))
+): Effect.Effect<A, E | CacheError, R> => Effect.andThen(isEnclosed(subject), enclose(options, body))

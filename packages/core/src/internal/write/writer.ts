@@ -10,7 +10,7 @@ import type { Runtime } from "../runtime/runtime.ts"
 import { traced } from "../telemetry.ts"
 import { makeIntents, type Send } from "./intents.ts"
 import type { Transaction } from "./obligations.ts"
-import { isEnclosed, transact } from "./transaction.ts"
+import { enclose, isEnclosed, transact } from "./transaction.ts"
 
 const consequences = {
   refused: 'The mutation did not run. Retry, or pass { onStoreDown: "proceed" } to run it regardless.',
@@ -92,7 +92,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     pending: (transaction: Transaction) => Effect.Effect<StoreError | undefined>,
   ) => {
     const effect = Effect.flatMap(isEnclosed(subject(member)), (enclosed) =>
-      orUnavailable(enclosed ? transact(subject(member), undefined, pending) : now, "owed"),
+      orUnavailable(enclosed ? enclose(undefined, pending) : now, "owed"),
     )
     return asMember(Effect.uninterruptible(effect), member)
   }
