@@ -40,6 +40,8 @@ export interface Writer<in K> {
   ) => Effect.Effect<A, E | CacheError, R>
   /** For a change that is already made: the old value is gone for good. */
   readonly invalidate: (key: K) => Effect.Effect<void, CacheError>
+  /** `invalidate`, for several keys at once. If one of them is no valid key, none is invalidated. */
+  readonly invalidateMany: (keys: Iterable<K> & object) => Effect.Effect<void, CacheError>
   /** Invalidates every key of this cache, and no other key in the store. */
   readonly invalidateAll: Effect.Effect<void, CacheError>
   /** Marks the entry stale: `withLogicalExpiry` may serve it while it reloads. */

@@ -97,11 +97,14 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     return asMember(Effect.uninterruptible(effect), member)
   }
 
-  const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) =>
+  const changeKeys = (member: string, keys: ReadonlyArray<K>, toChange: (id: string) => Change) =>
     attempt(() => {
-      const change = toChange(idOf(key))
-      return announce(member, send([change], true), (transaction) => intentsOf(transaction).add([change.key], true))
+      const ids = [...new Set(keys.map(idOf))]
+      return announce(member, send(ids.map(toChange), true), (transaction) => intentsOf(transaction).add(ids, true))
     })
+
+  const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) => changeKeys(member, [key], toChange)
+  const invalidation = (key: string): Change => ({ _tag: "Invalidate", key, intent: undefined })
 
   const invalidateAll = announce("invalidateAll", clear, (transaction) => {
     transaction.oblige(session.clear, () => ({
@@ -117,7 +120,8 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     write: (key, mutation, options) => write("write", [key], mutation, options),
     // An iterator is read here, or a retry would find it empty and invalidate nothing.
     writeMany: (keys, mutation, options) => write("writeMany", Array.from(keys), mutation, options),
-    invalidate: (key) => changeKey("invalidate", key, (id) => ({ _tag: "Invalidate", key: id, intent: undefined })),
+    invalidate: (key) => changeKey("invalidate", key, invalidation),
+    invalidateMany: (keys) => changeKeys("invalidateMany", Array.from(keys), invalidation),
     expire: (key) => changeKey("expire", key, (id) => ({ _tag: "Expire", key: id })),
   }
 }
