@@ -78,6 +78,8 @@ export interface Stats {
 export interface StrategyDescription {
   readonly name: string
   readonly options: Readonly<Record<string, string | number | boolean>>
+  /** What it declared as its `bounds`, if anything. */
+  readonly bounds?: { readonly delayMs: number; readonly longerLifeMs: number; readonly lagMs: number } | undefined
 }
 
 /** A cache from keys `K` to values `A`, whose lookup fails with `E` and takes the services `R` from its callers. */

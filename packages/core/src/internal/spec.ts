@@ -80,4 +80,4 @@ export const arrange = (strategies: ReadonlyArray<AnyDefinition>): Array<AnyDefi
     .sort((a, b) => a.order - b.order)
 
 export const describe = (strategies: ReadonlyArray<AnyDefinition>): Array<StrategyDescription> =>
-  strategies.map(({ name, options }) => ({ name, options }))
+  strategies.map(({ name, options, bounds }) => (bounds ? { name, options, bounds } : { name, options }))
