@@ -3,8 +3,14 @@
  *
  * @module
  */
-import type { Effect } from "effect"
+import type { Duration, Effect, Option } from "effect"
 import type { CacheError } from "./CacheError.ts"
+
+/** The option of whatever changes keys or tags. */
+export interface HoldOption {
+  /** For lookups that read a replica: after this changes a key or a tag, nothing is stored for that for this long. */
+  readonly holdFor?: Duration.Input | undefined
+}
 
 /** Options of `CacheWriter.transaction`. */
 export interface TransactionOptions {
@@ -64,12 +70,16 @@ export interface Stats {
   readonly loadFailures: number
   /** Times that this process began to wait for another's lease. */
   readonly leaseWaits: number
-  /** Loaded values that were not stored because their lease was voided or lost. */
+  /** Loaded values that were not stored because their lease was voided or lost, or what they rest on had changed. */
   readonly refusedCommits: number
   /** Gets that the Bloom filter answered with `none`. */
   readonly bloomRejections: number
   /** Gets that the fallback answered. */
   readonly fallbacks: number
+  /** Hits that `withAudit` compared with the source. */
+  readonly audits: number
+  /** Those of them that differed, although no change had been announced. */
+  readonly staleFound: number
   /** Reads, claims, commits and changes that the store did not answer. */
   readonly storeErrors: number
 }
@@ -88,6 +98,8 @@ export interface Cache<in K, in out A, out E = never, out R = never> extends Wri
   readonly get: (key: K) => Effect.Effect<A, E | CacheError, R>
   /** The values in the order of the keys. Hits take one round trip, and misses load together. */
   readonly getMany: (keys: Iterable<K> & object) => Effect.Effect<Array<A>, E | CacheError, R>
+  /** The key's value if it is cached and fresh. It never loads, and does not wait for a load. */
+  readonly getSuccess: (key: K) => Effect.Effect<Option.Option<A>, E | CacheError>
   /** Loads now, under the same lease rules, and returns the new value. Readers keep the old one meanwhile. */
   readonly refresh: (key: K) => Effect.Effect<A, E | CacheError, R>
   /** Stores a value on the caller's word, overruling any load in flight. */

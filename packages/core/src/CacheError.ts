@@ -17,9 +17,9 @@ export type Reason =
   | { readonly _tag: "Overloaded"; readonly detail: string }
   /** The store did not answer. When `mutationRan` is true the data did change, and the write must not be retried. */
   | { readonly _tag: "StoreUnavailable"; readonly detail: string; readonly mutationRan: boolean }
-  /** The key does not fit the key Schema, or is too long. */
+  /** The key does not fit the key Schema or is too long, as a tag may be. Or `lookupMany` gave one that was not asked for. */
   | { readonly _tag: "InvalidKey"; readonly detail: string }
-  /** The value does not fit the value Schema. */
+  /** The value does not fit the value Schema, or `lookupMany` gave none for the key. */
   | { readonly _tag: "InvalidValue"; readonly detail: string }
 
 /** A cache's own failure. Tell the reasons apart with `Effect.catchReason("CacheError", "Overloaded", …)`. */

@@ -4,7 +4,7 @@
  * @module
  */
 import { Effect, Schema, type Scope } from "effect"
-import type { TransactionOptions, Writer } from "./Cache.ts"
+import type { HoldOption, TransactionOptions, Writer } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import { openSession } from "./internal/client/sharing.ts"
 import { makeKeyCodec } from "./internal/codec/key.ts"
@@ -13,7 +13,7 @@ import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
 import { agreeOnKeys } from "./internal/write/keyAgreement.ts"
 import { transact } from "./internal/write/transaction.ts"
-import { makeWriter } from "./internal/write/writer.ts"
+import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
 import type { CacheStore } from "./store/CacheStore.ts"
 
@@ -21,19 +21,22 @@ import type { CacheStore } from "./store/CacheStore.ts"
 export type CacheWriter<K> = Writer<K>
 
 /** A writer for the cache of this name, whose key Schema it must share. It needs no lookup and no value Schema. */
-export const make = <K = string>(options: {
-  readonly name: string
-  readonly key?: Schema.Codec<K, unknown> | undefined
-}): Effect.Effect<CacheWriter<K>, never, CacheStore | Scope.Scope> => {
+export const make = <K = string>(
+  options: HoldOption & {
+    readonly name: string
+    readonly key?: Schema.Codec<K, unknown> | undefined
+  },
+): Effect.Effect<CacheWriter<K>, never, CacheStore | Scope.Scope> => {
   const name = Options.name("CacheWriter.make: name", options.name)
   const { idOf, shape } = makeKeyCodec<unknown>(name, options.key ?? Schema.String)
+  const holdMs = holdMsOf("CacheWriter.make: holdFor", options)
   return detach(
     Effect.gen(function* () {
       const session = yield* openSession(name)
       yield* agreeOnKeys(name, session, { role: "writer", shape })
       const runtime = yield* makeRuntime
       const counters = yield* makeCounters(name)
-      const { changeKey: _, ...writer } = makeWriter({ name, idOf, session, runtime, counters })
+      const { changeKey: _, ...writer } = makeWriter({ name, idOf, session, runtime, counters, holdMs })
       return writer
     }),
   )

@@ -13,10 +13,16 @@ import type { Times } from "./store/Slot.ts"
 export interface Entry<out A> extends Times {
   readonly value: A
   /**
-   * Where it came from. Only `"store"` says that the store held it at some moment since the read began. `"outage"` was
-   * loaded while the store did not answer. `"once"` is right for this caller, and must not be kept.
+   * Where it came from. `"store"` says that the store held it at some moment since the read began. `"stamped"` says the
+   * same of a value with tags or dependencies. `"outage"` was loaded while the store did not answer. `"once"` is right for
+   * this caller, and must not be kept.
    */
-  readonly origin: "store" | "local" | "outage" | "once"
+  readonly origin: "store" | "stamped" | "local" | "outage" | "once"
+  /**
+   * For a value with tags or dependencies: whether none of them has been heard to change. `changed` is not told of those,
+   * so ask this each time before you serve a copy.
+   */
+  readonly isCurrent?: (() => boolean) | undefined
   /** Set for a value that is shared and not frozen: each caller then gets a copy of its own. */
   readonly copy?: (() => A) | undefined
   /** The bytes of the value's JSON. It is given where the cache has a `get` or `read` hook. */
@@ -43,6 +49,9 @@ export interface LeasePolicy {
 /** Wraps the next handler. Called once for each built cache. */
 export type Wrap<Handler> = (next: Handler) => Handler
 
+/** Wraps one call of the source, whatever that gives. */
+export type AroundCall<E> = <T>(call: Effect.Effect<T, E | CacheError>) => Effect.Effect<T, E | CacheError>
+
 /** What a strategy adds to a cache. `id` is the key's text, the same in every process. */
 export interface Hooks<K, A, E> {
   /** The whole read, for each caller. */
@@ -63,12 +72,37 @@ export interface Hooks<K, A, E> {
     | undefined
   /** The lookup, once for all the callers that share it. */
   readonly load?: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
+  /** Each call of `lookup`, where it acts as a `load` hook does, or of `lookupMany`, where it is inside them all. */
+  readonly call?: AroundCall<E> | undefined
   /** How long to keep a value. */
   readonly lifetime?: Wrap<(value: A, key: K) => Lifetime> | undefined
   /** Told of each event on the feed, and of this process's own changes as soon as they are made. */
   readonly changed?: ((event: FeedEvent) => void) | undefined
   /** How to treat another process's lease. */
   readonly lease?: LeasePolicy | undefined
+  /** The most loads that the cache's reloader runs at once. 10 by default. */
+  readonly reloads?: { readonly concurrency: number } | undefined
+}
+
+/** How a load in the background ended. */
+export type Reloaded<A> =
+  | { readonly _tag: "Loaded"; readonly entry: Entry<A> }
+  /** Another process is loading the key, the store is down, or the entry is no longer the one that was seen. */
+  | { readonly _tag: "Needless" }
+  /** It failed, which is logged. Or the last one did, and it is too soon to try again. */
+  | { readonly _tag: "Failed" }
+  /** Too many are waiting for their turn. */
+  | { readonly _tag: "Refused" }
+
+/**
+ * Runs loads in the background for all of a cache's strategies, within one bound, and backs off from a key that fails.
+ * Each member returns at once, with an Effect that waits for the end. Run it in the hook of a caller of that key.
+ */
+export interface Reloader<K, A> {
+  /** Starts `CacheContext.reload`, unless the key's is under way. */
+  readonly reload: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
+  /** The same, but it leaves the store as it is. */
+  readonly probe: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
 }
 
 /** The store's filter as a strategy sees it. Writers add keys by themselves. */
@@ -92,6 +126,16 @@ export interface CacheContext<K, A, E> {
    * it needs under `requireServicesAt: "lookup"`.
    */
   readonly reload: (key: K, seen?: Times) => Effect.Effect<void, E | CacheError>
+  readonly reloader: Reloader<K, A>
+  /** The store's entry, if a `get` that began now could be given it, as `fresh` or as stale. It passes through no hook. */
+  readonly stored: (
+    key: K,
+    id: string,
+  ) => Effect.Effect<{ readonly entry: Entry<A>; readonly fresh: boolean } | undefined>
+  /** Whether two values of this cache are the same. */
+  readonly isSame: (one: A, other: A) => boolean
+  /** The cache's own `invalidate`. */
+  readonly invalidate: (key: K) => Effect.Effect<void, CacheError>
   readonly loadTimeoutMs: number
   /** The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. */
   readonly counters: { -readonly [Name in keyof Stats]: number }

@@ -7,7 +7,7 @@ import { Effect, Layer, type Scope } from "effect"
 import * as Options from "./Options.ts"
 import { CacheStore } from "./store/CacheStore.ts"
 import { keyValueRecords } from "./store/internal/keyValueRecords.ts"
-import { addressOf, keysOf, makeStateTable } from "./store/internal/stateTable.ts"
+import { addressOf, holdsLog, keysOf, makeStateTable } from "./store/internal/stateTable.ts"
 import * as RecordStore from "./store/RecordStore.ts"
 import type { KeyValueStore } from "./unstable.ts"
 
@@ -31,6 +31,7 @@ export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.
       modify: (cache, key, f) =>
         Effect.sync(() => {
           const address = addressOf(cache, key)
+          if (holdsLog(cache, key)) return control.modify(address, f)
           const { entry } = entries.get(address)
           const result = f({ ...control.get(address), entry })
           if (result.state.entry !== entry) entries.set(address, { entry: result.state.entry })

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Duration, Effect, Formatter, Option } from "effect"
+import { Duration, Effect, Formatter, Option, Predicate } from "effect"
 
 /** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
 const MAX_MILLIS = 1e13
@@ -65,9 +65,20 @@ export const name = (label: string, input: string): string =>
 export const callback = <F>(label: string, input: F): F =>
   typeof input === "function" ? input : refuse(label, "a function", input)
 
+/** The defect for a user's function that returned the wrong thing. `expected` is what it should have, such as "an Effect". */
+export class Misreturned extends TypeError {
+  constructor(label: string, expected: string, result: unknown) {
+    const remedy = expected === "an Effect" ? "Wrap it in Effect.promise or Effect.tryPromise." : "It cannot be async."
+    const promised = Predicate.isPromiseLike(result)
+    super(`${label} must return ${expected}${promised ? `, but returned a Promise. ${remedy}` : ""}`)
+    // Nobody will await it.
+    if (promised) result.then(undefined, () => {})
+  }
+}
+
 /** What a user's function returned, or a defect if that is no Effect. Effect would end the fiber without its finalizers. */
 export const effect = <A, E, R>(label: string, result: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.isEffect(result) ? result : Effect.die(new TypeError(`${label} must return an Effect`))
+  Effect.isEffect(result) ? result : Effect.die(new Misreturned(label, "an Effect", result))
 
 /** A duration as a store takes it: rounded up to whole milliseconds, and finite. */
 export const wholeMillis = (millis: number): number => Math.min(Math.ceil(millis), MAX_MILLIS)

@@ -4,11 +4,12 @@
  * @module
  */
 import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
-import type { Cache, StrategyDescription } from "./Cache.ts"
+import type { Cache, HoldOption, StrategyDescription } from "./Cache.ts"
 import { buildCache } from "./internal/build.ts"
 import { defaultVersion, escapeVersion } from "./internal/codec/version.ts"
 import { detach } from "./internal/detach.ts"
 import * as internal from "./internal/spec.ts"
+import { holdMsOf } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
 import type { CacheStore } from "./store/CacheStore.ts"
 
@@ -25,8 +26,8 @@ export type CacheOf<P> =
 /** Who provides a lookup's services: whoever builds the cache, or each caller. */
 export type ServicesAt = "construction" | "lookup"
 
-/** Options of `make`. */
-export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction"> {
+/** The options of `make` that do not depend on the kind of lookup. */
+export interface CommonOptions<K, A> extends HoldOption {
   /** Caches of one name on one store share their entries. */
   readonly name: string
   /** `Schema.String` by default. */
@@ -35,6 +36,16 @@ export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction">
   readonly value: Schema.Codec<A, unknown>
   /** How long a value is fresh. It may be infinite. A function that returns zero or less keeps that value out. */
   readonly ttl: Duration.Input | ((value: NoInfer<A>, key: NoInfer<K>) => Duration.Input)
+  /** A value's tags, each a string of up to 1 KiB. A change of any of them, through `Tags`, invalidates it. */
+  readonly tags?: ((value: NoInfer<A>, key: NoInfer<K>) => Iterable<string> & object) | undefined
+  /** 30 seconds by default. */
+  readonly loadTimeout?: Duration.Input | undefined
+  /** Entries of another version are misses. By default, a fingerprint of the value Schema's JSON shape. */
+  readonly version?: string | number | undefined
+}
+
+/** Options of `make`, for a lookup of one key. */
+export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction"> extends CommonOptions<K, A> {
   /** Runs in a scope of its own, and to its end even if its callers leave. */
   readonly lookup: (key: NoInfer<K>) => Effect.Effect<NoInfer<A>, E, R>
   /**
@@ -42,10 +53,40 @@ export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction">
    * it has the services and the `AsyncLocalStorage` of one caller of its key. Its value still goes to all of them.
    */
   readonly requireServicesAt?: At | undefined
-  /** 30 seconds by default. */
-  readonly loadTimeout?: Duration.Input | undefined
-  /** Entries of another version are misses. By default, a fingerprint of the value Schema's JSON shape. */
-  readonly version?: string | number | undefined
+  readonly lookupMany?: undefined
+}
+
+/** Options of `make`, for a lookup of many keys. */
+export interface MakeManyOptions<K, A, E, R> extends CommonOptions<K, A> {
+  /** Loads the keys that missed in one tick. A key that it leaves out is `none`, or an error where values are no Options. */
+  readonly lookupMany: (
+    keys: ReadonlyArray<NoInfer<K>>,
+  ) => Effect.Effect<Iterable<readonly [NoInfer<K>, NoInfer<A>]>, E, R>
+  /** The most keys in one call. 1,000 by default. */
+  readonly maxBatch?: number | undefined
+  readonly requireServicesAt?: "construction" | undefined
+  readonly lookup?: undefined
+}
+
+const sourceOf = <K, A, E, R>(
+  options: MakeOptions<K, A, E, R, ServicesAt> | MakeManyOptions<K, A, E, R>,
+  label: (option: string) => string,
+): internal.Spec["source"] => {
+  const checked = <Input, Output>(option: string, given: unknown) => {
+    const text = label(option)
+    const lookup = Options.callback(text, given) as (input: Input) => Effect.Effect<Output>
+    return (input: Input) => Options.effect(text, lookup(input))
+  }
+  if (options.lookupMany === undefined) return { lookup: checked("lookup", options.lookup) }
+  if (options.lookup !== undefined) Options.refuse(label("lookup"), "left out where there is a lookupMany", "given")
+  if ((options.requireServicesAt as ServicesAt) === "lookup") {
+    const expected = '"construction" with lookupMany, whose one call serves the callers of many keys'
+    Options.refuse(label("requireServicesAt"), expected, options.requireServicesAt)
+  }
+  return {
+    lookupMany: checked("lookupMany", options.lookupMany),
+    maxBatch: Options.integer(label("maxBatch"), options.maxBatch ?? 1_000, 1),
+  }
 }
 
 /**
@@ -65,7 +106,7 @@ export interface MakeOptions<K, A, E, R, At extends ServicesAt = "construction">
  * ```
  */
 export const make = <A, E, R, K = string, At extends ServicesAt = "construction">(
-  options: MakeOptions<K, A, E, R, At>,
+  options: MakeOptions<K, A, E, R, At> | MakeManyOptions<K, A, E, R>,
 ): Pipeline<
   K,
   A,
@@ -84,8 +125,6 @@ export const make = <A, E, R, K = string, At extends ServicesAt = "construction"
     options.requireServicesAt ?? "construction",
     ["construction", "lookup"],
   )
-  const lookupLabel = label("lookup")
-  const lookup = Options.callback(lookupLabel, options.lookup) as internal.Spec["lookup"]
   return internal.fromSpec({
     name,
     key: schema("key", options.key ?? Schema.String),
@@ -96,7 +135,10 @@ export const make = <A, E, R, K = string, At extends ServicesAt = "construction"
       typeof ttl === "function"
         ? (value, key) => Options.toMillis(ttl(value as A, key as K))
         : Options.duration(label("ttl"), ttl),
-    lookup: (key) => Options.effect(lookupLabel, lookup(key)),
+    tags:
+      options.tags === undefined ? undefined : (Options.callback(label("tags"), options.tags) as internal.Spec["tags"]),
+    source: sourceOf(options, label),
+    holdMs: holdMsOf(label("holdFor"), options),
     sponsored: servicesAt === "lookup",
     loadTimeoutMs: Options.positiveDuration(label("loadTimeout"), options.loadTimeout ?? "30 seconds"),
     strategies: [],

@@ -1,8 +1,14 @@
-/** The arithmetic of the Bloom filter, for those who write a store. */
-
 /** A map with a capacity whose items expire, for those who write a strategy. */
 export * as BoundedMap from "./BoundedMap.ts"
-export type { Cache, Stats, StrategyDescription, TransactionOptions, WriteOptions, Writer } from "./Cache.ts"
+export type {
+  Cache,
+  HoldOption,
+  Stats,
+  StrategyDescription,
+  TransactionOptions,
+  WriteOptions,
+  Writer,
+} from "./Cache.ts"
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
 /** Changing cached data across a transaction, or from a service that never reads it. */
 export * as CacheWriter from "./CacheWriter.ts"
@@ -14,7 +20,10 @@ export * as Options from "./Options.ts"
 export * as Pipeline from "./Pipeline.ts"
 /** Making a strategy, and applying strategies as Layers. */
 export * as Strategy from "./Strategy.ts"
+/** The arithmetic of the Bloom filter, for those who write a store. */
 export * as Bloom from "./store/Bloom.ts"
+/** The record of which tags have changed lately, for those who write a store. */
+export * as ChangeLog from "./store/ChangeLog.ts"
 /** The types of a store's calls and of its feed. */
 export * as Store from "./store/CacheStore.ts"
 export { CacheStore, StoreError } from "./store/CacheStore.ts"
@@ -26,14 +35,18 @@ export * as RecordStore from "./store/RecordStore.ts"
 export * as Series from "./Series.ts"
 /** The stored format of an entry. */
 export * as Slot from "./store/Slot.ts"
+export { type AuditOptions, withAudit } from "./strategies/audit.ts"
 export { type BloomOptions, withBloom } from "./strategies/bloom/index.ts"
 export { type BulkheadOptions, withBulkhead } from "./strategies/bulkhead.ts"
 export { type CircuitBreakerOptions, withCircuitBreaker } from "./strategies/circuitBreaker.ts"
 export { type DistributedMutexOptions, withDistributedMutex } from "./strategies/distributedMutex.ts"
+export { type EarlyRefreshOptions, withEarlyRefresh } from "./strategies/earlyRefresh.ts"
 export { withFallback } from "./strategies/fallback.ts"
 export { type JitterOptions, withJitter } from "./strategies/jitter.ts"
 export { type LocalTierOptions, withLocalTier } from "./strategies/localTier.ts"
 export { type LogicalExpiryOptions, withLogicalExpiry } from "./strategies/logicalExpiry.ts"
 export { type NullSentinelOptions, withNullSentinel } from "./strategies/nullSentinel.ts"
+/** Invalidating many entries at once, by what they have in common. */
+export * as Tags from "./Tags.ts"
 /** A clock that is never set back, and a sleep that lets the process exit. */
 export * as Time from "./Time.ts"

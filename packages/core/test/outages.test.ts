@@ -1,4 +1,4 @@
-import { CacheStore, Pipeline, StoreError, withLocalTier } from "@seawall/core"
+import { CacheStore, Pipeline, Store, StoreError, withLocalTier } from "@seawall/core"
 import { Clock, Effect, Exit, Fiber, Metric, Scope } from "effect"
 import { expect } from "vitest"
 import { after, Logs, makeTable, reasonOf, scenario, some, start } from "./support.ts"
@@ -11,6 +11,7 @@ const onFlakyStore = Effect.fnUntraced(function* (pipeline, members = {}) {
   const link = { errorFor: (_operation) => undefined, applied: [], emit: (_event) => {} }
   const open = (name, onEvent) =>
     Effect.map(shared.open(name, onEvent), (inner) => {
+      if (name === Store.TAGS) return inner
       link.emit = onEvent
       const applyOne = (operation) => {
         const error = link.errorFor(operation)

@@ -1,4 +1,4 @@
-import { CacheWriter, MemoryStore, Pipeline, withLocalTier } from "@seawall/core"
+import { CacheWriter, MemoryStore, Pipeline, Strategy, withLocalTier } from "@seawall/core"
 import { Effect, Exit, Layer, Schema, Scope } from "effect"
 import { expect } from "vitest"
 import { defectOf, makeTable, scenario, some } from "./support.ts"
@@ -43,4 +43,31 @@ scenario("a writer with another Schema for the same texts is accepted", function
   yield* built.set({ tenant: "oak", id: 1 }, some("old"))
   yield* same.invalidate({ id: 1, tenant: "oak" })
   expect((yield* built.get({ tenant: "oak", id: 1 }))._tag).toBe("None")
+})
+
+scenario("a hook that returns a Promise is a defect that names its strategy and the remedy", function* () {
+  const defectWith = (hooks) =>
+    defectOf(
+      Effect.flatMap(
+        Pipeline.build(
+          makeTable()
+            .pipeline()
+            .pipe(Strategy.make({ name: "mine", hooks })),
+        ),
+        (cache) => Effect.catch(cache.get("a"), () => Effect.void),
+      ),
+    )
+  const rejecting = () => Promise.reject(new Error("unheard"))
+  for (const hook of ["get", "read", "miss", "load"]) {
+    const message = `strategy "mine": its ${hook} hook must return an Effect, but returned a Promise`
+    expect(yield* defectWith(Effect.succeed({ [hook]: () => rejecting }))).toContain(message)
+    expect(yield* defectWith(Effect.succeed({ [hook]: async (next) => next }))).toMatch(
+      /a function, but returned a Promise/,
+    )
+  }
+  expect(yield* defectWith(Effect.succeed({ call: rejecting }))).toMatch(/its call hook .* Effect.promise/)
+  expect(yield* defectWith(Effect.succeed({ lifetime: () => rejecting }))).toMatch(/lifetime hook .* a Promise/)
+  expect(yield* defectWith(async () => ({}))).toMatch(
+    /its hooks function must return an Effect, but returned a Promise/,
+  )
 })

@@ -1,4 +1,4 @@
-import { CacheStore, MemoryStore, Pipeline, StoreError } from "@seawall/core"
+import { CacheStore, MemoryStore, Pipeline, Store, StoreError } from "@seawall/core"
 import { Cause, Context, Effect, Latch, Layer, Logger, Metric, Option, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import { it } from "vitest"
@@ -61,8 +61,8 @@ export const makeTable = (rows = { a: "v1" }, latency = 0) => {
   return table
 }
 
-/** Builds a pipeline as another process would: on the same store, over a link of its own that the test can break. */
-export const node = Effect.fnUntraced(function* (pipeline) {
+/** Another process: on the same store, over a link of its own that the test can break. `run` builds things in it. */
+export const otherProcess = Effect.gen(function* () {
   const shared = yield* CacheStore
   const link = {
     down: false,
@@ -70,7 +70,9 @@ export const node = Effect.fnUntraced(function* (pipeline) {
     replies: Latch.makeUnsafe(true),
     refuse: (_operation) => false,
     operations: [],
-    emit: (_event) => {},
+    listeners: new Map(),
+    emit: (event) =>
+      link.listeners.forEach((onEvent, name) => (name !== Store.TAGS || !("key" in event)) && onEvent(event)),
   }
   const guard = (call, refused = false) =>
     Effect.suspend(() => (link.down || refused ? Effect.fail(new StoreError({ message: "cut off" })) : call))
@@ -78,12 +80,12 @@ export const node = Effect.fnUntraced(function* (pipeline) {
     Effect.map(
       shared.open(name, (event) => link.down || link.deaf || onEvent(event)),
       (inner) => {
-        link.emit = onEvent
+        link.listeners.set(name, onEvent)
         return {
           ...inner,
           read: (keys) => guard(inner.read(keys)),
           apply: (operations) => {
-            link.operations.push(...operations.map((operation) => operation._tag))
+            link.operations.push(...operations.flatMap(({ _tag }) => (_tag === "Survey" ? [] : _tag)))
             return Effect.tap(guard(inner.apply(operations), operations.some(link.refuse)), link.replies.await)
           },
           clear: guard(inner.clear),
@@ -98,7 +100,7 @@ export const node = Effect.fnUntraced(function* (pipeline) {
         }
       },
     )
-  const cache = yield* Effect.provideService(Pipeline.build(pipeline), CacheStore, { open })
+  const run = Effect.provideService(CacheStore, { open })
   const cutOff = () => {
     link.down = true
     link.emit({ _tag: "Link", reachable: false, trustedUntil: 0 })
@@ -108,7 +110,13 @@ export const node = Effect.fnUntraced(function* (pipeline) {
     link.emit({ _tag: "Cleared" })
     link.emit({ _tag: "Link", reachable: true, trustedUntil: Infinity })
   }
-  return { ...cache, link, cutOff, reconnect }
+  return { run, link, cutOff, reconnect }
+})
+
+/** Builds a pipeline in another process. */
+export const node = Effect.fnUntraced(function* (pipeline) {
+  const { run, ...controls } = yield* otherProcess
+  return { ...(yield* run(Pipeline.build(pipeline))), ...controls }
 })
 
 export const some = Option.some

@@ -39,6 +39,8 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
   })
   expect(Object.fromEntries(byName)).toEqual({
     "seawall_hits_total local": 1,
+    seawall_audits_total: 0,
+    seawall_stale_found_total: 0,
     "seawall_hits_total store": 1,
     "seawall_hits_total stale": 1,
     seawall_misses_total: 3,

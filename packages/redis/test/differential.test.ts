@@ -1,4 +1,4 @@
-import { Protocol, Slot } from "@seawall/core"
+import { ChangeLog, Protocol, Slot } from "@seawall/core"
 import { startRedis } from "@seawall/servers"
 import fc from "fast-check"
 import { expect, test } from "vitest"
@@ -10,6 +10,7 @@ import { shared } from "./support.ts"
 const redis = shared(startRedis())
 const names = cacheNames(storeNames("diff", 0), "standalone", "c")
 const KEYS = ["a", "{\ud800"]
+const LOG = "0"
 /** Far enough ahead that Redis itself expires nothing, and the test's clock decides. */
 const START = 4_000_000_000_000
 
@@ -38,7 +39,12 @@ const intent = fc.constantFrom("", "1", "w")
 const value = fc.record({
   json: fc.constantFrom("1", '"é,\\n😀"', '{"freshUntil":5}'),
   life: fc.constantFrom(100, 5_000, 1e12),
+  from: fc.constantFrom(undefined, undefined, { loadedAt: 1, lease: 2, basis: { stamps: [] } }),
 })
+const holdMs = fc.constantFrom(undefined, undefined, undefined, undefined, 100, 1_000)
+const onLog = { key: fc.constant(LOG), epoch: fc.constantFrom("e1", "e2") }
+const many = (count) => Array.from({ length: count }, (_, index) => `${index}`.padStart(ChangeLog.MARK, "m")).join("")
+const marks = fc.constantFrom("aaaaaa", "bbbbbb", "aaaaaacccccc", "aaaaaa", many(200), many(300), ChangeLog.EVERY)
 // Most operations under a lease name the grant that is live, or nearly none would be accepted.
 const grant = { key, owner, grant: fc.constantFrom("live", "live", "live", "other owner", "older") }
 const tagged = (_tag, fields, weight) => ({ weight, arbitrary: fc.record({ _tag: fc.constant(_tag), ...fields }) })
@@ -65,15 +71,33 @@ const plan = fc.oneof(
       value: optional(value),
       ttlMs: fc.oneof(ttlMs, ttlMs, fc.constant(0)),
       announce: fc.boolean(),
+      isChange: fc.constantFrom(undefined, false, true),
     },
     6,
   ),
   tagged("Renew", { ...grant, leaseMs: ms }, 1),
   tagged("Release", grant, 1),
-  tagged("Invalidate", { key, intent: optional(intent) }, 2),
+  tagged("Invalidate", { key, intent: optional(intent), holdMs }, 2),
   tagged("Intend", { key, intent, ttlMs: ms }, 1),
-  tagged("Put", { key, version, value, ttlMs }, 1),
-  tagged("Expire", { key }, 1),
+  tagged("Put", { key, version, value, ttlMs, holdMs }, 1),
+  tagged("Expire", { key, holdMs }, 1),
+  tagged("Stamp", { key, token: fc.constantFrom("t-1", "T_2"), ttlMs: ms }, 3),
+  tagged(
+    "Note",
+    {
+      ...onLog,
+      marks,
+      intent: optional(fc.constantFrom("1", "w")),
+      intentMs: fc.constantFrom(0, 100, 3_000),
+      holdMs: fc.constantFrom(0, 0, 100),
+    },
+    3,
+  ),
+  tagged(
+    "Survey",
+    { ...onLog, since: optional(fc.record({ epoch: onLog.epoch, count: fc.constantFrom(0, 1, 2, 3, 201) })) },
+    3,
+  ),
 )
 
 const foreign = fc.constantFrom(
@@ -93,7 +117,7 @@ const round = fc.record({
 
 const toOperation = ({ grant, value, ...op }, state, now, lastNumber) => {
   const times = value && { freshUntil: now + 50, expiresAt: now + value.life, loadMs: 1 }
-  const slot = value && Slot.make(op.version, times, value.json)
+  const slot = value && Slot.make(op.version, times, value.json, value.from)
   if (op._tag === "Claim") {
     const stored = Slot.inspect(Slot.find(state.entry?.text ?? "", op.version) ?? "")?.header
     return {
@@ -146,7 +170,7 @@ const actualKeys = async (key, now) => {
 const compare = async (source, rounds, met = new Set()) => {
   const { admin } = redis
   const [sha] = await Promise.all([admin.script("LOAD", source), admin.flushall()])
-  const states = new Map(KEYS.map((key) => [key, {}]))
+  const states = new Map([...KEYS, LOG].map((key) => [key, {}]))
   let micros = START * 1_000
   let lastNumber = micros
 
@@ -170,12 +194,13 @@ const compare = async (source, rounds, met = new Set()) => {
       states.set(plan.key, step.state)
       operations.push(operation)
       steps.push(step)
+      if (step.reply.changed?.length > 1) met.add("changes shown")
       met.add(`${operation._tag} ${step.reply._tag}`).add(`${Slot.split(step.state.entry?.text ?? "").length} slots`)
     }
 
     const [, replies, published] = await Promise.all([
       admin.set("clock", micros),
-      admin.call("EVALSHA", sha, ...encodeOperations(names, operations).args.slice(1)),
+      admin.call("EVALSHA", sha, ...encodeOperations(names, operations, true).args.slice(1)),
       admin.lpop("published", 100),
     ])
     expect(replies.map((raw) => decodeReply(raw, (error) => error))).toEqual(steps.map(({ reply }) => reply))
@@ -202,7 +227,9 @@ test("the Lua and the pure state machine give the same replies, announcements an
 
   const claims = ["Filled", "HandedOff", "Granted", "Busy"].map((reply) => `Claim ${reply}`)
   const verdicts = ["Commit", "Renew", "Release"].flatMap((tag) => [`${tag} Accepted`, `${tag} Refused`])
-  expect([...met]).toEqual(expect.arrayContaining([...claims, ...verdicts, "2 slots"]))
+  expect([...met]).toEqual(
+    expect.arrayContaining([...claims, ...verdicts, "2 slots", "Stamp Stamped", "Stamp Refused", "changes shown"]),
+  )
 })
 
 test.each([
@@ -210,6 +237,8 @@ test.each([
   ["ignores the lease's number", " and control.number == digits(number)", ""],
   ["hands off one number too far", "told < below", "told <= below"],
   ["ignores intents", "control.intents and true", "nil"],
+  ["keeps a stamp through a refresh", "not isChange and ", ""],
+  ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {
   expect(script).toContain(right)

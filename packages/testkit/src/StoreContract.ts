@@ -12,6 +12,7 @@ import { filter } from "./internal/contract/filter.ts"
 import { leases } from "./internal/contract/leases.ts"
 import { feedInOutage, type Outage, outage } from "./internal/contract/outage.ts"
 import { type ContractViolation, makeHarness } from "./internal/contract/probe.ts"
+import { stamps } from "./internal/contract/stamps.ts"
 
 export type { Outage } from "./internal/contract/outage.ts"
 export { ContractViolation } from "./internal/contract/probe.ts"
@@ -54,6 +55,7 @@ export const cases = <R, E>(store: Layer.Layer<CacheStore | R, E>, options?: Opt
   const all = {
     ...entries,
     ...leases,
+    ...stamps,
     ...(hasFeed && { ...feed, ...filter }),
     ...(control && outage),
     ...(control && hasFeed && feedInOutage),

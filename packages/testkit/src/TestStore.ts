@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { CacheStore, Options, type Store, StoreError } from "@seawall/core"
+import { CacheStore, Options, Store, StoreError } from "@seawall/core"
 import { Clock, Context, type Duration, Effect, Layer, type Scope } from "effect"
 import { type CallName, type Interceptor, type Items, intercept } from "./internal/intercept.ts"
 import { makeBackend } from "./internal/records.ts"
@@ -16,9 +16,10 @@ export interface LogEntry {
   readonly at: number
   /** Counts the round trips from 1. Entries with the same number travelled together. */
   readonly trip: number
+  /** `Store.TAGS` for a tag. */
   readonly cache: string
   readonly name: CallName
-  /** The key's text: a string key itself, and JSON for any other. */
+  /** The key's text: a string key itself, and JSON for any other. For a tag, `Store.tagKey(tag)`. */
   readonly key: string | undefined
   /** `"hit"` or `"miss"` for a read, the reply's tag for an operation, `"ok"` for the rest, or else the fault. */
   readonly outcome: string
@@ -59,6 +60,8 @@ export interface Handle {
   readonly up: Effect.Effect<void>
   /** Loses one entry, or all of a cache's, with no announcement. Leases stay. */
   readonly evict: (cache: string, key?: string | number) => Effect.Effect<void>
+  /** Loses one tag's stamp, or with no tag every stamp and change log of the tags. */
+  readonly evictTag: (tag?: string) => Effect.Effect<void>
   /** Loses a cache's Bloom filter. */
   readonly evictFilter: (cache: string) => Effect.Effect<void>
   /** Every call so far, in the order in which they were sent. */
@@ -87,7 +90,7 @@ const fits = ({ match }: Fault, cache: string, items: Items) =>
 const outcomeOf = ({ name, key }: Items[number], answer: unknown, index: number): string => {
   if (key === undefined) return "ok"
   const item = (answer as ReadonlyArray<unknown>)[index]
-  if (name === "read") return item === undefined ? "miss" : "hit"
+  if (name === "read" || name === "readStamps") return item === undefined ? "miss" : "hit"
   return (item as { readonly _tag: string })._tag
 }
 
@@ -105,10 +108,14 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
   const wait = (millis: number) => (millis > 0 ? Effect.sleep(millis) : Effect.void)
 
   const interceptor =
-    (cache: string): Interceptor =>
+    (cache: string, connecting: boolean): Interceptor =>
     (call, describe) =>
       Effect.gen(function* () {
         const items = describe()
+        // Opening the tags' logs is a part of connecting, which a test of something else must not meet.
+        const opensLogs = connecting && items[0]?.name === "Survey"
+        connecting = false
+        if (opensLogs && !isDown) return yield* call
         const sent = { at: clock.currentTimeMillisUnsafe(), trip: ++trips, cache }
         const entries = items.map((item) => ({ ...sent, ...item, outcome: "pending" }))
         for (const entry of entries) log.push(entry)
@@ -142,7 +149,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     listeners.add(listener)
     yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
     return {
-      ...intercept(namespace, interceptor(cache)),
+      ...intercept(namespace, interceptor(cache, cache === Store.TAGS)),
       recovers: true,
       get immediate() {
         return latencyMs === 0
@@ -179,6 +186,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
           Effect.forEach(keys, (key) => backend.evict(cache, key, "entry"), { discard: true }),
         ),
       ),
+    evictTag: (tag) => handle.evict(Store.TAGS, tag === undefined ? tag : Store.tagKey(tag)),
     evictFilter: (cache) => Effect.sync(() => backend.store.evictFilter(cache)),
     log: Effect.sync(() => log.map((entry) => ({ ...entry }))),
     clearLog: Effect.sync(() => void (log = [])),

@@ -31,6 +31,11 @@ export interface AnyDefinition extends StrategyDescription {
   ) => Effect.Effect<Hooks<unknown, unknown, unknown>, never, Scope.Scope>
 }
 
+export type Lookup = (key: unknown) => Effect.Effect<unknown, unknown, Scope.Scope>
+export type LookupMany = (
+  keys: ReadonlyArray<unknown>,
+) => Effect.Effect<Iterable<readonly [unknown, unknown]>, unknown, Scope.Scope>
+
 /** What a pipeline holds, with its types erased. The public constructors have checked that the parts fit. */
 export interface Spec {
   readonly name: string
@@ -38,7 +43,9 @@ export interface Spec {
   readonly value: Schema.Codec<unknown, unknown>
   readonly version: string
   readonly ttlMs: number | ((value: unknown, key: unknown) => number)
-  readonly lookup: (key: unknown) => Effect.Effect<unknown, unknown, Scope.Scope>
+  readonly tags: ((value: unknown, key: unknown) => Iterable<string>) | undefined
+  readonly source: { readonly lookup: Lookup } | { readonly lookupMany: LookupMany; readonly maxBatch: number }
+  readonly holdMs: number
   /** Whether the lookup takes its services from a caller. */
   readonly sponsored: boolean
   readonly loadTimeoutMs: number

@@ -18,6 +18,8 @@ const series: Record<keyof Stats, readonly [id: string, description: string, att
   refusedCommits: ["seawall_refused_commits_total", "Loaded values whose lease was voided or lost"],
   bloomRejections: ["seawall_bloom_rejections_total", "Gets that the Bloom filter answered"],
   fallbacks: ["seawall_fallbacks_total", "Gets that the fallback answered"],
+  audits: ["seawall_audits_total", "Hits that were compared with the source"],
+  staleFound: ["seawall_stale_found_total", "Audited entries that differed from the source, with no change announced"],
   storeErrors: ["seawall_store_errors_total", "Operations that the store did not answer"],
 }
 

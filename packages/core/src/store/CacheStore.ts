@@ -5,7 +5,7 @@
  */
 import { Context, Data, type Effect, type Scope } from "effect"
 import type { Bitmap, Fingerprint, Geometry } from "./Bloom.ts"
-import type { Announcement, Operation, Reply } from "./Protocol.ts"
+import type { Announcement, Operation, Reply, Stamp } from "./Protocol.ts"
 
 /** The store did not answer. The call may still have taken effect, or take it later. Holds no value and no password. */
 export class StoreError extends Data.TaggedError("StoreError")<{
@@ -18,6 +18,12 @@ export class StoreError extends Data.TaggedError("StoreError")<{
 
 /** The longest that a change may take to reach a node whose feed is trusted, in milliseconds. */
 export const MAX_FEED_LAG_MS = 2_000
+
+/** The namespace of the tags and their change logs. No cache can have this name. */
+export const TAGS = ""
+
+/** A tag's key in that namespace. The keys of the logs are their numbers. */
+export const tagKey = (tag: string): string => `#${tag}`
 
 /** What a store tells the nodes that have a cache open. */
 export type FeedEvent =
@@ -101,9 +107,19 @@ export interface Namespace {
   readonly apply: (operations: ReadonlyArray<Operation>) => Effect.Effect<ReadonlyArray<Reply | StoreError>, StoreError>
   /**
    * In this order: drops the filter and its draft, voids every lease, deletes every entry, announces `Cleared`.
-   * Leases stay held, and intents, hand-offs and the filter's holds stay.
+   * Leases stay held, and intents, hand-offs, change logs and the filter's holds stay.
    */
   readonly clear: Effect.Effect<void, StoreError>
+  /** The token of each key's stamp, for a store that can tell without fetching the entry. Without it, `read` is used. */
+  readonly readStamps?: Namespace["read"] | undefined
+  /**
+   * Gives the token of the one stamp that stands for all the keys, if there is one. With `make`, it acts as a `Stamp`
+   * does, but is never refused. Every change deletes it in the same atomic step, and `clear` after the entries. A store that
+   * cannot do so has none, and an entry then lists all its dependencies.
+   */
+  readonly wideStamp?:
+    | ((make?: Pick<Stamp, "token" | "ttlMs">) => Effect.Effect<string | undefined, StoreError>)
+    | undefined
   /** True once the store's own scope has closed. Using it then is a mistake in the program, and no outage. */
   readonly closed?: (() => boolean) | undefined
   /** A short note of how the cache writes its keys, by which a writer in another process can tell that it differs. */

@@ -4,108 +4,31 @@
  *
  * @module
  */
+import * as ChangeLog from "./ChangeLog.ts"
+import type {
+  Announcement,
+  Changing,
+  Claim,
+  Commit,
+  Expire,
+  Intend,
+  Invalidate,
+  Note,
+  Operation,
+  Put,
+  Release,
+  Renew,
+  Reply,
+  Stamp,
+  Survey,
+  Verdict,
+} from "./Operation.ts"
 import * as Slot from "./Slot.ts"
+
+export type * from "./Operation.ts"
 
 /** How long a load's result is kept for the nodes that waited on it, in milliseconds. */
 export const HANDOFF_MS = 2_000
-
-/** The double check and the lock in one step. */
-export interface Claim {
-  readonly _tag: "Claim"
-  readonly key: string
-  readonly owner: string
-  readonly leaseMs: number
-  readonly version: string
-  /** A slot that starts with this text is of no use to the caller. The empty string passes over every slot. */
-  readonly seen: string | undefined
-  /** The lowest lease number that a waiting caller was told of. Without it, no hand-off is given. */
-  readonly told: number | undefined
-  /** Whether the caller will wait if the key is busy, and so wants a wake-up and a hand-off. */
-  readonly wait: boolean
-}
-
-/** Names one grant. The owner alone would not do, since a delayed copy of an old claim can be granted again. */
-export interface Grant {
-  readonly key: string
-  readonly owner: string
-  readonly number: number
-}
-
-/** Extends the caller's own lease, voided or not. */
-export interface Renew extends Grant {
-  readonly _tag: "Renew"
-  readonly leaseMs: number
-}
-
-/** Ends the caller's own lease with a result, which replaces that version's slot unless the lease was voided. */
-export interface Commit extends Grant {
-  readonly _tag: "Commit"
-  readonly version: string
-  /** `undefined` for a value too large to store or hand off. */
-  readonly slot: string | undefined
-  /** Zero stores nothing, and may be `Infinity`. */
-  readonly ttlMs: number
-  /** Whether other nodes may hold an older value that is still fresh. */
-  readonly announce: boolean
-}
-
-/** Ends the caller's own lease with no result. */
-export interface Release extends Grant {
-  readonly _tag: "Release"
-}
-
-/** Deletes the entry and voids the lease. With `intent`, it also ends that write. */
-export interface Invalidate {
-  readonly _tag: "Invalidate"
-  readonly key: string
-  readonly intent: string | undefined
-}
-
-/** Invalidates, and records or renews a write's intent. Leases granted while any intent lives are born void. */
-export interface Intend {
-  readonly _tag: "Intend"
-  readonly key: string
-  readonly intent: string
-  readonly ttlMs: number
-}
-
-/** Replaces the whole entry and voids the lease. The one operation that is not safe to run twice. */
-export interface Put {
-  readonly _tag: "Put"
-  readonly key: string
-  readonly slot: string
-  /** Positive, and may be `Infinity`. */
-  readonly ttlMs: number
-}
-
-/** Marks every slot stale and voids the lease. */
-export interface Expire {
-  readonly _tag: "Expire"
-  readonly key: string
-}
-
-/** One atomic step on one key. */
-export type Operation = Claim | Renew | Commit | Release | Invalidate | Intend | Put | Expire
-
-/** The answer to a `Claim`. */
-export type ClaimReply =
-  | { readonly _tag: "Filled"; readonly slot: string }
-  /** A load's result, right for the callers that were told of a number lower than `below`. */
-  | { readonly _tag: "HandedOff"; readonly slot: string; readonly below: number }
-  | { readonly _tag: "Granted"; readonly number: number }
-  | { readonly _tag: "Busy"; readonly number: number; readonly remainingMs: number }
-
-/** The answer to any other operation. Only `Renew`, `Release` and `Commit` are ever refused. */
-export type Verdict = { readonly _tag: "Accepted" } | { readonly _tag: "Refused" }
-
-/** The answer to an `Operation`. */
-export type Reply = ClaimReply | Verdict
-
-/** What a step publishes: the key's value changed, or a lease that others wait on ended. Either wakes waiters. */
-export interface Announcement {
-  readonly _tag: "Changed" | "Released"
-  readonly key: string
-}
 
 /** The right to load and store one key. */
 export interface Lease {
@@ -139,6 +62,9 @@ export interface Step {
   readonly announcement?: Announcement | undefined
 }
 
+/** The id of the intent that a change with `holdMs` leaves behind. */
+export const HOLD = "hold"
+
 const accepted: Verdict = { _tag: "Accepted" }
 const refused: Verdict = { _tag: "Refused" }
 
@@ -166,6 +92,10 @@ export const expiry = (state: State): number =>
 export const voidLease = (state: State): State =>
   state.lease === undefined ? state : { ...state, lease: { ...state.lease, voided: true } }
 
+/** What a clearing leaves of a state once its lease is void. A change log stays, for the sake of its intents. */
+export const withoutEntry = (state: State): State =>
+  state.entry === undefined || ChangeLog.isLog(state.entry.text) ? state : { ...state, entry: undefined }
+
 const claim = (state: State, op: Claim, { now, number }: Moment): Step => {
   const slot = state.entry && Slot.find(state.entry.text, op.version)
   if (slot !== undefined && (op.seen === undefined || !slot.startsWith(op.seen))) {
@@ -191,18 +121,22 @@ const claim = (state: State, op: Claim, { now, number }: Moment): Step => {
   }
 }
 
-/** Puts a commit's slot first, and keeps the newest other version beside it while that one may still be served. */
+/**
+ * Puts a commit's slot first, and keeps the newest other version beside it while that one may still be served. The
+ * key's stamp stays too.
+ */
 const merge = (entry: State["entry"], op: Commit, now: number): State["entry"] => {
   const other = Slot.split(entry?.text ?? "").find((slot) => {
     const { version, expiresAt } = Slot.inspect(slot)!
     return version !== op.version && expiresAt > now
   })
-  const kept = entry && other !== undefined ? { slots: [other], expiresAt: entry.expiresAt } : undefined
-  if (op.slot === undefined || op.ttlMs === 0) return kept && { text: Slot.join(kept.slots), expiresAt: kept.expiresAt }
-  return {
-    text: Slot.join([op.slot, ...(kept?.slots ?? [])]),
-    expiresAt: Math.max(now + op.ttlMs, kept?.expiresAt ?? 0),
+  const token = entry === undefined || op.isChange ? undefined : Slot.stampOf(entry.text)
+  const kept = other === undefined ? [] : [other]
+  const keptUntil = other === undefined && token === undefined ? undefined : entry!.expiresAt
+  if (op.slot === undefined || op.ttlMs === 0) {
+    return keptUntil === undefined ? undefined : { text: Slot.join(kept, token), expiresAt: keptUntil }
   }
+  return { text: Slot.join([op.slot, ...kept], token), expiresAt: Math.max(now + op.ttlMs, keptUntil ?? 0) }
 }
 
 const wake = (lease: Lease, key: string): Announcement | undefined =>
@@ -257,6 +191,41 @@ const change = (state: State, op: Invalidate | Intend | Put | Expire, now: numbe
   }
 }
 
+const hold = (state: State, { holdMs = 0 }: Changing, now: number): State => {
+  if (holdMs === 0) return state
+  const earlier = state.intents?.find(({ id }) => id === HOLD)
+  const expiresAt = Math.max(earlier?.expiresAt ?? 0, now + holdMs)
+  return {
+    ...state,
+    intents: [...(state.intents ?? []).filter((intent) => intent !== earlier), { id: HOLD, expiresAt }],
+  }
+}
+
+const stamp = (state: State, op: Stamp, now: number): Step => {
+  if (state.intents !== undefined) return { state, reply: refused }
+  const { entry } = state
+  const known = entry && Slot.stampOf(entry.text)
+  const text = known === undefined ? Slot.join(Slot.split(entry?.text ?? ""), op.token) : entry!.text
+  const expiresAt = Math.max(entry?.expiresAt ?? 0, now + op.ttlMs)
+  const unchanged = text === entry?.text && expiresAt === entry.expiresAt
+  return {
+    state: unchanged ? state : { ...state, entry: { text, expiresAt } },
+    reply: { _tag: "Stamped", token: known ?? op.token },
+  }
+}
+
+const onLog = (state: State, op: Note | Survey, now: number): Step => {
+  const settled = ChangeLog.settle(ChangeLog.open(state.entry?.text, op.epoch), now)
+  const log = op._tag === "Note" ? ChangeLog.note(settled, op, now) : settled
+  const text = ChangeLog.encode(log)
+  const unchanged = text === state.entry?.text && state.entry.expiresAt > now + ChangeLog.IDLE_MS / 2
+  const expiresAt = Math.max(now, ...log.intents.map((intent) => intent.expiresAt)) + ChangeLog.IDLE_MS
+  const next = unchanged && op._tag === "Survey" ? state : { ...state, entry: { text, expiresAt } }
+  if (op._tag === "Note") return { state: next, reply: accepted }
+  const changed = op.since === undefined ? "" : ChangeLog.changedSince(log, op.since)
+  return { state: next, reply: { _tag: "Surveyed", epoch: log.epoch, count: log.count, changed } }
+}
+
 /** Runs one operation on one key's state. */
 export const step = (current: State, op: Operation, moment: Moment): Step => {
   const state = prune(current, moment.now)
@@ -267,9 +236,14 @@ export const step = (current: State, op: Operation, moment: Moment): Step => {
     case "Commit":
     case "Release":
       return underLease(state, op, moment.now)
+    case "Stamp":
+      return stamp(state, op, moment.now)
+    case "Note":
+    case "Survey":
+      return onLog(state, op, moment.now)
     default:
       return {
-        state: change(voidLease(state), op, moment.now),
+        state: hold(change(voidLease(state), op, moment.now), op, moment.now),
         reply: accepted,
         announcement: { _tag: "Changed", key: op.key },
       }

@@ -55,9 +55,11 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const holds = yield* Time.withSteady(BoundedMap.make<Hold>(Infinity))
     const listeners = new Set<Listener>()
     const filters = new Map<string, MemoryFilter>()
+    const wideStamps = yield* Time.withSteady(BoundedMap.make<BoundedMap.Item & { readonly token: string }>(Infinity))
     let lastNumber = 0
 
     const publish = (cache: string, event: FeedEvent) => {
+      if (event._tag === "Changed" || event._tag === "Cleared") wideStamps.delete(cache)
       for (const listener of listeners) if (listener.cache === cache) listener.onEvent(event)
     }
 
@@ -99,9 +101,21 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const clear = Effect.fnUntraced(function* (cache: string) {
       filters.get(cache)?.drop()
       yield* updateAll(cache, Protocol.voidLease)
-      yield* updateAll(cache, (state) => ({ ...state, entry: undefined }))
+      yield* updateAll(cache, Protocol.withoutEntry)
       publish(cache, { _tag: "Cleared" })
     })
+
+    const wideStamp =
+      (cache: string): Namespace["wideStamp"] =>
+      (make) =>
+        Effect.sync(() => {
+          const now = clock.currentTimeMillisUnsafe()
+          const known = wideStamps.get(cache, now)
+          if (make === undefined) return known?.token
+          const token = known?.token ?? make.token
+          wideStamps.set(cache, { token, until: Math.max(known?.until ?? 0, now + make.ttlMs), visited: false })
+          return token
+        })
 
     const close = (listener: Listener) => {
       listeners.delete(listener)
@@ -122,6 +136,7 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
         read: (keys) => Effect.forEach(keys, (key) => read(cache, key)),
         apply: (operations) => Effect.forEach(operations, (operation) => apply(cache, operation)),
         clear: clear(cache),
+        wideStamp: options.shared ? undefined : wideStamp(cache),
         closed: () => closed,
         filter: filters.get(cache),
         immediate: options.immediate,

@@ -6,6 +6,14 @@
  * [{"format":1,"version":"5d1c09aa","freshUntil":1800000,"expiresAt":5400000,"loadMs":12,"value":{"id":7}}]
  * ```
  *
+ * A value that has tags or was made from other keys is in format 2, which adds its `Basis`. And while other entries rest
+ * on this key, the first line is the key's stamp:
+ *
+ * ```json
+ * [{"stamp":"k3x9"},
+ * {"format":2,"version":"5d1c09aa","freshUntil":1800000,"expiresAt":5400000,"loadMs":12,"loadedAt":0,"lease":7,"basis":{"stamps":[]},"value":7}]
+ * ```
+ *
  * @module
  */
 
@@ -22,16 +30,57 @@ export interface Times {
 const COMMA = 44
 const ZERO = 48
 const SEPARATOR = ",\n"
-const HEADER = /^\{"format":1,"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,"value":/
+const HEADER =
+  /^\{"format":[12],"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,(?:"value"|"loadedAt":\d+,"lease":\d+,"basis"):/
+const STAMP = /^\[\{"stamp":"([\w-]+)"\}/
+/** Outside a string, only the slot's own last field can spell this: a basis never has a field of that name. */
+const VALUE = ',"value":'
 
-/** The text of a slot before its value. It tells one stored value from the next. */
-export const header = (version: string, times: Times): string =>
-  `{"format":1,"version":"${version}","freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},"value":`
+/** The stamps of some keys of one namespace, as they were when a value was made. */
+export interface Stamps {
+  readonly cache: string
+  /** `null` for the namespace's one wide stamp. */
+  readonly keys: ReadonlyArray<string> | null
+  readonly tokens: ReadonlyArray<string>
+}
+
+/** What a value rests on. It is valid while the store still has every stamp. Readers pass over fields that they do not know. */
+export interface Basis {
+  readonly stamps: ReadonlyArray<Stamps>
+  /** Whether its cache's `tags` function had its say. */
+  readonly tagged?: boolean | undefined
+  /** Set where something that it rests on may have changed during its load. Such a value is handed off, and never stored. */
+  readonly unproven?: boolean | undefined
+}
+
+/** What format 2 adds to a slot. */
+export interface Provenance {
+  readonly loadedAt: number
+  /** The number of the lease that it was loaded under, or zero. */
+  readonly lease: number
+  readonly basis: Basis
+}
+
+const opening = (format: 1 | 2, version: string, times: Times): string =>
+  `{"format":${format},"version":"${version}","freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},`
+
+/** The text of a plain slot before its value. It tells one stored value from the next. */
+export const header = (version: string, times: Times): string => `${opening(1, version, times)}"value":`
 
 /** A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative. */
-export const make = (version: string, times: Times, json: string): string => `${header(version, times)}${json}}`
+export const make = (version: string, times: Times, json: string, from?: Provenance): string =>
+  from === undefined
+    ? `${header(version, times)}${json}}`
+    : `${opening(2, version, times)}"loadedAt":${from.loadedAt},"lease":${from.lease},"basis":${JSON.stringify(from.basis)}${VALUE}${json}}`
 
-/** What a slot says before its value. */
+/** Whether a slot has a `Provenance`. */
+export const isStamped = (slot: string): boolean => slot.startsWith('{"format":2')
+
+/** Whether a slot, of either format, has the version and the times of this plain `header`. */
+export const hasTimesOf = (slot: string, header: string): boolean =>
+  slot.startsWith(header.slice('{"format":1'.length, -'"value":'.length), '{"format":1'.length)
+
+/** What a slot says before its value, or in format 2 before its basis. */
 export interface Heading {
   readonly header: string
   readonly version: string
@@ -48,6 +97,25 @@ export const inspect = (slot: string): Heading | undefined => {
 /** A slot's times, and its value's JSON. */
 export interface Contents extends Times {
   readonly json: string
+  readonly from?: Provenance | undefined
+}
+
+const isTexts = (list: unknown): list is Array<string> =>
+  Array.isArray(list) && list.every((item) => typeof item === "string")
+
+const isStamps = (stamps: Stamps): boolean =>
+  typeof stamps.cache === "string" &&
+  (stamps.keys === null || isTexts(stamps.keys)) &&
+  isTexts(stamps.tokens) &&
+  stamps.tokens.length === (stamps.keys?.length ?? 1)
+
+const basisIn = (json: string): Basis | undefined => {
+  try {
+    const basis = JSON.parse(json) as Basis
+    return basis.stamps.every(isStamps) ? basis : undefined
+  } catch {
+    return undefined
+  }
 }
 
 /**
@@ -55,22 +123,37 @@ export interface Contents extends Times {
  * stand on either side of the slot. Every hit comes this way, so it copies nothing and reads the digits where they are.
  */
 export const reader = (version: string): ((text: string, margin: number) => Contents | undefined) => {
-  const opening = `{"format":1,"version":"${version}","freshUntil":`
-  const pattern = new RegExp(`${opening.replace(/[{.]/g, "\\$&")}\\d+,"expiresAt":\\d+,"loadMs":\\d+,"value":`, "y")
+  const start = `{"format":1,"version":"${version}","freshUntil":`
+  const times = `${start.replace(/[{.]/g, "\\$&")}\\d+,"expiresAt":\\d+,"loadMs":\\d+,`
+  const plain = new RegExp(`${times}"value":`, "y")
+  const stamped = new RegExp(`${times.replace("1", "2")}"loadedAt":\\d+,"lease":\\d+,"basis":`, "y")
   let at = 0
   const numberAfter = (text: string, skip: number) => {
     let number = 0
     for (at += skip; text.charCodeAt(at) !== COMMA; at++) number = number * 10 + (text.charCodeAt(at) - ZERO)
     return number
   }
-  return (text, margin) => {
-    at = pattern.lastIndex = margin
-    if (!pattern.test(text)) return undefined
+  const readStamped = (text: string, margin: number): Contents | undefined => {
+    stamped.lastIndex = margin
+    const end = stamped.test(text) ? text.indexOf(VALUE, stamped.lastIndex) : -1
+    const basis = end < 0 ? undefined : basisIn(text.slice(stamped.lastIndex, end))
+    if (basis === undefined) return undefined
     return {
-      freshUntil: numberAfter(text, opening.length),
+      freshUntil: numberAfter(text, start.length),
       expiresAt: numberAfter(text, ',"expiresAt":'.length),
       loadMs: numberAfter(text, ',"loadMs":'.length),
-      json: text.slice(pattern.lastIndex, -1 - margin),
+      json: text.slice(end + VALUE.length, -1 - margin),
+      from: { loadedAt: numberAfter(text, ',"loadedAt":'.length), lease: numberAfter(text, ',"lease":'.length), basis },
+    }
+  }
+  return (text, margin) => {
+    at = plain.lastIndex = margin
+    if (!plain.test(text)) return readStamped(text, margin)
+    return {
+      freshUntil: numberAfter(text, start.length),
+      expiresAt: numberAfter(text, ',"expiresAt":'.length),
+      loadMs: numberAfter(text, ',"loadMs":'.length),
+      json: text.slice(plain.lastIndex, -1 - margin),
     }
   }
 }
@@ -84,8 +167,12 @@ export const split = (entry: string): Array<string> =>
         .filter((slot) => HEADER.test(slot))
     : []
 
-/** The entry that holds these slots. */
-export const join = (slots: ReadonlyArray<string>): string => `[${slots.join(SEPARATOR)}]`
+/** The entry that holds these slots, and the key's stamp if it has one. A token is 1 to 48 characters of `[\w-]`. */
+export const join = (slots: ReadonlyArray<string>, token?: string): string =>
+  `[${(token === undefined ? slots : [`{"stamp":"${token}"}`, ...slots]).join(SEPARATOR)}]`
+
+/** The token of a key's stamp. The entry's first 64 characters are enough. */
+export const stampOf = (entry: string): string | undefined => STAMP.exec(entry)?.[1]
 
 /** An entry's slot for one version. */
 export const find = (entry: string, version: string): string | undefined =>

@@ -59,11 +59,11 @@ export const withBulkhead = (options: BulkheadOptions): Strategy.Strategy => {
 
         const detail = `${concurrency} lookups are running and ${queue} are queued, which fills the bulkhead. Try again later, or raise concurrency or queue.`
         return {
-          load: (next) => (key) =>
+          call: (call) =>
             Effect.flatMap(Strategy.CurrentLoad, (load) => {
               // It has its connection already, and those who are seated may be waiting for that one.
-              if (load?.inTransaction) return next(key)
-              if (seatedOrQueued < concurrency + queue) return seated(next(key))
+              if (load?.inTransaction) return call
+              if (seatedOrQueued < concurrency + queue) return seated(call)
               return Effect.fail(new CacheError({ cache: name, reason: { _tag: "Overloaded", detail } }))
             }),
         }

@@ -1,13 +1,14 @@
-import { Clock, type Duration, Effect, Exit, Layer, Metric, Stream } from "effect"
+import { Cause, Clock, type Duration, Effect, Exit, Layer, Metric, Result, Stream } from "effect"
 import { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
+import type { Pipeline } from "../Pipeline.ts"
 import * as Series from "../Series.ts"
 import * as Strategy from "../Strategy.ts"
 import * as Time from "../Time.ts"
 import { CircuitBreaker } from "../unstable.ts"
 
 /** Options of `withCircuitBreaker`. */
-export interface CircuitBreakerOptions {
+export interface CircuitBreakerOptions<E = never> {
   /** The share of failed lookups in the window at which the breaker opens. 0.5 by default. */
   readonly failureRate?: number | undefined
   /** The fewest lookups on which to judge. 10 by default, or `window` if that is less. */
@@ -16,12 +17,22 @@ export interface CircuitBreakerOptions {
   readonly window?: number | undefined
   /** How long it stays open before one lookup may probe. 10 seconds by default. */
   readonly openFor?: Duration.Input | undefined
+  /** Which of the lookup's errors count. The others count neither way. A timeout and a defect always do. */
+  readonly isFailure?: ((error: E) => boolean) | undefined
 }
 
 const gaugeOf = { Closed: 0, HalfOpen: 1, Open: 2 }
 
 /** Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`. */
-export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.Strategy => {
+export function withCircuitBreaker(
+  options?: CircuitBreakerOptions & { readonly isFailure?: undefined },
+): Strategy.Strategy
+/** With `isFailure` it fits the pipelines whose errors that function takes. */
+export function withCircuitBreaker<K, A, E, R, RGet = never>(
+  options: CircuitBreakerOptions<E>,
+): ((self: Pipeline<K, A, E, R, RGet>) => Pipeline<K, A, E, R, RGet>) & Pick<Strategy.Strategy, "~definition">
+export function withCircuitBreaker(options?: CircuitBreakerOptions<unknown>): unknown {
+  const isFailure = Options.callback("withCircuitBreaker: isFailure", options?.isFailure ?? (() => true))
   const failureRate = Options.fraction("withCircuitBreaker: failureRate", options?.failureRate ?? 0.5)
   const given = Options.integer("withCircuitBreaker: window, a count of lookups,", options?.window ?? 50, 1)
   const minimumCalls = Options.integer(
@@ -66,11 +77,22 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
         const detail = "the lookup has been failing, so its circuit is open and it was not called. Try again later."
         const refusal = () => new CacheError({ cache: name, reason: { _tag: "CircuitOpen", detail } })
 
+        // A function that throws has not excused the error.
+        const isExcused = ({ reasons }: Cause.Cause<unknown>) =>
+          reasons.every(
+            (reason) =>
+              Cause.isFailReason(reason) &&
+              Result.getOrElse(
+                Result.try(() => !isFailure(reason.error)),
+                () => false,
+              ),
+          )
+
         // The breaker ignores every interruption, so it is shown the lookup's Exit: a timeout must count as a failure.
         const judge = (load: Strategy.Load) => (outer: Exit.Exit<Exit.Exit<unknown, unknown>>) => {
           const exit = Exit.isSuccess(outer) ? outer.value : outer
           if (Exit.isSuccess(exit)) return CircuitBreaker.success
-          return (Exit.hasInterrupts(exit) || load.orphaned) && !load.timedOut
+          return !load.timedOut && (Exit.hasInterrupts(exit) || load.orphaned || isExcused(exit.cause))
             ? CircuitBreaker.ignored
             : CircuitBreaker.failure()
         }
@@ -81,16 +103,16 @@ export const withCircuitBreaker = (options?: CircuitBreakerOptions): Strategy.St
           [...load.dependents()].some((one) => one !== load && admitted.has(one))
 
         return {
-          load: (next) => (key) =>
+          call: (call) =>
             Effect.uninterruptibleMask((restore) =>
               Effect.withFiber((fiber) => {
                 const load = fiber.getRef(Strategy.CurrentLoad)!
                 const clock = fiber.getRef(Clock.Clock)
                 // It stands in for a load that the breaker has let through, and its transaction may be what fails.
-                if (load.inTransaction) return restore(next(key))
+                if (load.inTransaction) return restore(call)
                 const lookup = Effect.suspend(() => {
                   admitted.add(load)
-                  return Effect.exit(Effect.provideService(restore(next(key)), Clock.Clock, clock))
+                  return Effect.exit(Effect.provideService(restore(call), Clock.Clock, clock))
                 })
                 return breaker.execute(lookup, { key: name, classify: judge(load) }).pipe(
                   Effect.provideService(Clock.Clock, steady),

@@ -20,7 +20,7 @@ export interface LocalTierOptions {
 type Entry = Strategy.Entry<Strategy.AnyValue>
 
 /** A kept entry. Its times count from `until`, since small integers take no memory of their own and large ones do. */
-interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy"> {
+interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy" | "isCurrent"> {
   readonly hit: Exit.Success<Strategy.AnyValue>
   readonly freshMs: number
   readonly keptMs: number
@@ -28,7 +28,7 @@ interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy"> {
 
 const toCopy = (
   handle: string | number,
-  { value, freshUntil, expiresAt, loadMs, copy, size = 0 }: Entry,
+  { value, freshUntil, expiresAt, loadMs, copy, isCurrent, size = 0 }: Entry,
   until: number,
   ahead: number,
 ): Copy => ({
@@ -40,15 +40,17 @@ const toCopy = (
   keptMs: Math.round(expiresAt + ahead - until),
   loadMs,
   copy,
+  isCurrent,
 })
 
-const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy }: Copy, ahead: number): Entry => ({
+const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy, isCurrent }: Copy, ahead: number): Entry => ({
   value: hit.value,
   freshUntil: until - ahead + freshMs,
   expiresAt: until - ahead + keptMs,
   loadMs,
   origin: "local",
   copy,
+  isCurrent,
 })
 
 /** Until when the feed vouches for copies, on the steady clock. A heartbeat from before a step would claim too long. */
@@ -57,7 +59,7 @@ const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUn
     ? Infinity
     : Math.min(clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS, trustedUntil + clock.aheadMs())
 
-/** Keeps decoded values in this process, and drops one when any process changes its key. */
+/** Keeps decoded values in this process, and drops one when any process changes its key, a tag of its or a key that it was made from. */
 export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => {
   const capacity = Options.integer("withLocalTier: capacity", options?.capacity ?? 10_000, 1)
   const maxBytes = Options.integer("withLocalTier: maxBytes", options?.maxBytes ?? 64 * 2 ** 20, 1)
@@ -82,13 +84,16 @@ export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => 
 
         const find = (handle: string | number) => {
           const now = clock.currentTimeMillisUnsafe()
-          return usable(now) ? copies.get(handle, now) : undefined
+          const kept = usable(now) ? copies.get(handle, now) : undefined
+          if (kept?.isCurrent === undefined || kept.isCurrent()) return kept
+          return void copies.delete(handle)
         }
 
         const fill = (handle: string | number, entry: Entry) => {
           const now = clock.currentTimeMillisUnsafe()
           // While the store answers, a value that it does not hold may be one that a write is about to replace.
-          const keepable = entry.origin === "store" || (entry.origin === "outage" && !link.reachable)
+          const { origin } = entry
+          const keepable = origin === "store" || origin === "stamped" || (origin === "outage" && !link.reachable)
           if (!keepable || !usable(now)) return
           const ahead = clock.aheadMs()
           const until = Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))

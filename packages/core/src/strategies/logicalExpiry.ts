@@ -1,90 +1,79 @@
-import { type Cause, type Context, type Duration, Effect, FiberSet, Semaphore } from "effect"
-import * as BoundedMap from "../BoundedMap.ts"
+import { type Duration, Effect, Option } from "effect"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
-import * as Time from "../Time.ts"
 
 /** Options of `withLogicalExpiry`. */
 export interface LogicalExpiryOptions {
   /** How long past its ttl an entry may be served. It may be infinite. */
   readonly staleFor: Duration.Input
-  /** The most reloads that run at once in this process. 10 by default. */
+  /** How long a reader waits for the reload before it takes the old value. 0 by default. It may be infinite. */
+  readonly waitFor?: Duration.Input | undefined
+  /** The most reloads that run at once in this process, those of other strategies included. 10 by default. */
   readonly concurrency?: number | undefined
 }
 
-/** Reloads that may wait for their turn. A key past these stays stale, and its next reader asks again. */
-const BACKLOG = 1_000
-const FIRST_BACKOFF_MS = 1_000
-const LAST_BACKOFF_MS = 60_000
-const MAX_BACKOFFS = 10_000
+/** How soon a waiting reader looks again while another process reloads. The pause doubles up to the last. */
+const FIRST_PAUSE_MS = 5
+const LAST_PAUSE_MS = 50
 
-interface Backoff extends BoundedMap.Item {
-  readonly delayMs: number
-  readonly retryAt: number
-}
+type Entry = Strategy.Entry<Strategy.AnyValue>
 
 /** Serves an entry past its ttl while one process reloads it. A failed reload backs off and keeps the old value. */
 export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strategy => {
   const staleFor = Options.positiveDuration("withLogicalExpiry: staleFor", options?.staleFor)
+  const waitFor = Options.duration("withLogicalExpiry: waitFor", options.waitFor ?? 0)
   const concurrency = Options.integer("withLogicalExpiry: concurrency", options.concurrency ?? 10, 1)
   return Strategy.make({
     name: "logicalExpiry",
     order: Strategy.Order.logicalExpiry,
-    options: { staleFor, concurrency },
-    hooks: (cache) =>
-      Effect.gen(function* () {
-        const clock = yield* Time.steady
-        const backoffs = yield* Time.withSteady(BoundedMap.make<Backoff>(MAX_BACKOFFS))
-        const fork = yield* FiberSet.makeRuntime<never>()
-        const turns = Semaphore.makeUnsafe(concurrency)
-        const scheduled = new Set<string>()
+    options: { staleFor, concurrency, ...(waitFor > 0 && { waitFor }) },
+    hooks: (cache) => {
+      const { reloader, counters } = cache
 
-        const backOff = (id: string, cause: Cause.Cause<unknown>) => {
-          const now = clock.currentTimeMillisUnsafe()
-          const last = backoffs.get(id, now)
-          const delayMs = last === undefined ? FIRST_BACKOFF_MS : Math.min(2 * last.delayMs, LAST_BACKOFF_MS)
-          backoffs.set(id, { delayMs, retryAt: now + delayMs, until: now + delayMs + LAST_BACKOFF_MS, visited: false })
-          return Effect.logWarning(`Cache "${cache.name}": a reload failed, so the stale value is still served.`, cause)
+      /** The new value, or none if the reload fails. `load` is the way of a reader that has no stale entry. */
+      const renewed = Effect.fnUntraced(function* (
+        key: Strategy.AnyKey,
+        id: string,
+        stale: Entry,
+        load: Effect.Effect<Entry, unknown>,
+      ) {
+        let seen = stale
+        for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LAST_PAUSE_MS)) {
+          const { _tag } = yield* Effect.flatten(reloader.reload(key, id, seen))
+          if (_tag === "Failed") return Option.none()
+          // The reload may have begun before this reader did, so only the store can say that its value is new enough.
+          const stored = yield* cache.stored(key, id)
+          if (stored?.fresh) {
+            counters.misses++
+            return Option.some(stored.entry)
+          }
+          if (stored === undefined || _tag !== "Needless") return yield* Effect.option(load)
+          seen = stored.entry
+          yield* Effect.sleep(pauseMs)
         }
+      })
 
-        const reloadSoon = (
-          key: Strategy.AnyKey,
-          id: string,
-          stale: Strategy.Entry<Strategy.AnyValue>,
-          caller: Context.Context<never>,
-        ) => {
-          if (scheduled.has(id) || scheduled.size >= concurrency + BACKLOG) return
-          const now = clock.currentTimeMillisUnsafe()
-          if (now < (backoffs.get(id, now)?.retryAt ?? 0)) return
-          scheduled.add(id)
-          fork(
-            turns
-              .withPermit(Effect.updateContext<void, unknown, never, never>(cache.reload(key, stale), () => caller))
-              .pipe(
-                Effect.matchCauseEffect({
-                  onSuccess: () => Effect.sync(() => backoffs.delete(id)),
-                  onFailure: (cause) => backOff(id, cause),
-                }),
-                Effect.ensuring(Effect.sync(() => scheduled.delete(id))),
-              ),
+      const serve = (stale: Entry) => {
+        counters.staleHits++
+        return stale
+      }
+
+      return Effect.succeed({
+        reloads: { concurrency },
+        // Absence keeps its own short ttl, or every key that was ever asked for would stay in the store.
+        lifetime: (next) => (value, key) => {
+          const lifetime = next(value, key)
+          return cache.isAbsent(value) ? lifetime : { ...lifetime, staleMs: staleFor }
+        },
+        miss: (next) => (key, id, stale) => {
+          if (stale === undefined) return next(key, id, stale)
+          if (waitFor === 0) return Effect.map(reloader.reload(key, id, stale), () => serve(stale))
+          const load = Effect.suspend(() => next(key, id, stale))
+          return Effect.map(Effect.timeoutOption(renewed(key, id, stale, load), waitFor), (waited) =>
+            Option.getOrElse(Option.flatten(waited), () => serve(stale)),
           )
-        }
-
-        return {
-          // Absence keeps its own short ttl, or every key that was ever asked for would stay in the store.
-          lifetime: (next) => (value, key) => {
-            const lifetime = next(value, key)
-            return cache.isAbsent(value) ? lifetime : { ...lifetime, staleMs: staleFor }
-          },
-          miss: (next) => (key, id, stale) =>
-            stale === undefined
-              ? next(key, id, stale)
-              : Effect.withFiber((fiber) => {
-                  cache.counters.staleHits++
-                  reloadSoon(key, id, stale, fiber.context)
-                  return Effect.succeed(stale)
-                }),
-        }
-      }),
+        },
+      })
+    },
   })
 }

@@ -39,3 +39,14 @@ scenario("a probe may load the other keys that it needs", function* () {
   yield* after("10 seconds")
   expect(yield* cache.get("child")).toEqual(some("c"))
 })
+
+scenario("errors that isFailure leaves out neither open the breaker nor keep it closed", function* () {
+  const lookup = (key) =>
+    key.startsWith("ok") ? Effect.succeedNone : key === "defect" ? Effect.die(key) : Effect.fail(key)
+  const breaker = withCircuitBreaker({ minimumCalls: 4, isFailure: (error) => error !== "suspended tenant" })
+  const cache = yield* Pipeline.build(makeTable().pipeline({ lookup }).pipe(breaker))
+  yield* Effect.replicateEffect(Effect.flip(cache.get("suspended tenant")), 100)
+  yield* cache.get("ok")
+  yield* Effect.forEach(["down", "suspended tenant", "defect", "down"], (key) => Effect.exit(cache.get(key)))
+  expect(yield* reasonOf(cache.get("ok"))).toBe("CircuitOpen")
+})

@@ -1,8 +1,9 @@
-import type { Protocol, Store, StoreError } from "@seawall/core"
-import type { Effect } from "effect"
+import { type Protocol, Slot, type Store, type StoreError } from "@seawall/core"
+import { Effect } from "effect"
 
 /** The name of a store's call: a protocol operation such as `"Claim"`, `"read"`, `"clear"`, or a call of the filter. */
-export type CallName = Protocol.Operation["_tag"] | "read" | "clear" | `filter.${keyof Store.Filter}`
+export type CallName =
+  Protocol.Operation["_tag"] | "read" | "readStamps" | "wideStamp" | "clear" | `filter.${keyof Store.Filter}`
 
 /** What one round trip holds: an item for each key, or a single one that has no key. */
 export type Items = ReadonlyArray<{ readonly name: CallName; readonly key: string | undefined }>
@@ -14,11 +15,19 @@ export type Interceptor = <A>(call: Effect.Effect<A, StoreError>, items: () => I
 export const intercept = (namespace: Store.Namespace, around: Interceptor): Store.Namespace => {
   const keyless = <A>(name: CallName, call: Effect.Effect<A, StoreError>) =>
     around(call, () => [{ name, key: undefined }])
-  const { filter } = namespace
+  const { filter, wideStamp } = namespace
   return {
     read: (keys) => around(namespace.read(keys), () => keys.map((key) => ({ name: "read", key }))),
     apply: (operations) =>
       around(namespace.apply(operations), () => operations.map(({ _tag, key }) => ({ name: _tag, key }))),
+    readStamps: (keys) =>
+      around(
+        Effect.map(namespace.read(keys), (texts) =>
+          texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : text)),
+        ),
+        () => keys.map((key) => ({ name: "readStamps", key })),
+      ),
+    wideStamp: wideStamp && ((make) => keyless("wideStamp", wideStamp(make))),
     clear: keyless("clear", namespace.clear),
     filter: filter && {
       test: (keys) => keyless("filter.test", filter.test(keys)),

@@ -1,8 +1,8 @@
 import { Effect } from "effect"
-import { StoreError } from "../../store/CacheStore.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
 import type { Expire, Intend, Invalidate, Put } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
-import { isStoreError, type Lanes } from "./lanes.ts"
+import { isStoreError, type Lanes, nonsense } from "./lanes.ts"
 import { Patience } from "./patience.ts"
 
 /** An operation that changes a key's value. */
@@ -10,17 +10,22 @@ export type Change = Invalidate | Intend | Put | Expire
 
 type Errors = Array<StoreError | undefined>
 
-const nonsense = () => new StoreError({ message: "it gave an answer that the protocol does not have" })
+/** What must reach the store before a change does: a key is added to the filter, and a tag is noted in its log. */
+export type Prelude = (change: Change, done: (error: StoreError | undefined) => void) => void
 
-/** Adds each key to the filter and changes it, and gives each one's failure. */
+/** Sends each change after its prelude, and gives each one's failure. */
 export interface ChangeSender {
   readonly once: (changes: ReadonlyArray<Change>) => Effect.Effect<Errors>
   /** Tries again for a while where the store says that this is safe and may help. */
   readonly patiently: (changes: ReadonlyArray<Change>) => Effect.Effect<Errors>
 }
 
-export const makeChangeSender = (runtime: Runtime, lanes: Lanes, onAccepted: (id: string) => void): ChangeSender => {
-  // The filter comes first: a mirror that is downloaded after the announcement must already hold the key.
+export const makeChangeSender = (
+  runtime: Runtime,
+  lanes: Lanes,
+  prelude: Prelude,
+  onAccepted: (id: string) => void,
+): ChangeSender => {
   const send = (changes: ReadonlyArray<Change>, last: boolean) =>
     Effect.callback<Errors>((resume) => {
       const errors: Errors = changes.map(() => undefined)
@@ -31,15 +36,15 @@ export const makeChangeSender = (runtime: Runtime, lanes: Lanes, onAccepted: (id
         if (--remaining === 0) resume(Effect.succeed(errors))
       }
       changes.forEach((change, index) =>
-        lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : 0, (filterError) => {
+        prelude(change, (preludeError) => {
           // Both steps are repeated together, and a `Put` must not run twice.
-          if (filterError?.transient === true && !last) return end(index, filterError)
+          if (preludeError?.transient === true && !last) return end(index, preludeError)
           lanes.changes(
             () => change,
             (reply) => {
               if (reply?._tag !== "Accepted") return end(index, isStoreError(reply) ? reply : nonsense())
               onAccepted(change.key)
-              end(index, filterError)
+              end(index, preludeError)
             },
           )
         }),

@@ -97,3 +97,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
 
 /** Tells a store's failure from its answer. */
 export const isStoreError = (value: unknown): value is StoreError => value instanceof StoreError
+
+/** Stands in for an answer that makes no sense. */
+export const nonsense = (): StoreError =>
+  new StoreError({ message: "it gave an answer that the protocol does not have" })

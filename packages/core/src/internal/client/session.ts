@@ -1,14 +1,16 @@
 import { Clock, Effect, Exit, type Scope } from "effect"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
-import { type FeedEvent, type Namespace, type Service, StoreError } from "../../store/CacheStore.ts"
+import { type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
-import { type Change, makeChangeSender } from "./changes.ts"
+import { type Change, makeChangeSender, type Prelude } from "./changes.ts"
 import { isStoreError, type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
 import { attemptClear, clearPatiently } from "./patience.ts"
 import { makeRecent, type Recent } from "./recent.ts"
+import { makeStampLanes, type StampLanes } from "./stampLanes.ts"
+import { makeTagLogs, type TagLogs } from "./tagLogs.ts"
 
 export type { Change } from "./changes.ts"
 
@@ -17,7 +19,11 @@ export type { Change } from "./changes.ts"
  * others' changes at once and none trusts a key whose invalidation is still owed.
  */
 export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
+  readonly store: Service
   readonly namespace: Namespace
+  readonly stamps: StampLanes
+  /** Only the session of the tags has them. */
+  readonly logs: TagLogs | undefined
   readonly link: CacheContext<never, never, never>["link"]
   readonly filter: SharedFilter | undefined
   readonly subscribe: (listener: (event: FeedEvent) => void) => Effect.Effect<void, never, Scope.Scope>
@@ -34,6 +40,9 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   /** Clears the namespace now, or gives the failure and clears it later. */
   readonly clear: Effect.Effect<StoreError | undefined>
 }
+
+/** What the tags are called in a message or a metric, where a cache has its name. */
+export const TAGS_LABEL = "%tags"
 
 const owing = () => new StoreError({ message: "earlier invalidations have not reached it yet" })
 
@@ -52,21 +61,26 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const runtime = yield* makeRuntime
     const lanes = makeLanes(runtime, namespace)
 
-    const sender = makeChangeSender(runtime, lanes, (id) => recent?.acknowledged(id))
+    const logs = cache === TAGS ? makeTagLogs(runtime, namespace) : undefined
 
+    // A mirror that is downloaded after the announcement must already hold the key.
+    const addToFilter: Prelude = (change, done) =>
+      lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0), done)
+    const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter, (id) => recent?.acknowledged(id))
+    /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
+    let holdMs: number | undefined
+
+    const clearing = logs === undefined ? namespace.clear : Effect.andThen(logs.noteAll, namespace.clear)
     const clear = (rest: Namespace["clear"] | undefined, patient: boolean) =>
-      Effect.map(
-        patient ? clearPatiently(runtime, rest ?? namespace.clear) : attemptClear(rest ?? namespace.clear),
-        (unfinished) => {
-          if (unfinished === undefined) recent?.acknowledged(ALL)
-          return unfinished
-        },
-      )
+      Effect.map(patient ? clearPatiently(runtime, rest ?? clearing) : attemptClear(rest ?? clearing), (unfinished) => {
+        if (unfinished === undefined) recent?.acknowledged(ALL)
+        return unfinished
+      })
 
-    const backlog = yield* makeBacklog(cache, runtime, {
+    const backlog = yield* makeBacklog(cache || TAGS_LABEL, runtime, {
       clear,
       invalidate: (ids, patient) => {
-        const changes = ids.map((key): Change => ({ _tag: "Invalidate", key, intent: undefined }))
+        const changes = ids.map((key): Change => ({ _tag: "Invalidate", key, intent: undefined, holdMs }))
         return Effect.map(patient ? sender.patiently(changes) : sender.once(changes), (errors) =>
           errors.map((error) => error === undefined),
         )
@@ -74,14 +88,21 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     })
     const recent: Recent | undefined = namespace.recovers === true ? undefined : yield* makeRecent(runtime, backlog)
 
+    const stamps = makeStampLanes(runtime, namespace, backlog)
+
     listeners.add((event) => {
+      stamps.heard.note(event)
+      logs?.hear(event)
       if (event._tag === "Disconnected") recent?.doubt()
       else if (event._tag === "Link" && event.reachable) backlog.retry()
     })
 
     const { filter } = namespace
     const session: Session = {
+      store,
       namespace,
+      stamps,
+      logs,
       link,
       emit,
       distrusts: backlog.owes,
@@ -107,7 +128,8 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
         Effect.map(sender.patiently(changes), (errors) => {
-          changes.forEach(({ key }, index) => {
+          changes.forEach(({ key, holdMs: asked = 0 }, index) => {
+            if (asked > (holdMs ?? 0)) holdMs = asked
             if (replay && errors[index] !== undefined) backlog.owe(key)
             emit({ _tag: "Changed", key })
           })

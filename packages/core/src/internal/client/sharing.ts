@@ -1,5 +1,5 @@
 import { Effect, RcMap, Scope } from "effect"
-import { CacheStore, type Service } from "../../store/CacheStore.ts"
+import { CacheStore, type Service, TAGS } from "../../store/CacheStore.ts"
 import { probeSqlTransactions } from "../../unstable.ts"
 import { makeSession, type Session } from "./session.ts"
 
@@ -24,5 +24,5 @@ export const openSession = (cache: string): Effect.Effect<Session, never, CacheS
     )
     if (!sessions.has(store)) sessions.set(store, fresh)
     const session = yield* RcMap.get(sessions.get(store)!, cache)
-    return yield* ifStoreClosed(cache, session) ?? Effect.succeed(session)
+    return yield* (cache === TAGS ? undefined : ifStoreClosed(cache, session)) ?? Effect.succeed(session)
   })

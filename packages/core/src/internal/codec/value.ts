@@ -21,6 +21,12 @@ export interface Packed {
   readonly slot: string | undefined
   /** Zero when the value is not to be stored. */
   readonly ttlMs: number
+  readonly from?: Slot.Provenance | undefined
+}
+
+/** An entry as the engine sees it. One with a provenance may be given out only while its stamps hold. */
+export interface Decoded<A> extends Entry<A> {
+  readonly from?: Slot.Provenance | undefined
 }
 
 /** Turns one version's values into slots and back. `shared` says that several callers may get the same entry. */
@@ -28,12 +34,14 @@ export interface ValueCodec<A> {
   readonly version: string
   /** Throws `InvalidValue`, or whatever `lifetime` throws. */
   readonly pack: (value: A, lifetime: (value: A) => Lifetime, now: number, loadMs: number) => Packed
+  /** The same, in the format that says what it rests on. */
+  readonly withProvenance: (packed: Packed, from: Slot.Provenance) => Packed
   /** The value as a later hit will decode it, so the lookup's own object is never frozen. Throws `InvalidValue`. */
-  readonly fromPacked: (packed: Packed, origin: Entry<A>["origin"], shared: boolean) => Entry<A>
+  readonly fromPacked: (packed: Packed, origin: Entry<A>["origin"], shared: boolean) => Decoded<A>
   /** `undefined` when the slot does not decode. */
-  readonly fromSlot: (slot: string, origin: Entry<A>["origin"], shared: boolean) => Entry<A> | undefined
+  readonly fromSlot: (slot: string, origin: Entry<A>["origin"], shared: boolean) => Decoded<A> | undefined
   /** `undefined` when the stored text has no slot of this version that decodes. */
-  readonly fromStored: (text: string, shared: boolean) => Entry<A> | undefined
+  readonly fromStored: (text: string, shared: boolean) => Decoded<A> | undefined
 }
 
 /** Made out here so that it does not hold the JSON too. */
@@ -67,18 +75,26 @@ export const make = <A>(
     return inert ? copying(value) : () => parse(json)
   }
 
-  const toEntry = (json: string, times: Slot.Times, origin: Entry<A>["origin"], shared: boolean): Entry<A> => {
+  const toEntry = (
+    json: string,
+    times: Slot.Times,
+    from: Slot.Provenance | undefined,
+    origin: Entry<A>["origin"],
+    shared: boolean,
+  ): Decoded<A> => {
     const value = parse(json)
     const copy = shared || retained ? copier(value, json) : undefined
     const { freshUntil, expiresAt, loadMs } = times
-    return { value, freshUntil, expiresAt, loadMs, origin, copy, size: retained ? bytesOf(json) : undefined }
+    const size = retained ? bytesOf(json) : undefined
+    if (from === undefined) return { value, freshUntil, expiresAt, loadMs, origin, copy, size }
+    return { value, freshUntil, expiresAt, loadMs, origin: origin === "store" ? "stamped" : origin, copy, size, from }
   }
 
   const read = Slot.reader(version)
 
   const decode = (contents: Slot.Contents | undefined, origin: Entry<A>["origin"], shared: boolean) => {
     try {
-      return contents && toEntry(contents.json, contents, origin, shared)
+      return contents && toEntry(contents.json, contents, contents.from, origin, shared)
     } catch {
       return undefined
     }
@@ -90,7 +106,13 @@ export const make = <A>(
     // Nearly every entry is one slot between its brackets, which needs no search.
     fromStored: (text, shared) =>
       decode(text.includes("\n") ? read(Slot.find(text, version) ?? "", 0) : read(text, 1), "store", shared),
-    fromPacked: ({ json, times }, origin, shared) => toEntry(json, times, origin, shared),
+    fromPacked: ({ json, times, from }, origin, shared) => toEntry(json, times, from, origin, shared),
+    withProvenance: (packed, from) => ({
+      ...packed,
+      from,
+      slot: packed.slot && Slot.make(version, packed.times, packed.json, from),
+      ttlMs: from.basis.unproven ? 0 : packed.ttlMs,
+    }),
     pack: (value, lifetime, now, loadMs) => {
       const json = stringify(value)
       const fits = !exceeds(json, MAX_VALUE_BYTES)

@@ -1,9 +1,16 @@
-import type { Effect } from "effect"
+import type { Exit } from "effect"
 import type { Entry } from "../../Hooks.ts"
-import type { RunningLoad } from "./lookup.ts"
+import type { Decoded } from "../codec/value.ts"
+import type { RunningLoad } from "./runningLoad.ts"
 
-/** A get takes any value that is new enough, a refresh only its own process's load, and a reload waits for no lease. */
-export type Kind = "get" | "refresh" | "reload"
+/**
+ * A get takes any value that is new enough, and a refresh only its own process's load. A reload waits for no lease, and
+ * a probe is a reload that stores nothing.
+ */
+export type Kind = "get" | "refresh" | "reload" | "probe"
+
+/** Whether nobody is waiting on a caller of this kind. */
+export const isBackground = (kind: Kind): boolean => kind === "reload" || kind === "probe"
 
 // A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
 // collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.
@@ -29,7 +36,11 @@ export class Caller {
 }
 
 /** A value, and what is known of how new it is. */
-export type Offer<A> = { readonly entry: Entry<A> } & (
+export type Offer<A> = {
+  readonly entry: Decoded<A>
+  /** The mark after which its stamps were seen to hold. Zero if they were not, and `Infinity` if it has none. */
+  readonly checked: number
+} & (
   | {
       /** The store held it at some moment after the mark `asked`. As `Stale`, it need not be fresh. */
       readonly _tag: "Stored" | "Stale"
@@ -49,8 +60,5 @@ export type Offer<A> = { readonly entry: Entry<A> } & (
     }
 )
 
-/**
- * Gives what the caller goes on with, or `undefined` if it may not have the value. The caller runs the Effect itself, so
- * that may wait without holding up anyone else.
- */
-export type Gate<A> = (caller: Caller, offer: Offer<A>) => Effect.Effect<Entry<A>> | undefined
+/** Gives what the caller goes on with, or `undefined` if it may not have the value. */
+export type Gate<A> = (caller: Caller, offer: Offer<A>) => Exit.Exit<Entry<A>> | undefined

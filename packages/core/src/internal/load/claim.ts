@@ -3,9 +3,13 @@ import type { LeasePolicy } from "../../Hooks.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
-import type { Gate } from "./caller.ts"
+import type { Decoded } from "../codec/value.ts"
+import { type Gate, isBackground } from "./caller.ts"
 import type { Flight, Waiter } from "./flight.ts"
 import type { Parts } from "./parts.ts"
+
+/** A reply that carries a value. */
+export type Carrying = Extract<ClaimReply, { readonly slot: string }>
 
 /** A flight's claims, and the replies to them that carry a value. */
 export interface Claims<K, A, E> {
@@ -13,8 +17,9 @@ export interface Claims<K, A, E> {
   readonly owner: string
   /** Never calls back within the same tick. */
   readonly send: (flight: Flight<K, A, E>, done: (reply: ClaimReply | StoreError) => void) => void
-  readonly offerFilled: (flight: Flight<K, A, E>, slot: string) => void
-  readonly offerHandoff: (flight: Flight<K, A, E>, slot: string, below: number) => void
+  /** The value in a reply, if it decodes. */
+  readonly decode: (flight: Flight<K, A, E>, reply: Carrying) => Decoded<A> | undefined
+  readonly offer: (flight: Flight<K, A, E>, reply: Carrying, entry: Decoded<A> | undefined, checked: number) => void
 }
 
 /** What a reload is given when it need not load. */
@@ -22,7 +27,7 @@ export const nothingToDo: Effect.Effect<undefined> = Effect.succeed(undefined)
 
 /** A reload neither waits for another's lease nor loads without one. */
 export const dismissReloads = <K, A, E>(flight: Flight<K, A, E>): void =>
-  flight.answer((waiter) => (waiter.kind === "reload" ? nothingToDo : undefined))
+  flight.answer((waiter) => (isBackground(waiter.kind) ? nothingToDo : undefined))
 
 /** Whom a claim or a load is for: the oldest get, whose needs cover those of the later ones, and a reload last. */
 export const leadOf = <A, E>(waiters: Iterable<Waiter<A, E>>): Waiter<A, E> | undefined => {
@@ -39,6 +44,7 @@ export const makeClaims = <K, A, E>(
   gate: Gate<A>,
   leaseMs: number,
   policy: LeasePolicy | undefined,
+  beforeClaim: (flight: Flight<K, A, E>) => void,
 ): Claims<K, A, E> => {
   // Not from Effect's Random, which may be seeded alike in every process.
   const owner = crypto.randomUUID()
@@ -56,36 +62,54 @@ export const makeClaims = <K, A, E>(
       version: codec.version,
       seen: isGet ? flight.seen : lead.seen,
       told: isGet ? lead?.told?.number : undefined,
-      wait: policy !== undefined && lead !== undefined && lead.kind !== "reload",
+      wait: policy !== undefined && lead !== undefined && !isBackground(lead.kind),
+    }
+  }
+
+  const offerFilled = (flight: Flight<K, A, E>, slot: string, entry: Decoded<A> | undefined, checked: number) => {
+    const offer = entry && ({ _tag: "Stored", entry, asked: flight.claimSent, checked } as const)
+    const header = () => Slot.inspect(slot)?.header ?? ""
+    flight.seen = undefined
+    flight.answer((waiter) => {
+      if (isBackground(waiter.kind)) {
+        if (slot.startsWith(waiter.seen!)) return undefined
+        if (!Slot.hasTimesOf(slot, waiter.seen!)) return nothingToDo
+        // It knew the slot by its times alone, which do not tell its format.
+        return void (waiter.seen = header())
+      }
+      const outcome = offer && gate(waiter, offer)
+      // A get that came in time and was refused would be refused again, so the next claim passes over this slot.
+      const refused = outcome === undefined && waiter.kind === "get" && waiter.began < flight.claimSent
+      if (refused) flight.seen ??= header()
+      return outcome
+    })
+  }
+
+  const offerHandoff = (flight: Flight<K, A, E>, below: number, entry: Decoded<A> | undefined, checked: number) => {
+    const offer = entry && ({ _tag: "HandedOff", entry, below, checked } as const)
+    flight.answer((waiter) => offer && gate(waiter, offer))
+    // Whoever was offered it and is still here needs a later load, as when another Schema under this version made it.
+    for (const waiter of flight.waiters) {
+      if (waiter.told !== undefined && waiter.told.number < below) waiter.told = { number: below, at: waiter.told.at }
     }
   }
 
   return {
     owner,
-    send: (flight, done) => session.claim(flight.id, () => claimFor(flight), done),
-
-    offerFilled: (flight, slot) => {
-      const entry = codec.fromSlot(slot, "store", retained || flight.waiters.size > 1)
-      const offer = entry && ({ _tag: "Stored", entry, asked: flight.claimSent } as const)
-      flight.seen = undefined
-      flight.answer((waiter) => {
-        if (waiter.kind === "reload") return slot.startsWith(waiter.seen!) ? undefined : nothingToDo
-        const outcome = offer && gate(waiter, offer)
-        // A get that came in time and was refused would be refused again, so the next claim passes over this slot.
-        const refused = outcome === undefined && waiter.kind === "get" && waiter.began < flight.claimSent
-        if (refused) flight.seen ??= Slot.inspect(slot)?.header ?? ""
-        return outcome
-      })
+    send: (flight, done) => {
+      beforeClaim(flight)
+      session.claim(flight.id, () => claimFor(flight), done)
     },
-
-    offerHandoff: (flight, slot, below) => {
-      const entry = codec.fromSlot(slot, "once", retained || flight.waiters.size > 1)
-      const offer = entry && ({ _tag: "HandedOff", entry, below } as const)
-      flight.answer((waiter) => offer && gate(waiter, offer))
-      // Whoever was offered it and is still here needs a later load, as when another Schema under this version made it.
-      for (const waiter of flight.waiters) {
-        if (waiter.told !== undefined && waiter.told.number < below) waiter.told = { number: below, at: waiter.told.at }
-      }
-    },
+    // More callers may join while its stamps are checked.
+    decode: (flight, { _tag, slot }) =>
+      codec.fromSlot(
+        slot,
+        _tag === "Filled" ? "store" : "once",
+        retained || flight.waiters.size > 1 || Slot.isStamped(slot),
+      ),
+    offer: (flight, reply, entry, checked) =>
+      reply._tag === "Filled"
+        ? offerFilled(flight, reply.slot, entry, checked)
+        : offerHandoff(flight, reply.below, entry, checked),
   }
 }

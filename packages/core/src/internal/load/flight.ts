@@ -3,17 +3,17 @@ import type { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller, type Kind } from "./caller.ts"
 import type { Lease } from "./lease.ts"
-import type { RunningLoad } from "./lookup.ts"
+import type { RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
 import type { State } from "./states.ts"
 
-/** What a waiter is given. Only a reload ever gets `undefined`, when there was nothing for it to do. */
+/** What a waiter is given. Only one in the background ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
 
 /** A caller in a flight. */
 export class Waiter<A, E> extends Caller {
-  /** For a refresh or reload, the start of the slot that it wants replaced. */
-  readonly seen: string | undefined
+  /** Unless it is a get, the start of the slot that it wants replaced. */
+  seen: string | undefined
   /** What it would lend to the load, where loads have sponsors. */
   readonly lends: Surroundings | undefined
   /** Runs the caller's code at once, and never throws. */
@@ -43,6 +43,11 @@ export const deliver = <A, E>(answers: Answers<A, E>): void => {
   for (const [waiter, outcome] of answers) waiter.resume(outcome)
 }
 
+/** A read of the store that something may be waiting for. */
+export interface Reading {
+  onRead: (() => void) | undefined
+}
+
 /** All the callers in this process that are waiting for one key to load. */
 export class Flight<K, A, E> {
   readonly key: K
@@ -57,6 +62,10 @@ export class Flight<K, A, E> {
   seen: string | undefined = undefined
   /** Whether a refresh or reload has joined, so that other nodes may hold an older value that is still fresh. */
   announce = false
+  /** Whether a refresh has joined, so that what was made from the older value must go too. */
+  isChange = false
+  /** Set while the tags' logs are being read for its load, which starts once they have been. */
+  reading: Reading | undefined = undefined
   /** Whether the cache's scope is closing. */
   closing = false
   /** The mark at which the latest claim was sent. */
@@ -79,6 +88,11 @@ export class Flight<K, A, E> {
     if (taken.length === this.waiters.size) this.waiters.clear()
     else for (const [waiter] of taken) this.waiters.delete(waiter)
     return taken
+  }
+
+  hasOnly(kind: Kind): boolean {
+    for (const waiter of this.waiters) if (waiter.kind !== kind) return false
+    return true
   }
 
   /** Ends the wait of those for whom there is an outcome. */

@@ -10,7 +10,7 @@ import { isActive, type SqlTransaction, asGuestIn } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"
 import { Caller, type Gate } from "./caller.ts"
 import type { Outcome } from "./flight.ts"
-import { type Lookups, loadOf, RunningLoad } from "./lookup.ts"
+import { type Lookups, loadOf } from "./lookup.ts"
 import type { Parts } from "./parts.ts"
 import type { Surroundings } from "./sponsor.ts"
 
@@ -34,7 +34,7 @@ export const makeOrLoadAlone = <K, A, E>(
   const loadAlone = (key: K, id: string, { context, scope }: Surroundings): Outcome<A, E> =>
     Effect.withFiber((fiber) => {
       const caller = new Caller("get", key, id, mark(), loadOf(fiber))
-      const load = new RunningLoad(new Set([caller]), mark(), lookups.sqlUse)
+      const load = lookups.create(new Set([caller]))
       load.inTransaction = true
       const surroundings = { context: asGuestIn(fiber.context, context), scope }
       // It uses the caller's connection, so it must have stopped before the caller goes on.
@@ -54,7 +54,8 @@ export const makeOrLoadAlone = <K, A, E>(
             const packed = codec.pack(value, () => ({ freshMs: 0, staleMs: 0 }), runtime.now(), load.tookMs)
             const entry = codec.fromPacked(packed, "once", retained)
             // It may hold rows that were never committed.
-            return gate(caller, { _tag: "Loaded", entry, began: load.began, unchanged: load.began, storable: false })!
+            const { began } = load
+            return gate(caller, { _tag: "Loaded", entry, began, unchanged: began, storable: false, checked: 0 })!
           }),
       )
     })

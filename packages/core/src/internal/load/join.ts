@@ -3,14 +3,16 @@ import { WhileWaiting } from "../../Hooks.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
 import { ifStoreClosed } from "../client/sharing.ts"
 import { ChurningMap } from "../runtime/churningMap.ts"
-import type { Kind } from "./caller.ts"
+import { isBackground, type Kind } from "./caller.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
 import { makeOrLoadAlone } from "./inTransaction.ts"
-import { loadOf, type RunningLoad } from "./lookup.ts"
+import { loadOf } from "./lookup.ts"
+import type { RunningLoad } from "./runningLoad.ts"
 import { GO, type LoadOptions, makeMachine } from "./machine.ts"
 import type { Parts } from "./parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "./sponsor.ts"
+import type { Voided } from "./voided.ts"
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
 export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
@@ -21,6 +23,7 @@ const DESERTED = { _tag: "Deserted" } as const
 export const makeJoin = <K, A, E>(
   parts: Parts<A>,
   options: LoadOptions<K, A, E>,
+  voided: Voided,
 ): Effect.Effect<Join<K, A, E>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const { name, runtime, session, sponsored, mark } = parts
@@ -37,7 +40,7 @@ export const makeJoin = <K, A, E>(
 
     const refuse = (why: string) => Effect.die(new Error(`Cache "${name}"${why}`))
     const afterClose = (kind: Kind) =>
-      kind === "reload" ? nothingToDo : refuse(" was used after its scope had closed")
+      isBackground(kind) ? nothingToDo : refuse(" was used after its scope had closed")
 
     const overtake = ({ state }: Flight<K, A, E>) => {
       if (state._tag === "Loading") state.load.overtaken = Math.min(state.load.overtaken, mark())
@@ -74,7 +77,7 @@ export const makeJoin = <K, A, E>(
       Effect.callback((resume) => {
         if (closed) return resume(afterClose(kind))
         const misuse = ifStoreClosed(name, session)
-        if (misuse !== undefined) return resume(kind === "reload" ? nothingToDo : misuse)
+        if (misuse !== undefined) return resume(isBackground(kind) ? nothingToDo : misuse)
         const existing = flights.items.get(id)
         if (existing?.state._tag === "Loading" && within?.dependents().has(existing.state.load)) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
@@ -82,8 +85,10 @@ export const makeJoin = <K, A, E>(
         }
         within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)
-        if (flight.waiters.size === 0) flight.trace = kind === "reload" ? undefined : fiber.cache
-        flight.announce ||= kind !== "get"
+        if (flight.waiters.size === 0) flight.trace = isBackground(kind) ? undefined : fiber.cache
+        flight.announce ||= kind === "refresh" || kind === "reload"
+        flight.isChange ||= kind === "refresh"
+        if (existing === undefined) flight.seen = voided.take(id)
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         flight.waiters.add(waiter)
@@ -98,13 +103,13 @@ export const makeJoin = <K, A, E>(
 
     return (kind, key, id, seen) =>
       Effect.withFiber((fiber) => {
-        if (sponsored && kind === "reload" && !isCallerOf(fiber, name, id)) {
+        if (sponsored && isBackground(kind) && !isCallerOf(fiber, name, id)) {
           return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
         }
         const lends = sponsored ? surroundingsOf(fiber) : undefined
         const within = loadOf(fiber)
         const shared = wait(kind, key, id, seen, fiber, within, lends)
-        const transaction = kind === "reload" ? undefined : sqlTransactionIn(fiber.context)
+        const transaction = isBackground(kind) ? undefined : sqlTransactionIn(fiber.context)
         const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared
         return within === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
       })

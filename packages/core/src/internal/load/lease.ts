@@ -8,7 +8,12 @@ type Done = (reply: Reply | StoreError) => void
 
 /** A lease that this process holds. It is renewed until the store has answered its commit or its release. */
 export interface Lease {
-  readonly commit: (result: Pick<Commit, "slot" | "ttlMs">, announce: boolean, done: Done) => void
+  readonly number: number
+  readonly commit: (
+    result: Pick<Commit, "slot" | "ttlMs">,
+    as: Pick<Commit, "announce" | "isChange">,
+    done: Done,
+  ) => void
   readonly release: (done: Done) => void
 }
 
@@ -51,8 +56,13 @@ export const makeLeases = <A>(
     const { key, owner, number } = grant
     const stop = keepRenewing(grant)
     return {
-      commit: ({ slot, ttlMs }, announce, done) =>
-        end({ _tag: "Commit", key, owner, number, version: codec.version, slot, ttlMs, announce }, stop, done),
+      number,
+      commit: ({ slot, ttlMs }, { announce, isChange }, done) =>
+        end(
+          { _tag: "Commit", key, owner, number, version: codec.version, slot, ttlMs, announce, isChange },
+          stop,
+          done,
+        ),
       release: (done) => end({ _tag: "Release", key, owner, number }, stop, done),
     }
   }

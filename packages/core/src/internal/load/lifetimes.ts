@@ -1,4 +1,5 @@
 import type { Entry, Lifetime, Wrap } from "../../Hooks.ts"
+import { Misreturned } from "../../Options.ts"
 import { blankScope } from "../runtime/host.ts"
 
 /** How far another node's clock may be ahead before its entries seem to outlive this cache's own. */
@@ -47,6 +48,7 @@ export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOp
     try {
       lifetime = wrapped(value, key)
     } catch (cause) {
+      if (cause instanceof Misreturned) throw cause
       throw new Error(`Cache "${name}": the ttl function threw`, { cause })
     }
     if (Number.isNaN(lifetime.freshMs) || !(lifetime.staleMs >= 0)) {

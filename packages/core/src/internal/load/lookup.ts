@@ -1,69 +1,13 @@
-import { Cause, Context, Duration, Effect, type Fiber, type Scope, Tracer } from "effect"
+import { Cause, Context, Duration, Effect, type Fiber, Tracer } from "effect"
 import { CacheError } from "../../CacheError.ts"
-import { CurrentLoad, type Load, type Wrap } from "../../Hooks.ts"
-import { type AsyncScope, blankScope, branchOf } from "../runtime/host.ts"
+import { CurrentLoad, type Wrap } from "../../Hooks.ts"
+import { blankScope, branchOf } from "../runtime/host.ts"
 import { type LoadDuration, traced } from "../telemetry.ts"
 import type { Parts } from "./parts.ts"
+import { stampMs } from "./prove.ts"
+import { type Awaiting, RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
 import { SqlUse } from "./sqlUse.ts"
-
-interface Awaiting {
-  readonly within: RunningLoad | undefined
-}
-
-/** One run of the `load` hooks and the lookup. */
-export class RunningLoad implements Load {
-  readonly waiters: ReadonlySet<Awaiting>
-  /** The mark at which it began. */
-  readonly began: number
-  readonly sqlUse: SqlUse
-  /** The caller whose services it runs with, if any. */
-  sponsor: (Awaiting & { readonly kind: string }) | undefined = undefined
-  /** Whether it runs because the store did not answer. */
-  storeDown = false
-  inTransaction = false
-  /** True once it is past its hooks, and the lookup itself has been called. */
-  lookingUp = false
-  timedOut = false
-  /** True once it has ended or been told to stop: whoever joins later goes round again. */
-  stopped = false
-  /** False once it has been given something that may be stale or degraded. */
-  storable = true
-  /** The mark at which this process first heard that the key had changed since the load began. */
-  overtaken = Infinity
-  tookMs = 0
-  scope: AsyncScope = blankScope
-  fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
-
-  constructor(waiters: RunningLoad["waiters"], began: number, sqlUse: SqlUse) {
-    this.waiters = waiters
-    this.began = began
-    this.sqlUse = sqlUse
-  }
-
-  // The caller who set off a reload did not wait for it.
-  get orphaned(): boolean {
-    return this.sponsor !== undefined && (this.sponsor.kind === "reload" || !this.waiters.has(this.sponsor))
-  }
-
-  dependents(): ReadonlySet<RunningLoad> {
-    const found = new Set<RunningLoad>([this])
-    for (const load of found) {
-      if (load.stopped) continue
-      for (const { within } of load.waiters) if (within !== undefined) found.add(within)
-    }
-    return found
-  }
-
-  keepOutOfStore(): void {
-    this.storable = false
-  }
-
-  stop(): void {
-    this.stopped = true
-    this.fiber?.interruptUnsafe()
-  }
-}
 
 /** How many loads run in this process. Asking a fiber for a service that it lacks is a tenth of a local hit. */
 let running = 0
@@ -78,6 +22,8 @@ export interface Lookups<K, A, E> {
   readonly timeoutMs: number
   /** What a load runs with unless it has a sponsor. */
   readonly nobodys: Surroundings
+  /** A load that begins now. */
+  readonly create: (waiters: ReadonlySet<Awaiting>) => RunningLoad
   /** Starts a load in a fiber of its own, under the span of `trace`. */
   readonly start: (
     load: RunningLoad,
@@ -91,7 +37,8 @@ export interface Lookups<K, A, E> {
 }
 
 export interface LookupOptions<K, A, E> {
-  readonly lookup: (key: K) => Effect.Effect<A, E, Scope.Scope>
+  /** What the `load` hooks stand round. */
+  readonly source: (key: K) => Effect.Effect<A, E | CacheError>
   readonly hooks: Wrap<(key: K) => Effect.Effect<A, E | CacheError>> | undefined
   /** Makes the changes of a load that runs in its caller's SQL transaction wait for that transaction's end. */
   readonly enclose: (load: Effect.Effect<A, E | CacheError>) => Effect.Effect<A, E | CacheError>
@@ -100,31 +47,24 @@ export interface LookupOptions<K, A, E> {
 }
 
 export const makeLookups = <K, A, E>(
-  { name, runtime, counters }: Parts<A>,
-  { lookup, hooks, enclose, timeoutMs, duration }: LookupOptions<K, A, E>,
+  { name, runtime, namespaces, mark }: Parts<A>,
+  { source, hooks, enclose, timeoutMs, duration }: LookupOptions<K, A, E>,
 ): Lookups<K, A, E> => {
   const sqlUse = new SqlUse()
   const attributes = { "seawall.cache": name }
 
-  const counted = (key: K) =>
-    Effect.scoped(
-      Effect.withFiber((fiber) => {
-        counters.loads++
-        sqlUse.tried = true
-        const load = loadOf(fiber)
-        if (load !== undefined) load.lookingUp = true
-        return lookup(key)
-      }),
-    )
-  const wrapped = hooks?.(counted)
+  const keepMs = stampMs(timeoutMs)
+  const wrapped = hooks?.(source)
   // A hook is called inside the load's fiber, where it has the load's context and may throw.
-  const hooked = wrapped ? (key: K) => Effect.suspend(() => wrapped(key)) : counted
+  const hooked = wrapped ? (key: K) => Effect.suspend(() => wrapped(key)) : source
   const hasTracer = runtime.context.mapUnsafe.has(Tracer.Tracer.key)
 
   return {
     sqlUse,
     timeoutMs,
     nobodys: { context: runtime.context, scope: blankScope },
+
+    create: (waiters) => new RunningLoad(waiters, mark(), sqlUse, keepMs, namespaces.tags.logs!.positions()),
 
     start: (load, key, { context, scope }, trace) => {
       const startedAt = runtime.elapsed()

@@ -1,24 +1,25 @@
 import { Cause, Effect, Exit, Option } from "effect"
 import { CacheError } from "../../CacheError.ts"
-import type { Entry, LeasePolicy } from "../../Hooks.ts"
+import type { LeasePolicy } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply, Reply } from "../../store/Protocol.ts"
 import { isStoreError } from "../client/lanes.ts"
 import { failOrDie } from "../codec/attempt.ts"
-import type { Packed } from "../codec/value.ts"
 import { makeMailbox } from "../runtime/mailbox.ts"
 import { makeTicker } from "../runtime/ticker.ts"
 import { traced } from "../telemetry.ts"
-import type { Gate } from "./caller.ts"
+import { type Gate, isBackground } from "./caller.ts"
 import { dismissReloads, leadOf, makeClaims } from "./claim.ts"
 import { deliver, type Flight, type Outcome, type Waiter } from "./flight.ts"
 import { makeLeases } from "./lease.ts"
 import { outwait } from "./leaseWait.ts"
-import type { Lifetimes } from "./lifetimes.ts"
-import { type Lookups, RunningLoad } from "./lookup.ts"
+import type { Lookups } from "./lookup.ts"
+import type { RunningLoad } from "./runningLoad.ts"
 import type { Parts } from "./parts.ts"
-import type { Event, State } from "./states.ts"
+import type { Results } from "./results.ts"
+import type { Event, Result, State } from "./states.ts"
+import type { Verify } from "./verify.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
 const DEFAULT_LEASE_MS = 3_000
@@ -29,7 +30,8 @@ const GRACE_MS = 250
 export interface LoadOptions<K, A, E> {
   readonly gate: Gate<A>
   readonly lookups: Lookups<K, A, E>
-  readonly lifetimes: Lifetimes<K, A>
+  readonly results: Results<K, A, E>
+  readonly verify: Verify<A>
   readonly policy: LeasePolicy | undefined
 }
 
@@ -51,10 +53,10 @@ export const makeMachine = <K, A, E>(
   onDone: (flight: Flight<K, A, E>) => void,
 ): Dispatch<K, A, E> => {
   type F = Flight<K, A, E>
-  const { name, runtime, session, codec, counters, mark } = parts
-  const { gate, lookups, lifetimes, policy } = options
+  const { name, runtime, session, counters, mark } = parts
+  const { gate, lookups, results, verify, policy } = options
   const leaseMs = Options.wholeMillis(policy?.leaseMs ?? DEFAULT_LEASE_MS)
-  const claims = makeClaims<K, A, E>(parts, gate, leaseMs, policy)
+  const claims = makeClaims<K, A, E>(parts, gate, leaseMs, policy, results.prepare)
   const takeLease = makeLeases(parts, leaseMs)
   const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
 
@@ -67,7 +69,9 @@ export const makeMachine = <K, A, E>(
   }
 
   const inTurn = (flight: F, state: State<A>): State<A> => {
-    session.pace(() => dispatch(flight, GO))
+    const go = () => session.pace(() => dispatch(flight, GO))
+    if (state._tag === "Starting" && flight.reading !== undefined) flight.reading.onRead = go
+    else go()
     return state
   }
 
@@ -77,11 +81,15 @@ export const makeMachine = <K, A, E>(
         flight.lease = takeLease({ key: flight.id, owner: claims.owner, number: reply.number })
         return inTurn(flight, { _tag: "Starting", storeDown: false })
       case "Filled":
-        claims.offerFilled(flight, reply.slot)
+      case "HandedOff": {
+        const entry = claims.decode(flight, reply)
+        if (entry?.from !== undefined) {
+          verify(entry, (entry, checked) => dispatch(flight, { _tag: "Verified", entry, checked }))
+          return { _tag: "Verifying", reply }
+        }
+        claims.offer(flight, reply, entry, Infinity)
         return goRound(flight)
-      case "HandedOff":
-        claims.offerHandoff(flight, reply.slot, reply.below)
-        return goRound(flight)
+      }
       case "Busy": {
         dismissReloads(flight)
         if (flight.waiters.size === 0) return DONE
@@ -130,7 +138,7 @@ export const makeMachine = <K, A, E>(
   const start = (flight: F, storeDown: boolean): State<A> => {
     const sponsor = leadOf(flight.waiters)
     if (sponsor === undefined) return release(flight, ignore)
-    const load = new RunningLoad(flight.waiters, mark(), lookups.sqlUse)
+    const load = lookups.create(flight.waiters)
     load.storeDown = storeDown
     if (sponsor.lends !== undefined) load.sponsor = sponsor
     const state: State<A> = { _tag: "Loading", load }
@@ -148,7 +156,7 @@ export const makeMachine = <K, A, E>(
   /** A load whose sponsor has left may have failed for that alone, so those who can sponsor another go round again. */
   const sparing = (load: RunningLoad, failure: Outcome<A, E>) => {
     const { orphaned } = load
-    return (waiter: Waiter<A, E>) => (orphaned && waiter.kind !== "reload" ? undefined : failure)
+    return (waiter: Waiter<A, E>) => (orphaned && !isBackground(waiter.kind) ? undefined : failure)
   }
 
   // A lookup that will not stop keeps the key in this process, and each further timeout frees those who joined since.
@@ -184,54 +192,51 @@ export const makeMachine = <K, A, E>(
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
     // An error may be an answer, such as "no such row", and is as old as a value to whoever began after a change.
+    const overtaken = results.mayBeOvertaken(load) ? load.began : load.overtaken
     const failureFor = sparing(load, lookups.failure(exit.cause))
-    return fail(flight, (waiter) => (waiter.began < load.overtaken ? failureFor(waiter) : undefined))
-  }
-
-  /** Offers a loaded value to each waiter. Its key had not changed by the mark `unchanged`. */
-  const offer = (flight: F, load: RunningLoad, packed: Packed, origin: Entry<A>["origin"], unchanged: number) => {
-    let entry: Entry<A>
-    try {
-      entry = codec.fromPacked(packed, origin, parts.retained || flight.waiters.size > 1)
-    } catch (error) {
-      return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
-    }
-    const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable: load.storable } as const
-    flight.answer((waiter) => gate(waiter, loaded))
+    const shareWith = results.shareFailure(load)
+    return fail(flight, (waiter) => {
+      const failure = waiter.began < overtaken ? failureFor(waiter) : undefined
+      if (failure !== undefined) shareWith(waiter.within)
+      return failure
+    })
   }
 
   const pack = (flight: F, load: RunningLoad, value: A): State<A> => {
-    let packed: Packed
+    let result: ReturnType<typeof results.pack>
     try {
-      const lifetime = (value: A) => lifetimes.of(value, flight.key)
-      packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, runtime.now(), load.tookMs))
+      result = results.pack(flight.key, load, value)
     } catch (error) {
       return fail(flight, () => failOrDie(error))
     }
-    if (packed.slot === undefined) {
-      runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
-    }
-    const { lease } = flight
+    if (flight.waiters.size > 0 && flight.hasOnly("probe")) return commit(flight, { ...result, storable: false })
+    if (result.proving === undefined) return commit(flight, result)
+    runtime.fork(result.proving).addObserver((exit) => dispatch(flight, { _tag: "Proved", exit }))
+    return { _tag: "Proving", result }
+  }
+
+  const commit = (flight: F, result: Result): State<A> => {
+    const { lease, announce } = flight
+    const { load, storable } = result
     // An invalidation that this process still owes would have voided the lease.
-    if (lease === undefined || !load.storable || session.distrusts(flight.id)) {
-      const origin = load.storeDown && load.storable ? "outage" : "once"
-      return release(flight, () => offer(flight, load, packed, origin, load.began))
+    if (lease === undefined || !storable || session.distrusts(flight.id)) {
+      const origin = load.storeDown && storable ? "outage" : "once"
+      return release(flight, () => results.offer(flight, result, origin, load.began))
     }
-    const { announce } = flight
     const sent = mark()
     flight.lease = undefined
-    lease.commit(packed, announce, (reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
-    return { _tag: "Committing", load, packed, sent, announce }
+    lease.commit(result.packed, flight, (reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
+    return { _tag: "Committing", result, sent, announce }
   }
 
   const committed = (flight: F, state: State<A> & { _tag: "Committing" }, reply: Reply | StoreError): State<A> => {
-    const { load, packed } = state
-    if (reply?._tag === "Refused") counters.refusedCommits++
-    else if (reply?._tag !== "Accepted" && !isStoreError(reply)) throw nonsense()
+    const { result } = state
+    if (reply?._tag !== "Accepted" && reply?._tag !== "Refused" && !isStoreError(reply)) throw nonsense()
+    if (reply._tag === "Refused" || result.proof?.basis.unproven) counters.refusedCommits++
     if (state.announce) session.emit({ _tag: "Changed", key: flight.id })
     // An accepted commit proves that nothing changed the key before it was sent.
-    if (reply._tag === "Accepted") offer(flight, load, packed, packed.ttlMs > 0 ? "store" : "once", state.sent)
-    else offer(flight, load, packed, isStoreError(reply) ? "outage" : "once", load.began)
+    if (reply._tag === "Accepted") results.offer(flight, result, result.packed.ttlMs > 0 ? "store" : "once", state.sent)
+    else results.offer(flight, result, isStoreError(reply) ? "outage" : "once", result.load.began)
     return goRound(flight)
   }
 
@@ -249,6 +254,14 @@ export const makeMachine = <K, A, E>(
         if (state._tag !== "Outwaiting") break
         if (Exit.isFailure(event.exit)) throw Cause.squash(event.exit.cause)
         return Option.isNone(event.exit.value) ? goRound(flight) : claimed(flight, event.exit.value.value)
+      case "Verified":
+        if (state._tag !== "Verifying") break
+        claims.offer(flight, state.reply, event.entry, event.checked)
+        return goRound(flight)
+      case "Proved":
+        if (state._tag !== "Proving") break
+        if (Exit.isFailure(event.exit)) throw Cause.squash(event.exit.cause)
+        return commit(flight, results.withProof(state.result, event.exit.value, flight.lease?.number ?? 0))
       case "LookupEnded":
         if (state._tag === "Loading") return lookupEnded(flight, state.load, event.exit)
         if (state._tag === "Stuck") return state.releasing ? { _tag: "Releasing", conclude: ignore } : goRound(flight)

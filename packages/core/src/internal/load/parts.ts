@@ -2,12 +2,14 @@ import type { Session } from "../client/session.ts"
 import type { ValueCodec } from "../codec/value.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Counters } from "../telemetry.ts"
+import type { Namespaces } from "./namespaces.ts"
 
 /** What the pieces of one built cache have in common. */
 export interface Parts<A> {
   readonly name: string
   readonly runtime: Runtime
   readonly session: Session
+  readonly namespaces: Namespaces
   readonly codec: ValueCodec<A>
   readonly counters: Counters
   /** Whether a strategy sees the entries that callers get, and so may hand one to several. */

@@ -2,10 +2,10 @@
  * The states of a flight, and the events that move it.
  *
  * ```text
- * New → Claiming ⇄ Outwaiting
+ * New → Claiming ⇄ Outwaiting, Verifying
  *          ↓ granted, or to load without a lease
- *       Starting → Loading → Packing → Committing or Releasing → Claiming, while anyone still waits
- *                     ↓                                        → Done
+ *       Starting → Loading → Packing → Proving → Committing or Releasing → Claiming, while anyone still waits
+ *                     ↓                                                  → Done
  *                   Stuck, until the lookup ends
  * ```
  *
@@ -15,8 +15,19 @@ import type { Exit, Option } from "effect"
 import type { CacheError } from "../../CacheError.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply, Reply } from "../../store/Protocol.ts"
-import type { Packed } from "../codec/value.ts"
-import type { RunningLoad } from "./lookup.ts"
+import type { Decoded, Packed } from "../codec/value.ts"
+import type { Carrying } from "./claim.ts"
+import type { RunningLoad } from "./runningLoad.ts"
+import type { Proof } from "./prove.ts"
+
+/** A load's value, made ready for the store. */
+export interface Result {
+  readonly load: RunningLoad
+  readonly packed: Packed
+  readonly storable: boolean
+  /** Only for a value that has tags or dependencies. */
+  readonly proof: Proof | undefined
+}
 
 export type State<A> =
   | { readonly _tag: "New" }
@@ -24,6 +35,8 @@ export type State<A> =
   | { readonly _tag: "Claiming" }
   /** Another process holds the lease. */
   | { readonly _tag: "Outwaiting" }
+  /** The stamps of a value that came with a reply are being checked. */
+  | { readonly _tag: "Verifying"; readonly reply: Carrying }
   /** The load waits for its turn in the event loop. */
   | { readonly _tag: "Starting"; readonly storeDown: boolean }
   | { readonly _tag: "Loading"; readonly load: RunningLoad }
@@ -31,14 +44,10 @@ export type State<A> =
   | { readonly _tag: "Stuck"; readonly load: RunningLoad; readonly releasing: boolean }
   /** The loaded value waits for its turn to be encoded. */
   | { readonly _tag: "Packing"; readonly load: RunningLoad; readonly value: A }
+  /** The stamps of what it rests on are being taken. */
+  | { readonly _tag: "Proving"; readonly result: Result }
   /** The commit left at the mark `sent`. */
-  | {
-      readonly _tag: "Committing"
-      readonly load: RunningLoad
-      readonly packed: Packed
-      readonly sent: number
-      readonly announce: boolean
-    }
+  | { readonly _tag: "Committing"; readonly result: Result; readonly sent: number; readonly announce: boolean }
   /** The lease is being given back. `conclude` then answers those who were waiting for the load. */
   | { readonly _tag: "Releasing"; readonly conclude: () => void }
   | { readonly _tag: "Done" }
@@ -49,6 +58,8 @@ export type Event<A, E> =
   | { readonly _tag: "Claimed"; readonly reply: ClaimReply | StoreError }
   /** The wait for another's lease has ended, with the reply that ended it unless every waiter left. */
   | { readonly _tag: "Outwaited"; readonly exit: Exit.Exit<Option.Option<ClaimReply | StoreError>> }
+  | { readonly _tag: "Verified"; readonly entry: Decoded<A>; readonly checked: number }
+  | { readonly _tag: "Proved"; readonly exit: Exit.Exit<Proof> }
   | { readonly _tag: "LookupEnded"; readonly exit: Exit.Exit<A, E | CacheError> }
   /** Another `loadTimeout` has passed, or the short time that a load is then given to stop. */
   | { readonly _tag: "TimedOut" | "Overdue"; readonly load: RunningLoad }

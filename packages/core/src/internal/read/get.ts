@@ -1,16 +1,20 @@
 import { Array as Arrays, Effect, type Exit, Fiber, Result } from "effect"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
-import type { Entry, Hooks } from "../../Hooks.ts"
+import type { CacheContext, Entry, Hooks } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key.ts"
+import type { Decoded } from "../codec/value.ts"
 import { Caller, type Gate } from "../load/caller.ts"
+import type { Dependencies } from "../load/dependencies.ts"
 import type { Join } from "../load/join.ts"
 import { loadOf } from "../load/lookup.ts"
+import type { RunningLoad } from "../load/runningLoad.ts"
 import type { Parts } from "../load/parts.ts"
 import { asCallerOf } from "../load/sponsor.ts"
 import { lazily } from "../runtime/lazily.ts"
-import { makeStoreReads } from "./storeReads.ts"
+import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
+import type { StoreReads } from "./storeReads.ts"
 
 /** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
 const MAX_AT_ONCE = 10_000
@@ -21,18 +25,23 @@ export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? en
 const isReady = <T, E>(effect: Effect.Effect<T, E>): effect is Exit.Success<T, E> =>
   (effect as Exit.Exit<T, E>)._tag === "Success"
 
+export interface GetOptions<K, A, E> {
+  readonly keys: KeyCodec<K>
+  readonly gate: Gate<A>
+  readonly storeReads: StoreReads<A>
+  readonly dependencies: Dependencies<A>
+  readonly join: Join<K, A, E>
+  readonly wraps: Pick<Hooks<K, A, E>, "get" | "read" | "peek" | "miss">
+}
+
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeGets = <K, A, E>(
   parts: Parts<A>,
-  { idOf, snapshot, bare }: KeyCodec<K>,
-  gate: Gate<A>,
-  join: Join<K, A, E>,
-  wraps: { readonly [Name in "get" | "read" | "peek" | "miss"]: Hooks<K, A, E>[Name] | undefined },
-): Pick<Cache<K, A, E>, "get" | "getMany"> => {
+  { keys: { idOf, snapshot, bare }, gate, storeReads, dependencies, join, wraps }: GetOptions<K, A, E>,
+): Pick<Cache<K, A, E>, "get" | "getMany" | "getSuccess"> & Pick<CacheContext<K, A, E>, "stored"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
-  const { name, runtime, counters, sponsored, mark } = parts
-  const storeReads = makeStoreReads(parts)
+  const { name, runtime, session, counters, sponsored, mark } = parts
 
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
     Effect.suspend(() => {
@@ -43,27 +52,35 @@ export const makeGets = <K, A, E>(
 
   const currentLoad = () => loadOf(Fiber.getCurrent()!)
 
-  const hit = (caller: Caller, entry: Entry<A> | undefined, asked: number) => {
-    const given = entry && gate(caller, { _tag: "Stored", entry, asked })
-    if (given !== undefined) counters.storeHits++
-    return given
-  }
-
-  const afterMiss = (caller: Caller, key: K, entry: Entry<A> | undefined, asked: number): Read =>
-    Effect.suspend(() => {
-      const stale = entry && wraps.miss && gate(caller, { _tag: "Stale", entry, asked })
-      return stale ? Effect.flatMap(stale, (entry) => miss(key, caller.id, entry)) : miss(key, caller.id, undefined)
+  const afterMiss = (caller: Caller, key: K, entry: Decoded<A> | undefined, asked: number, checked: number): Read =>
+    Effect.withFiber((fiber) => {
+      if (mustNotLoad(fiber, session)) return notCached
+      const stale = entry && wraps.miss && gate(caller, { _tag: "Stale", entry, asked, checked })
+      return miss(key, caller.id, stale && isReady(stale) ? stale.value : undefined)
     })
+
+  /** Reads the store for one caller, and gives what that caller goes on with. */
+  const read = (key: K, id: string, within: RunningLoad | undefined, done: (found: Read) => void) => {
+    const caller = new Caller("get", key, id, mark(), within)
+    storeReads.read(id, (entry, asked, checked) => {
+      const hit = entry && gate(caller, { _tag: "Stored", entry, asked, checked })
+      if (hit !== undefined) counters.storeHits++
+      done(hit ?? afterMiss(caller, key, entry, asked, checked))
+    })
+  }
 
   /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
   const readStore =
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const caller = new Caller("get", key, id, mark(), currentLoad())
-        storeReads.read(id, (entry, asked) => {
-          const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
+        const done = (found: Read) =>
           runtime.contain(resume, isReady(found) ? Effect.succeed(select(found.value)) : Effect.map(found, select))
+        const within = currentLoad()
+        if (within === undefined) return read(key, id, within, done)
+        dependencies.before(within, [id], () => {
+          storeReads.keepTogether()
+          read(key, id, within, done)
         })
       })
   const readEntry = wraps.read?.(readStore((entry) => entry))
@@ -105,20 +122,23 @@ export const makeGets = <K, A, E>(
       const unfinished: Array<Effect.Effect<unknown, E | CacheError>> = []
       const within = currentLoad()
       let remaining = keys.length
-      ids.forEach((id, index) => {
-        const key = snapshot(keys[index]!, id)
-        const caller = new Caller("get", key, id, mark(), within)
-        storeReads.read(id, (entry, asked) => {
-          const found: Read = hit(caller, entry, asked) ?? afterMiss(caller, key, entry, asked)
-          if (isReady(found)) values[index] = valueOf(found.value)
-          else unfinished.push(Effect.map(found, (entry) => (values[index] = valueOf(entry))))
-          if (--remaining > 0) return
-          runtime.contain(
-            resume,
-            Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values),
-          )
-        })
-      })
+      const snapshots = ids.map((id, index) => snapshot(keys[index]!, id))
+      const readAll = () => {
+        storeReads.keepTogether()
+        ids.forEach((id, index) =>
+          read(snapshots[index]!, id, within, (found) => {
+            if (isReady(found)) values[index] = valueOf(found.value)
+            else unfinished.push(Effect.map(found, (entry) => (values[index] = valueOf(entry))))
+            if (--remaining > 0) return
+            runtime.contain(
+              resume,
+              Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values),
+            )
+          }),
+        )
+      }
+      if (within === undefined) readAll()
+      else dependencies.before(within, ids, readAll)
     })
   }
 
@@ -136,5 +156,17 @@ export const makeGets = <K, A, E>(
     return Effect.map(Effect.forEach(Arrays.chunksOf(list, MAX_AT_ONCE), getSome), Arrays.flatten)
   }
 
-  return { get, getMany }
+  const getSuccess = (key: K) => withoutLoading(get(key), session)
+
+  const stored: CacheContext<K, A, E>["stored"] = (key, id) =>
+    Effect.callback((resume) => {
+      const caller = new Caller("get", key, id, mark(), undefined)
+      storeReads.read(id, (entry, asked, checked) => {
+        const passes = (_tag: "Stored" | "Stale") => entry && gate(caller, { _tag, entry, asked, checked })
+        const fresh = passes("Stored") !== undefined
+        runtime.contain(resume, Effect.succeed(entry && (fresh || passes("Stale")) ? { entry, fresh } : undefined))
+      })
+    })
+
+  return { get, getMany, getSuccess, stored }
 }

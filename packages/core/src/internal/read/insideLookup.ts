@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { type Cause, Context, Effect, Exit } from "effect"
+import { type Cause, Context, Effect, Exit, type Fiber } from "effect"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks, Wrap } from "../../Hooks.ts"
 import { loadOf } from "../load/lookup.ts"
@@ -73,6 +73,7 @@ export const safeInLookups = <K, A, E>(
   { get, fallback, read, miss, changed }: Hooks<K, A, E>,
   idOf: (key: K) => string,
   absent: Entry<A> | undefined,
+  mayLoad: (fiber: Fiber.Fiber<unknown, unknown>) => boolean,
 ): Pick<Hooks<K, A, E>, "get" | "read" | "miss"> => {
   // A strategy that follows the feed keeps copies, and those may lag.
   const keepsCopies = changed !== undefined
@@ -92,7 +93,9 @@ export const safeInLookups = <K, A, E>(
       const inner = ownGet?.(next) ?? next
       return (key) =>
         Effect.catch(inner(key), (error) =>
-          Effect.withFiber((fiber) => (loadOf(fiber) === undefined ? fallback(key, error) : Effect.fail(error))),
+          Effect.withFiber((fiber) =>
+            loadOf(fiber) === undefined && mayLoad(fiber) ? fallback(key, error) : Effect.fail(error),
+          ),
         )
     })
 

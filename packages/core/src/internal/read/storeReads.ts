@@ -1,10 +1,15 @@
-import type { Entry } from "../../Hooks.ts"
+import * as Slot from "../../store/Slot.ts"
 import { isStoreError } from "../client/lanes.ts"
 import { makeStoreBatcher } from "../client/storeBatcher.ts"
+import type { Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
+import type { Verify } from "../load/verify.ts"
 
-/** `entry` is `undefined` if there is none, it does not decode, or the store is down. The read left at the mark `asked`. */
-type Listener<A> = (entry: Entry<A> | undefined, asked: number) => void
+/**
+ * `entry` is `undefined` if there is none, it does not decode, or the store is down. The read left at the mark `asked`,
+ * and `checked` is that of its stamps.
+ */
+type Listener<A> = (entry: Decoded<A> | undefined, asked: number, checked: number) => void
 
 export interface StoreReads<A> {
   /** Reads a key's entry from the store. */
@@ -27,8 +32,23 @@ class Read<A> {
 }
 
 /** Callers of one key share a read only until it is sent, since the gate would refuse its answer to a later one. */
-export const makeStoreReads = <A>({ runtime, session, codec, counters, retained, mark }: Parts<A>): StoreReads<A> => {
+export const makeStoreReads = <A>(
+  { runtime, session, codec, counters, retained, mark }: Parts<A>,
+  verify: Verify<A>,
+  onVoid: (id: string, header: string) => void,
+): StoreReads<A> => {
   let unsent = new Map<string, Read<A>>()
+
+  const tell = ({ first, others, asked }: Read<A>, entry: Decoded<A> | undefined, checked: number) => {
+    first(entry, asked, checked)
+    if (others !== undefined) for (const listener of others) listener(entry, asked, checked)
+  }
+
+  const tellVerified = (read: Read<A>, text: string, stamped: Decoded<A>) =>
+    verify(stamped, (entry, checked) => {
+      if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
+      tell(read, entry, checked)
+    })
 
   const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
     early: true,
@@ -45,8 +65,8 @@ export const makeStoreReads = <A>({ runtime, session, codec, counters, retained,
       return session.namespace.read(ids)
     },
     settle: (read, text) => {
-      const { id, first, others, asked } = read
-      let entry: Entry<A> | undefined
+      const { id, others } = read
+      let entry: Decoded<A> | undefined
       if (typeof text === "string") {
         entry = codec.fromStored(text, retained || others !== undefined)
       } else if (isStoreError(text)) {
@@ -54,14 +74,14 @@ export const makeStoreReads = <A>({ runtime, session, codec, counters, retained,
         // A closed cache fails its reads without sending them.
         if (unsent.get(id) === read) unsent.delete(id)
       }
-      first(entry, asked)
-      if (others !== undefined) for (const listener of others) listener(entry, asked)
+      if (entry?.from === undefined) tell(read, entry, Infinity)
+      else tellVerified(read, text as string, entry)
     },
   })
 
   const read: StoreReads<A>["read"] = (id, listener) => {
     // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
-    if (session.distrusts(id)) return listener(undefined, 0)
+    if (session.distrusts(id)) return listener(undefined, 0, 0)
     const shared = unsent.get(id)
     if (shared !== undefined) {
       shared.others ??= []

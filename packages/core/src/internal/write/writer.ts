@@ -1,6 +1,7 @@
 import { Effect } from "effect"
-import type { WriteOptions, Writer } from "../../Cache.ts"
+import type { HoldOption, WriteOptions, Writer } from "../../Cache.ts"
 import { CacheError } from "../../CacheError.ts"
+import * as Options from "../../Options.ts"
 import { ownText } from "../../ownText.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Change, Session } from "../client/session.ts"
@@ -25,6 +26,13 @@ export interface WriterParts<K> {
   readonly session: Session
   readonly runtime: Runtime
   readonly counters: { storeErrors: number }
+  readonly holdMs: number
+}
+
+/** A `holdFor` in whole milliseconds. One that never ended would turn a key's caching off for good. */
+export const holdMsOf = (label: string, { holdFor = 0 }: HoldOption): number => {
+  const millis = Options.duration(label, holdFor)
+  return millis < Infinity ? Options.wholeMillis(millis) : Options.refuse(label, "a finite duration", holdFor)
 }
 
 /** A `Writer`, and the step that `set` shares with its members. */
@@ -33,7 +41,7 @@ export interface FullWriter<K> extends Writer<K> {
 }
 
 export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
-  const { name, session, runtime, counters } = parts
+  const { name, session, runtime, counters, holdMs } = parts
   // The id of a change is kept for as long as it is owed, or may have to be replayed.
   const idOf = (key: K) => ownText(parts.idOf(key))
   const subject = (member: string) => `Cache "${name}": ${member}`
@@ -51,8 +59,14 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       return Effect.fail(new CacheError({ cache: name, reason }))
     })
 
-  const send: Send = (changes, replay) => counted(session.change(changes, replay))
-  const clear = counted(session.clear)
+  // A writer may die just after its COMMIT, so an intent covers the hold too.
+  const held = (change: Change): Change =>
+    change._tag === "Intend" ? { ...change, ttlMs: change.ttlMs + holdMs } : { ...change, holdMs }
+  const send: Send = (changes, replay) => counted(session.change(holdMs > 0 ? changes.map(held) : changes, replay))
+
+  const clearOnce = counted(session.clear)
+  // No hold spans a whole cache, so what was loaded from a lagging source meanwhile is cleared again.
+  const clear = holdMs > 0 ? Effect.andThen(clearOnce, Effect.delay(clearOnce, holdMs)) : clearOnce
 
   const intentsOf = (transaction: Transaction) =>
     transaction.oblige(session, () => {
@@ -104,6 +118,11 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     })
 
   const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) => changeKeys(member, [key], toChange)
+  // An iterator is read at once, or a retry would find it empty and invalidate nothing.
+  const withList = <A, E, R>(member: string, keys: Iterable<K>, use: (keys: Array<K>) => Effect.Effect<A, E, R>) =>
+    typeof keys === "string"
+      ? Effect.die(new TypeError(`${subject(member)} takes a list, and would take a string for one of its characters`))
+      : use(Array.from(keys))
   const invalidation = (key: string): Change => ({ _tag: "Invalidate", key, intent: undefined })
 
   const invalidateAll = announce("invalidateAll", clear, (transaction) => {
@@ -111,17 +130,18 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       confirm: () => orUnavailable(clear, "unconfirmed"),
       letGo: Effect.void,
     }))
-    return clear
+    return clearOnce
   })
 
   return {
     changeKey,
     invalidateAll,
     write: (key, mutation, options) => write("write", [key], mutation, options),
-    // An iterator is read here, or a retry would find it empty and invalidate nothing.
-    writeMany: (keys, mutation, options) => write("writeMany", Array.from(keys), mutation, options),
+    writeMany: (keys, mutation, options) =>
+      withList("writeMany", keys, (list) => write("writeMany", list, mutation, options)),
     invalidate: (key) => changeKey("invalidate", key, invalidation),
-    invalidateMany: (keys) => changeKeys("invalidateMany", Array.from(keys), invalidation),
+    invalidateMany: (keys) =>
+      withList("invalidateMany", keys, (list) => changeKeys("invalidateMany", list, invalidation)),
     expire: (key) => changeKey("expire", key, (id) => ({ _tag: "Expire", key: id })),
   }
 }

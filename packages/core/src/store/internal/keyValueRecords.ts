@@ -6,7 +6,7 @@ import { StoreError } from "../CacheStore.ts"
 import type { State } from "../Protocol.ts"
 import type { Records } from "../RecordStore.ts"
 import * as Slot from "../Slot.ts"
-import { addressOf, keysOf, makeStateTable } from "./stateTable.ts"
+import { addressOf, holdsLog, keysOf, makeStateTable } from "./stateTable.ts"
 
 const PREFIX = "seawall-"
 const SWEEP_MS = 600_000
@@ -65,6 +65,7 @@ export const keyValueRecords: Effect.Effect<Records, never, KeyValueStore | Scop
       atomically(
         Effect.gen(function* () {
           const address = addressOf(cache, key)
+          if (holdsLog(cache, key)) return control.modify(address, f)
           const entry = yield* entryAt(address)
           const result = f({ ...control.get(address), entry })
           if (result.state.entry !== entry) yield* save(address, result.state.entry)

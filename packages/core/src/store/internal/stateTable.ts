@@ -1,6 +1,7 @@
 import { Effect, type Scope } from "effect"
 import * as BoundedMap from "../../BoundedMap.ts"
 import * as Time from "../../Time.ts"
+import { TAGS, tagKey } from "../CacheStore.ts"
 import * as Protocol from "../Protocol.ts"
 
 /** One text for a cache's name and a key, whatever characters they hold. */
@@ -14,6 +15,9 @@ export const keysOf = (cache: string, addresses: Iterable<string>): Array<string
     .map((address) => address.slice(prefix.length))
 }
 
+/** Whether a key is that of a change log. A store for one process keeps those as it does leases: in memory, and always. */
+export const holdsLog = (cache: string, key: string): boolean => cache === TAGS && !key.startsWith(tagKey(""))
+
 const sizeOf = (address: string, { entry }: Protocol.State) =>
   entry ? BoundedMap.bytesOf(address) + BoundedMap.bytesOf(entry.text) : 0
 
@@ -21,6 +25,7 @@ const sizeOf = (address: string, { entry }: Protocol.State) =>
 export interface StateTable {
   readonly get: (address: string) => Protocol.State
   readonly set: (address: string, state: Protocol.State) => void
+  readonly modify: <A extends { readonly state: Protocol.State }>(address: string, f: (state: Protocol.State) => A) => A
   readonly addresses: () => Iterable<string>
 }
 
@@ -33,13 +38,19 @@ export const makeStateTable = (
     const map = yield* Time.withSteady(
       BoundedMap.make<BoundedMap.Item & { readonly state: Protocol.State }>(capacity, maxBytes),
     )
-    return {
+    const table: StateTable = {
       get: (address) => map.get(address, clock.currentTimeMillisUnsafe())?.state ?? {},
       set: (address, state) => {
         const until = Protocol.expiry(state)
         if (until === -Infinity) map.delete(address)
         else map.set(address, { state, until, size: sizeOf(address, state), visited: false })
       },
+      modify: (address, f) => {
+        const result = f(table.get(address))
+        table.set(address, result.state)
+        return result
+      },
       addresses: () => map.items.keys(),
     }
+    return table
   })

@@ -6,6 +6,7 @@
  * @module
  */
 import { type Script, script } from "../client/script.ts"
+import { STAMP } from "./slots.ts"
 
 const RECORD = `#!lua flags=allow-oom
 local time = redis.call('TIME')
@@ -55,13 +56,14 @@ return redis.call('PUBLISH', ARGV[1], ARGV[2])
 `)
 
 /**
- * Deletes those of KEYS that hold an entry, a filter or a witness, and gives 1 or 0 for each. Nobody has asked for this,
+ * Deletes those of KEYS that hold an entry, a stamp, a filter or a witness, and gives 1 or 0 for each. Nobody has asked for this,
  * so a key of the application's own that merely has such a name must stay.
  */
 export const DROP_OURS: Script = script(`
 local patterns = {
   ['}'] = '^%[{"format":%d+,"version":"[%w_.%%-]+","freshUntil":%d+,"expiresAt":%d+,"loadMs":%d+,',
   ['}:filter'] = '^{"format":%d+,"bits":%d+,"hashes":%d+,"ready":',
+  ['}:stamp'] = '${STAMP}',
   ['}:witness'] = '^%d[%x +-]*$',
 }
 patterns['}:draft'] = patterns['}:filter']
@@ -70,7 +72,8 @@ for index, key in ipairs(KEYS) do
   -- Enough for the header of the longest version.
   local start = redis.pcall('GETRANGE', key, 0, 1500)
   local pattern = patterns[string.match(key, '}[^}]*$')]
-  dropped[index] = type(start) == 'string' and pattern and string.find(start, pattern) and redis.call('UNLINK', key) or 0
+  local isOurs = type(start) == 'string' and pattern and (string.find(start, pattern) or string.find(start, '${STAMP}'))
+  dropped[index] = isOurs and redis.call('UNLINK', key) or 0
 end
 return dropped
 `)

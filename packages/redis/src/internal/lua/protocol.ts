@@ -5,13 +5,14 @@
  */
 import { Protocol } from "@seawall/core"
 import { type Script, script } from "../client/script.ts"
+import { CHANGE_LOG } from "./changeLog.ts"
 import { COMMON } from "./common.ts"
 import { CONTROL } from "./control.ts"
-import { SLOTS } from "./slots.ts"
+import { SLOTS, STAMP } from "./slots.ts"
 
 /**
- * KEYS are every operation's entry, then every operation's control record. ARGV is the feed, the operations as JSON, a
- * deadline or "", and the texts that the operations refer to by position. In an operation, false stands for "none" and,
+ * KEYS are every operation's entry or log, every operation's control record, and maybe the cache's wide stamp. ARGV is the
+ * feed, the operations as JSON, a deadline or "", and the texts that the operations refer to by position. In an operation, false stands for "none" and,
  * as a ttl, for "never". Past the deadline nothing runs, and the reply is the time.
  */
 export const APPLY: Script = script(String.raw`${CONTROL}${SLOTS}
@@ -22,9 +23,16 @@ local count = #operations
 
 -- One look at all the keys spares a cold fill most of its reads.
 local noEntries = count > 1 and call('EXISTS', unpack(KEYS, 1, count)) == 0
-local noControls = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', unpack(KEYS, count + 1)) == 0
+local noControls = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', unpack(KEYS, count + 1, 2 * count)) == 0
 local touched = {}
 local function entryOf(key) return (touched[key] or not noEntries) and get(key) end
+
+local wideStamp = KEYS[2 * count + 1]
+local function announceChange(key)
+  if wideStamp then call('UNLINK', wideStamp) end
+  wideStamp = nil
+  announce('Changed', key)
+end
 
 local steps = {}
 local lastNumber = micros
@@ -37,7 +45,7 @@ function steps.Claim(key, controlKey, control, owner, leaseMs, version, seen, to
     return { 'Filled', entry }
   end
   local below = control.below and tonumber(control.below) or 0
-  if control.handoff and told and told < below and string.match(control.handoff, HEADER, 2) == version then
+  if control.handoff and told and told < below and inspect(control.handoff, 2) == version then
     return { 'HandedOff', control.handoff, below }
   end
   if control.owner and control.owner ~= owner then
@@ -81,7 +89,7 @@ function steps.Release(key, controlKey, control, owner, number)
   return ACCEPTED
 end
 
-function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed)
+function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed, isChange)
   if not holds(controlKey, control, owner, number) then return REFUSED end
   local awaited, voided = control.awaited, control.voided
   entry = entry and ARGV[entry]
@@ -91,53 +99,82 @@ function steps.Commit(key, controlKey, control, owner, number, version, entry, t
   end
   dropLease(control)
   writeControl(controlKey, control)
-  if not voided then merge(key, entryOf(key), version, entry, ttl) end
-  if changed and not voided then announce('Changed', key) elseif awaited then announce('Released', key) end
+  if not voided then merge(key, entryOf(key), version, entry, ttl, isChange) end
+  if changed and not voided then announceChange(key) elseif awaited then announce('Released', key) end
   return voided and REFUSED or ACCEPTED
 end
 
 -- The lease is voided but left held: deleting it would let a second loader start beside the first.
-local function change(key, controlKey, control, intentsChanged)
+local function change(key, controlKey, control, holdMs, intentsChanged)
+  if holdMs > 0 then
+    control.intents = control.intents or {}
+    control.intents.${Protocol.HOLD} = math.max(control.intents.${Protocol.HOLD} or 0, now + holdMs)
+    intentsChanged = true
+  end
   if intentsChanged or (control.owner and not control.voided) then
     control.voided = control.owner and true
     writeControl(controlKey, control)
   end
-  announce('Changed', key)
+  announceChange(key)
   return ACCEPTED
 end
 
-function steps.Invalidate(key, controlKey, control, intent)
+function steps.Invalidate(key, controlKey, control, holdMs, intent)
   call('UNLINK', key)
   local ended = intent and control.intents and control.intents[intent]
   if ended then
     control.intents[intent] = nil
     if not next(control.intents) then control.intents = nil end
   end
-  return change(key, controlKey, control, ended)
+  return change(key, controlKey, control, holdMs, ended)
 end
 
-function steps.Intend(key, controlKey, control, intent, ttl)
+function steps.Intend(key, controlKey, control, holdMs, intent, ttl)
   call('UNLINK', key)
   control.intents = control.intents or {}
   control.intents[intent] = now + ttl
-  return change(key, controlKey, control, true)
+  return change(key, controlKey, control, holdMs, true)
 end
 
-function steps.Put(key, controlKey, control, entry, ttl)
+function steps.Put(key, controlKey, control, holdMs, entry, ttl)
   writeEntry(key, ARGV[entry], ttl and now + ttl)
-  return change(key, controlKey, control)
+  return change(key, controlKey, control, holdMs)
 end
 
-function steps.Expire(key, controlKey, control)
+function steps.Expire(key, controlKey, control, holdMs)
   evenIfFull(key)
   local slots = split(entryOf(key))
   for index, slot in ipairs(slots) do slots[index] = string.gsub(slot, '"freshUntil":%d+', '"freshUntil":0', 1) end
-  if #slots > 0 then call('SET', key, '[' .. table.concat(slots, ',\n') .. ']', 'KEEPTTL') else call('DEL', key) end
-  return change(key, controlKey, control)
+  if #slots > 0 then call('SET', key, join(slots), 'KEEPTTL') else call('DEL', key) end
+  return change(key, controlKey, control, holdMs)
+end
+
+function steps.Stamp(key, controlKey, control, token, ttl)
+  if control.intents then return REFUSED end
+  local known = string.match(unlessForeign('GETRANGE', key, 0, 63) or '', STAMP)
+  if known then
+    call('PEXPIREAT', key, digits(now + ttl), 'GT')
+  else
+    local old = entryOf(key)
+    local kept = old and call('PEXPIRETIME', key) or 0
+    writeEntry(key, join(split(old), token), kept >= 0 and math.max(now + ttl, kept))
+  end
+  return { 'Stamped', known or token }
+end
+
+-- A script makes its functions anew on each call, so these are made only where they are needed.
+local function addLogSteps()
+  ${CHANGE_LOG}
+  function steps.Note(key, controlKey, control, ...)
+    note(key, ...)
+    return ACCEPTED
+  end
+  function steps.Survey(key, controlKey, control, ...) return survey(key, ...) end
 end
 
 local function run(operation, key, controlKey)
   local control = (touched[key] or not noControls) and readControl(controlKey) or newControl()
+  if not steps[operation[1]] then addLogSteps() end
   return steps[operation[1]](key, controlKey, control, unpack(operation, 2))
 end
 
@@ -187,4 +224,26 @@ for index, key in ipairs(KEYS) do
 end
 if total > tonumber(ARGV[1]) then return sizes end
 return redis.call('MGET', unpack(KEYS))
+`)
+
+/** The token of each stamp that the entries in KEYS have. */
+export const READ_STAMPS: Script = script(`
+local tokens = {}
+for index, key in ipairs(KEYS) do
+  local start = redis.pcall('GETRANGE', key, 0, 63)
+  tokens[index] = type(start) == 'string' and string.match(start, '${STAMP}') or false
+end
+return tokens
+`)
+
+/**
+ * KEYS: a cache's wide stamp, and keys in other hash slots. ARGV: a token and a ttl, or nothing. Gives its token. A
+ * server that refuses these keys together also keeps a change from deleting the stamp, which then proves nothing.
+ */
+export const WIDE_STAMP: Script = script(`${COMMON}
+local known = string.match(unlessForeign('GET', KEYS[1]) or '', '${STAMP}')
+if not ARGV[1] then return known end
+local expiresAt = string.format('%d', now + ARGV[2])
+if known then call('PEXPIREAT', KEYS[1], expiresAt, 'GT') else call('SET', KEYS[1], '[{"stamp":"' .. ARGV[1] .. '"}]', 'PXAT', expiresAt) end
+return known or ARGV[1]
 `)

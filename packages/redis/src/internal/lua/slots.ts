@@ -1,6 +1,23 @@
+/** The Lua pattern that finds the token of a key's stamp at the start of its entry. */
+export const STAMP = '^%[{"stamp":"([%w_-]+)"}'
+
 /** `Slot` in Lua, and the writing of entries. It builds on `CONTROL`. */
 export const SLOTS: string = String.raw`
-local HEADER = '^{"format":1,"version":"([%w_.%%-]+)","freshUntil":%d+,"expiresAt":(%d+),"loadMs":%d+,"value":'
+local HEADER = '^{"format":[12],"version":"([%w_.%%-]+)","freshUntil":%d+,"expiresAt":(%d+),"loadMs":%d+,"'
+local STAMP = '${STAMP}'
+
+-- Gives a slot's version and its end. A Lua pattern has no alternatives, so what follows the times is tried apart.
+local function inspect(text, from)
+  local _, last, version, expiresAt = string.find(text, HEADER, from)
+  if last and (string.find(text, '^value":', last + 1) or string.find(text, '^loadedAt":%d+,"lease":%d+,"basis":', last + 1)) then
+    return version, expiresAt
+  end
+end
+
+local function join(slots, token)
+  if token then table.insert(slots, 1, '{"stamp":"' .. token .. '"}') end
+  return '[' .. table.concat(slots, ',\n') .. ']'
+end
 
 local function split(entry)
   local slots = {}
@@ -9,7 +26,7 @@ local function split(entry)
   repeat
     local cut = string.find(entry, ',\n', from, true)
     local slot = string.sub(entry, from, (cut or #entry) - 1)
-    if string.find(slot, HEADER) then slots[#slots + 1] = slot end
+    if inspect(slot) then slots[#slots + 1] = slot end
     from = cut and cut + 2
   until not from
   return slots
@@ -18,9 +35,9 @@ end
 -- The entry with only this version's slot, or nil. Nearly always that is the entry itself, and a large one is not copied.
 local function narrow(entry, version)
   local single = string.sub(entry, 1, 1) == '[' and string.sub(entry, -1) == ']' and not string.find(entry, '\n', 1, true)
-  if single then return string.match(entry, HEADER, 2) == version and entry or nil end
+  if single then return inspect(entry, 2) == version and entry or nil end
   for _, slot in ipairs(split(entry)) do
-    if string.match(slot, HEADER) == version then return '[' .. slot .. ']' end
+    if inspect(slot) == version then return '[' .. slot .. ']' end
   end
 end
 
@@ -29,12 +46,14 @@ local function writeEntry(key, entry, expiresAt)
   if expiresAt then call('SET', key, entry, 'PXAT', digits(expiresAt)) else call('SET', key, entry) end
 end
 
--- Puts a commit's entry first, and keeps the newest other version beside it while that one may still be served.
-local function merge(key, old, version, entry, ttl)
-  local other
+-- Puts a commit's entry first, and keeps the newest other version beside it while that one may still be served. The
+-- key's stamp stays too.
+local function merge(key, old, version, entry, ttl, isChange)
+  local other, token
   if old then
+    token = not isChange and string.match(old, STAMP)
     for _, slot in ipairs(split(old)) do
-      local slotVersion, expiresAt = string.match(slot, HEADER)
+      local slotVersion, expiresAt = inspect(slot)
       if slotVersion ~= version and tonumber(expiresAt) > now then
         other = slot
         break
@@ -42,10 +61,10 @@ local function merge(key, old, version, entry, ttl)
     end
   end
   if not entry or ttl == 0 then
-    if other then call('SET', key, '[' .. other .. ']', 'KEEPTTL') elseif old then call('DEL', key) end
-  elseif other then
+    if other or token then call('SET', key, join({ other }, token), 'KEEPTTL') elseif old then call('DEL', key) end
+  elseif other or token then
     local kept = call('PEXPIRETIME', key)
-    writeEntry(key, string.sub(entry, 1, -2) .. ',\n' .. other .. ']', ttl and kept >= 0 and math.max(now + ttl, kept))
+    writeEntry(key, join({ string.sub(entry, 2, -2), other }, token), ttl and kept >= 0 and math.max(now + ttl, kept))
   else
     writeEntry(key, entry, ttl and now + ttl)
   end

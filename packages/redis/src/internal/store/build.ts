@@ -1,4 +1,4 @@
-import type { Store } from "@seawall/core"
+import { Store } from "@seawall/core"
 import { Clock, type Context, Effect, type Scope } from "effect"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { makeIncidents } from "../client/incidents.ts"
@@ -13,6 +13,7 @@ import { makeFilter } from "./filter.ts"
 import { makeKeyShape } from "./keyShape.ts"
 import { cacheNames, keyShapeName, storeNames } from "./names.ts"
 import { makeWatch } from "./recovery/watch.ts"
+import { makeStamps } from "./stamps.ts"
 import { makeWitnesses, noWitnesses } from "./witnesses.ts"
 
 /** Says where to connect. A password's Effect is run with the given services. */
@@ -85,6 +86,7 @@ export const makeStore = (
         const witnesses = router.clustered ? makeWitnesses(router, own, watch, incidents) : noWitnesses
         return {
           ...makeEntries(router, own, watch),
+          ...makeStamps(router, own, cache === Store.TAGS),
           clear: makeClear(router, own, watch),
           filter: makeFilter(router, own, watch, witnesses),
           keyShape: makeKeyShape(router, keyShapeName(names, cache)),

@@ -30,7 +30,8 @@ export const makeSendChanges = (router: Router, names: CacheNames, watch: Watch)
   const hasLanded = async ({ key, slot }: Protocol.Put) => {
     const entry = names.entry(key)
     await router.call(entry, invoke(VOID_LEASES, [entry + CONTROL_SUFFIX], []))
-    return (await router.call(entry, { name: "get", args: [entry] })) === Slot.join([slot])
+    const text = await router.call<string | null>(entry, { name: "get", args: [entry] })
+    return text !== null && text === Slot.join([slot], Slot.stampOf(text))
   }
 
   const outcomeOf = async (operation: Protocol.Operation, error: StoreError) => {
@@ -46,10 +47,10 @@ export const makeSendChanges = (router: Router, names: CacheNames, watch: Watch)
       const allowedMs = termMs + Math.floor(bytes / UPLOAD_BYTES_PER_MS)
       const callFor = (target: Primary) => {
         primary = target
-        if (bytes === 0) return encodeOperations(names, operations)
+        if (bytes === 0) return encodeOperations(names, operations, router.spans.script)
         const deadline = watch.of(target)!.serverNow() + allowedMs
         lapsesAt = performance.now() + allowedMs
-        return encodeOperations(names, operations, deadline)
+        return encodeOperations(names, operations, router.spans.script, deadline)
       }
       try {
         const replies = await router.call<Array<RawReply> | number>(key, callFor)

@@ -81,6 +81,7 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
       yield* Effect.forEach(roster.all(), scanOne, { concurrency: "unbounded", discard: true })
     }
     if ((yield* servers) !== progress.servers) return yield* interrupted("a primary was replaced half-way")
+    yield* attempt(() => entries.send([names.wideStamp]))
     watch.noteCleared(names.base)
     yield* attempt(announce)
   })

@@ -105,7 +105,7 @@ export const makeEntries = (
       const onError = (reply: string) => router.scriptError(key, reply)
       const replies = await (ops.some(isChange)
         ? change(key, ops)
-        : router.call<Array<RawReply>>(key, encodeOperations(names, ops)))
+        : router.call<Array<RawReply>>(key, encodeOperations(names, ops, router.spans.script)))
       return replies.map((raw) => {
         if (raw instanceof StoreError) return raw
         const reply = decodeReply(raw, onError)

@@ -5,6 +5,8 @@
  * @module
  */
 
+import { Store } from "@seawall/core"
+
 // With the `u` flag, `\p{Cs}` matches only a surrogate without its partner, which UTF-8 cannot carry.
 const IN_KEY = /[%{}\p{Cc}\p{Cs}]/gu
 const IN_PREFIX = /[%{}*?[\]\\\p{Cc}\p{Cs}]/gu
@@ -31,6 +33,12 @@ const unescape = (text: string): string =>
 /** What follows an entry's name in the name of its control record: the key that holds its lease, intents and hand-off. */
 export const CONTROL_SUFFIX = ":lease"
 
+/** What follows the name of a change log's key, so that a clearing passes over it. */
+export const LOG_SUFFIX = ":log"
+
+/** Stands for the namespace of the tags. No cache's name escapes to this. */
+const TAGS = "%tags"
+
 /** The names that one store uses. */
 export interface StoreNames {
   readonly prefix: string
@@ -49,6 +57,7 @@ export interface CacheNames {
   readonly entry: (key: string) => string
   /** The start of the filter's keys, which share a hash slot. */
   readonly filter: string
+  readonly wideStamp: string
 }
 
 export const storeNames = (rawPrefix: string, db: number): StoreNames => {
@@ -61,11 +70,12 @@ const namesUnder = (base: string, name: string, feed: CacheNames["feed"]): Cache
   feed,
   base,
   entry: (key) => `${base}${escape(key)}}`,
-  filter: `${base}${name || EMPTY}}`,
+  filter: `${base}${name}}`,
+  wideStamp: `${base}${name}}:stamp`,
 })
 
 export const cacheNames = ({ prefix, channel }: StoreNames, mode: string, cache: string): CacheNames => {
-  const name = cache.replace(IN_CACHE, escapeUnit)
+  const name = cache === Store.TAGS ? TAGS : cache.replace(IN_CACHE, escapeUnit)
   return namesUnder(`${prefix}:${name}:{`, name, [channel, mode])
 }
 

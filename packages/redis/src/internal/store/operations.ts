@@ -1,7 +1,7 @@
 import { Options, type Protocol, Slot } from "@seawall/core"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
-import { type CacheNames, CONTROL_SUFFIX, escape } from "./names.ts"
+import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
 
 /** 0 is refused, 1 is accepted, and any other number is a grant's. A slot comes as an entry that holds it alone. */
 export type RawReply =
@@ -9,20 +9,31 @@ export type RawReply =
   | readonly ["Filled", string]
   | readonly ["HandedOff", string, number]
   | readonly ["Busy", number, number]
+  | readonly ["Stamped", string]
+  | readonly ["Surveyed", epoch: string, count: number, changed: string]
   | readonly ["Failed", string]
 
 const ttl = (ms: number): number | false => ms !== Infinity && Options.wholeMillis(ms)
 
+const AWAITED = new Set<Protocol.Operation["_tag"]>(["Claim", "Commit", "Release", "Stamp", "Survey"])
+
 /** Whether a get waits on an operation, and can do without it. */
-const isAwaited = ({ _tag }: Protocol.Operation) => _tag === "Claim" || _tag === "Commit" || _tag === "Release"
+const isAwaited = ({ _tag }: Protocol.Operation) => AWAITED.has(_tag)
 
 /** Whether an operation changes its key's value, and so must be made again if a server loses it. */
-export const isChange = (operation: Protocol.Operation): boolean => operation._tag !== "Renew" && !isAwaited(operation)
+export const isChange = ({ _tag }: Protocol.Operation): boolean =>
+  _tag === "Invalidate" || _tag === "Intend" || _tag === "Put" || _tag === "Expire"
 
-/** The call of the protocol's script for operations whose keys share a hash slot. It does nothing from `deadline` on. */
+const announcesChange = (op: Protocol.Operation) => isChange(op) || (op._tag === "Commit" && op.announce)
+
+/**
+ * The call of the protocol's script. Unless it `spans` hash slots, the operations' keys share one, and it leaves the
+ * cache's wide stamp alone. It does nothing from `deadline` on.
+ */
 export const encodeOperations = (
   names: CacheNames,
   operations: ReadonlyArray<Protocol.Operation>,
+  spans: boolean,
   deadline?: number,
 ): Call => {
   const args = [...names.feed, "", String(deadline ?? "")]
@@ -35,26 +46,43 @@ export const encodeOperations = (
       case "Claim":
         return [op._tag, escape(op.owner), ttl(op.leaseMs), op.version, attach(op.seen), op.told ?? false, op.wait]
       case "Commit":
-        return [op._tag, escape(op.owner), op.number, op.version, entry(op.slot), ttl(op.ttlMs), op.announce]
+        return [
+          op._tag,
+          escape(op.owner),
+          op.number,
+          op.version,
+          entry(op.slot),
+          ttl(op.ttlMs),
+          op.announce,
+          op.isChange === true,
+        ]
       case "Renew":
         return [op._tag, escape(op.owner), op.number, ttl(op.leaseMs)]
       case "Release":
         return [op._tag, escape(op.owner), op.number]
       case "Invalidate":
-        return [op._tag, op.intent !== undefined && escape(op.intent)]
+        return [op._tag, op.holdMs ?? 0, op.intent !== undefined && escape(op.intent)]
       case "Intend":
-        return [op._tag, escape(op.intent), ttl(op.ttlMs)]
+        return [op._tag, op.holdMs ?? 0, escape(op.intent), ttl(op.ttlMs)]
       case "Put":
-        return [op._tag, entry(op.slot), ttl(op.ttlMs)]
+        return [op._tag, op.holdMs ?? 0, entry(op.slot), ttl(op.ttlMs)]
       case "Expire":
-        return [op._tag]
+        return [op._tag, op.holdMs ?? 0]
+      case "Stamp":
+        return [op._tag, op.token, Options.wholeMillis(op.ttlMs)]
+      case "Note":
+        return [op._tag, op.epoch, op.marks, op.intent !== undefined && escape(op.intent), op.intentMs, op.holdMs]
+      case "Survey":
+        return [op._tag, op.epoch, op.since?.epoch ?? false, op.since?.count ?? 0]
     }
   }
 
   args[names.feed.length] = JSON.stringify(operations.map(fields))
-  const entries = operations.map(({ key }) => names.entry(key))
+  const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
+  for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
+  if (spans && operations.some(announcesChange)) keys.push(names.wideStamp)
   const hurried = operations.every(isAwaited)
-  const call = invoke(APPLY, entries.concat(entries.map((name) => name + CONTROL_SUFFIX)), args, hurried)
+  const call = invoke(APPLY, keys, args, hurried)
   return hurried && operations.length > 1 && operations[0]!._tag === "Commit" ? { ...call, pooled: true } : call
 }
 
@@ -71,6 +99,10 @@ export const decodeReply = <E>(raw: RawReply, onError: (reply: string) => E): Pr
       return { _tag: "HandedOff", slot: raw[1].slice(1, -1), below: raw[2] }
     case "Busy":
       return { _tag: "Busy", number: raw[1], remainingMs: raw[2] }
+    case "Stamped":
+      return { _tag: "Stamped", token: raw[1] }
+    case "Surveyed":
+      return { _tag: "Surveyed", epoch: raw[1], count: raw[2], changed: raw[3] }
     case "Failed":
       return onError(raw[1])
   }

@@ -31,7 +31,7 @@ export interface Repairs {
 const swept: Record<Sweep, RegExp> = {
   filters: /\}:(filter|draft|witness)$/,
   leases: new RegExp(`\\}${CONTROL_SUFFIX}$`),
-  entries: /\}(:filter|:draft|:witness)?$/,
+  entries: /\}(:filter|:draft|:witness|:stamp)?$/,
 }
 const globs: Record<Sweep, string> = { filters: "*}:[fdw]*", leases: `*}${CONTROL_SUFFIX}`, entries: "*" }
 
@@ -67,7 +67,10 @@ export const makeRepairs = (connection: Connection, store: StoreNames, mode: Mod
       const operations = some.map(
         (entry): Protocol.Operation => ({ _tag: "Invalidate", key: keyOf(entry, cache.base), intent: undefined }),
       )
-      const replies = await send<Array<RawReply>>(encodeOperations(cache, operations), Array(some.length).fill(1))
+      const replies = await send<Array<RawReply>>(
+        encodeOperations(cache, operations, spans.script),
+        Array(some.length).fill(1),
+      )
       return replies.map((raw) => (typeof raw === "number" ? raw : new Refusal(connection.label, raw[1] as string)))
     })
 

@@ -1,0 +1,97 @@
+/**
+ * Tags name what many entries have in common, so that one change invalidates them all, in every cache of a store.
+ *
+ * @module
+ */
+import { Context, Effect, Layer, type Request, RequestResolver, type Scope } from "effect"
+import type { HoldOption, Writer } from "./Cache.ts"
+import { CacheError } from "./CacheError.ts"
+import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"
+import { TAGS_LABEL } from "./internal/client/session.ts"
+import { openSession } from "./internal/client/sharing.ts"
+import { isTooLong, keyOfTag, MAX_TAG_BYTES } from "./internal/codec/tag.ts"
+import { detach } from "./internal/detach.ts"
+import { loadOf } from "./internal/load/lookup.ts"
+import { onBehalfOf, type RunningLoad } from "./internal/load/runningLoad.ts"
+import { makeRuntime } from "./internal/runtime/runtime.ts"
+import { makeCounters } from "./internal/telemetry.ts"
+import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
+import { type CacheStore, TAGS } from "./store/CacheStore.ts"
+
+/** Changes tags as a `CacheWriter` changes keys. Its `invalidateAll` invalidates every entry that has any tag. */
+export type TagWriter = Omit<Writer<string>, "expire">
+
+/** The `TagWriter`, as a service. */
+export class Tags extends Context.Service<Tags, TagWriter>()("@seawall/core/Tags") {}
+
+const idOf = (tag: string): string => {
+  const key = keyOfTag("Tags", tag)
+  if (!isTooLong(key)) return key
+  const detail = `a tag may have at most ${MAX_TAG_BYTES} bytes. Use a hash of a longer text.`
+  throw new CacheError({ cache: TAGS_LABEL, reason: { _tag: "InvalidKey", detail } })
+}
+
+/** A writer for the tags of the current store. */
+export const make = (options: HoldOption = {}): Effect.Effect<TagWriter, never, CacheStore | Scope.Scope> => {
+  const holdMs = holdMsOf("Tags.make: holdFor", options)
+  return detach(
+    Effect.gen(function* () {
+      const session = yield* openSession(TAGS)
+      const runtime = yield* makeRuntime
+      const counters = yield* makeCounters(TAGS_LABEL)
+      const writer = makeWriter({ name: TAGS_LABEL, idOf, session, runtime, counters, holdMs })
+      const { write, writeMany, invalidate, invalidateMany, invalidateAll } = writer
+      return { write, writeMany, invalidate, invalidateMany, invalidateAll }
+    }),
+  )
+}
+
+/** Provides `make`'s writer as the service `Tags`. */
+export const layer = (options?: HoldOption): Layer.Layer<Tags, never, CacheStore> => Layer.effect(Tags, make(options))
+
+/**
+ * Gives tags to the value that is being loaded, at any point of its lookup. Outside a lookup it does nothing.
+ *
+ * @example
+ * ```ts
+ * import { Tags } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const rolesOf = (user: number) => Effect.as(Tags.add(`user:${user}`, "roles"), ["reader"])
+ * ```
+ */
+export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
+  Effect.withFiberSucceed((fiber) => {
+    const load = loadOf(fiber)
+    for (const key of tags.map((tag) => keyOfTag("Tags.add", tag))) load?.ground().tags.add(key)
+  })
+
+/** Runs a part of a lookup whose gets are no dependencies, such as one that fetches a credential. */
+export const untracked = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.withFiber((fiber) => {
+    const load = loadOf(fiber)
+    return load === undefined ? effect : Effect.provideService(effect, CurrentLoad, onBehalfOf([load], false))
+  })
+
+/**
+ * Makes a resolver's gets and `Tags.add` count for every lookup that has a request in the batch. Effect runs a batch in
+ * the context of its first requester, so without this they would count for that one alone.
+ */
+export const resolver = <A extends Request.Any>(
+  self: RequestResolver.RequestResolver<A>,
+): RequestResolver.RequestResolver<A> =>
+  RequestResolver.makeWith({
+    ...self,
+    runAll: (entries, key) => {
+      const contexts = entries.map(({ context }) => context as Context.Context<never>)
+      const [first, ...others] = new Set(contexts.flatMap((context) => Context.get(context, CurrentLoad) ?? []))
+      if (first === undefined) return self.runAll(entries, key)
+      // Each of those lookups may hold something that a load inside the batch needs.
+      const waits = [...new Set(contexts.map((context) => Context.get(context, WhileWaiting)))]
+      const whileWaiting: Around = (wait) => waits.reduce((inner, around) => around(inner), wait)
+      return Effect.suspend(() => self.runAll(entries, key)).pipe(
+        Effect.provideService(CurrentLoad, onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true)),
+        Effect.provideService(WhileWaiting, whileWaiting),
+      )
+    },
+  })

@@ -1,0 +1,99 @@
+import { Effect } from "effect"
+import { type Namespace, StoreError } from "../../store/CacheStore.ts"
+import type { Stamp } from "../../store/Protocol.ts"
+import * as Slot from "../../store/Slot.ts"
+import type { Runtime } from "../runtime/runtime.ts"
+import type { Backlog } from "./backlog.ts"
+import { Heard } from "./heard.ts"
+import { isStoreError } from "./lanes.ts"
+import { makeStoreBatcher } from "./storeBatcher.ts"
+import { newToken } from "./token.ts"
+
+/** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
+export type Tokens = ReadonlyArray<string | undefined>
+
+/** The stamps of one namespace's keys. `null` stands for its wide stamp. Calls of one tick travel together. */
+export interface StampLanes {
+  readonly heard: Heard
+  readonly read: (keys: ReadonlyArray<string> | null, done: (tokens: Tokens) => void) => void
+  /** Makes the stamps that are missing, and keeps them all for at least `ttlMs`. */
+  readonly take: (keys: ReadonlyArray<string> | null, ttlMs: number, done: (tokens: Tokens) => void) => void
+}
+
+// A class, for the reason given at `Caller`.
+class Request {
+  readonly keys: ReadonlyArray<string>
+  readonly ttlMs: number
+  readonly done: (tokens: Tokens) => void
+
+  constructor(keys: ReadonlyArray<string>, ttlMs: number, done: (tokens: Tokens) => void) {
+    this.keys = keys
+    this.ttlMs = ttlMs
+    this.done = done
+  }
+}
+
+/** Asks for each key once, with the longest time that any request wants it kept. */
+type Ask = (keys: ReadonlyMap<string, number>) => Effect.Effect<ReadonlyArray<unknown>, StoreError>
+
+export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: Backlog): StampLanes => {
+  const heard = new Heard()
+  const immediate = () => namespace.immediate === true
+
+  const lane = (ask: Ask, owes: (key: string) => boolean) =>
+    makeStoreBatcher<Request, Tokens>(runtime, {
+      immediate,
+      send: (requests) => {
+        const wanted = new Map<string, number>()
+        for (const { keys, ttlMs } of requests) {
+          // The debt may be paid before the answer comes, so it counts at either end.
+          for (const key of keys) if (!owes(key)) wanted.set(key, Math.max(ttlMs, wanted.get(key) ?? 0))
+        }
+        return Effect.map(wanted.size === 0 ? Effect.succeed([]) : ask(wanted), (answers) => {
+          const tokens = new Map<string, string>()
+          let index = 0
+          for (const key of wanted.keys()) {
+            const token = answers[index++]
+            if (typeof token === "string" && !owes(key)) tokens.set(key, token)
+          }
+          return requests.map(({ keys }) => keys.map((key) => tokens.get(key)))
+        })
+      },
+      settle: ({ keys, done }, tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens),
+    }).submit
+
+  const read = lane(
+    (keys) =>
+      namespace.readStamps?.([...keys.keys()]) ??
+      Effect.map(namespace.read([...keys.keys()]), (texts) =>
+        texts.map((text) => typeof text === "string" && Slot.stampOf(text)),
+      ),
+    backlog.owes,
+  )
+
+  const take = lane((keys) => {
+    const stamps = Array.from(keys, ([key, ttlMs]): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs }))
+    return Effect.map(namespace.apply(stamps), (replies) =>
+      replies.map((reply) => reply?._tag === "Stamped" && reply.token),
+    )
+  }, backlog.owes)
+
+  const wide = lane(
+    (keys) => {
+      const ttlMs = keys.get("")!
+      if (namespace.wideStamp === undefined) return Effect.fail(new StoreError({ message: "it has no wide stamp" }))
+      return Effect.map(namespace.wideStamp(ttlMs > 0 ? { token: newToken(), ttlMs } : undefined), (token) => [token])
+    },
+    () => !backlog.isEmpty(),
+  )
+
+  return {
+    heard,
+    read: (keys, done) => (keys === null ? wide : read)(new Request(keys ?? [""], 0, done)),
+    take: (keys, ttlMs, done) => {
+      heard.begin()
+      const submit = keys === null ? wide : take
+      submit(new Request(keys ?? [""], ttlMs, done))
+    },
+  }
+}

@@ -1,0 +1,13 @@
+import { tagKey } from "../../store/CacheStore.ts"
+import { exceeds } from "./byteLength.ts"
+
+export const MAX_TAG_BYTES = 1_024
+
+/** Whether a tag's key, as `keyOfTag` gives it, is that of a tag which is too long. */
+export const isTooLong = (key: string): boolean => exceeds(key, MAX_TAG_BYTES + tagKey("").length)
+
+/** A tag's key. A number that passed for a tag would never meet its invalidation, so it throws. */
+export const keyOfTag = (label: string, tag: unknown): string => {
+  if (typeof tag === "string") return tagKey(tag)
+  throw new TypeError(`${label}: a tag must be a string, but one is of type ${typeof tag}`)
+}

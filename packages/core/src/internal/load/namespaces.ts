@@ -1,0 +1,57 @@
+import { Effect, Exit, Fiber, Scope } from "effect"
+import { CacheStore, TAGS } from "../../store/CacheStore.ts"
+import type { Session } from "../client/session.ts"
+import { openSession } from "../client/sharing.ts"
+import { makeRuntime } from "../runtime/runtime.ts"
+
+/** The namespaces that one cache's values rest on. Each stays open for as long as that cache, so its feed is heard. */
+export interface Namespaces {
+  readonly tags: Session
+  /** The session, if it is open already. */
+  readonly find: (name: string) => Session | undefined
+  /** Opens those that are not. Gives false if one could not be. */
+  readonly open: (names: Iterable<string>) => Effect.Effect<boolean>
+}
+
+export const makeNamespaces: Effect.Effect<Namespaces, never, CacheStore | Scope.Scope> = Effect.gen(function* () {
+  const store = yield* CacheStore
+  const runtime = yield* makeRuntime
+  // Forked now, it closes after the flights that use it.
+  const scope = yield* Scope.fork(yield* Effect.scope)
+  const sessions = new Map<string, Session>()
+
+  const openOne = (name: string) =>
+    openSession(name).pipe(
+      Effect.map((session) => {
+        sessions.set(name, session)
+        return session
+      }),
+      Effect.provideService(CacheStore, store),
+      Effect.provideService(Scope.Scope, scope),
+    )
+
+  const opening = new Map<string, Effect.Effect<boolean>>()
+  const once = (name: string) => {
+    const known = opening.get(name)
+    if (known !== undefined) return known
+    const fiber = runtime.fork(openOne(name))
+    const opened = Effect.map(Fiber.await(fiber), Exit.isSuccess)
+    opening.set(name, opened)
+    return opened
+  }
+
+  const tags = yield* openOne(TAGS)
+  tags.stamps.heard.begin()
+  return {
+    tags,
+    find: (name) => sessions.get(name),
+    open: (names) =>
+      Effect.map(
+        Effect.forEach(
+          Array.from(names).filter((name) => !sessions.has(name)),
+          once,
+        ),
+        (opened) => !opened.includes(false),
+      ),
+  }
+})

@@ -1,0 +1,152 @@
+/**
+ * Shows that nothing which a value rests on has changed since it was read, and gives the stamps that will show it later.
+ *
+ * @module
+ */
+import { Effect } from "effect"
+import { TAGS } from "../../store/CacheStore.ts"
+import { HANDOFF_MS } from "../../store/Protocol.ts"
+import type { Basis, Stamps } from "../../store/Slot.ts"
+import { heardNow } from "../client/heard.ts"
+import type { Tokens } from "../client/stampLanes.ts"
+import type { Positions } from "../client/tagLogs.ts"
+import { isTooLong, MAX_TAG_BYTES } from "../codec/tag.ts"
+import type { Grounds, Taken } from "./grounds.ts"
+import type { Parts } from "./parts.ts"
+
+const MAX_TAGS = 1_000
+/** Past this many, the namespaces with the most are each relied on as a whole. */
+const MAX_DEPENDENCIES = 1_000
+/** The longest that a stamp is kept without being asked for again, so that entries with no ttl leave none for ever. */
+const MAX_STAMP_MS = 30 * 86_400_000
+
+/** How long to keep the stamps of something that lasts this long. */
+export const stampMs = (millis: number): number => Math.ceil(Math.min(millis + HANDOFF_MS, MAX_STAMP_MS))
+
+export interface Proof {
+  readonly basis: Basis
+  /** The mark after which the stamps were seen, or zero if the value is unproven. */
+  readonly checked: number
+  /** What a copy of the value must watch, and from when. */
+  readonly names: ReadonlyArray<Pick<Stamps, "cache" | "keys">> | undefined
+  readonly heardAt: number
+}
+
+export interface Evidence {
+  /** All that the load relied on. Its own `tags` are complete. */
+  readonly grounds: Grounds
+  readonly tagged: boolean
+  /** From before the lookup began. A value that is `set` has none, since it is taken on its caller's word. */
+  readonly positions: Positions | undefined
+  readonly heardAt: number
+  readonly ttlMs: number
+}
+
+export type Prove = (evidence: Evidence) => Effect.Effect<Proof>
+
+const keysIn = (taken: Taken) => [...taken.keys()].filter((key) => key !== null)
+
+export const makeProve = <A>({ name, runtime, session, namespaces, mark }: Parts<A>): Prove => {
+  const logs = namespaces.tags.logs!
+  const warned = new Set<string>()
+  const warn = (what: string) => {
+    if (!warned.has(what)) runtime.fork(Effect.logWarning(`Cache "${name}": ${what}`))
+    warned.add(what)
+  }
+
+  const ask = (cache: string, keys: ReadonlyArray<string> | null, ttlMs: number | undefined) =>
+    Effect.callback<Tokens>((resume) => {
+      const { take, read } = namespaces.find(cache)!.stamps
+      const done = (tokens: Tokens) => resume(Effect.succeed(tokens))
+      if (keys?.length === 0) done([])
+      else if (ttlMs === undefined) read(keys, done)
+      else take(keys, ttlMs, done)
+    })
+
+  /** The wide stamps come first. Any change that the keys' own stamps then fail to show is a later one, and deletes them. */
+  const widen = Effect.fnUntraced(function* (dependencies: ReadonlyMap<string, Taken>, ttlMs: number) {
+    const wide = new Map<string, string>()
+    const largestFirst = [...dependencies].sort(([, a], [, b]) => b.size - a.size)
+    let count = largestFirst.reduce((sum, [, taken]) => sum + taken.size, 0)
+    for (const [cache, taken] of largestFirst) {
+      if (count <= MAX_DEPENDENCIES && !taken.has(null)) continue
+      const [token] = yield* ask(cache, null, ttlMs)
+      if (token === undefined) continue
+      wide.set(cache, token)
+      count -= taken.size - 1
+    }
+    return wide
+  })
+
+  /** Gives the stamps to store for one namespace, unless one that was read has gone since. */
+  const confirm = (cache: string, taken: Taken, wide: string | undefined, ttlMs: number) => {
+    const keys = keysIn(taken)
+    return Effect.map(ask(cache, keys, wide === undefined ? ttlMs : undefined), (tokens): Stamps | undefined => {
+      if (keys.some((key, index) => tokens[index] !== taken.get(key))) return undefined
+      if (taken.has(null) && taken.get(null) !== wide) return undefined
+      return wide === undefined
+        ? { cache, keys, tokens: tokens as Array<string> }
+        : { cache, keys: null, tokens: [wide] }
+    })
+  }
+
+  /** A writer tells the log and then deletes the stamp. So a change that the log does not show yet will delete this one. */
+  const stampTags = Effect.fnUntraced(function* (keys: Array<string>, since: Positions | undefined, ttlMs: number) {
+    const tokens = yield* ask(TAGS, keys, ttlMs)
+    if (tokens.includes(undefined)) return undefined
+    const unchanged =
+      since === undefined ||
+      (yield* Effect.callback<boolean>((resume) =>
+        logs.areUnchanged(keys, since, (answer) => resume(Effect.succeed(answer))),
+      ))
+    return unchanged ? { cache: TAGS, keys, tokens: tokens as Array<string> } : undefined
+  })
+
+  const areWithinLimits = (tags: ReadonlyArray<string>) => {
+    if (tags.length > 0 && !logs.areKept()) warn("its store keeps no stamps, so a value with tags is not stored.")
+    else if (tags.length > MAX_TAGS) warn(`a value has over ${MAX_TAGS} tags, so it is returned but not stored.`)
+    else if (tags.some(isTooLong))
+      warn(`a value has a tag of over ${MAX_TAG_BYTES} bytes, so it is returned but not stored.`)
+    else return true
+    return false
+  }
+
+  return Effect.fnUntraced(function* ({ grounds, tagged, positions, heardAt, ...evidence }) {
+    const tags = [...grounds.tags]
+    const dependencies = grounds.stamps.get(session.store) ?? new Map<string, Taken>()
+    if ([...grounds.stamps.keys()].some((store) => store !== session.store)) {
+      warn(
+        "its lookup reads a cache on another store, whose changes will not reach it. Build both on one store Layer, or put Tags.untracked round that get.",
+      )
+    }
+    const unproven = (names: Proof["names"]): Proof => {
+      const basis = { stamps: [], tagged: tagged || undefined, unproven: true }
+      return { basis, checked: 0, names, heardAt }
+    }
+    if (!areWithinLimits(tags) || !(yield* namespaces.open(dependencies.keys()))) return unproven(undefined)
+
+    const names = [
+      { cache: TAGS, keys: tags },
+      ...Array.from(dependencies, ([cache, taken]) => ({ cache, keys: taken.has(null) ? null : keysIn(taken) })),
+    ]
+    if (!grounds.proven || [...dependencies.values()].some((taken) => [...taken.values()].includes(undefined))) {
+      return unproven(names)
+    }
+
+    for (const cache of dependencies.keys()) namespaces.find(cache)!.stamps.heard.begin()
+    const ttlMs = stampMs(evidence.ttlMs)
+    const since = heardNow()
+    const checked = mark()
+    const wide = yield* widen(dependencies, ttlMs)
+    const answers = yield* Effect.all(
+      [
+        ...(tags.length > 0 ? [stampTags(tags, positions, ttlMs)] : []),
+        ...Array.from(dependencies, ([cache, taken]) => confirm(cache, taken, wide.get(cache), ttlMs)),
+      ],
+      { concurrency: "unbounded" },
+    )
+    const stamps = answers.filter((answer) => answer !== undefined)
+    if (stamps.length < answers.length) return unproven(names)
+    return { basis: { stamps, tagged: tagged || undefined }, checked, names: stamps, heardAt: since }
+  })
+}

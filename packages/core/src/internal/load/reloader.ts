@@ -1,0 +1,97 @@
+import { type Cause, type Context, Deferred, Effect, Exit, type Fiber, FiberSet, type Scope, Semaphore } from "effect"
+import * as BoundedMap from "../../BoundedMap.ts"
+import type { Entry, Reloaded, Reloader } from "../../Hooks.ts"
+import type { Times } from "../../store/Slot.ts"
+import * as Time from "../../Time.ts"
+import { detached } from "../detach.ts"
+import type { Outcome } from "./flight.ts"
+
+export const DEFAULT_CONCURRENCY = 10
+/** Reloads that may wait for their turn. A key past these stays as it is, and its next reader asks again. */
+const BACKLOG = 1_000
+const FIRST_BACKOFF_MS = 1_000
+const LAST_BACKOFF_MS = 60_000
+const MAX_BACKOFFS = 10_000
+
+interface Backoff extends BoundedMap.Item {
+  readonly delayMs: number
+  readonly retryAt: number
+}
+
+export interface ReloaderOptions<K, A> {
+  readonly name: string
+  readonly load: (kind: "reload" | "probe", key: K, seen: Times) => Outcome<A, unknown>
+  /** Asked at the first reload, by when every strategy has had its say. */
+  readonly concurrency: () => number
+  readonly mayLoad: (fiber: Fiber.Fiber<unknown, unknown>) => boolean
+}
+
+const FAILED = Effect.succeed({ _tag: "Failed" } as const)
+const REFUSED = Effect.succeed({ _tag: "Refused" } as const)
+
+/** Makes the one reloader of a built cache. Closing the scope stops what it is doing. */
+export const makeReloader = <K, A>({
+  name,
+  load,
+  concurrency,
+  mayLoad,
+}: ReloaderOptions<K, A>): Effect.Effect<Reloader<K, A>, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const clock = yield* Time.steady
+    const backoffs = yield* Time.withSteady(BoundedMap.make<Backoff>(MAX_BACKOFFS))
+    const fork = yield* FiberSet.makeRuntime<never>()
+    const scheduled = {
+      reload: new Map<string, Effect.Effect<Reloaded<A>>>(),
+      probe: new Map<string, Effect.Effect<Reloaded<A>>>(),
+    }
+    let turns: Semaphore.Semaphore | undefined
+
+    const backOff = (id: string, cause: Cause.Cause<unknown>) => {
+      const now = clock.currentTimeMillisUnsafe()
+      const last = backoffs.get(id, now)
+      const delayMs = last === undefined ? FIRST_BACKOFF_MS : Math.min(2 * last.delayMs, LAST_BACKOFF_MS)
+      backoffs.set(id, { delayMs, retryAt: now + delayMs, until: now + delayMs + LAST_BACKOFF_MS, visited: false })
+      return Effect.andThen(
+        Effect.logWarning(`Cache "${name}": a reload failed, so the value that it has is still served.`, cause),
+        FAILED,
+      )
+    }
+
+    const succeed = (id: string, entry: Entry<A> | undefined): Reloaded<A> => {
+      backoffs.delete(id)
+      return entry === undefined ? { _tag: "Needless" } : { _tag: "Loaded", entry }
+    }
+
+    const schedule = (kind: "reload" | "probe") => (key: K, id: string, seen: Times) =>
+      Effect.withFiberSucceed((fiber): Effect.Effect<Reloaded<A>> => {
+        const known = scheduled[kind].get(id)
+        // A probe answers for one entry, and the one under way may be for another.
+        if (known !== undefined) return kind === "reload" ? known : REFUSED
+        const now = clock.currentTimeMillisUnsafe()
+        if (now < (backoffs.get(id, now)?.retryAt ?? 0)) return FAILED
+        // Probes leave room for reloads, which somebody may be waiting on.
+        const room = concurrency() + (kind === "probe" ? BACKLOG / 2 : BACKLOG)
+        if (scheduled.reload.size + scheduled.probe.size >= room || !mayLoad(fiber)) return REFUSED
+
+        const ended = Deferred.makeUnsafe<Reloaded<A>>()
+        const wait = Deferred.await(ended)
+        scheduled[kind].set(id, wait)
+        turns ??= Semaphore.makeUnsafe(concurrency())
+        const caller: Context.Context<never> = detached(fiber.context)
+        const task = turns.withPermit(
+          Effect.updateContext<Entry<A> | undefined, unknown, never, never>(load(kind, key, seen), () => caller),
+        )
+        fork(
+          Effect.matchCauseEffect(task, {
+            onSuccess: (entry) => Effect.succeed(succeed(id, entry)),
+            onFailure: (cause) => backOff(id, cause),
+          }),
+        ).addObserver((exit) => {
+          scheduled[kind].delete(id)
+          Deferred.doneUnsafe(ended, Exit.isSuccess(exit) ? exit : FAILED)
+        })
+        return wait
+      })
+
+    return { reload: schedule("reload"), probe: schedule("probe") }
+  })

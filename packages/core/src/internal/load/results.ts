@@ -1,0 +1,125 @@
+/**
+ * What becomes of a lookup's value on its way to the store and to the callers.
+ *
+ * @module
+ */
+import { Effect } from "effect"
+import type { Entry } from "../../Hooks.ts"
+import { hasHeardSince } from "../client/heard.ts"
+import { failOrDie } from "../codec/attempt.ts"
+import type { Decoded } from "../codec/value.ts"
+import type { Gate } from "./caller.ts"
+import type { Flight, Reading } from "./flight.ts"
+import { Grounds } from "./grounds.ts"
+import type { Lifetimes } from "./lifetimes.ts"
+import type { RunningLoad } from "./runningLoad.ts"
+import type { Parts } from "./parts.ts"
+import type { Proof, Prove } from "./prove.ts"
+import type { Result } from "./states.ts"
+import type { Tagging } from "./tagging.ts"
+import { watched } from "./verify.ts"
+
+export interface Results<K, A, E> {
+  /** Has the tags' logs read beside a claim, if the load that follows may have tags. */
+  readonly prepare: (flight: Flight<K, A, E>) => void
+  /** Encodes a value. It gives a way to prove it too, where it rests on anything. Throws what its callers are to get. */
+  readonly pack: (
+    key: K,
+    load: RunningLoad,
+    value: A,
+  ) => Result & { readonly proving: Effect.Effect<Proof> | undefined }
+  readonly withProof: (result: Result, proof: Proof, lease: number) => Result
+  /** Offers a result to each waiter. Its key had not changed by the mark `unchanged`. */
+  readonly offer: (flight: Flight<K, A, E>, result: Result, origin: Entry<A>["origin"], unchanged: number) => void
+  /** Makes a load that is given another's error rest on what that one read. */
+  readonly shareFailure: (load: RunningLoad) => (within: RunningLoad | undefined) => void
+  /** Whether a tag or an inner key may have changed since a load began, by what this process has heard. */
+  readonly mayBeOvertaken: (load: RunningLoad) => boolean
+}
+
+export interface ResultOptions<K, A> {
+  readonly gate: Gate<A>
+  readonly lifetimes: Lifetimes<K, A>
+  readonly tagging: Tagging<K, A> | undefined
+  readonly prove: Prove
+}
+
+export const makeResults = <K, A, E>(
+  { name, runtime, codec, namespaces, retained }: Parts<A>,
+  { gate, lifetimes, tagging, prove }: ResultOptions<K, A>,
+): Results<K, A, E> => {
+  const logs = namespaces.tags.logs!
+  /** Whether any load has had tags, or `undefined` before the first has ended. `Tags.add` gives no earlier sign. */
+  let hasTags: boolean | undefined = tagging && true
+
+  const restsOnAnything = ({ tags, stamps, proven }: Grounds) => tags.size > 0 || stamps.size > 0 || !proven
+
+  return {
+    prepare: (flight) => {
+      if (!(hasTags ?? logs.areOutdated())) return
+      const reading: Reading = { onRead: undefined }
+      flight.reading = reading
+      logs.update(() => {
+        if (flight.reading === reading) flight.reading = undefined
+        reading.onRead?.()
+      })
+    },
+
+    pack: (key, load, value) => {
+      const lifetime = (value: A) => lifetimes.of(value, key)
+      const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, runtime.now(), load.tookMs))
+      if (packed.slot === undefined) {
+        runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
+      }
+      let grounds = load.grounds?.gather()
+      if (tagging !== undefined) {
+        const added = grounds?.tags ?? []
+        grounds ??= new Grounds()
+        // The function's tags come first, where a reader looks for them.
+        grounds.tags = new Set([...load.scope.runInAsyncScope(() => tagging.of(value, key)), ...added])
+      }
+      hasTags ||= grounds !== undefined && grounds.tags.size > 0
+      const storable = grounds?.storable ?? true
+      if (grounds === undefined || !storable || (tagging === undefined && !restsOnAnything(grounds))) {
+        return { load, packed, storable, proof: undefined, proving: undefined }
+      }
+      grounds.proven &&= !load.storeDown
+      const { positions, heardAt } = load
+      const proving = prove({ grounds, tagged: tagging !== undefined, positions, heardAt, ttlMs: packed.ttlMs })
+      return { load, packed, storable, proof: undefined, proving }
+    },
+
+    withProof: ({ load, packed, storable }, proof, lease) => {
+      const from = { loadedAt: Math.floor(runtime.now()), lease, basis: proof.basis }
+      return { load, packed: codec.withProvenance(packed, from), storable, proof }
+    },
+
+    offer: (flight, { load, packed, storable, proof }, origin, unchanged) => {
+      let entry: Decoded<A>
+      try {
+        // A value whose changes cannot be watched is not for keeping.
+        const kept = proof !== undefined && proof.names === undefined ? "once" : origin
+        entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1)
+      } catch (error) {
+        return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
+      }
+      if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
+      const checked = proof?.checked ?? Infinity
+      const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const
+      flight.answer((waiter) => gate(waiter, loaded))
+    },
+
+    mayBeOvertaken: ({ heardAt, grounds }) =>
+      hasHeardSince(heardAt) && (tagging !== undefined || (grounds !== undefined && restsOnAnything(grounds.gather()))),
+
+    shareFailure: (load) => {
+      const grounds = load.grounds?.gather() ?? new Grounds()
+      // Nothing shows that its tags have not changed since it began.
+      grounds.proven &&= tagging === undefined && grounds.tags.size === 0
+      grounds.tags = new Set()
+      return (within) => {
+        if (within?.ground().tracks) within.ground().shared.add(grounds)
+      }
+    },
+  }
+}

@@ -1,0 +1,90 @@
+import type { Fiber } from "effect"
+import type { Load } from "../../Hooks.ts"
+import { heardNow } from "../client/heard.ts"
+import type { Positions } from "../client/tagLogs.ts"
+import { type AsyncScope, blankScope } from "../runtime/host.ts"
+import { isBackground, type Kind } from "./caller.ts"
+import { Grounds } from "./grounds.ts"
+import type { SqlUse } from "./sqlUse.ts"
+
+export interface Awaiting {
+  readonly within: RunningLoad | undefined
+}
+
+/** One run of the `load` hooks and the lookup. */
+export class RunningLoad implements Load {
+  readonly waiters: ReadonlySet<Awaiting>
+  /** The mark at which it began. */
+  readonly began: number
+  readonly sqlUse: SqlUse
+  /** How long the stamps that it takes must last. */
+  readonly stampMs: number
+  /** Where the tags' logs stood, and what this process had heard, before it began. */
+  readonly positions: Positions
+  readonly heardAt: number = heardNow()
+  /** The caller whose services it runs with, if any. */
+  sponsor: (Awaiting & { readonly kind: Kind }) | undefined = undefined
+  /** Whether it runs because the store did not answer. */
+  storeDown = false
+  inTransaction = false
+  /** True once it is past its hooks, and the lookup itself has been called. */
+  lookingUp = false
+  timedOut = false
+  /** True once it has ended or been told to stop: whoever joins later goes round again. */
+  stopped = false
+  /** What it has relied on. Most loads never need any. */
+  grounds: Grounds | undefined = undefined
+  /** The mark at which this process first heard that the key had changed since the load began. */
+  overtaken = Infinity
+  tookMs = 0
+  scope: AsyncScope = blankScope
+  fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
+
+  constructor(waiters: RunningLoad["waiters"], began: number, sqlUse: SqlUse, stampMs: number, positions: Positions) {
+    this.waiters = waiters
+    this.began = began
+    this.sqlUse = sqlUse
+    this.stampMs = stampMs
+    this.positions = positions
+  }
+
+  // The caller who set off a reload did not wait for it.
+  get orphaned(): boolean {
+    return this.sponsor !== undefined && (isBackground(this.sponsor.kind) || !this.waiters.has(this.sponsor))
+  }
+
+  dependents(): ReadonlySet<RunningLoad> {
+    const found = new Set<RunningLoad>([this])
+    for (const load of found) {
+      if (load.stopped) continue
+      for (const { within } of load.waiters) if (within !== undefined) found.add(within)
+    }
+    return found
+  }
+
+  keepOutOfStore(): void {
+    this.ground().storable = false
+  }
+
+  ground(): Grounds {
+    this.grounds ??= new Grounds()
+    return this.grounds
+  }
+
+  stop(): void {
+    this.stopped = true
+    this.fiber?.interruptUnsafe()
+  }
+}
+
+/** A load that does a part of the work of others, as a batch does. All that it relies on counts for each of them. */
+export const onBehalfOf = (loads: readonly [RunningLoad, ...Array<RunningLoad>], tracks: boolean): RunningLoad => {
+  const [first] = loads
+  const waiters = new Set(loads.map((within) => ({ within })))
+  const stampMs = loads.reduce((longest, load) => Math.max(longest, load.stampMs), 0)
+  const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
+  shared.grounds = new Grounds(tracks && loads.some((load) => load.ground().tracks))
+  shared.inTransaction = first.inTransaction
+  for (const load of loads) load.ground().shared.add(shared.grounds)
+  return shared
+}

@@ -1,0 +1,47 @@
+import { Effect } from "effect"
+import { CacheError } from "../CacheError.ts"
+import { attempt } from "./codec/attempt.ts"
+import type { Packed } from "./codec/value.ts"
+import { Grounds } from "./load/grounds.ts"
+import type { Parts } from "./load/parts.ts"
+import type { ResultOptions } from "./load/results.ts"
+import type { FullWriter } from "./write/writer.ts"
+
+/** A cache's `set`. The value bears the tags of the `tags` function, and no lookup runs to give it any others. */
+export const makeSet = <K, A>(
+  { name, runtime, codec }: Parts<A>,
+  { lifetimes, tagging, prove }: ResultOptions<K, A>,
+  changeKey: FullWriter<K>["changeKey"],
+): ((key: K, value: A) => Effect.Effect<void, CacheError>) => {
+  const put = (key: K, { slot, ttlMs }: Packed) => {
+    const change = changeKey("set", key, (id) =>
+      slot !== undefined && ttlMs > 0
+        ? { _tag: "Put", key: id, slot, ttlMs }
+        : { _tag: "Invalidate", key: id, intent: undefined },
+    )
+    if (slot !== undefined) return change
+    const detail = "the value is over 16 MiB, so it was not stored. The old value is gone."
+    return Effect.andThen(
+      change,
+      Effect.fail(new CacheError({ cache: name, reason: { _tag: "InvalidValue", detail } })),
+    )
+  }
+
+  return (key, value) =>
+    attempt(() => {
+      const now = runtime.now()
+      const packed = codec.pack(value, () => lifetimes.of(value, key), now, 0)
+      // A value that would not decode is refused here, since no reader would say so.
+      codec.fromPacked(packed, "once", false)
+      if (tagging === undefined || packed.ttlMs === 0) return put(key, packed)
+      const grounds = new Grounds()
+      grounds.tags = new Set(tagging.of(value, key))
+      const proving = prove({ grounds, tagged: true, positions: undefined, heardAt: 0, ttlMs: packed.ttlMs })
+      // Like any other change, it is made even if its caller leaves.
+      return Effect.uninterruptible(
+        Effect.flatMap(proving, ({ basis }) =>
+          put(key, codec.withProvenance(packed, { loadedAt: Math.floor(now), lease: 0, basis })),
+        ),
+      )
+    })
+}

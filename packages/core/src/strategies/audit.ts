@@ -1,0 +1,72 @@
+import { Effect, FiberSet, Random } from "effect"
+import * as Options from "../Options.ts"
+import * as Strategy from "../Strategy.ts"
+
+/** Options of `withAudit`. */
+export interface AuditOptions {
+  /** The share of hits that are compared with the source. 0.001 by default. */
+  readonly rate?: number | undefined
+}
+
+/** How long a change may take to be announced, as by an `invalidate` after its COMMIT or by a watcher. */
+const GRACE_MS = 1_000
+
+type Entry = Strategy.Entry<Strategy.AnyValue>
+
+/** Compares a share of the hits with the source, in the background. It repairs and counts an entry that nothing invalidated. */
+export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
+  const rate = Options.fraction("withAudit: rate", options?.rate ?? 0.001)
+  return Strategy.make({
+    name: "audit",
+    order: Strategy.Order.localTier - 25,
+    options: { rate },
+    hooks: (cache) =>
+      Effect.gen(function* () {
+        const { name, reloader, counters, isSame } = cache
+        const random = yield* Random.Random
+        const fork = yield* FiberSet.makeRuntime<never>()
+        const auditing = new Set<string>()
+
+        const judge = Effect.fnUntraced(function* (
+          key: Strategy.AnyKey,
+          id: string,
+          hit: Entry,
+          probed: Effect.Effect<Strategy.Reloaded<Strategy.AnyValue>>,
+        ) {
+          const outcome = yield* probed
+          if (outcome._tag !== "Loaded") return
+          counters.audits++
+          if (isSame(outcome.entry.value, hit.value)) return
+          yield* Effect.sleep(GRACE_MS)
+          // Any announced change would have taken this very entry out of the store, or marked it stale.
+          const stored = (yield* cache.stored(key, id))?.entry
+          if (stored?.freshUntil !== hit.freshUntil || !isSame(stored.value, hit.value)) return
+          yield* Effect.ignore(cache.invalidate(key))
+          if (counters.staleFound++ > 0) return
+          yield* Effect.logWarning(
+            `Cache "${name}": an entry differed from its source, and no change had been announced. It was invalidated. stats.staleFound counts these.`,
+          )
+        })
+
+        const missed = new WeakSet<Entry>()
+        const isHit = (entry: Entry) => entry.origin !== "once" && !missed.has(entry)
+
+        return {
+          miss: (next) => (key, id, stale) =>
+            Effect.map(next(key, id, stale), (entry) => {
+              missed.add(entry)
+              return entry
+            }),
+          read: (next) => (key, id) =>
+            Effect.flatMap(next(key, id), (entry) => {
+              if (random.nextDoubleUnsafe() >= rate || !isHit(entry) || auditing.has(id)) return Effect.succeed(entry)
+              auditing.add(id)
+              return Effect.map(reloader.probe(key, id, entry), (probed) => {
+                fork(judge(key, id, entry, probed)).addObserver(() => auditing.delete(id))
+                return entry
+              }).pipe(Effect.uninterruptible)
+            }),
+        }
+      }),
+  })
+}

@@ -1,0 +1,256 @@
+import {
+  CacheStore,
+  CacheWriter,
+  MemoryStore,
+  Pipeline,
+  Slot,
+  Tags,
+  withBloom,
+  withBulkhead,
+  withLocalTier,
+  withLogicalExpiry,
+  withNullSentinel,
+} from "@seawall/core"
+import { Effect, Fiber, Layer, Option, Request, RequestResolver, Schema, Stream } from "effect"
+import { describe, expect } from "vitest"
+import { after, Logs, makeTable, otherProcess, scenario, settle, some, start } from "./support.ts"
+
+/** A cache of texts, with a count of its loads. */
+const derived = Effect.fnUntraced(function* (name, lookup, options = {}, ...strategies) {
+  const cache = yield* Pipeline.build(
+    Pipeline.make({ name, value: Schema.String, ttl: "1 hour", lookup, ...options }).pipe(...strategies),
+  )
+  return { ...cache, loads: Effect.map(cache.stats, ({ loads }) => loads) }
+})
+const textOf = (cache) => (key) =>
+  Effect.map(
+    cache.get(key),
+    Option.getOrElse(() => "none"),
+  )
+const twice = (effect) => Effect.andThen(effect, effect)
+
+/** Rows under two further caches. */
+const tower = Effect.fnUntraced(function* (rows, ...strategies) {
+  const bottom = yield* Pipeline.build(rows)
+  const middle = yield* derived("middle", textOf(bottom))
+  return { bottom, middle, top: yield* derived("top", middle.get, {}, ...strategies) }
+})
+
+const changes = {
+  write: ({ writer }, update) => writer.write("a", update),
+  invalidate: ({ writer }, update) => Effect.andThen(update, writer.invalidate("a")),
+  invalidateMany: ({ writer }, update) => Effect.andThen(update, writer.invalidateMany(["z", "a"])),
+  invalidateAll: ({ writer }, update) => Effect.andThen(update, writer.invalidateAll),
+  expire: ({ writer }, update) => Effect.andThen(update, writer.expire("a")),
+  set: ({ bottom }, update) => Effect.andThen(update, bottom.set("a", some("v2"))),
+  refresh: ({ bottom }, update) => Effect.andThen(update, bottom.refresh("a")),
+  "change of a tag": ({ tags }, update) => tags.write("row:a", update),
+}
+
+describe.each(Object.entries(changes))("a %s at the bottom", (_, change) => {
+  const setUp = Effect.fnUntraced(function* (table) {
+    const rows = table.pipeline({ tags: (_, key) => [`row:${key}`] })
+    const { run } = yield* otherProcess
+    const [writer, tags] = [yield* run(CacheWriter.make({ name: "row" })), yield* run(Tags.make())]
+    return { rows, writers: { writer, tags, bottom: yield* run(Pipeline.build(rows)) } }
+  })
+
+  scenario("reaches the top, in the store and in the local tier of a process that has only the top", function* () {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const { rows, writers } = yield* setUp(table)
+    const { top } = yield* tower(rows)
+    const local = yield* (yield* otherProcess).run(
+      derived("top", () => Effect.succeed("reloaded"), {}, withLocalTier()),
+    )
+    yield* twice(top.get("a"))
+    expect([yield* twice(local.get("a")), yield* top.loads]).toEqual(["v1", 1])
+    yield* change(writers, table.update("a", "v2"))
+    expect([yield* twice(top.get("a")), yield* local.get("a"), yield* top.loads]).toEqual(["v2", "v2", 2])
+  })
+
+  scenario("keeps a load of the top that has read it out of the store", function* () {
+    const table = makeTable()
+    const { rows, writers } = yield* setUp(table)
+    const { middle } = yield* tower(rows)
+    const top = yield* derived("slow", (key) => Effect.tap(middle.get(key), Effect.sleep(100)))
+    const early = yield* Effect.tap(start(top.get("a")), twice(settle))
+    yield* change(writers, table.update("a", "v2"))
+    const late = yield* start(top.get("a"))
+    yield* Effect.repeat(after(100), { times: 4 })
+    expect([yield* Fiber.join(early), yield* Fiber.join(late), yield* top.get("a")]).toEqual(["v1", "v2", "v2"])
+  })
+})
+
+const absences = {
+  "not stored": (rows) => rows,
+  stored: withNullSentinel(),
+  "rejected by the filter": withBloom({ capacity: 10, keys: Stream.make("other"), mirror: true }),
+}
+for (const [how, strategy] of Object.entries(absences)) {
+  scenario(`the insert of a row whose absence was ${how} reaches the top`, function* () {
+    const table = makeTable({})
+    const { bottom, top } = yield* tower(table.pipeline().pipe(strategy), withLocalTier())
+    yield* settle
+    expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["none", 1])
+    yield* bottom.write("a", table.update("a", "v1"))
+    expect(yield* top.get("a")).toBe("v1")
+  })
+}
+
+scenario("an entry outlives the inner one, its reloads, and a change of any other key", function* () {
+  const table = makeTable()
+  const rows = table.pipeline({ ttl: "1 second", tags: () => ["t"] }).pipe(withLogicalExpiry({ staleFor: "5 seconds" }))
+  const bottom = yield* Pipeline.build(rows)
+  const top = yield* derived("top", (key) => Effect.tap(textOf(bottom)(key), Effect.sleep("20 seconds")))
+  yield* Effect.tap(start(top.get("a")), twice(settle))
+  yield* twice(after("20 seconds"))
+  for (const pause of ["2 seconds", "2 seconds", "30 minutes"])
+    yield* Effect.all([after(pause), bottom.get("a"), twice(settle)])
+  yield* bottom.invalidate("b")
+  expect([yield* top.getSuccess("a"), table.loads]).toEqual([some("v1"), 4])
+})
+
+scenario("a lookup that recovers from an inner error depends on what the failed lookup read", function* () {
+  const table = makeTable({})
+  const bottom = yield* Pipeline.build(table.pipeline())
+  const middle = yield* derived("middle", (key) => Effect.flatMap(bottom.get(key), Effect.fromOption))
+  const top = yield* derived("top", (key) => Effect.orElseSucceed(middle.get(key), () => "no row"))
+  expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["no row", 1])
+  yield* bottom.write("a", table.update("a", "v1"))
+  expect(yield* top.get("a")).toBe("v1")
+})
+
+scenario("a value made from the error of a tagged lookup is not stored", function* () {
+  const inner = yield* derived("inner", () => Effect.andThen(Tags.add("t"), Effect.fail("denied")))
+  const top = yield* derived("top", (key) => Effect.orElseSucceed(inner.get(key), () => "denied"))
+  expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["denied", 2])
+})
+
+scenario("a refresh inside a lookup is a dependency too", function* () {
+  const table = makeTable()
+  const bottom = yield* Pipeline.build(table.pipeline())
+  const top = yield* derived("top", (key) => Effect.map(bottom.refresh(key), Option.getOrThrow))
+  expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["v1", 1])
+  yield* bottom.write("a", table.update("a", "v2"))
+  expect(yield* top.get("a")).toBe("v2")
+})
+
+const Read = Request.tagged("Read")
+
+scenario("a get in a wrapped resolver counts for each lookup of the batch, whoever asked first", function* () {
+  const table = makeTable()
+  const bottom = yield* Pipeline.build(table.pipeline().pipe(withLogicalExpiry({ staleFor: "1 hour" })))
+  const batches = []
+  const resolver = RequestResolver.make((entries) =>
+    Effect.map(Effect.andThen(Tags.add("batch"), textOf(bottom)("a")), (text) => {
+      batches.push(entries.length)
+      for (const entry of entries) entry.completeUnsafe(Effect.succeed(text))
+    }),
+  ).pipe(RequestResolver.setDelay(10), Tags.resolver)
+  const ask = () => Effect.request(Read({}), resolver)
+  const top = yield* derived("top", ask)
+  const readAll = Effect.gen(function* () {
+    const fibers = [yield* start(ask()), yield* start(top.getMany(["x", "y"]))]
+    yield* Effect.repeat(after(10), { times: 3 })
+    return (yield* Fiber.joinAll(fibers))[1]
+  })
+
+  yield* Effect.all([bottom.get("a"), after("2 minutes"), table.update("a", "v2")])
+  expect([yield* readAll, yield* readAll, batches]).toEqual([
+    ["v2", "v2"],
+    ["v2", "v2"],
+    [3, 1],
+  ])
+  yield* bottom.write("a", table.update("a", "v3"))
+  expect(yield* readAll).toEqual(["v3", "v3"])
+  yield* (yield* Tags.make()).invalidate("batch")
+  expect([yield* readAll, yield* top.loads]).toEqual([["v3", "v3"], 6])
+})
+
+scenario("the lookups of a batch give up their seats while its resolver waits for their own cache", function* () {
+  const resolver = RequestResolver.make((entries) =>
+    Effect.map(cache.get("base"), (text) => entries.forEach((entry) => entry.completeUnsafe(Effect.succeed(text)))),
+  ).pipe(Tags.resolver)
+  const lookup = (key) => (key === "base" ? Effect.succeed("v1") : Effect.request(Read({}), resolver))
+  const cache = yield* derived("own", lookup, {}, withBulkhead({ concurrency: 2 }))
+  expect(yield* cache.getMany(["x", "y"])).toEqual(["v1", "v1"])
+})
+
+const keys = Array.from({ length: 1_500 }, (_, index) => `k${index}`)
+
+for (const wide of [true, false]) {
+  scenario(
+    `past 1,000 dependencies an entry is still stored, on a store with${wide ? "" : "out"} wide stamps`,
+    function* () {
+      const table = makeTable(Object.fromEntries(keys.map((key) => [key, "1"])))
+      const shared = yield* CacheStore
+      const open = (...args) =>
+        Effect.map(shared.open(...args), (inner) => (wide ? inner : { ...inner, wideStamp: undefined }))
+      yield* Effect.gen(function* () {
+        const bottom = yield* Pipeline.build(table.pipeline())
+        const sum = (rows) => `${rows.reduce((sum, row) => sum + Number(row.value), 0)}`
+        const middle = yield* derived("middle", () => Effect.map(bottom.getMany(keys), sum))
+        const top = yield* derived("top", middle.get, {}, withLocalTier())
+        expect([yield* twice(top.get("a")), yield* middle.get("a"), yield* middle.loads]).toEqual(["1500", "1500", 1])
+        const [text] = yield* (yield* shared.open("top", () => {})).read(["a"])
+        expect(text.length < 500).toBe(wide)
+        yield* bottom.write("k1499", table.update("k1499", "2"))
+        expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["1501", 2])
+      }).pipe(Effect.provideService(CacheStore, { open }))
+    },
+  )
+}
+
+scenario("a wide stamp does not hide a change that came before it was taken", function* () {
+  const table = makeTable(Object.fromEntries(keys.map((key) => [key, "v1"])))
+  const bottom = yield* Pipeline.build(table.pipeline())
+  let race = bottom.write("k0", table.update("k0", "v2"))
+  const top = yield* derived("top", () =>
+    Effect.map(
+      Effect.tap(bottom.getMany(keys), () => race),
+      ([row]) => row.value,
+    ),
+  )
+  expect(yield* top.get("a")).toBe("v1")
+  race = Effect.void
+  expect(yield* top.get("a")).toBe("v2")
+})
+
+scenario("an untracked get is no dependency, and leaves the entry in format 1", function* () {
+  const table = makeTable()
+  const bottom = yield* Pipeline.build(table.pipeline({ tags: () => ["t"] }))
+  const top = yield* derived("top", (key) => Tags.untracked(textOf(bottom)(key)))
+  yield* top.get("a")
+  yield* bottom.write("a", table.update("a", "v2"))
+  const [text] = yield* (yield* (yield* CacheStore).open("top", () => {})).read(["a"])
+  expect([yield* top.get("a"), Slot.isStamped(text.slice(1))]).toEqual(["v1", false])
+})
+
+scenario("a get of a cache on another store is no dependency, which is logged once", function* () {
+  const elsewhere = yield* Layer.build(Layer.fresh(MemoryStore.layer()))
+  const bottom = yield* Effect.provide(Pipeline.build(makeTable().pipeline()), elsewhere)
+  const top = yield* derived("top", textOf(bottom))
+  yield* twice(top.getMany(["a", "b"]))
+  expect([yield* top.loads, yield* Logs]).toEqual([2, [expect.stringMatching(/"top": .* on another store/)]])
+})
+
+scenario(
+  "on a store that knows no stamps, nested gets are cached as plain ones and tagged values are not",
+  function* () {
+    const shared = yield* CacheStore
+    const isKnown = ({ _tag }) => !["Stamp", "Note", "Survey"].includes(_tag)
+    const open = (...args) =>
+      Effect.map(shared.open(...args), ({ read, apply, clear }) => ({
+        read,
+        clear,
+        apply: (operations) => (operations.every(isKnown) ? apply(operations) : Effect.die("unknown operation")),
+      }))
+    yield* Effect.gen(function* () {
+      const { top } = yield* tower(makeTable().pipeline())
+      const tagged = yield* derived("tagged", Effect.succeed, { tags: () => ["t"] })
+      yield* twice(Effect.all([top.get("a"), tagged.get("a")]))
+      expect([yield* top.loads, yield* tagged.loads]).toEqual([1, 2])
+    }).pipe(Effect.provideService(CacheStore, { open }))
+    expect(yield* Logs).toEqual(Array(3).fill(expect.stringMatching(/its store keeps no stamps/)))
+  },
+)
