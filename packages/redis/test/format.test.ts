@@ -1,12 +1,12 @@
-// The samples are what format 1 put in Redis. If a test here fails, deployed data no longer opens: raise the format
+// The samples are what formats 1 and 2 put in Redis. If a test here fails, deployed data no longer opens: raise the format
 // number and add new samples, and do not rewrite these.
-import { withBloom } from "@seawall/core"
+import { CacheStore, Pipeline, withBloom } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startRedis } from "@seawall/servers"
 import { Effect, Option, Schema, Stream } from "effect"
 import { readFileSync } from "node:fs"
 import { expect } from "vitest"
-import { ask, eventually, openCache, PATIENT, scenario, shared } from "./support.ts"
+import { ask, connect, eventually, openCache, PATIENT, scenario, shared } from "./support.ts"
 
 const redis = shared(startRedis())
 const sample = (name) => readFileSync(new URL(`./samples/${name}`, import.meta.url))
@@ -49,4 +49,41 @@ scenario("the same data is still written as the samples have it", function* () {
 
   expect(steady(yield* stored("{42}"))).toBe(steady(sample("entry.txt")))
   expect(steady(yield* stored("{product}:filter"))).toBe(steady(sample("filter.bin")))
+})
+
+/** Products that bear a tag and are made from a maker, and a page that is made from them. */
+const stamped = Effect.fnUntraced(function* (prefix) {
+  const build = Effect.provideService(
+    CacheStore,
+    yield* connect(RedisStore.layer({ url: redis.url, prefix, timeout: PATIENT })),
+  )
+  const cache = (options) =>
+    build(Pipeline.build(Pipeline.make({ value: Schema.Option(Product), ttl: Infinity, ...options })))
+  const makers = yield* cache({ name: "maker", lookup: () => Effect.succeedNone })
+  const lookup = (id) => Effect.as(makers.get("acme"), kettle(id))
+  const products = yield* cache({ name: "product", key: Schema.Int, lookup, tags: () => ["kettles"] })
+  return { products, pages: yield* cache({ name: "page", lookup: () => products.get(42) }) }
+})
+
+scenario(
+  "the sample with stamps is a hit while they hold, also with a field that this release does not know",
+  function* () {
+    const { products } = yield* stamped("stamped")
+    yield* ask(redis, "SET", "stamped:%tags:{#kettles}", sample("stamp.txt"))
+    yield* ask(redis, "SET", "stamped:maker:{acme}", `${sample("stamp.txt")}`.replace("1", "2"))
+    const entry = `${sample("stampedEntry.txt")}`
+    for (const text of [entry, entry.replace('"tagged":true', '"tagged":true,"next":{"field":[1]}')]) {
+      yield* ask(redis, "SET", "stamped:product:{42}", text)
+      expect(yield* products.getSuccess(42)).toEqual(Option.some(kettle(42)))
+    }
+    yield* ask(redis, "DEL", "stamped:maker:{acme}")
+    expect(yield* products.getSuccess(42)).toEqual(Option.none())
+  },
+)
+
+scenario("stamps are still written as the samples have them", function* () {
+  yield* (yield* stamped("fresh")).pages.get("home")
+  const steady = (text) => `${text}`.replace(/"(loadMs|loadedAt|lease)":\d+|"\w+-\w+"/g, "$1")
+  expect(steady(yield* ask(redis, "GET", "fresh:product:{42}"))).toBe(steady(sample("stampedEntry.txt")))
+  expect(steady(yield* ask(redis, "GET", "fresh:%tags:{#kettles}"))).toBe(steady(sample("stamp.txt")))
 })

@@ -1,4 +1,4 @@
-import { Bloom } from "@seawall/core"
+import { ChangeLog, Bloom } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startCluster, startRedis, until } from "@seawall/servers"
 import { Effect } from "effect"
@@ -171,8 +171,8 @@ describe("on Cluster", () => {
     expect(yield* cache.stats).toMatchObject({ loads: keys.length, storeErrors: 0 })
     expect(Math.min(...(yield* sizes))).toBeGreaterThan(250)
     yield* cache.invalidateAll
-    // Each primary keeps its record, and one of them the note on the cache's keys.
-    expect((yield* sizes).toSorted()).toEqual([1, 1, 2])
+    // What stays is each primary's record, the note on the cache's keys, and the tags' logs.
+    expect((yield* sizes).reduce((sum, size) => sum + size)).toBe(3 + 1 + ChangeLog.LOGS)
   })
 
   scenario("an ioredis Cluster that has not connected gives its nodes and its keyPrefix", function* () {

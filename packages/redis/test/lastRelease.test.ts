@@ -1,8 +1,10 @@
+import { CacheStore, Pipeline } from "@seawall/core"
+import { RedisStore } from "@seawall/redis"
 import { startCluster, startRedis } from "@seawall/servers"
-import { Effect, Fiber } from "effect"
+import { Effect, Fiber, Option, Schema } from "effect"
 import { expect } from "vitest"
 import { lastRelease, makeTable, startNode } from "./processes.ts"
-import { ask, callsOf, eventually, keysOf, PATIENT, scenario, shared } from "./support.ts"
+import { ask, callsOf, connect, eventually, keysOf, PATIENT, scenario, shared } from "./support.ts"
 
 const release = shared(Effect.map(lastRelease, (main) => ({ main })))
 const KEYS = keysOf(20)
@@ -70,4 +72,29 @@ for (const [name, deploy] of Object.entries(deployments)) {
     }
     expect([old.log(), current.log()]).toEqual(["", ""])
   })
+
+  scenario(
+    `on ${name}, the last release reads past a stamp, deletes it when it writes, and takes no stamped value`,
+    function* () {
+      const store = { ...(yield* deploy).store, timeout: PATIENT }
+      const old = yield* startNode({ store, table: yield* makeTable({ inner: "v1", tagged: "v1" }) }, release.main)
+      const layer = store.nodes ? RedisStore.layerCluster(store) : RedisStore.layer(store)
+      const onStore = Effect.provideService(CacheStore, yield* connect(layer))
+      const cache = (options) =>
+        onStore(Pipeline.build(Pipeline.make({ value: Schema.Option(Schema.String), ttl: "1 hour", ...options })))
+      const rows = yield* cache({ name: "row", lookup: () => Effect.die("only the last release loads") })
+      const outer = yield* cache({ name: "outer", lookup: rows.get })
+
+      yield* old.call("get", "inner")
+      expect([yield* outer.get("inner"), yield* old.call("get", "inner")]).toEqual([Option.some("v1"), "v1"])
+      expect([yield* stat(old, "loads"), Option.isSome(yield* outer.getSuccess("inner"))]).toEqual([1, true])
+      yield* Effect.all([old.call("write", "inner", "v2"), old.call("get", "inner")])
+      expect(yield* outer.get("inner")).toEqual(Option.some("v2"))
+
+      yield* (yield* cache({ name: "row", lookup: () => Effect.succeedSome("stamped"), tags: () => ["t"] })).get(
+        "tagged",
+      )
+      expect([yield* old.call("get", "tagged"), old.log()]).toEqual(["v1", ""])
+    },
+  )
 }

@@ -40,9 +40,12 @@ export const lastRelease = Effect.map(tempDir, (dir) => {
   return join(dir, "node.mts")
 })
 
+/** Starts `fixtures/shop.ts`, until the scope closes. */
+export const startShop = (settings) => startNode(settings, here("./fixtures/shop.ts"))
+
 /** Starts `fixtures/node.ts`, until the scope closes. */
 export const startNode = Effect.fnUntraced(function* (settings, main = here("./fixtures/node.ts")) {
-  const execArgv = ["--conditions=seawall-source", "--import", "tsx"]
+  const execArgv = ["--expose-gc", "--conditions=seawall-source", "--import", "tsx"]
   const child = fork(main, [JSON.stringify(settings)], { execArgv, stdio: ["ignore", "pipe", "inherit", "ipc"] })
   const exited = once(child, "exit")
   const signal = (name) => Effect.sync(() => void child.kill(name))
@@ -65,5 +68,5 @@ export const startNode = Effect.fnUntraced(function* (settings, main = here("./f
       pending.set(pending.size, resume)
       child.send({ id: pending.size - 1, name, args })
     })
-  return { call, log: () => log, freeze: signal("SIGSTOP"), thaw: signal("SIGCONT") }
+  return { call, log: () => log, kill: signal("SIGKILL"), freeze: signal("SIGSTOP"), thaw: signal("SIGCONT") }
 })

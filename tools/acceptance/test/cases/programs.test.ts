@@ -30,6 +30,16 @@ onEachStore(
   180_000,
 )
 
+onEachStore(
+  "100,000 keys warm in batches under a bulkhead of 10, in a heap of 512 MB",
+  function* (store) {
+    const [last, calls, refused] = (yield* outputOf("programs", ["warmInBatches"], store.server?.url)).split(",")
+    expect([last, refused]).toEqual(["row 99999", "0"])
+    expect(Number(calls)).toBeLessThan(500)
+  },
+  180_000,
+)
+
 scenario("a script that never closes its memory stores exits when its work is done", function* () {
   expect(yield* outputOf("programs", ["neverCloses"])).toBe("1,1")
 })
