@@ -16,6 +16,7 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["internal/load/"],
     ["internal/detach.ts", "internal/spec.ts"],
     ["internal/write/"],
+    ["internal/stamps/"],
     ["internal/client/", "internal/codec/", "internal/telemetry.ts"],
     ["Hooks.ts"],
     ["Cache.ts"],

@@ -12,7 +12,7 @@ import type { RunningLoad } from "./runningLoad.ts"
 import { GO, type LoadOptions, makeMachine } from "./machine.ts"
 import type { Parts } from "./parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "./sponsor.ts"
-import type { Voided } from "./voided.ts"
+import type { Voided } from "../stamps/voided.ts"
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
 export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>

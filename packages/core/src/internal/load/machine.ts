@@ -19,7 +19,7 @@ import type { RunningLoad } from "./runningLoad.ts"
 import type { Parts } from "./parts.ts"
 import type { Results } from "./results.ts"
 import type { Event, Result, State } from "./states.ts"
-import type { Verify } from "./verify.ts"
+import type { Verify } from "../stamps/verify.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
 const DEFAULT_LEASE_MS = 3_000

@@ -2,7 +2,7 @@ import type { Session } from "../client/session.ts"
 import type { ValueCodec } from "../codec/value.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Counters } from "../telemetry.ts"
-import type { Namespaces } from "./namespaces.ts"
+import type { Namespaces } from "../stamps/namespaces.ts"
 
 /** What the pieces of one built cache have in common. */
 export interface Parts<A> {

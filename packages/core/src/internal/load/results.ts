@@ -10,14 +10,14 @@ import { failOrDie } from "../codec/attempt.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Gate } from "./caller.ts"
 import type { Flight, Reading } from "./flight.ts"
-import { Grounds } from "./grounds.ts"
+import { Grounds } from "../stamps/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { Parts } from "./parts.ts"
-import type { Proof, Prove } from "./prove.ts"
+import type { Proof, Prove } from "../stamps/prove.ts"
 import type { Result } from "./states.ts"
-import type { Tagging } from "./tagging.ts"
-import { watched } from "./verify.ts"
+import type { Tagging } from "../stamps/tagging.ts"
+import { watched } from "../stamps/verify.ts"
 
 export interface Results<K, A, E> {
   /** Has the tags' logs read beside a claim, if the load that follows may have tags. */

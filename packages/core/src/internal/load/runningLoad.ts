@@ -4,7 +4,7 @@ import { heardNow } from "../client/heard.ts"
 import type { Positions } from "../client/tagLogs.ts"
 import { type AsyncScope, blankScope } from "../runtime/host.ts"
 import { isBackground, type Kind } from "./caller.ts"
-import { Grounds } from "./grounds.ts"
+import { Grounds } from "../stamps/grounds.ts"
 import type { SqlUse } from "./sqlUse.ts"
 
 export interface Awaiting {

@@ -18,7 +18,7 @@ import type { ClaimReply, Reply } from "../../store/Protocol.ts"
 import type { Decoded, Packed } from "../codec/value.ts"
 import type { Carrying } from "./claim.ts"
 import type { RunningLoad } from "./runningLoad.ts"
-import type { Proof } from "./prove.ts"
+import type { Proof } from "../stamps/prove.ts"
 
 /** A load's value, made ready for the store. */
 export interface Result {

@@ -3,7 +3,7 @@ import { isStoreError } from "../client/lanes.ts"
 import { makeStoreBatcher } from "../client/storeBatcher.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
-import type { Verify } from "../load/verify.ts"
+import type { Verify } from "../stamps/verify.ts"
 
 /**
  * `entry` is `undefined` if there is none, it does not decode, or the store is down. The read left at the mark `asked`,

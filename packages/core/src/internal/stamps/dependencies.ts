@@ -5,20 +5,27 @@
  */
 import { Effect } from "effect"
 import type { Decoded } from "../codec/value.ts"
-import type { RunningLoad } from "./runningLoad.ts"
-import type { Parts } from "./parts.ts"
+import type { Grounds } from "./grounds.ts"
+import type { StampParts } from "./namespaces.ts"
+
+/** A load that reads a cache. */
+interface Dependent {
+  readonly ground: () => Grounds
+  /** How long the stamps that it takes must last. */
+  readonly stampMs: number
+}
 
 /** One cache's part in the loads that read it. */
 export interface Dependencies<A> {
   /** Stamps some keys for a load, and then lets it read them. A change that the read misses deletes the stamp. */
-  readonly before: (within: RunningLoad, ids: ReadonlyArray<string>, read: () => void) => void
+  readonly before: (within: Dependent, ids: ReadonlyArray<string>, read: () => void) => void
   /** Makes a load rest on all that an entry does. */
-  readonly inherit: (within: RunningLoad, entry: Decoded<A>) => void
+  readonly inherit: (within: Dependent, entry: Decoded<A>) => void
 }
 
 const ignore = () => {}
 
-export const makeDependencies = <A>({ name, runtime, session, namespaces }: Parts<A>): Dependencies<A> => {
+export const makeDependencies = <A>({ name, runtime, session, namespaces }: StampParts): Dependencies<A> => {
   let warned = false
 
   return {

@@ -12,7 +12,7 @@ import type { Tokens } from "../client/stampLanes.ts"
 import type { Positions } from "../client/tagLogs.ts"
 import { isTooLong, MAX_TAG_BYTES } from "../codec/tag.ts"
 import type { Grounds, Taken } from "./grounds.ts"
-import type { Parts } from "./parts.ts"
+import type { StampParts } from "./namespaces.ts"
 
 const MAX_TAGS = 1_000
 /** Past this many, the namespaces with the most are each relied on as a whole. */
@@ -46,7 +46,7 @@ export type Prove = (evidence: Evidence) => Effect.Effect<Proof>
 
 const keysIn = (taken: Taken) => [...taken.keys()].filter((key) => key !== null)
 
-export const makeProve = <A>({ name, runtime, session, namespaces, mark }: Parts<A>): Prove => {
+export const makeProve = ({ name, runtime, session, namespaces, mark }: StampParts): Prove => {
   const logs = namespaces.tags.logs!
   const warned = new Set<string>()
   const warn = (what: string) => {

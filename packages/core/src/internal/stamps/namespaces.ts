@@ -2,7 +2,7 @@ import { Effect, Exit, Fiber, Scope } from "effect"
 import { CacheStore, TAGS } from "../../store/CacheStore.ts"
 import type { Session } from "../client/session.ts"
 import { openSession } from "../client/sharing.ts"
-import { makeRuntime } from "../runtime/runtime.ts"
+import { makeRuntime, type Runtime } from "../runtime/runtime.ts"
 
 /** The namespaces that one cache's values rest on. Each stays open for as long as that cache, so its feed is heard. */
 export interface Namespaces {
@@ -55,3 +55,14 @@ export const makeNamespaces: Effect.Effect<Namespaces, never, CacheStore | Scope
       ),
   }
 })
+
+/** What the work on stamps needs of its cache. */
+export interface StampParts {
+  readonly name: string
+  readonly runtime: Runtime
+  readonly session: Session
+  readonly namespaces: Namespaces
+  /** Whether a strategy may keep copies. */
+  readonly retained: boolean
+  readonly mark: () => number
+}

@@ -2,8 +2,7 @@ import { Exit } from "effect"
 import type { Stamps } from "../../store/Slot.ts"
 import { heardNow, watch } from "../client/heard.ts"
 import type { Decoded } from "../codec/value.ts"
-import type { Namespaces } from "./namespaces.ts"
-import type { Parts } from "./parts.ts"
+import type { Namespaces, StampParts } from "./namespaces.ts"
 
 /** What a copy's watch weighs for each key. */
 const BYTES_PER_STAMP = 16
@@ -29,7 +28,7 @@ export const watched = <A>(
   ),
 })
 
-export const makeVerify = <A>({ runtime, namespaces, retained, mark }: Parts<A>): Verify<A> => {
+export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampParts): Verify<A> => {
   const verify: Verify<A> = (entry, done) => {
     const { stamps, unproven } = entry.from!.basis
     if (unproven) return done(entry, 0)
