@@ -81,6 +81,28 @@ importers:
         specifier: ^4.11.1
         version: 4.11.1
 
+  packages/postgres:
+    dependencies:
+      effect:
+        specifier: ^4.2.2
+        version: 4.2.2
+    devDependencies:
+      '@effect/sql-pg':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@effect/sql-pglite':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@seawall/core':
+        specifier: workspace:*
+        version: link:../core
+      '@seawall/redis':
+        specifier: workspace:*
+        version: link:../redis
+      '@seawall/servers':
+        specifier: workspace:*
+        version: link:../../tools/servers
+
   packages/redis:
     dependencies:
       cluster-key-slot:
@@ -154,6 +176,9 @@ importers:
       '@effect/platform-node':
         specifier: ^4.2.2
         version: 4.2.2(effect@4.2.2)(redis@6.4.0)
+      '@effect/sql-pg':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
       '@epic-web/cachified':
         specifier: ^5.6.3
         version: 5.6.3
@@ -166,6 +191,9 @@ importers:
       '@seawall/core':
         specifier: workspace:*
         version: link:../../packages/core
+      '@seawall/postgres':
+        specifier: workspace:*
+        version: link:../../packages/postgres
       '@seawall/redis':
         specifier: workspace:*
         version: link:../../packages/redis
@@ -214,9 +242,24 @@ importers:
       '@effect/sql-pg':
         specifier: ^4.2.2
         version: 4.2.2(effect@4.2.2)
+      '@effect/sql-pglite':
+        specifier: ^4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@lezer/highlight':
+        specifier: ^1.2.5
+        version: 1.2.5
+      '@lezer/lr':
+        specifier: ^1.4.14
+        version: 1.4.14
+      '@prometheus-io/lezer-promql':
+        specifier: ^0.315.0
+        version: 0.315.0(@lezer/highlight@1.2.5)(@lezer/lr@1.4.14)
       '@seawall/core':
         specifier: workspace:*
         version: link:../../packages/core
+      '@seawall/postgres':
+        specifier: workspace:*
+        version: link:../../packages/postgres
       '@seawall/redis':
         specifier: workspace:*
         version: link:../../packages/redis
@@ -569,6 +612,15 @@ packages:
     resolution: {integrity: sha512-uXf4TftClagJxquhlo1QFKd7JIcmxVm9vlWkDZGlkLQAIesocKaap2ojJocMDvon6h56L2SczoWkkL5OZs4AfQ==}
     engines: {node: '>= 18'}
 
+  '@lezer/common@1.5.7':
+    resolution: {integrity: sha512-3+3PN+M/3xSjrlQz8/wBPOl+JYGJ+G37ZszHfnhphFwj41qPUPxsz4WEic3ZyVpL23rX1qefaGqz0lA7jGUqwg==}
+
+  '@lezer/highlight@1.2.5':
+    resolution: {integrity: sha512-O1GMVKgtf5YspFaRzpmqkVgMtIk2HG9uMAbH6wdAIdNh3TVzCsch/+cRi+6l2//UGDKe6NB9BW3cvuR5ezMQ0w==}
+
+  '@lezer/lr@1.4.14':
+    resolution: {integrity: sha512-f1RBJ41YrcpBXZZyQ29T47mF0QiMlkyPzmAfjejqBIl4pbtsF2lXMVcxI6KR4JjDvT4Jn3Jl2KlQECP74L8r3Q==}
+
   '@loaderkit/resolve@1.0.6':
     resolution: {integrity: sha512-G8FdIoF5CypfwmD9rl8BXod5HDn8JqB0CCNBXDTaRZ+yRYhARrrSToX1zg1zy9jX3zLqigsELwhT4gNtkdQAUg==}
 
@@ -724,6 +776,12 @@ packages:
 
   '@poppinss/utils@7.2.0':
     resolution: {integrity: sha512-UTuyQFcPcidOoQEltJE6ikkQGqTZIfMSddOMiPZuPCpr4CBt5IBC7fn7Hdhdc9Jxd1NVtxWMniyHaKRAi0y4IA==}
+
+  '@prometheus-io/lezer-promql@0.315.0':
+    resolution: {integrity: sha512-aqLlU1aaoR7OA6ZXM0B6rC+IN6sVTiiWTxMYMmR1xANAF2UJ4aA5XYoveocsdZRMeWDZssPIkmohP0TStV2RVQ==}
+    peerDependencies:
+      '@lezer/highlight': ^1.1.2
+      '@lezer/lr': ^1.2.3
 
   '@publint/pack@0.1.7':
     resolution: {integrity: sha512-4EDEmvxWtgsCnnVeBvtFIFZtUhPPt1+bA9JrSwU4Sa//6oKtzCSlGGXYJr44OD9aGISymbieJ4mCKHUygUDU+g==}
@@ -1997,6 +2055,16 @@ snapshots:
     transitivePeerDependencies:
       - supports-color
 
+  '@lezer/common@1.5.7': {}
+
+  '@lezer/highlight@1.2.5':
+    dependencies:
+      '@lezer/common': 1.5.7
+
+  '@lezer/lr@1.4.14':
+    dependencies:
+      '@lezer/common': 1.5.7
+
   '@loaderkit/resolve@1.0.6':
     dependencies:
       '@braidai/lang': 1.1.2
@@ -2090,6 +2158,11 @@ snapshots:
       '@poppinss/string': 1.7.4
       '@poppinss/types': 1.2.1
       flattie: 1.1.1
+
+  '@prometheus-io/lezer-promql@0.315.0(@lezer/highlight@1.2.5)(@lezer/lr@1.4.14)':
+    dependencies:
+      '@lezer/highlight': 1.2.5
+      '@lezer/lr': 1.4.14
 
   '@publint/pack@0.1.7':
     dependencies:

@@ -37,9 +37,9 @@ const postgres: Server = {
   packages: {
     brew: "postgresql",
     "apt-get": "postgresql",
-    dnf: "postgresql-server",
-    apk: "postgresql",
-    zypper: "postgresql-server",
+    dnf: "postgresql-server postgresql-contrib",
+    apk: "postgresql postgresql-contrib",
+    zypper: "postgresql-server postgresql-contrib",
   },
 }
 

@@ -18,6 +18,6 @@ export const postgresFolder = (): string | undefined => {
     existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, "bin")) : []
   const onPath = (process.env.PATH ?? "").split(delimiter)
   return [...onPath, ...["/usr/lib/postgresql", "/opt/homebrew/opt", "/usr/local/opt"].flatMap(within)].find((folder) =>
-    ["postgres", "initdb"].every((program) => existsSync(join(folder, program))),
+    ["postgres", "initdb", "psql", "pgbench"].every((program) => existsSync(join(folder, program))),
   )
 }

@@ -10,6 +10,14 @@ import { superviseProgram } from "./supervisor.ts"
 /** A running Postgres, whose superuser `postgres` needs no password. */
 export interface PostgresServer extends Address {
   readonly url: string
+  /** Runs a script in `psql`, and gives its rows, with `|` between columns. It dies at the first error. */
+  readonly psql: (script: string, user?: string) => Effect.Effect<string>
+  /** Runs a script in `pgbench` with these flags, and gives its report. */
+  readonly pgbench: (script: string, flags: ReadonlyArray<string>) => Effect.Effect<string>
+  /** Ends the server with no checkpoint, as a crash would. */
+  readonly kill: Effect.Effect<void>
+  /** Kills the server if it runs, and starts it on the same port with the same data. */
+  readonly restart: Effect.Effect<void>
 }
 
 /** Postgres refuses to run as root. */
@@ -20,7 +28,7 @@ export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = 
   const folder = postgresFolder()
   if (folder === undefined) return yield* Effect.die(new Error("Postgres's server programs are not installed"))
   const user = process.getuid?.() === 0 ? NOBODY : undefined
-  const { dir, start } = yield* superviseProgram({
+  const { dir, start, kill } = yield* superviseProgram({
     path: join(folder, "postgres"),
     listening: /ready to accept connections/,
     fatal: "QUIT",
@@ -30,6 +38,26 @@ export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = 
   const settings = ["--username=postgres", "--auth=trust", "--no-sync", "--no-locale", "--encoding=UTF8"]
   yield* Effect.promise(() => promisify(execFile)(join(folder, "initdb"), [...settings, data], { ...user, cwd: dir }))
   const port = yield* freePort
-  yield* start(["-D", data, "-h", HOST, "-p", String(port), "-k", "", "-F"])
-  return { host: HOST, port, url: `postgres://postgres@${HOST}:${port}/postgres` }
+  const restart = Effect.andThen(kill, start(["-D", data, "-h", HOST, "-p", String(port), "-k", "", "-F"]))
+  yield* restart
+
+  const client = (program: string, flags: ReadonlyArray<string>, script: string, role = "postgres") =>
+    Effect.promise(async (signal) => {
+      const target = ["-h", HOST, "-p", String(port), "-U", role, "postgres"]
+      const env = { ...process.env, PGCLIENTENCODING: "UTF8" }
+      const running = promisify(execFile)(join(folder, program), [...flags, ...target], { env, signal })
+      // A client that stops at an error closes its input, and its exit code tells of that.
+      running.child.stdin!.on("error", () => {}).end(script)
+      return (await running).stdout.trimEnd()
+    })
+
+  return {
+    host: HOST,
+    port,
+    url: `postgres://postgres@${HOST}:${port}/postgres`,
+    psql: (script, role) => client("psql", ["-XqAt", "-v", "ON_ERROR_STOP=1"], script, role),
+    pgbench: (script, flags) => client("pgbench", ["--no-vacuum", "--file=-", ...flags], script),
+    kill,
+    restart,
+  }
 })

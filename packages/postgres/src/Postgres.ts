@@ -1,0 +1,125 @@
+/**
+ * Triggers record each change of a table in an outbox, in the writer's own transaction. Watchers hand those changes to
+ * your handlers, and delete them only once a handler has succeeded.
+ *
+ * @module
+ */
+import { Options } from "@seawall/core"
+import { type Duration, Effect, type Schema, type Scope } from "effect"
+import { columnNames } from "./internal/rows.ts"
+import { installStatement, uninstallStatement } from "./internal/sql/install.ts"
+import { runSetup, type SqlClient, type SqlError } from "./internal/unstable.ts"
+import { startWatcher } from "./internal/watch/start.ts"
+import type { PostgresSetupError } from "./PostgresSetupError.ts"
+
+/** The options of `changes`. */
+export interface ChangesOptions<Row> {
+  /** Processes that watch a table under one name share the work. Each name is told of every change. */
+  readonly name: string
+  /** As in SQL, such as `shop.products` or `"Shop"."Products"`, or just as it is spelt. */
+  readonly table: string
+  /** A `Schema.Struct` of the columns that the handler needs. Only these are recorded. */
+  readonly columns: Schema.Decoder<Row>
+  /** A transaction or a backlog of more rows than this goes to `onAll`. 100,000 by default, and it may be infinite. */
+  readonly maxRows?: number | undefined
+}
+
+/** What to record of a table. */
+export interface Changes<Row> extends ChangesOptions<Row> {
+  readonly maxRows: number
+  /** The names that the columns have in the database, in order. */
+  readonly columnNames: ReadonlyArray<string>
+}
+
+/** The options of `install` and `installSql`. */
+export interface InstallOptions {
+  /** The roles that will watch, apart from the table's owner. Roles that only write to the table need nothing. */
+  readonly watchers?: ReadonlyArray<string> | undefined
+}
+
+/** The options of `watch`. A handler may get a change more than once, in any order, and while another call runs. */
+export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
+  /** Gets the old and the new version of each changed row. Equal versions in a batch come once. */
+  readonly onRows: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, unknown, RowsServices>
+  /** Invalidates all that depends on the table. It stands for any change that cannot go to `onRows`. */
+  readonly onAll: Effect.Effect<unknown, unknown, AllServices>
+  /** How long an idle watcher waits before it looks again. 50 ms by default. */
+  readonly pollInterval?: Duration.Input | undefined
+  /** How many changed rows are taken at once. 1,000 by default. */
+  readonly batchSize?: number | undefined
+  /** How long a handler may run before that counts as a failure. 30 seconds by default. */
+  readonly timeout?: Duration.Input | undefined
+  /** How often `onRows` is tried on a row before `onAll` stands in. 5 by default. An outage of the store uses none up. */
+  readonly attempts?: number | undefined
+}
+
+/** Postgres has no text with a NUL or half a surrogate pair in it. */
+const sqlName = (label: string, input: string): string =>
+  /[\0\p{Surrogate}]/u.test(Options.name(label, input))
+    ? Options.refuse(label, "a text that Postgres can hold", input)
+    : input
+
+/**
+ * Describes what to record of a table. It touches no database.
+ *
+ * @example
+ * ```ts
+ * import { Postgres } from "@seawall/postgres"
+ * import { Schema } from "effect"
+ *
+ * export const changes = Postgres.changes({ name: "shop", table: "products", columns: Schema.Struct({ id: Schema.Int }) })
+ * ```
+ */
+export const changes = <Row>({ name, table, columns, maxRows = 100_000 }: ChangesOptions<Row>): Changes<Row> => ({
+  name: sqlName("Postgres.changes: name", name),
+  table: sqlName("Postgres.changes: table", table),
+  columns,
+  columnNames: columnNames(columns).map((column) => sqlName("Postgres.changes: a column's name", column)),
+  maxRows: maxRows === Infinity ? maxRows : Options.integer("Postgres.changes: maxRows", maxRows, 1),
+})
+
+/** What `install` runs, as one statement for a migration tool. */
+export const installSql = (changes: Changes<unknown>, { watchers = [] }: InstallOptions = {}): string => {
+  if (!Array.isArray(watchers)) Options.refuse("Postgres.install: watchers", "an array of roles", watchers)
+  return installStatement(
+    changes,
+    watchers.map((role) => sqlName("Postgres.install: a watcher's role", role)),
+  )
+}
+
+/** What `uninstall` runs, as one statement for a migration tool. */
+export const uninstallSql = (changes: Changes<unknown>): string => uninstallStatement(changes)
+
+/**
+ * Creates the outbox and the triggers, or repairs them. Every process may run it at start: where nothing is amiss, it
+ * does not lock the table.
+ */
+export const install = (
+  changes: Changes<unknown>,
+  options?: InstallOptions,
+): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> => runSetup(installSql(changes, options))
+
+/** Removes all that `install` made, with any changes that are still in the outbox. It succeeds where there is nothing. */
+export const uninstall = (changes: Changes<unknown>): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
+  runSetup(uninstallSql(changes))
+
+/** Checks the set-up, and then hands changes to the handlers in the background until the scope closes. */
+export const watch = <Row, RowsServices = never, AllServices = never>(
+  changes: Changes<Row>,
+  options: WatchOptions<Row, RowsServices, AllServices>,
+): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient | Scope.Scope | RowsServices | AllServices> => {
+  const { onAll, pollInterval = 50, batchSize = 1_000, timeout = "30 seconds", attempts = 5 } = options
+  const onRows = Options.callback("Postgres.watch: onRows", options.onRows)
+  if (!Effect.isEffect(onAll)) Options.refuse("Postgres.watch: onAll", "an Effect", onAll)
+  const settings = {
+    pollMs: Options.positiveDuration("Postgres.watch: pollInterval", pollInterval),
+    batchSize: Options.integer("Postgres.watch: batchSize", batchSize, 1),
+    timeoutMs: Options.positiveDuration("Postgres.watch: timeout", timeout),
+    attempts: Options.integer("Postgres.watch: attempts", attempts, 1),
+  }
+  if (settings.pollMs === Infinity) Options.refuse("Postgres.watch: pollInterval", "finite", pollInterval)
+  return startWatcher<Row, RowsServices | AllServices>(changes, settings, {
+    onRows: (rows) => Effect.suspend(() => Options.effect("Postgres.watch: onRows", onRows(rows))),
+    onAll,
+  })
+}

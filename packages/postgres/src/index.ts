@@ -1,0 +1,3 @@
+/** Invalidation that follows the database's commits, whoever made them. */
+export * as Postgres from "./Postgres.ts"
+export { PostgresSetupError } from "./PostgresSetupError.ts"

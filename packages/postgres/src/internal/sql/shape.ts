@@ -1,0 +1,54 @@
+/**
+ * What the catalog says of a table and of its partitions and heirs. No trigger fires when one of them is attached,
+ * detached, dropped or rewritten, so such a change is found by comparing two shapes.
+ *
+ * @module
+ */
+
+/** One table of the family. A version is the id of the transaction that last wrote a row of the catalog. */
+export interface Member {
+  /** Its file, which a TRUNCATE or a rewrite replaces. */
+  readonly file: string
+  /** The version of its row trigger, or null if that is missing or does not always fire. */
+  readonly rows: string | null
+  /** The same of its TRUNCATE trigger, which Postgres does not give to a new partition. */
+  readonly truncate: string | null
+}
+
+export interface Shape {
+  /** The versions of the table's columns. */
+  readonly columns: string
+  /** By oid. */
+  readonly members: Readonly<Record<string, Member>>
+}
+
+/** A query of the oids of a table and of all that descends from it, each with its depth. */
+export const family = (table: string): string => `
+      WITH RECURSIVE family (member, depth) AS (
+        SELECT ${table}, 0 UNION SELECT inhrelid, depth + 1 FROM pg_inherits JOIN family ON inhparent = member
+      ) SELECT member, max(depth) AS depth FROM family GROUP BY member`
+
+/** An expression for the `Shape` of what `locate` found, whose row is named `target`. */
+export const shape: string = `jsonb_build_object(
+    'columns', (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = target.oid AND attnum > 0),
+    'members', (
+      SELECT jsonb_object_agg(c.oid::text, jsonb_build_object(
+        'file', c.relfilenode::text,
+        'rows', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = target.base::name AND tgenabled = 'A'),
+        'truncate', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = (target.base || '_all')::name AND tgenabled = 'A')))
+      FROM (${family("target.oid")}) f JOIN pg_class c ON c.oid = f.member))`
+
+/**
+ * Whether rows may have changed between two shapes with no trigger firing. `unused` has the new members that have never
+ * held a row, so that making next month's partition clears nothing.
+ */
+export const mayHaveMissed = (before: Shape, after: Shape, unused: ReadonlyArray<string>): boolean =>
+  Object.keys({ ...before.members, ...after.members }).some((oid) => {
+    const [was, is] = [before.members[oid], after.members[oid]]
+    if (is === undefined) return true
+    if (was === undefined) return !unused.includes(oid)
+    if (was.rows !== is.rows) return true
+    if (was.file === is.file) return false
+    // Under the same trigger and the same columns, a new file is a TRUNCATE that was recorded, or a VACUUM FULL.
+    return was.truncate === null || was.truncate !== is.truncate || before.columns !== after.columns
+  })
