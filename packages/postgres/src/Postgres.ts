@@ -20,7 +20,7 @@ export interface ChangesOptions<Row> {
   readonly table: string
   /** A `Schema.Struct` of the columns that the handler needs. Only these are recorded. */
   readonly columns: Schema.Decoder<Row>
-  /** A transaction or a backlog of more rows than this goes to `onAll`. 100,000 by default, and it may be infinite. */
+  /** When more changed rows than this are waiting, `onAll` stands in for them. 100,000 by default, and it may be infinite. */
   readonly maxRows?: number | undefined
 }
 

@@ -70,7 +70,10 @@ describe.concurrent.each([
     const undone = (script) => Effect.flip(sql.withTransaction(Effect.andThen(run(script), Effect.fail("no"))))
     yield* undone("INSERT INTO items VALUES (1);\nTRUNCATE items")
     yield* sql.withTransaction(
-      Effect.andThen(undone("INSERT INTO items SELECT generate_series(2, 8)"), run("INSERT INTO items VALUES (9)")),
+      Effect.andThen(
+        undone("INSERT INTO items SELECT generate_series(2, 8) FROM pg_sleep(0.02)"),
+        run("INSERT INTO items VALUES (9)"),
+      ),
     )
     yield* drained
     expect(seen).toMatchObject({ rows: [{ id: 9 }], sweeps: 0 })
@@ -147,9 +150,18 @@ describe.concurrent.each([
     expect(logs.join()).not.toContain("90071992")
   })
 
-  test("a transaction of more than maxRows goes to onAll, and adds no more rows", function* ({ run, depth, drained }) {
+  test("a statement of far more than maxRows goes to onAll, and stops adding rows", function* ({
+    run,
+    depth,
+    drained,
+  }) {
     const changes = changesOf({ maxRows: 100 })
-    yield* Effect.all([run(ITEMS), Postgres.install(changes), run("INSERT INTO items SELECT generate_series(1, 3000)")])
+    // Rows are counted once the statement has run for 10 ms.
+    yield* Effect.all([
+      run(ITEMS),
+      Postgres.install(changes),
+      run("INSERT INTO items SELECT generate_series(1, 3000) FROM pg_sleep(0.02)"),
+    ])
     expect(yield* depth).toBe(101)
     const seen = yield* observe(changes, { batchSize: 10 })
     yield* drained

@@ -44,7 +44,14 @@ onPostgres("onAll covers only what was committed when it began", function* ({ sq
   const late = yield* Effect.forkChild(
     sql.withTransaction(Effect.all([run(insert(1, 1)), written.open, sweeping.await])),
   )
-  yield* Effect.all([written.await, run(insert(10, 20)), Fiber.join(late), run(insert(2, 2)), committed.open, drained])
+  yield* Effect.all([
+    written.await,
+    run(`${insert(10, 20)} FROM pg_sleep(0.02)`),
+    Fiber.join(late),
+    run(insert(2, 2)),
+    committed.open,
+    drained,
+  ])
   expect([seen.ids(), seen.sweeps]).toEqual([[1, 2], 1])
 })
 

@@ -5,7 +5,7 @@
  */
 import { REFUSED } from "../unstable.ts"
 import { locate, ROOT } from "./locate.ts"
-import { OUTBOX_DEFINITION, RECORDER_SETTINGS, recorderBody } from "./recorder.ts"
+import { OUTBOX_DEFINITION, recorderBody, recorderSettings } from "./recorder.ts"
 import { family, shape } from "./shape.ts"
 import { dollarQuoted, heading, literal, type Subject, textArray } from "./text.ts"
 
@@ -24,6 +24,7 @@ DECLARE
   target record;
   item record;
   source text;
+  settings text;
 BEGIN
   IF current_setting('server_version_num')::integer < 140000 THEN
     ${refuse("'this needs Postgres 14 or later.'")}
@@ -71,10 +72,10 @@ export const installStatement = (subject: Subject, watchers: ReadonlyArray<strin
     EXECUTE format('ALTER TABLE %s OWNER TO %s', item.name, target.relowner::regrole);
   END LOOP;
 
-  source := format(${dollarQuoted("body", recorderBody(subject))}, target.outbox);
+  settings := ${recorderSettings(subject)};
+  source := format(${dollarQuoted("body", recorderBody(subject))}, target.outbox, settings);
   IF NOT EXISTS (SELECT FROM pg_proc WHERE oid = to_regprocedure(target.outbox || '()') AND prosrc = source) THEN
-    EXECUTE format(${literal(`CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql
-      ${RECORDER_SETTINGS} AS %L`)}, target.outbox, source);
+    EXECUTE format('CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql %s AS %L', target.outbox, settings, source);
     EXECUTE format('ALTER FUNCTION %s() OWNER TO %s', target.outbox, target.relowner::regrole);
     EXECUTE format('REVOKE ALL ON FUNCTION %s() FROM PUBLIC', target.outbox);
   END IF;

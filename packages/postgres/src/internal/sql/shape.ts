@@ -25,7 +25,7 @@ export interface Shape {
 /** A query of the oids of a table and of all that descends from it, each with its depth. */
 export const family = (table: string): string => `
       WITH RECURSIVE family (member, depth) AS (
-        SELECT ${table}, 0 UNION SELECT inhrelid, depth + 1 FROM pg_inherits JOIN family ON inhparent = member
+        SELECT ${table}, 0 UNION SELECT inhrelid, depth + 1 FROM pg_inherits JOIN family ON inhparent = member AND NOT inhdetachpending
       ) SELECT member, max(depth) AS depth FROM family GROUP BY member`
 
 /** An expression for the `Shape` of what `locate` found, whose row is named `target`. */

@@ -56,7 +56,7 @@ export const makeOutbox = (query: Query, outbox: string): Outbox => {
     `ctid = ANY (ARRAY(SELECT ctid FROM ${outbox} WHERE ${where} FOR UPDATE SKIP LOCKED))`
   // A row that another watcher has taken since is left to that one, but for its removal.
   const listed = (also: string) => `ctid = ANY (ARRAY(
-    SELECT held.ctid FROM jsonb_to_recordset($1::text::jsonb) AS k (by_row boolean, made_at timestamptz, id uuid, attempts integer),
+    SELECT held.ctid FROM jsonb_to_recordset($1::text::jsonb) AS k (by_row boolean, made_at timestamptz, id bigint, attempts integer),
     LATERAL (
       SELECT ctid FROM ${outbox} o WHERE (o.by_row, o.made_at, o.id) = (k.by_row, k.made_at, k.id) ${also} FOR UPDATE SKIP LOCKED
     ) held))`
@@ -93,7 +93,7 @@ export const makeOutbox = (query: Query, outbox: string): Outbox => {
       query(`UPDATE ${outbox} SET due_at = now() + interval '${LEASE_MS} ms', attempts = attempts + 1
         WHERE ${lockedRows(`${lanes[lane]} LIMIT ${limit}`)}
         RETURNING json_build_object(
-          'key', json_build_object('by_row', by_row, 'made_at', made_at, 'id', id),
+          'key', json_build_object('by_row', by_row, 'made_at', made_at, 'id', id::text),
           'versions', array_remove(ARRAY[old_row::text, new_row::text], NULL),
           'attempts', attempts)::text`).pipe(Effect.map((rows) => rows.map((row): Change => JSON.parse(row)))),
     renew: (changes) => postpone(changes, LEASE_MS, 0),

@@ -87,7 +87,7 @@ export const startWatcher = <Row, R>(
       yield* Effect.catchCause(round, recover).pipe(
         Effect.flatMap(Effect.sleep),
         Effect.forever,
-        Effect.updateContext((_: Context.Context<never>) => context as Context.Context<R>),
+        (loop) => Effect.updateContext<never, never, R, never>(loop, () => context as Context.Context<R>),
         Effect.interruptible,
         Effect.forkScoped,
       )
