@@ -16,6 +16,7 @@ import { allSnippets, fileNameOf, published, read, root, snippetsOf } from "./sn
 const { values: flags } = parseArgs({ options: { git: { type: "boolean" } } })
 const { devDependencies } = JSON.parse(read("package.json")) as { devDependencies: Record<string, string> }
 const tools = ["effect", "typescript", "@types/node"].map((name) => `${name}@${devDependencies[name]}`)
+const drivers = ["@effect/sql-pg", "@effect/sql-pglite"].map((name) => `${name}@${devDependencies.effect}`)
 
 // A user's shell has none of the settings that pnpm passes to this script.
 const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^p?npm_/.test(name)))
@@ -63,6 +64,25 @@ const refusal = await import(internal).then(() => "none", (error) => error.code)
 if (refusal !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw new Error("internal modules are open")
 `
 
+const postgresProbe = `
+import { PgliteClient } from "@effect/sql-pglite"
+import { Postgres } from "@seawall/postgres"
+import { Deferred, Effect, Schema } from "effect"
+import { SqlClient } from "effect/sql"
+const changes = Postgres.changes({ name: "probe", table: "items", columns: Schema.Struct({ id: Schema.Int }) })
+const heard = Effect.gen(function* () {
+  const sql = yield* SqlClient.SqlClient
+  const id = yield* Deferred.make<number>()
+  yield* sql.unsafe("CREATE TABLE items (id int)")
+  yield* Postgres.install(changes)
+  yield* Postgres.watch(changes, { onRows: (rows) => Deferred.succeed(id, rows[0]!.id), onAll: Effect.void })
+  yield* sql.unsafe("INSERT INTO items VALUES (7)")
+  return yield* Effect.timeout(Deferred.await(id), "30 seconds")
+})
+const id = await Effect.runPromise(heard.pipe(Effect.scoped, Effect.provide(PgliteClient.layer())))
+if (id !== 7) throw new Error("the watcher gave another row")
+`
+
 const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
 const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
 
@@ -74,15 +94,18 @@ const expectExample = (folder: string, file: string, redisUrl: string, how: stri
 
 const tryRoute = (folder: string, route: Route, redisUrl: string) => {
   const adapt = (code: string) =>
-    route.subpaths ? code.replace(/"@seawall\/(redis|testkit)"/g, '"@seawall/core/$1"') : code
+    route.subpaths ? code.replace(/"@seawall\/(redis|testkit|postgres)"/g, '"@seawall/core/$1"') : code
   mkdirSync(folder)
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module", ...route.manifest }))
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }))
   writeFileSync(join(folder, "example.ts"), adapt(example.code))
   writeFileSync(join(folder, "testkit.ts"), adapt(testkitProbe))
-  run(folder, [...route.install, ...tools])
+  writeFileSync(join(folder, "postgres.ts"), adapt(postgresProbe))
+  run(folder, [...route.install, ...tools, ...drivers])
   run(folder, ["node_modules/.bin/tsc"])
   run(folder, ["node", "testkit.js"])
+  run(folder, ["node", "postgres.js"])
+  console.log(`ok  a watcher hears a change on PGlite, installed ${route.name}`)
   expectExample(folder, "example.js", redisUrl, `installed ${route.name}`)
 }
 

@@ -23,6 +23,12 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["internal/runtime/"],
   ],
   "packages/redis/src/": [["RedisStore.ts"], ["internal/store/"], ["internal/lua/"], ["internal/client/"]],
+  "packages/postgres/src/": [
+    ["Postgres.ts"],
+    ["internal/watch/"],
+    ["internal/sql/", "internal/rows.ts"],
+    ["internal/unstable.ts"],
+  ],
 }
 
 /** What each stands beside and may not import, although it is in a lower row. */

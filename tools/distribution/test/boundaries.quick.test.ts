@@ -6,6 +6,7 @@ it.each([
   ["a built-in strategy has no private door", "packages/core/src/strategies", /internal/],
   ["the Redis store uses only core's public entry", "packages/redis/src", /core\//],
   ["the testkit uses only core's public entry", "packages/testkit/src", /core\//],
+  ["the Postgres watcher uses only core's public entry, and no driver", "packages/postgres/src", /core\/|^@effect/],
 ])("%s", (_, folder, forbidden) => {
   const imports = filesMatching(folder).flatMap((file) =>
     Array.from(read(file).matchAll(/from "(.*)"/g), ([, to]) => to),

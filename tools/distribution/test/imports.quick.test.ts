@@ -24,13 +24,18 @@ it.each([
   ["core/src/internal/elsewhere/new.ts", "../runtime/batcher.ts"],
   ["redis/src/internal/client/primary.ts", "../store/names.ts"],
   ["redis/src/internal/client/primary.ts", "../lua/link.ts"],
+  ["postgres/src/internal/sql/install.ts", "../watch/outbox.ts"],
 ])("%s may not import %s", (file, path) => {
   expect(backwardImports(`packages/${file}`, `import type { X } from "${path}"`)).toHaveLength(1)
 })
 
 it("one file of a package has all that is unstable in Effect", () => {
   const users = sources.filter((file) => unstableUses(read(file)).length > 0).sort()
-  expect(users).toEqual(["packages/core/src/unstable.ts", "packages/testkit/src/internal/unstable.ts"])
+  expect(users).toEqual([
+    "packages/core/src/unstable.ts",
+    "packages/postgres/src/internal/unstable.ts",
+    "packages/testkit/src/internal/unstable.ts",
+  ])
   expect(unstableUses(read(users[0]))).toEqual(
     expect.arrayContaining(["Metric.registerUnsafe", "effect/sql/SqlClient"]),
   )
