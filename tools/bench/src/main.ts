@@ -11,6 +11,7 @@ import { infoText } from "./redisInfo.ts"
 import { describeRun, writePage } from "./report/page.ts"
 import type { Section } from "./run.ts"
 import { behaviour } from "./sections/behaviour.ts"
+import { commits } from "./sections/commits.ts"
 import { feed } from "./sections/feed.ts"
 import { outage } from "./sections/outage.ts"
 import { bloom, keys, waiters } from "./sections/scale.ts"
@@ -18,6 +19,7 @@ import { stampede } from "./sections/stampede.ts"
 import { testkit } from "./sections/testkit.ts"
 import { throughput } from "./sections/throughput.ts"
 import { readTrace, trace } from "./sections/trace.ts"
+import { triggers } from "./sections/triggers.ts"
 import { BenchError, compile } from "./workers.ts"
 
 const sections: Record<SectionName, Section> = {
@@ -26,6 +28,8 @@ const sections: Record<SectionName, Section> = {
   stampede,
   feed,
   outage,
+  commits,
+  triggers,
   keys,
   waiters,
   bloom,

@@ -14,6 +14,8 @@ const SECTIONS = [
   "stampede",
   "feed",
   "outage",
+  "commits",
+  "triggers",
   "keys",
   "waiters",
   "bloom",
@@ -38,6 +40,8 @@ export interface Sizes {
   /** How long the query of a stampede takes. */
   readonly queryMs: number
   readonly lawRuns: number
+  /** How long each round of writes to Postgres lasts, in whole seconds. */
+  readonly writeSeconds: number
 }
 
 const FULL: Sizes = {
@@ -49,6 +53,7 @@ const FULL: Sizes = {
   hungMs: 2_000,
   queryMs: 1_000,
   lawRuns: 500,
+  writeSeconds: 3,
 }
 const TINY: Sizes = {
   keys: 400,
@@ -59,6 +64,7 @@ const TINY: Sizes = {
   hungMs: 600,
   queryMs: 50,
   lawRuns: 3,
+  writeSeconds: 1,
 }
 
 /** What was asked for. */

@@ -18,6 +18,7 @@ interface Modules {
   readonly throughput: typeof import("./worker/throughput.ts")
   readonly node: typeof import("./worker/node.ts")
   readonly scale: typeof import("./worker/scale.ts")
+  readonly watcher: typeof import("./worker/watcher.ts")
   readonly testkit: typeof import("./worker/testkit.ts")
 }
 
@@ -29,6 +30,11 @@ export type Worker<Name extends keyof Modules> = <Export extends keyof Modules[N
   name: Export,
   ...args: Args<Modules[Name][Export]>
 ) => Effect.Effect<Result<Modules[Name][Export]>, BenchError>
+
+const FLAGS: Partial<Record<keyof Modules, Array<string>>> = {
+  scale: ["--expose-gc", "--max-old-space-size=4096"],
+  watcher: ["--max-old-space-size=512"],
+}
 
 const inPackage = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url))
 
@@ -46,7 +52,7 @@ export const startWorker = <Name extends keyof Modules>(
 ): Effect.Effect<Worker<Name>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const child = fork(inPackage("dist/worker/host.js"), [module], {
-      execArgv: module === "scale" ? ["--expose-gc", "--max-old-space-size=4096"] : [],
+      execArgv: FLAGS[module] ?? [],
       env: { ...process.env, NODE_OPTIONS: "" },
       // What a library logs stays out of the report.
       stdio: ["ignore", process.stderr, process.stderr, "ipc"],

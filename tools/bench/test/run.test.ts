@@ -24,7 +24,7 @@ const rowsOf = (block) =>
   )
 
 beforeAll(async () => {
-  await exec("node_modules/.bin/tsc", "-b", "packages/core", "packages/redis", "packages/testkit")
+  await exec("node_modules/.bin/tsc", "-b", "packages/core", "packages/redis", "packages/testkit", "packages/postgres")
   await Effect.runPromise(compile)
 })
 

@@ -1,0 +1,73 @@
+import { Postgres } from "@seawall/postgres"
+import { Effect } from "effect"
+import { percent, rate, table, verdict } from "../report/format.ts"
+import type { Section } from "../run.ts"
+import { changes, WRITERS } from "../shop.ts"
+import { median } from "../statistics.ts"
+import { check } from "./nodes.ts"
+import { startShop } from "./watchers.ts"
+
+const TARGET = 0.6
+
+const UPDATE = "UPDATE products SET price = price + 1 WHERE id = :id;"
+
+/** How much of their throughput writers keep under the triggers. */
+export const triggers: Section = Effect.fnUntraced(function* (run) {
+  const products = run.sizes.keys * 10
+  const { postgres, version, startProcess, inBoth, depth, untilDrained } = yield* startShop(run, products)
+
+  const pgbench = Effect.fnUntraced(function* (script: string) {
+    const flags = [`--client=${WRITERS}`, `--time=${run.sizes.writeSeconds}`, "--protocol=prepared"]
+    const report = yield* postgres.pgbench(`\\set id random(1, ${products})\n${script}\n`, flags)
+    return {
+      perSecond: Number(/^tps = ([\d.]+)/m.exec(report)![1]),
+      count: Number(/processed: (\d+)/.exec(report)![1]),
+    }
+  })
+
+  const application = yield* startProcess("Writer")
+  const fromNode = application("write", products, run.sizes.writeSeconds)
+  const workloads = {
+    "one `UPDATE`, from `effect/sql`": fromNode,
+    "`BEGIN`, `SELECT`, `UPDATE`, `COMMIT`, from `pgbench`": pgbench(
+      `BEGIN;\nSELECT * FROM products WHERE id = :id;\n${UPDATE}\nCOMMIT;`,
+    ),
+    "one `UPDATE`, from `pgbench`": pgbench(UPDATE),
+  }
+  // A cold start would slow the first plain round, and flatter the triggers.
+  yield* fromNode
+
+  const round = Effect.fnUntraced(function* (workload: typeof fromNode) {
+    const write = Effect.andThen(postgres.psql("VACUUM"), workload)
+    const plain = yield* write
+    yield* postgres.psql(Postgres.installSql(changes))
+    const recorded = yield* write
+    const rows = yield* depth
+    yield* check(rows === recorded.count, `${recorded.count} transactions left ${rows} rows in the outbox`)
+    yield* postgres.psql(Postgres.uninstallSql(changes) + Postgres.installSql(changes))
+    yield* inBoth((process) => process("watch"))
+    const watched = yield* write
+    yield* untilDrained
+    yield* inBoth((process) => process("stop"))
+    yield* postgres.psql(Postgres.uninstallSql(changes))
+    return { plain: plain.perSecond, recorded: recorded.perSecond, watched: watched.perSecond }
+  })
+
+  const rows: Array<Array<string>> = []
+  for (const [label, workload] of Object.entries(workloads)) {
+    const rounds = yield* Effect.replicateEffect(round(workload), run.rounds)
+    const speed = (how: keyof (typeof rounds)[number]) => rate(median(rounds.map((round) => round[how])))
+    const kept = (how: "recorded" | "watched") => median(rounds.map((round) => round[how] / round.plain))
+    rows.push([
+      label,
+      speed("plain"),
+      speed("recorded"),
+      percent(kept("recorded")),
+      `at least ${percent(TARGET)}`,
+      verdict(kept("recorded") >= TARGET),
+      percent(kept("watched")),
+    ])
+  }
+  const header = ["transaction", "a second, plain", "with triggers", "kept", "target", "result", "kept beside watchers"]
+  return { blocks: { triggers: `${table(header, rows)}\n\nOn Postgres ${version}.` } }
+})
