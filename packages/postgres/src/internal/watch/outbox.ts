@@ -75,7 +75,8 @@ export const makeOutbox = (query: Query, outbox: string): Outbox => {
 
   const lanes: Record<Lane, string> = {
     // No cursor is kept, since a transaction that commits late would fall behind it.
-    fresh: "due_at IS NULL ORDER BY by_row, made_at",
+    // The planner takes a plain IS NULL to be rare, and would then sort the whole outbox for each batch.
+    fresh: "CASE WHEN due_at IS NULL THEN true ELSE false END ORDER BY by_row, made_at",
     retry: "due_at <= now() ORDER BY by_row, due_at",
   }
 
