@@ -133,6 +133,7 @@ onPostgres("a slow handler keeps its rows, holds no connection, and gives them b
       yield* single.unsafe(insert(2, 2))
       yield* quietFor(6_000)
       expect(other.ids()).toEqual([2])
+      expect(yield* values(`SELECT attempts FROM ${(yield* outboxes)[0]}`), "times taken").toEqual([1])
     }),
   )
   yield* Scope.close(scope, Exit.void)

@@ -40,7 +40,7 @@ export interface Sizes {
   /** How long the query of a stampede takes. */
   readonly queryMs: number
   readonly lawRuns: number
-  /** How long each round of writes to Postgres lasts, in whole seconds. */
+  /** How long each round of writes to Postgres lasts. */
   readonly writeSeconds: number
 }
 
@@ -64,7 +64,7 @@ const TINY: Sizes = {
   hungMs: 600,
   queryMs: 50,
   lawRuns: 3,
-  writeSeconds: 1,
+  writeSeconds: 0.05,
 }
 
 /** What was asked for. */

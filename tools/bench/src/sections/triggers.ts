@@ -17,7 +17,9 @@ export const triggers: Section = Effect.fnUntraced(function* (run) {
   const { postgres, version, startProcess, inBoth, depth, untilDrained } = yield* startShop(run, products)
 
   const pgbench = Effect.fnUntraced(function* (script: string) {
-    const flags = [`--client=${WRITERS}`, `--time=${run.sizes.writeSeconds}`, "--protocol=prepared"]
+    // pgbench takes only whole seconds.
+    const length = run.sizes.writeSeconds < 1 ? "--transactions=3" : `--time=${run.sizes.writeSeconds}`
+    const flags = [`--client=${WRITERS}`, length, "--protocol=prepared"]
     const report = yield* postgres.pgbench(`\\set id random(1, ${products})\n${script}\n`, flags)
     return {
       perSecond: Number(/^tps = ([\d.]+)/m.exec(report)![1]),
