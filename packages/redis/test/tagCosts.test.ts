@@ -133,6 +133,7 @@ describe.each(withShops)("on %s", (topology, deploy) => {
       const { shops, keys, primaries } = together
       const [shop] = shops
       const servers = yield* primaries
+      for (const server of servers) yield* ask(server, "FLUSHALL", "SYNC")
       const used = Effect.forEach(servers, (server) =>
         Effect.map(ask(server, "INFO", "memory"), (info) => Number(/used_memory:(\d+)/.exec(info)[1])),
       )

@@ -1,7 +1,7 @@
 export { type RedisCluster, startCluster } from "./cluster.ts"
 export { hasRedis, redisVersion } from "./installed.ts"
 export { freePort } from "./ports.ts"
-export { type PostgresServer, startPostgres } from "./postgres.ts"
+export { type PostgresServer, startPostgres, startReplica } from "./postgres.ts"
 export { type Connections, type Proxy, startProxy } from "./proxy.ts"
 export { type Address, type RedisOptions, type RedisServer, startRedis, untilReplicating } from "./redis.ts"
 export { type SentinelGroup, startSentinel } from "./sentinel.ts"

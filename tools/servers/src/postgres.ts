@@ -23,22 +23,25 @@ export interface PostgresServer extends Address {
 /** Postgres refuses to run as root. */
 const NOBODY = { uid: 65_534, gid: 65_534 }
 
-/** Starts an empty Postgres on a free loopback port, until the scope closes. */
-export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = Effect.gen(function* () {
+/** Starts a server on the data that a program makes, whose last argument is the folder for it. */
+const startOn = Effect.fnUntraced(function* (
+  maker: string,
+  flags: ReadonlyArray<string>,
+  settings: ReadonlyArray<string>,
+) {
   const folder = postgresFolder()
   if (folder === undefined) return yield* Effect.die(new Error("Postgres's server programs are not installed"))
   const user = process.getuid?.() === 0 ? NOBODY : undefined
   const { dir, start, kill } = yield* superviseProgram({
     path: join(folder, "postgres"),
-    listening: /ready to accept connections/,
+    listening: /ready to accept (read-only )?connections/,
     fatal: "QUIT",
     user,
   })
   const data = join(dir, "data")
-  const settings = ["--username=postgres", "--auth=trust", "--no-sync", "--no-locale", "--encoding=UTF8"]
-  yield* Effect.promise(() => promisify(execFile)(join(folder, "initdb"), [...settings, data], { ...user, cwd: dir }))
+  yield* Effect.promise(() => promisify(execFile)(join(folder, maker), [...flags, data], { ...user, cwd: dir }))
   const port = yield* freePort
-  const restart = Effect.andThen(kill, start(["-D", data, "-h", HOST, "-p", String(port), "-k", "", "-F"]))
+  const restart = Effect.andThen(kill, start(["-D", data, "-h", HOST, "-p", String(port), "-k", "", "-F", ...settings]))
   yield* restart
 
   const client = (program: string, flags: ReadonlyArray<string>, script: string, role = "postgres") =>
@@ -51,7 +54,7 @@ export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = 
       return (await running).stdout.trimEnd()
     })
 
-  return {
+  const server: PostgresServer = {
     host: HOST,
     port,
     url: `postgres://postgres@${HOST}:${port}/postgres`,
@@ -60,4 +63,20 @@ export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = 
     kill,
     restart,
   }
+  return server
 })
+
+/** Starts an empty Postgres on a free loopback port, until the scope closes. */
+export const startPostgres: Effect.Effect<PostgresServer, never, Scope.Scope> = startOn(
+  "initdb",
+  ["--username=postgres", "--auth=trust", "--no-sync", "--no-locale", "--encoding=UTF8"],
+  [],
+)
+
+/** Starts a streaming replica that applies each commit this long after its primary. */
+export const startReplica = (primary: Address, lagMs: number): Effect.Effect<PostgresServer, never, Scope.Scope> =>
+  startOn(
+    "pg_basebackup",
+    ["-h", primary.host, "-p", String(primary.port), "-U", "postgres", "-c", "fast", "--no-sync", "-R", "-D"],
+    ["-c", `recovery_min_apply_delay=${lagMs}`],
+  )
