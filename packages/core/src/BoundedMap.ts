@@ -1,10 +1,11 @@
 /**
- * A map with a capacity, whose items expire. It evicts by SIEVE (Zhang et al., NSDI 2024), so a hit only sets a flag.
+ * A map with a capacity, whose items expire. It evicts by S3-FIFO, so a hit only sets a flag.
  *
  * @module
  */
 import { Clock, Effect, FiberHandle, type Scope } from "effect"
 import * as Time from "./Time.ts"
+import { Evictor } from "./evictor.ts"
 import { ownText } from "./ownText.ts"
 
 /** What the map needs of an item. Items carry these themselves, which saves an object for each. */
@@ -46,11 +47,8 @@ export const make = <V extends Item, K = string>(
     const schedule = yield* FiberHandle.makeRuntime<never>()
     const items = new Map<K, V>()
 
-    // A Map iterates from oldest to newest and survives changes, so an iterator serves as SIEVE's hand. It rests on
-    // the next candidate, and not behind the last victim, or each new item would be the next to go.
-    let hand: Iterator<K, undefined> | undefined
-    let candidate: K | undefined
-    let removalsSinceEviction = 0
+    /** A map that has never been full has no use for one. */
+    let evictor: Evictor<K> | undefined
     let sweepAt = Infinity
     let size = 0
 
@@ -60,32 +58,22 @@ export const make = <V extends Item, K = string>(
     }
 
     const evict = () => {
-      removalsSinceEviction = 0
-      for (;;) {
-        if (hand === undefined || candidate === undefined) {
-          hand = items.keys()
-          candidate = hand.next().value!
-        }
-        const key = candidate
-        candidate = hand.next().value
-        const item = items.get(key)
-        if (item?.visited) item.visited = false
-        else if (item !== undefined) return drop(key, item)
-      }
+      evictor ??= new Evictor(items)
+      const key = evictor.choose()
+      drop(key, items.get(key)!)
     }
 
     const remove = (key: K) => {
       const item = items.get(key)
       if (item === undefined) return
       drop(key, item)
-      // An idle iterator keeps every table that the Map has outgrown.
-      if (++removalsSinceEviction > items.size) hand = undefined
+      evictor?.removed(key)
     }
 
     const clear = () => {
       items.clear()
       size = 0
-      hand = undefined
+      evictor = undefined
     }
 
     // A sweep visits every item, so a larger map is swept less often.
@@ -119,7 +107,9 @@ export const make = <V extends Item, K = string>(
         if (items.size >= capacity && !items.has(key)) evict()
         while (size - (items.get(key)?.size ?? 0) + needed > maxSize) evict()
         size += needed - (items.get(key)?.size ?? 0)
-        items.set(typeof key === "string" ? (ownText(key) as K) : key, item)
+        const own = typeof key === "string" ? (ownText(key) as K) : key
+        if (evictor !== undefined && !items.has(own)) evictor.added(own)
+        items.set(own, item)
         if (item.until + 2 * sweepGap() < sweepAt) {
           sweepAt = item.until + sweepGap()
           schedule(sweeper)

@@ -16,6 +16,18 @@ scenario("a full map evicts what was not read, and a scan does not flush what wa
   expect([...map.items.keys()]).toEqual(["hot", "scan98", "scan99"])
 })
 
+scenario("a key that comes back soon after its eviction is kept through the next scan", function* () {
+  const map = yield* BoundedMap.make(20)
+  const scan = (name, count) => Array.from({ length: count }, (_, index) => map.set(`${name}${index}`, item()))
+  for (const key of ["returns", "once"]) map.set(key, item())
+  scan("a", 25)
+  map.set("returns", item())
+  scan("b", 100)
+  map.set("once", item())
+  scan("c", 100)
+  expect([map.items.has("returns"), map.items.has("once"), map.items.size]).toEqual([true, false, 20])
+})
+
 scenario("expired items are swept out without being read", function* () {
   const map = yield* BoundedMap.make(10)
   map.set("late", item(3_600_000))
