@@ -22,9 +22,15 @@ export type Reason =
   /** The value does not fit the value Schema, or `lookupMany` gave none for the key. */
   | { readonly _tag: "InvalidValue"; readonly detail: string }
 
+/** What the tags have in an error or a metric, where a cache has its name. */
+export const TAGS_LABEL = "%tags"
+
+/** How a message begins. */
+export const titleOf = (cache: string): string => (cache === TAGS_LABEL ? "Tags" : `Cache "${cache}"`)
+
 /** A cache's own failure. Tell the reasons apart with `Effect.catchReason("CacheError", "Overloaded", …)`. */
 export class CacheError extends Data.TaggedError("CacheError")<{ readonly cache: string; readonly reason: Reason }> {
   override get message(): string {
-    return `Cache "${this.cache}": ${this.reason.detail}`
+    return `${titleOf(this.cache)}: ${this.reason.detail}`
   }
 }

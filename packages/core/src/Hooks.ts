@@ -91,7 +91,7 @@ export type Reloaded<A> =
   | { readonly _tag: "Needless" }
   /** It failed, which is logged. Or the last one did, and it is too soon to try again. */
   | { readonly _tag: "Failed" }
-  /** Too many are waiting for their turn. */
+  /** Too many are waiting for their turn. Or the caller is in a SQL transaction, and must not wait for a reload. */
   | { readonly _tag: "Refused" }
 
 /**
@@ -101,7 +101,7 @@ export type Reloaded<A> =
 export interface Reloader<K, A> {
   /** Starts `CacheContext.reload`, unless the key's is under way. */
   readonly reload: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
-  /** The same, but it leaves the store as it is. */
+  /** The same, but it leaves the store as it is, and passes over a key that is being written or held. */
   readonly probe: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
 }
 

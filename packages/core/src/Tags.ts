@@ -5,9 +5,8 @@
  */
 import { Context, Effect, Layer, type Request, RequestResolver, type Scope } from "effect"
 import type { HoldOption, Writer } from "./Cache.ts"
-import { CacheError } from "./CacheError.ts"
+import { CacheError, TAGS_LABEL } from "./CacheError.ts"
 import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"
-import { TAGS_LABEL } from "./internal/client/session.ts"
 import { openSession } from "./internal/client/sharing.ts"
 import { isTooLong, keyOfTag, MAX_TAG_BYTES } from "./internal/codec/tag.ts"
 import { detach } from "./internal/detach.ts"
@@ -63,7 +62,8 @@ export const layer = (options?: HoldOption): Layer.Layer<Tags, never, CacheStore
 export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
   Effect.withFiberSucceed((fiber) => {
     const load = loadOf(fiber)
-    for (const key of tags.map((tag) => keyOfTag("Tags.add", tag))) load?.ground().tags.add(key)
+    const keys = tags.map((tag) => keyOfTag("Tags.add", tag))
+    if (load?.stopped === false) for (const key of keys) load.ground().tags.add(key)
   })
 
 /** Runs a part of a lookup whose gets are no dependencies, such as one that fetches a credential. */
@@ -82,6 +82,15 @@ export const resolver = <A extends Request.Any>(
 ): RequestResolver.RequestResolver<A> =>
   RequestResolver.makeWith({
     ...self,
+    // A request that the resolver's own cache answers is in no batch, so nothing shows what its answer rests on.
+    preCheck:
+      self.preCheck &&
+      ((entry) => {
+        const batched = self.preCheck!(entry)
+        const load = Context.get(entry.context as Context.Context<never>, CurrentLoad) as RunningLoad | undefined
+        if (!batched && load?.tracks) load.ground().proven = false
+        return batched
+      }),
     runAll: (entries, key) => {
       const contexts = entries.map(({ context }) => context as Context.Context<never>)
       const [first, ...others] = new Set(contexts.flatMap((context) => Context.get(context, CurrentLoad) ?? []))

@@ -6,7 +6,9 @@ import {
   MemoryStore,
   Pipeline,
   Strategy,
+  Tags,
   withBloom,
+  withCircuitBreaker,
   withDistributedMutex,
   withFallback,
   withJitter,
@@ -144,4 +146,34 @@ it("misuse does not compile", () => {
   Pipeline.layer(Infallible, products)
   // @ts-expect-error no store is provided
   Effect.runPromise(Effect.scoped(Pipeline.build(lengths)))
+})
+
+it("isFailure is given the lookup's error, anywhere in a pipe and as a Layer", () => {
+  type Refusal = { readonly _tag: "Suspended" | "Down" }
+  const plans = {} as Pipeline.Pipeline<string, string, Refusal>
+  const inferred = plans.pipe(withJitter(), withCircuitBreaker({ isFailure: (error) => error._tag === "Down" }))
+  const wider = plans.pipe(withCircuitBreaker({ isFailure: (error: unknown) => error !== null }), withJitter())
+  expectTypeOf(inferred).toEqualTypeOf<typeof plans>()
+  expectTypeOf(wider).toEqualTypeOf<typeof plans>()
+  Strategy.layer(withCircuitBreaker({ isFailure: (error) => error !== null }))
+  Strategy.layer(withCircuitBreaker({ isFailure: (error: Refusal) => error._tag === "Down" }))
+  // @ts-expect-error: it takes another error
+  plans.pipe(withCircuitBreaker({ isFailure: (error: number) => error > 1 }))
+})
+
+it("lookupMany and tags are typed by the Schemas", () => {
+  const options = { name: "n", key: Schema.Int, value: Product, ttl: 1 }
+  const find = {} as (ids: ReadonlyArray<number>) => Effect.Effect<Map<number, typeof Product.Type>, SqlError, SqlClient>
+  const batched = Pipeline.make({ ...options, lookupMany: find, tags: (row, id) => [row.name, id.toFixed()] })
+  expectTypeOf(batched).toEqualTypeOf<Pipeline.Pipeline<number, typeof Product.Type, SqlError, SqlClient>>()
+  expectTypeOf<ReturnType<Pipeline.CacheOf<typeof batched>["getSuccess"]>>().toEqualTypeOf<
+    Effect.Effect<Found, SqlError | CacheError>
+  >()
+  expectTypeOf(Tags.layer()).toEqualTypeOf<Layer.Layer<Tags.Tags, never, CacheStore>>()
+  // @ts-expect-error: it has neither kind of lookup
+  Pipeline.make(options)
+  // @ts-expect-error: its keys are of another type
+  Pipeline.make({ ...options, lookupMany: () => Effect.succeed([["1", { id: 1, name: "" }] as const]) })
+  // @ts-expect-error: one tag is no list of them
+  Pipeline.make({ ...options, lookupMany: find, tags: (row) => row.name })
 })

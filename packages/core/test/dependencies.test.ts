@@ -254,3 +254,47 @@ scenario(
     expect(yield* Logs).toEqual(Array(3).fill(expect.stringMatching(/its store keeps no stamps/)))
   },
 )
+
+scenario("a fiber that outlives its lookup takes no more stamps", function* () {
+  const { run, link } = yield* otherProcess
+  const bottom = yield* run(Pipeline.build(makeTable().pipeline()))
+  const scope = yield* Effect.scope
+  const lookup = (key) =>
+    key === "slow" ? Effect.never : Effect.as(Effect.forkIn(Effect.delay(bottom.get("a"), 100), scope), key)
+  const top = yield* run(derived("top", lookup))
+  yield* Effect.all([start(top.get("slow")), top.get("a"), after(100), settle])
+  expect([yield* bottom.getSuccess("a"), link.operations.includes("Stamp")]).toEqual([some(some("v1")), false])
+})
+
+const mishaps = {
+  "its own timeout": [Effect.as(Effect.sleep(500), "v1"), {}],
+  "a LoadTimeout": [Effect.never, { loadTimeout: 50 }],
+  "an InvalidValue": [Effect.succeed(null), {}],
+}
+for (const [name, [answer, options]] of Object.entries(mishaps)) {
+  scenario(`a value made after ${name} of an inner get is not stored, as it lacks that entry's tags`, function* () {
+    const inner = yield* derived("inner", () => Effect.andThen(Tags.add("t"), answer), options)
+    const top = yield* derived("top", (key) => Effect.orElseSucceed(Effect.timeout(inner.get(key), 100), () => "degraded"))
+    const get = yield* Effect.tap(start(top.get("a")), twice(settle))
+    yield* Effect.repeat(after(50), { times: 2 })
+    expect([yield* Fiber.join(get), yield* top.getSuccess("a")]).toEqual(["degraded", Option.none()])
+  })
+}
+
+scenario("an entry is a miss where its inner cache has since got another version, or tags", function* () {
+  const table = makeTable()
+  const loads = []
+  for (const options of [{}, {}, { version: 2 }, { version: 2, tags: () => ["t"] }]) {
+    const { top } = yield* (yield* otherProcess).run(tower(table.pipeline(options)))
+    loads.push(yield* Effect.andThen(twice(top.get("a")), top.loads))
+  }
+  expect(loads).toEqual([1, 0, 1, 1])
+})
+
+scenario("a request that a resolver's own cache answers keeps its lookup's value out of the store", function* () {
+  const resolver = yield* RequestResolver.withCache(RequestResolver.fromFunction(() => "v1"), { capacity: 10 })
+  const wrapped = Tags.resolver(resolver)
+  const top = yield* derived("top", () => Effect.request(Read({}), wrapped))
+  yield* Effect.forEach(["x", "y"], top.get)
+  expect(yield* Effect.forEach(["x", "y"], top.getSuccess)).toEqual([some("v1"), Option.none()])
+})

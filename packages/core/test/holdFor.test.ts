@@ -1,4 +1,4 @@
-import { CacheWriter, Pipeline, Tags, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { CacheWriter, Pipeline, Tags, withAudit, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { Effect, Fiber } from "effect"
 import { describe, expect, test } from "vitest"
 import { after, makeTable, node, otherProcess, scenario, settle, some, start } from "./support.ts"
@@ -79,6 +79,29 @@ scenario("invalidateAll clears again when the hold ends, and only then returns",
   expect(clearing.pollUnsafe()).toBeUndefined()
   yield* Effect.andThen(after(1), Fiber.join(clearing))
   expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a transaction keeps the hold of each of its writers", function* () {
+  const { reader, writer, writing, update } = yield* setUp()
+  const plain = yield* writing.run(CacheWriter.make({ name: "row" }))
+  yield* CacheWriter.transaction(Effect.all([plain.invalidate("a"), writer.invalidate("a"), update]))
+  yield* Effect.andThen(reader.get("a"), after(1_000))
+  expect(yield* reader.get("a")).toEqual(some("v2"))
+})
+
+scenario("a process that is cut off during its own hold keeps no copy of the old row", function* () {
+  const { replica, update } = yield* setUp()
+  const cache = yield* node(replica.pipeline({ holdFor }).pipe(withLocalTier()))
+  yield* cache.write("a", update)
+  cache.cutOff()
+  yield* Effect.andThen(cache.get("a"), after(1_000))
+  expect(yield* cache.get("a")).toEqual(some("v2"))
+})
+
+scenario("an audit passes over a held key, whose source may rightly lag", function* () {
+  const cache = yield* node(makeTable().pipeline({ holdFor: "5 seconds" }).pipe(withAudit({ rate: 1 })))
+  yield* Effect.all([cache.set("a", some("v2")), cache.get("a"), settle, settle, after(2_000)])
+  expect([yield* cache.get("a"), (yield* cache.stats).audits]).toEqual([some("v2"), 0])
 })
 
 test("a hold must be a finite duration", () => {

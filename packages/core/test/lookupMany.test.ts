@@ -7,6 +7,7 @@ import {
   withCircuitBreaker,
   withDistributedMutex,
   withLocalTier,
+  withLogicalExpiry,
 } from "@seawall/core"
 import { Effect, Exit, Fiber, Option, Schema, Scope, Stream } from "effect"
 import { expect, test } from "vitest"
@@ -154,6 +155,7 @@ scenario("pairs are matched by key text, and a key that was not asked for is an 
   expect((yield* Effect.flip(answer(giving(["1", some(5)])))).message).toMatch(/not of the key's type/)
   expect((yield* Effect.flip(answer(giving([2, some(5)])))).message).toMatch(/not asked for/)
   expect(yield* defectOf(answer(giving({ id: 1 })))).toMatch(/must give pairs/)
+  expect(yield* defectOf(answer(() => Effect.succeed({ 1: 5 })))).toMatch(/must give pairs/)
   expect(yield* defectOf(answer(async () => []))).toMatch(/lookupMany must return an Effect, but returned a Promise/)
 })
 
@@ -210,6 +212,43 @@ scenario("closing the scope stops a call", function* () {
   expect(source.running).toBe(1)
   yield* Scope.close(scope, Exit.void)
   expect(source.running).toBe(0)
+})
+
+scenario("a call that reads its own cache is parted from the keys that it needs, and only a true cycle dies", function* () {
+  const running = new Set()
+  const depths = Effect.fnUntraced(function* (name, parentOf) {
+    const lookupMany = (ids) =>
+      Effect.acquireUseRelease(
+        Effect.sync(() => ids.forEach((id) => expect(running.has(id) || !running.add(id), "two lookups of a key").toBe(false))),
+        Effect.fnUntraced(function* () {
+          const children = ids.filter((id) => id > 0)
+          const above = yield* cache.getMany(children.map(parentOf))
+          return ids.map((id) => [id, id === 0 ? 0 : 1 + above[children.indexOf(id)]])
+        }),
+        () => Effect.sync(() => ids.forEach((id) => running.delete(id))),
+      )
+    const cache = yield* Pipeline.build(makeSource().pipeline({ name, lookupMany }).pipe(withBulkhead({ concurrency: 2 })))
+    return cache
+  })
+  const chain = yield* depths("chain", (id) => id - 1)
+  expect([yield* chain.getMany([2, 0]), yield* chain.getSuccess(2)]).toEqual([[2, 0], some(2)])
+  const tree = yield* depths("tree", (id) => id >> 1)
+  expect(yield* tree.getMany(range(64))).toEqual(range(64).map((id) => 32 - Math.clz32(id)))
+
+  const ring = yield* depths("ring", (id) => 3 - id)
+  const [root, one] = yield* Effect.all([ring.get(0), defectOf(ring.get(1)), Effect.exit(ring.get(2))], { concurrency: 3 })
+  expect([root, one]).toEqual([0, expect.stringMatching(/asked for its own key/)])
+})
+
+scenario("the reloads of a page of stale keys make one call, and take one turn of the reloader", function* () {
+  const source = makeSource(100)
+  const stale = withLogicalExpiry({ staleFor: "1 day", waitFor: 150, concurrency: 1 })
+  const cache = yield* Pipeline.build(source.pipeline().pipe(stale))
+  yield* Effect.all([start(cache.getMany(range(200))), after(100), after("2 hours")])
+  source.rows.set(199, -1)
+  const page = yield* start(cache.getMany(range(200)))
+  yield* Effect.all([settle, start(cache.get(500)), after(100), settle])
+  expect([(yield* Fiber.join(page))[199], source.sizes()]).toEqual([-1, [200, 200, 1]])
 })
 
 test("lookupMany refuses a lookup beside it, a caller's services, and a batch of no keys", () => {

@@ -81,6 +81,8 @@ export const buildCache = (
         Effect.withFiber((fiber) => (mayLoad(fiber) ? Effect.asVoid(load("reload", key, seen)) : Effect.void)),
       reloader: yield* makeReloader({
         name,
+        runtime,
+        together: "maxBatch" in source ? source.maxBatch : 1,
         load,
         concurrency: () => all.find((hooks) => hooks.reloads)?.reloads?.concurrency ?? DEFAULT_CONCURRENCY,
         mayLoad,
@@ -111,7 +113,7 @@ export const buildCache = (
     const parts: Parts<unknown> = { name, runtime, session, namespaces, codec, counters, retained, sponsored, mark }
     const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
     const tagging = spec.tags && makeTagging(name, spec.tags, sponsored)
-    const dependencies = makeDependencies(parts)
+    const dependencies = yield* makeDependencies(parts, tagging ? `${codec.version}+tags` : codec.version)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
     const voided = new Voided()
@@ -139,9 +141,7 @@ export const buildCache = (
         const loaded = Effect.andThen(session.admit(id), join("refresh", snapshot(key, id), id, ""))
         // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
         return Effect.flatMap(loaded, (entry) =>
-          Effect.withFiber((fiber) =>
-            loadOf(fiber)?.ground().tracks ? gets.get(key) : Effect.succeed(valueOf(entry!)),
-          ),
+          Effect.withFiber((fiber) => (loadOf(fiber)?.tracks ? gets.get(key) : Effect.succeed(valueOf(entry!)))),
         )
       })
 

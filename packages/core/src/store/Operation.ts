@@ -121,7 +121,8 @@ export type ClaimReply =
   | { readonly _tag: "Filled"; readonly slot: string }
   /** A load's result, right for the callers that were told of a number lower than `below`. */
   | { readonly _tag: "HandedOff"; readonly slot: string; readonly below: number }
-  | { readonly _tag: "Granted"; readonly number: number }
+  /** With `voided`, its commit will be refused. */
+  | { readonly _tag: "Granted"; readonly number: number; readonly voided?: true }
   | { readonly _tag: "Busy"; readonly number: number; readonly remainingMs: number }
 
 /** The answer to a `Stamp` that is not refused. */

@@ -117,7 +117,7 @@ const claim = (state: State, op: Claim, { now, number }: Moment): Step => {
   const granted = lease ?? { owner: op.owner, number, voided: state.intents !== undefined, awaited: false }
   return {
     state: { ...state, lease: { ...granted, expiresAt: now + op.leaseMs } },
-    reply: { _tag: "Granted", number: granted.number },
+    reply: { _tag: "Granted", number: granted.number, ...(granted.voided && { voided: true }) },
   }
 }
 

@@ -42,6 +42,8 @@ export interface Stamps {
   /** `null` for the namespace's one wide stamp. */
   readonly keys: ReadonlyArray<string> | null
   readonly tokens: ReadonlyArray<string>
+  /** The `version` of each cache through which those keys were read, followed by "+tags" if it had a `tags` function. */
+  readonly editions?: ReadonlyArray<string> | undefined
 }
 
 /** What a value rests on. It is valid while the store still has every stamp. Readers pass over fields that they do not know. */
@@ -107,6 +109,7 @@ const isStamps = (stamps: Stamps): boolean =>
   typeof stamps.cache === "string" &&
   (stamps.keys === null || isTexts(stamps.keys)) &&
   isTexts(stamps.tokens) &&
+  isTexts(stamps.editions ?? []) &&
   stamps.tokens.length === (stamps.keys?.length ?? 1)
 
 const basisIn = (json: string): Basis | undefined => {

@@ -23,15 +23,12 @@ export interface CircuitBreakerOptions<E = never> {
 
 const gaugeOf = { Closed: 0, HalfOpen: 1, Open: 2 }
 
-/** Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`. */
-export function withCircuitBreaker(
-  options?: CircuitBreakerOptions & { readonly isFailure?: undefined },
-): Strategy.Strategy
-/** With `isFailure` it fits the pipelines whose errors that function takes. */
-export function withCircuitBreaker<K, A, E, R, RGet = never>(
-  options: CircuitBreakerOptions<E>,
-): ((self: Pipeline<K, A, E, R, RGet>) => Pipeline<K, A, E, R, RGet>) & Pick<Strategy.Strategy, "~definition">
-export function withCircuitBreaker(options?: CircuitBreakerOptions<unknown>): unknown {
+/** The breaker as a combinator for one type of pipeline. */
+type Combinator<K, A, E, R, RGet> = (self: Pipeline<K, A, E, R, RGet>) => Pipeline<K, A, E, R, RGet>
+
+type ForLayer = Pick<Strategy.Strategy, "~definition">
+
+const make = (options?: CircuitBreakerOptions<unknown>): Strategy.Strategy => {
   const isFailure = Options.callback("withCircuitBreaker: isFailure", options?.isFailure ?? (() => true))
   const failureRate = Options.fraction("withCircuitBreaker: failureRate", options?.failureRate ?? 0.5)
   const given = Options.integer("withCircuitBreaker: window, a count of lookups,", options?.window ?? 50, 1)
@@ -124,4 +121,13 @@ export function withCircuitBreaker(options?: CircuitBreakerOptions<unknown>): un
         }
       }),
   })
+}
+
+/** Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`. */
+export const withCircuitBreaker = make as {
+  (options?: CircuitBreakerOptions & { readonly isFailure?: undefined }): Strategy.Strategy
+  <K, A, E, R, RGet = never>(options: CircuitBreakerOptions<NoInfer<E>>): Combinator<K, A, E, R, RGet> & ForLayer
+  <E>(options: CircuitBreakerOptions<E>): ForLayer
+  // Never chosen. TypeScript looks at the earlier steps of a `pipe` first only for a function that may return a bare one.
+  <K, A, E, R, RGet = never>(options: CircuitBreakerOptions<E>): Combinator<K, A, E, R, RGet>
 }

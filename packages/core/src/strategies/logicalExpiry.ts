@@ -1,4 +1,4 @@
-import { type Duration, Effect, Option } from "effect"
+import { Clock, type Duration, Effect, Option } from "effect"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 
@@ -69,8 +69,13 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           if (stale === undefined) return next(key, id, stale)
           if (waitFor === 0) return Effect.map(reloader.reload(key, id, stale), () => serve(stale))
           const load = Effect.suspend(() => next(key, id, stale))
-          return Effect.map(Effect.timeoutOption(renewed(key, id, stale, load), waitFor), (waited) =>
-            Option.getOrElse(Option.flatten(waited), () => serve(stale)),
+          const servableUntil = Math.min(stale.expiresAt, stale.freshUntil > 0 ? stale.freshUntil + staleFor : Infinity)
+          // An entry that has grown too old during the wait is no longer served, and its reader is like any other.
+          const orOld = Effect.flatMap(Clock.currentTimeMillis, (now) =>
+            now < servableUntil ? Effect.sync(() => serve(stale)) : next(key, id, undefined),
+          )
+          return Effect.flatMap(Effect.timeoutOption(renewed(key, id, stale, load), waitFor), (waited) =>
+            Option.match(Option.flatten(waited), { onSome: Effect.succeed, onNone: () => orOld }),
           )
         },
       })

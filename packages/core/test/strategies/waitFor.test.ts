@@ -1,4 +1,4 @@
-import { withDistributedMutex, withLocalTier, withLogicalExpiry } from "@seawall/core"
+import { withAudit, withDistributedMutex, withLocalTier, withLogicalExpiry } from "@seawall/core"
 import { Clock, Effect, Fiber } from "effect"
 import { expect } from "vitest"
 import { after, makeTable, node, none, scenario, settle, some, start } from "../support.ts"
@@ -71,4 +71,25 @@ scenario("a reader who began after a write does not take a reload that began bef
   yield* start(cache.get("a"))
   yield* Effect.andThen(table.update("a", "v3"), cache.expire("a"))
   expect((yield* timed(cache, 50))[0]).toEqual(some("v3"))
+})
+
+scenario("an entry that grows too old during the wait is not served", function* () {
+  const { cache, table } = yield* setUp(Infinity, 5_000)
+  yield* after(59 * 60_000 - 1_000)
+  table.failing = true
+  const get = yield* Effect.tap(start(Effect.flip(cache.get("a"))), settle)
+  yield* Effect.repeat(after(5_000), { times: 2 })
+  expect(yield* Fiber.join(get)).toBe("down")
+})
+
+scenario("a reader waits neither behind audits nor out their back-off", function* () {
+  const keys = Array.from({ length: 50 }, (_, index) => `k${index}`)
+  const { cache, table } = yield* setUp(Infinity, 0, withAudit({ rate: 1 }))
+  for (const key of keys) table.rows.set(key, "v1")
+  yield* cache.getMany([...keys, "a"])
+  table.failing = true
+  yield* Effect.all([cache.get("a"), settle, settle])
+  Object.assign(table, { failing: false, latency: 100 })
+  yield* Effect.all([cache.getMany(keys), table.update("a", "v3"), cache.expire("a")])
+  expect(yield* timed(cache)).toEqual([some("v3"), 100])
 })

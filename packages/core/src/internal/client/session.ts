@@ -1,4 +1,5 @@
 import { Clock, Effect, Exit, type Scope } from "effect"
+import { TAGS_LABEL } from "../../CacheError.ts"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
 import { type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
@@ -22,6 +23,10 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   readonly store: Service
   readonly namespace: Namespace
   readonly stamps: StampLanes
+  /** One for each cache that is open on it, as `Slot.Stamps` has them. */
+  readonly editions: Array<string>
+  /** Whether a change that this process made with a hold was still held at this time, by `Runtime.elapsed`. */
+  readonly wasHolding: (at: number) => boolean
   /** Only the session of the tags has them. */
   readonly logs: TagLogs | undefined
   readonly link: CacheContext<never, never, never>["link"]
@@ -40,9 +45,6 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   /** Clears the namespace now, or gives the failure and clears it later. */
   readonly clear: Effect.Effect<StoreError | undefined>
 }
-
-/** What the tags are called in a message or a metric, where a cache has its name. */
-export const TAGS_LABEL = "%tags"
 
 const owing = () => new StoreError({ message: "earlier invalidations have not reached it yet" })
 
@@ -69,6 +71,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter, (id) => recent?.acknowledged(id))
     /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
     let holdMs: number | undefined
+    let heldUntil = -Infinity
 
     const clearing = logs === undefined ? namespace.clear : Effect.andThen(logs.noteAll, namespace.clear)
     const clear = (rest: Namespace["clear"] | undefined, patient: boolean) =>
@@ -102,6 +105,8 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       store,
       namespace,
       stamps,
+      editions: [],
+      wasHolding: (at) => at < heldUntil,
       logs,
       link,
       emit,
@@ -130,6 +135,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         Effect.map(sender.patiently(changes), (errors) => {
           changes.forEach(({ key, holdMs: asked = 0 }, index) => {
             if (asked > (holdMs ?? 0)) holdMs = asked
+            if (asked > 0) heldUntil = Math.max(heldUntil, runtime.elapsed() + asked)
             if (replay && errors[index] !== undefined) backlog.owe(key)
             emit({ _tag: "Changed", key })
           })

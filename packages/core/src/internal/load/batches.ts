@@ -4,13 +4,13 @@
  *
  * @module
  */
-import { Context, Effect, Exit, Fiber, Option, type Scope, Tracer } from "effect"
-import { CacheError } from "../../CacheError.ts"
+import { Context, Effect, Exit, Fiber, type Scope, Tracer } from "effect"
+import type { CacheError } from "../../CacheError.ts"
 import { type AroundCall, CurrentLoad } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"
-import { same } from "../codec/same.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
 import { loadOf } from "./lookup.ts"
+import { makeMatching } from "./pairs.ts"
 import type { Parts } from "./parts.ts"
 import { onBehalfOf, type RunningLoad } from "./runningLoad.ts"
 import { lookingUp } from "./source.ts"
@@ -30,8 +30,10 @@ class Member<K, A, E> {
   readonly id: string
   readonly load: RunningLoad
   readonly resume: (outcome: Effect.Effect<A, E | CacheError>) => void
+  batch: Batch<K, A, E>
 
-  constructor(key: K, id: string, load: RunningLoad, resume: Member<K, A, E>["resume"]) {
+  constructor(key: K, id: string, load: RunningLoad, resume: Member<K, A, E>["resume"], batch: Batch<K, A, E>) {
+    this.batch = batch
     this.key = key
     this.id = id
     this.load = load
@@ -51,45 +53,7 @@ export const inBatches = <K, A, E>(
   { name, runtime, counters }: Parts<A>,
   { lookupMany, maxBatch, idOf, optional, hooks }: BatchOptions<K, A, E>,
 ): ((key: K) => Effect.Effect<A, E | CacheError>) => {
-  type Answer = Effect.Effect<A, CacheError>
-  const refusal = (_tag: "InvalidKey" | "InvalidValue", detail: string) =>
-    new CacheError({ cache: name, reason: { _tag, detail: `lookupMany ${detail}` } })
-
-  const idIn = (pair: readonly [K, A]) => {
-    if (!Array.isArray(pair) || pair.length !== 2) {
-      throw new TypeError(`Cache "${name}": lookupMany must give pairs of a key and its value`)
-    }
-    try {
-      return idOf(pair[0])
-    } catch (error) {
-      const why = error instanceof CacheError ? error.reason.detail : "it threw"
-      throw refusal(
-        "InvalidKey",
-        `gave a key that is not of the key's type (${why}). Convert it as the driver returns it.`,
-      )
-    }
-  }
-
-  /** Gives each key that was asked for its answer. A key of another type or spelling would otherwise pass for absence. */
-  const match = (asked: ReadonlyMap<string, K>, pairs: ReadonlyArray<readonly [K, A]>) => {
-    const values = new Map<string, A>()
-    const ambiguous = new Set<string>()
-    for (const pair of pairs) {
-      const id = idIn(pair)
-      if (!asked.has(id))
-        throw refusal("InvalidKey", "gave a key that it was not asked for. Give each key back as it came.")
-      if (values.has(id) && !same(values.get(id), pair[1])) ambiguous.add(id)
-      values.set(id, pair[1])
-    }
-    return (id: string): Answer => {
-      if (ambiguous.has(id)) return Effect.fail(refusal("InvalidValue", "gave two different values for the key."))
-      if (values.has(id)) return Effect.succeed(values.get(id)!)
-      if (optional) return Effect.succeed(Option.none() as A)
-      return Effect.fail(
-        refusal("InvalidValue", "gave no value for the key. Use Schema.Option where a row may be missing."),
-      )
-    }
-  }
+  const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
 
   /** The keys are those of the members that are still there when the hooks let the call begin. */
   const call = (members: Iterable<Pick<Member<K, A, E>, "key" | "id" | "load">>) => {
@@ -101,7 +65,7 @@ export const inBatches = <K, A, E>(
       }
       counters.loads++
       lookingUp(loadOf(fiber))
-      return Effect.map(lookupMany([...asked.values()]), (pairs) => ({ asked, pairs: [...pairs] }))
+      return Effect.map(lookupMany([...asked.values()]), (pairs) => ({ asked, pairs: listOf(pairs) }))
     }).pipe(Effect.scoped)
     return Effect.flatMap(hooks?.(once) ?? once, ({ asked, pairs }) =>
       attempt(() => Effect.succeed(match(asked, pairs))),
@@ -115,6 +79,12 @@ export const inBatches = <K, A, E>(
     const [first, ...others] = Array.from(batch.members, ({ load }) => load)
     if (first === undefined) return
     const load = onBehalfOf([first, ...others], true)
+    const apart = new Set<RunningLoad>()
+    load.part = (loads) => {
+      // A `getMany` may ask for several of them in this tick.
+      if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())
+      for (const one of loads) apart.add(one)
+    }
     const { span, tracer } = batch.trace
     let context = Context.add(load.sqlUse.watch(runtime.context), CurrentLoad, load)
     if (span !== undefined) context = Context.add(context, Tracer.ParentSpan, span)
@@ -125,15 +95,30 @@ export const inBatches = <K, A, E>(
     batch.running = { load, fiber }
     fiber.addObserver((exit) => {
       load.stopped = true
+      if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendInTwo(batch, load, apart)
       for (const { id, resume } of Array.from(batch.members)) {
         runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))
       }
     })
   }
 
+  /** Makes a call that was stopped again, as two. Each is smaller than it was, so this comes to an end. */
+  const sendInTwo = ({ members, trace }: Batch<K, A, E>, stopped: RunningLoad, apart: ReadonlySet<RunningLoad>) => {
+    const all = Array.from(members)
+    const halves = all.every(({ load }) => apart.has(load))
+    const parts = [0, 1].map((): Batch<K, A, E> => ({ members: new Set(), trace }))
+    all.forEach((member, index) => {
+      member.load.ground().shared.delete(stopped.ground())
+      member.batch = parts[halves ? index % 2 : Number(apart.has(member.load))]!
+      member.batch.members.add(member)
+    })
+    parts.forEach(send)
+  }
+
   // A key whose lookup is still running must keep its lease, so a member that leaves waits for the call to end.
-  const leave = (batch: Batch<K, A, E>, member: Member<K, A, E>) =>
+  const leave = (member: Member<K, A, E>) =>
     Effect.suspend(() => {
+      const { batch } = member
       batch.members.delete(member)
       if (batch.running === undefined) return Effect.void
       const { load, fiber } = batch.running
@@ -149,14 +134,14 @@ export const inBatches = <K, A, E>(
         const load = loadOf(fiber)!
         if (load.inTransaction) return Effect.flatMap(call([{ key, id, load }]), (answerFor) => answerFor(id))
         return Effect.callback<A, E | CacheError>((resume) => {
-          const member = new Member(key, id, load, resume)
           if (open === undefined || open.members.size >= maxBatch) {
             const batch: Batch<K, A, E> = { members: new Set(), trace: fiber.cache }
             open = batch
             runtime.defer(() => send(batch))
           }
+          const member = new Member(key, id, load, resume, open)
           open.members.add(member)
-          return leave(open, member)
+          return leave(member)
         })
       }),
     )

@@ -79,7 +79,7 @@ export const makeJoin = <K, A, E>(
         const misuse = ifStoreClosed(name, session)
         if (misuse !== undefined) return resume(isBackground(kind) ? nothingToDo : misuse)
         const existing = flights.items.get(id)
-        if (existing?.state._tag === "Loading" && within?.dependents().has(existing.state.load)) {
+        if (existing?.state._tag === "Loading" && within?.mayWaitFor(existing.state.load) === false) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
           return resume(refuse(why))
         }
@@ -92,6 +92,7 @@ export const makeJoin = <K, A, E>(
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         flight.waiters.add(waiter)
+        if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {
           flights.items.set(id, flight)
           dispatch(flight, GO)

@@ -67,7 +67,7 @@ export const makeLookups = <K, A, E>(
     create: (waiters) => new RunningLoad(waiters, mark(), sqlUse, keepMs, namespaces.tags.logs!.positions()),
 
     start: (load, key, { context, scope }, trace) => {
-      const startedAt = runtime.elapsed()
+      load.startedAt = runtime.elapsed()
       const effect = load.inTransaction ? enclose(hooked(key)) : hooked(key)
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer
@@ -81,7 +81,7 @@ export const makeLookups = <K, A, E>(
       load.fiber = fiber
       fiber.addObserver(() => {
         running--
-        load.tookMs = runtime.elapsed() - startedAt
+        load.tookMs = runtime.elapsed() - load.startedAt
         duration(load.tookMs)
       })
       return fiber

@@ -10,7 +10,7 @@ import { makeMailbox } from "../runtime/mailbox.ts"
 import { makeTicker } from "../runtime/ticker.ts"
 import { traced } from "../telemetry.ts"
 import { type Gate, isBackground } from "./caller.ts"
-import { dismissReloads, leadOf, makeClaims } from "./claim.ts"
+import { dismissReloads, leadOf, makeClaims, nothingToDo } from "./claim.ts"
 import { deliver, type Flight, type Outcome, type Waiter } from "./flight.ts"
 import { makeLeases } from "./lease.ts"
 import { outwait } from "./leaseWait.ts"
@@ -78,6 +78,8 @@ export const makeMachine = <K, A, E>(
   const claimed = (flight: F, reply: ClaimReply | StoreError): State<A> => {
     switch (reply?._tag) {
       case "Granted":
+        // While a key is being written or held, the source and the store may rightly differ.
+        if (reply.voided) flight.answer(({ kind }) => (kind === "probe" ? nothingToDo : undefined))
         flight.lease = takeLease({ key: flight.id, owner: claims.owner, number: reply.number })
         return inTurn(flight, { _tag: "Starting", storeDown: false })
       case "Filled":
@@ -197,7 +199,7 @@ export const makeMachine = <K, A, E>(
     const shareWith = results.shareFailure(load)
     return fail(flight, (waiter) => {
       const failure = waiter.began < overtaken ? failureFor(waiter) : undefined
-      if (failure !== undefined) shareWith(waiter.within)
+      if (failure !== undefined) shareWith(waiter)
       return failure
     })
   }

@@ -1,10 +1,13 @@
-import { type Cause, type Context, Deferred, Effect, Exit, type Fiber, FiberSet, type Scope, Semaphore } from "effect"
+import { type Cause, type Context, Deferred, Effect, Exit, type Fiber, FiberSet, type Scope } from "effect"
 import * as BoundedMap from "../../BoundedMap.ts"
 import type { Entry, Reloaded, Reloader } from "../../Hooks.ts"
 import type { Times } from "../../store/Slot.ts"
 import * as Time from "../../Time.ts"
+import { sqlTransactionIn } from "../../unstable.ts"
 import { detached } from "../detach.ts"
+import type { Runtime } from "../runtime/runtime.ts"
 import type { Outcome } from "./flight.ts"
+import { makeTurns, type Priority } from "./turns.ts"
 
 export const DEFAULT_CONCURRENCY = 10
 /** Reloads that may wait for their turn. A key past these stays as it is, and its next reader asks again. */
@@ -20,7 +23,10 @@ interface Backoff extends BoundedMap.Item {
 
 export interface ReloaderOptions<K, A> {
   readonly name: string
-  readonly load: (kind: "reload" | "probe", key: K, seen: Times) => Outcome<A, unknown>
+  readonly runtime: Runtime
+  /** How many keys one call of the source takes. */
+  readonly together: number
+  readonly load: (kind: Priority, key: K, seen: Times) => Outcome<A, unknown>
   /** Asked at the first reload, by when every strategy has had its say. */
   readonly concurrency: () => number
   readonly mayLoad: (fiber: Fiber.Fiber<unknown, unknown>) => boolean
@@ -32,6 +38,8 @@ const REFUSED = Effect.succeed({ _tag: "Refused" } as const)
 /** Makes the one reloader of a built cache. Closing the scope stops what it is doing. */
 export const makeReloader = <K, A>({
   name,
+  runtime,
+  together,
   load,
   concurrency,
   mayLoad,
@@ -44,47 +52,46 @@ export const makeReloader = <K, A>({
       reload: new Map<string, Effect.Effect<Reloaded<A>>>(),
       probe: new Map<string, Effect.Effect<Reloaded<A>>>(),
     }
-    let turns: Semaphore.Semaphore | undefined
+    const inTurn = makeTurns(runtime, concurrency, together)
 
-    const backOff = (id: string, cause: Cause.Cause<unknown>) => {
+    const backOff = (task: string, cause: Cause.Cause<unknown>) => {
       const now = clock.currentTimeMillisUnsafe()
-      const last = backoffs.get(id, now)
+      const last = backoffs.get(task, now)
       const delayMs = last === undefined ? FIRST_BACKOFF_MS : Math.min(2 * last.delayMs, LAST_BACKOFF_MS)
-      backoffs.set(id, { delayMs, retryAt: now + delayMs, until: now + delayMs + LAST_BACKOFF_MS, visited: false })
+      backoffs.set(task, { delayMs, retryAt: now + delayMs, until: now + delayMs + LAST_BACKOFF_MS, visited: false })
       return Effect.andThen(
         Effect.logWarning(`Cache "${name}": a reload failed, so the value that it has is still served.`, cause),
         FAILED,
       )
     }
 
-    const succeed = (id: string, entry: Entry<A> | undefined): Reloaded<A> => {
-      backoffs.delete(id)
+    const succeed = (task: string, entry: Entry<A> | undefined): Reloaded<A> => {
+      backoffs.delete(task)
       return entry === undefined ? { _tag: "Needless" } : { _tag: "Loaded", entry }
     }
 
-    const schedule = (kind: "reload" | "probe") => (key: K, id: string, seen: Times) =>
+    const schedule = (kind: Priority) => (key: K, id: string, seen: Times) =>
       Effect.withFiberSucceed((fiber): Effect.Effect<Reloaded<A>> => {
         const known = scheduled[kind].get(id)
         // A probe answers for one entry, and the one under way may be for another.
         if (known !== undefined) return kind === "reload" ? known : REFUSED
         const now = clock.currentTimeMillisUnsafe()
-        if (now < (backoffs.get(id, now)?.retryAt ?? 0)) return FAILED
-        // Probes leave room for reloads, which somebody may be waiting on.
-        const room = concurrency() + (kind === "probe" ? BACKLOG / 2 : BACKLOG)
-        if (scheduled.reload.size + scheduled.probe.size >= room || !mayLoad(fiber)) return REFUSED
+        const task = `${kind} ${id}`
+        if (now < (backoffs.get(task, now)?.retryAt ?? 0)) return FAILED
+        if (scheduled[kind].size >= concurrency() * together + BACKLOG || !mayLoad(fiber)) return REFUSED
 
         const ended = Deferred.makeUnsafe<Reloaded<A>>()
         const wait = Deferred.await(ended)
         scheduled[kind].set(id, wait)
-        turns ??= Semaphore.makeUnsafe(concurrency())
         const caller: Context.Context<never> = detached(fiber.context)
-        const task = turns.withPermit(
+        const loading = inTurn(
+          kind,
           Effect.updateContext<Entry<A> | undefined, unknown, never, never>(load(kind, key, seen), () => caller),
         )
         fork(
-          Effect.matchCauseEffect(task, {
-            onSuccess: (entry) => Effect.succeed(succeed(id, entry)),
-            onFailure: (cause) => backOff(id, cause),
+          Effect.matchCauseEffect(loading, {
+            onSuccess: (entry) => Effect.succeed(succeed(task, entry)),
+            onFailure: (cause) => backOff(task, cause),
           }),
         ).addObserver((exit) => {
           scheduled[kind].delete(id)
@@ -93,5 +100,13 @@ export const makeReloader = <K, A>({
         return wait
       })
 
-    return { reload: schedule("reload"), probe: schedule("probe") }
+    const reload = schedule("reload")
+    return {
+      // A caller inside a SQL transaction may hold the very connection that the reload needs.
+      reload: (key, id, seen) =>
+        Effect.flatMap(reload(key, id, seen), (wait) =>
+          Effect.withFiberSucceed((fiber) => (wait !== FAILED && sqlTransactionIn(fiber.context) ? REFUSED : wait)),
+        ),
+      probe: schedule("probe"),
+    }
   })

@@ -8,7 +8,7 @@ import type { Entry } from "../../Hooks.ts"
 import { hasHeardSince } from "../client/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
 import type { Decoded } from "../codec/value.ts"
-import type { Gate } from "./caller.ts"
+import type { Caller, Gate } from "./caller.ts"
 import type { Flight, Reading } from "./flight.ts"
 import { Grounds } from "../stamps/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
@@ -32,7 +32,7 @@ export interface Results<K, A, E> {
   /** Offers a result to each waiter. Its key had not changed by the mark `unchanged`. */
   readonly offer: (flight: Flight<K, A, E>, result: Result, origin: Entry<A>["origin"], unchanged: number) => void
   /** Makes a load that is given another's error rest on what that one read. */
-  readonly shareFailure: (load: RunningLoad) => (within: RunningLoad | undefined) => void
+  readonly shareFailure: (load: RunningLoad) => (caller: Caller) => void
   /** Whether a tag or an inner key may have changed since a load began, by what this process has heard. */
   readonly mayBeOvertaken: (load: RunningLoad) => boolean
 }
@@ -45,7 +45,7 @@ export interface ResultOptions<K, A> {
 }
 
 export const makeResults = <K, A, E>(
-  { name, runtime, codec, namespaces, retained }: Parts<A>,
+  { name, runtime, session, codec, namespaces, retained }: Parts<A>,
   { gate, lifetimes, tagging, prove }: ResultOptions<K, A>,
 ): Results<K, A, E> => {
   const logs = namespaces.tags.logs!
@@ -97,8 +97,11 @@ export const makeResults = <K, A, E>(
     offer: (flight, { load, packed, storable, proof }, origin, unchanged) => {
       let entry: Decoded<A>
       try {
-        // A value whose changes cannot be watched is not for keeping.
-        const kept = proof !== undefined && proof.names === undefined ? "once" : origin
+        // Without the store, only this process's own holds are known.
+        const held =
+          origin === "outage" && [session, namespaces.tags].some(({ wasHolding }) => wasHolding(load.startedAt))
+        const unwatched = proof !== undefined && proof.names === undefined
+        const kept = held || unwatched ? "once" : origin
         entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1)
       } catch (error) {
         return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
@@ -114,11 +117,13 @@ export const makeResults = <K, A, E>(
 
     shareFailure: (load) => {
       const grounds = load.grounds?.gather() ?? new Grounds()
-      // Nothing shows that its tags have not changed since it began.
-      grounds.proven &&= tagging === undefined && grounds.tags.size === 0
+      // Nothing shows that its tags have not changed since it began, nor what a lookup that was turned away would have read.
+      grounds.proven &&= tagging === undefined && grounds.tags.size === 0 && load.lookingUp
       grounds.tags = new Set()
-      return (within) => {
-        if (within?.ground().tracks) within.ground().shared.add(grounds)
+      return (caller) => {
+        if (!caller.within?.tracks) return
+        caller.within.ground().shared.add(grounds)
+        caller.within.ground().unanswered.delete(caller)
       }
     },
   }

@@ -32,11 +32,16 @@ export class RunningLoad implements Load {
   timedOut = false
   /** True once it has ended or been told to stop: whoever joins later goes round again. */
   stopped = false
+  /** True inside `Tags.untracked`. */
+  untracked = false
   /** What it has relied on. Most loads never need any. */
   grounds: Grounds | undefined = undefined
   /** The mark at which this process first heard that the key had changed since the load began. */
   overtaken = Infinity
+  startedAt = 0
   tookMs = 0
+  /** For a call of `lookupMany`: stops it, and makes it again with the keys of these loads apart from the others. */
+  part: ((loads: ReadonlyArray<RunningLoad>) => void) | undefined = undefined
   scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
@@ -53,6 +58,10 @@ export class RunningLoad implements Load {
     return this.sponsor !== undefined && (isBackground(this.sponsor.kind) || !this.waiters.has(this.sponsor))
   }
 
+  get tracks(): boolean {
+    return !this.untracked && !this.stopped
+  }
+
   dependents(): ReadonlySet<RunningLoad> {
     const found = new Set<RunningLoad>([this])
     for (const load of found) {
@@ -60,6 +69,23 @@ export class RunningLoad implements Load {
       for (const { within } of load.waiters) if (within !== undefined) found.add(within)
     }
     return found
+  }
+
+  /**
+   * Whether it can wait for a load without waiting for itself. Where only the sharing of a `lookupMany` call leads from the
+   * one to the other, it can, as that call is then parted.
+   */
+  mayWaitFor(other: RunningLoad): boolean {
+    const dependents = this.dependents()
+    if (!dependents.has(other)) return true
+    for (const { part, waiters } of dependents) {
+      if (part === undefined) continue
+      const linked = Array.from(waiters, ({ within }) => within!).filter((load) => load.dependents().has(other))
+      if (linked.length === 0 || linked.length === waiters.size) continue
+      part(linked)
+      return true
+    }
+    return false
   }
 
   keepOutOfStore(): void {
@@ -83,8 +109,8 @@ export const onBehalfOf = (loads: readonly [RunningLoad, ...Array<RunningLoad>],
   const waiters = new Set(loads.map((within) => ({ within })))
   const stampMs = loads.reduce((longest, load) => Math.max(longest, load.stampMs), 0)
   const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
-  shared.grounds = new Grounds(tracks && loads.some((load) => load.ground().tracks))
+  shared.untracked = !tracks || !loads.some((load) => load.tracks)
   shared.inTransaction = first.inTransaction
-  for (const load of loads) load.ground().shared.add(shared.grounds)
+  for (const load of loads) if (!load.stopped) load.ground().shared.add(shared.ground())
   return shared
 }

@@ -55,6 +55,7 @@ export const makeGate = <A>(
     if (within !== undefined) {
       if (offer._tag === "Loaded" && !offer.storable) within.keepOutOfStore()
       dependencies.inherit(within, offer.entry)
+      within.grounds?.unanswered.delete(caller)
     }
     return Exit.succeed(offer.entry)
   }

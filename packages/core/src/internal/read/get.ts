@@ -78,7 +78,7 @@ export const makeGets = <K, A, E>(
           runtime.contain(resume, isReady(found) ? Effect.succeed(select(found.value)) : Effect.map(found, select))
         const within = currentLoad()
         if (within === undefined) return read(key, id, within, done)
-        dependencies.before(within, [id], () => {
+        return dependencies.before(within, [id], () => {
           storeReads.keepTogether()
           read(key, id, within, done)
         })
@@ -137,8 +137,7 @@ export const makeGets = <K, A, E>(
           }),
         )
       }
-      if (within === undefined) readAll()
-      else dependencies.before(within, ids, readAll)
+      return within === undefined ? readAll() : dependencies.before(within, ids, readAll)
     })
   }
 

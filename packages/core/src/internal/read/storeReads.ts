@@ -44,11 +44,15 @@ export const makeStoreReads = <A>(
     if (others !== undefined) for (const listener of others) listener(entry, asked, checked)
   }
 
-  const tellVerified = (read: Read<A>, text: string, stamped: Decoded<A>) =>
-    verify(stamped, (entry, checked) => {
+  const tellVerified = (read: Read<A>, text: string, stamped: Decoded<A>) => {
+    const done = (entry: Decoded<A>, checked: number) => {
       if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
       tell(read, entry, checked)
-    })
+    }
+    // An entry is kept past its end for as long as others need its key's stamp.
+    if (runtime.now() < stamped.expiresAt) verify(stamped, done)
+    else done(stamped, 0)
+  }
 
   const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
     early: true,

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Effect } from "effect"
+import { Effect, type Scope } from "effect"
 import type { Decoded } from "../codec/value.ts"
 import type { Grounds } from "./grounds.ts"
 import type { StampParts } from "./namespaces.ts"
@@ -11,27 +11,43 @@ import type { StampParts } from "./namespaces.ts"
 /** A load that reads a cache. */
 interface Dependent {
   readonly ground: () => Grounds
+  /** False where its gets do not count, as in a fiber that has outlived it. */
+  readonly tracks: boolean
   /** How long the stamps that it takes must last. */
   readonly stampMs: number
 }
 
 /** One cache's part in the loads that read it. */
 export interface Dependencies<A> {
-  /** Stamps some keys for a load, and then lets it read them. A change that the read misses deletes the stamp. */
-  readonly before: (within: Dependent, ids: ReadonlyArray<string>, read: () => void) => void
+  /**
+   * Stamps some keys for a load, and then lets it read them. A change that the read misses deletes the stamp. It gives
+   * what to do if the load stops waiting, and so never learns what those keys' values rest on.
+   */
+  readonly before: (within: Dependent, ids: ReadonlyArray<string>, read: () => void) => Effect.Effect<void> | void
   /** Makes a load rest on all that an entry does. */
   readonly inherit: (within: Dependent, entry: Decoded<A>) => void
 }
 
 const ignore = () => {}
 
-export const makeDependencies = <A>({ name, runtime, session, namespaces }: StampParts): Dependencies<A> => {
+export const makeDependencies = <A>(
+  parts: StampParts,
+  edition: string,
+): Effect.Effect<Dependencies<A>, never, Scope.Scope> => {
+  const { editions } = parts.session
+  const enrolled = Effect.acquireRelease(
+    Effect.sync(() => editions.push(edition)),
+    () => Effect.sync(() => editions.splice(editions.indexOf(edition), 1)),
+  )
+  return Effect.as(enrolled, dependenciesOn<A>(parts, edition))
+}
+
+const dependenciesOn = <A>({ name, runtime, session, namespaces }: StampParts, edition: string): Dependencies<A> => {
   let warned = false
 
   return {
     before: (within, ids, read) => {
-      const grounds = within.ground()
-      if (!grounds.tracks) return read()
+      if (!within.tracks) return read()
       if (!namespaces.tags.logs!.areKept()) {
         const message = `Cache "${name}": its store keeps no stamps, so its changes will not reach the caches whose lookups read it.`
         if (!warned) runtime.fork(Effect.logWarning(message))
@@ -39,14 +55,15 @@ export const makeDependencies = <A>({ name, runtime, session, namespaces }: Stam
         return read()
       }
       session.stamps.take(ids, within.stampMs, (tokens) => {
-        grounds.rely(session.store, { cache: name, keys: ids, tokens })
+        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })
         read()
       })
+      return Effect.sync(() => void (within.ground().proven = false))
     },
 
     inherit: (within, { from, expiresAt }) => {
+      if (from === undefined || !within.tracks) return
       const grounds = within.ground()
-      if (from === undefined || !grounds.tracks) return
       grounds.proven &&= from.basis.unproven !== true
       for (const stamps of from.basis.stamps) {
         grounds.rely(session.store, stamps)

@@ -44,7 +44,7 @@ export interface Evidence {
 
 export type Prove = (evidence: Evidence) => Effect.Effect<Proof>
 
-const keysIn = (taken: Taken) => [...taken.keys()].filter((key) => key !== null)
+const keysIn = (taken: Taken) => [...taken.tokens.keys()].filter((key) => key !== null)
 
 export const makeProve = ({ name, runtime, session, namespaces, mark }: StampParts): Prove => {
   const logs = namespaces.tags.logs!
@@ -66,14 +66,14 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
   /** The wide stamps come first. Any change that the keys' own stamps then fail to show is a later one, and deletes them. */
   const widen = Effect.fnUntraced(function* (dependencies: ReadonlyMap<string, Taken>, ttlMs: number) {
     const wide = new Map<string, string>()
-    const largestFirst = [...dependencies].sort(([, a], [, b]) => b.size - a.size)
-    let count = largestFirst.reduce((sum, [, taken]) => sum + taken.size, 0)
+    const largestFirst = [...dependencies].sort(([, a], [, b]) => b.tokens.size - a.tokens.size)
+    let count = largestFirst.reduce((sum, [, taken]) => sum + taken.tokens.size, 0)
     for (const [cache, taken] of largestFirst) {
-      if (count <= MAX_DEPENDENCIES && !taken.has(null)) continue
+      if (count <= MAX_DEPENDENCIES && !taken.tokens.has(null)) continue
       const [token] = yield* ask(cache, null, ttlMs)
       if (token === undefined) continue
       wide.set(cache, token)
-      count -= taken.size - 1
+      count -= taken.tokens.size - 1
     }
     return wide
   })
@@ -82,11 +82,14 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
   const confirm = (cache: string, taken: Taken, wide: string | undefined, ttlMs: number) => {
     const keys = keysIn(taken)
     return Effect.map(ask(cache, keys, wide === undefined ? ttlMs : undefined), (tokens): Stamps | undefined => {
-      if (keys.some((key, index) => tokens[index] !== taken.get(key))) return undefined
-      if (taken.has(null) && taken.get(null) !== wide) return undefined
-      return wide === undefined
-        ? { cache, keys, tokens: tokens as Array<string> }
-        : { cache, keys: null, tokens: [wide] }
+      if (keys.some((key, index) => tokens[index] !== taken.tokens.get(key))) return undefined
+      if (taken.tokens.has(null) && taken.tokens.get(null) !== wide) return undefined
+      const editions = taken.editions.size > 0 ? [...taken.editions] : undefined
+      return {
+        cache,
+        ...(wide === undefined ? { keys, tokens: tokens as Array<string> } : { keys: null, tokens: [wide] }),
+        editions,
+      }
     })
   }
 
@@ -127,9 +130,9 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
 
     const names = [
       { cache: TAGS, keys: tags },
-      ...Array.from(dependencies, ([cache, taken]) => ({ cache, keys: taken.has(null) ? null : keysIn(taken) })),
+      ...Array.from(dependencies, ([cache, taken]) => ({ cache, keys: taken.tokens.has(null) ? null : keysIn(taken) })),
     ]
-    if (!grounds.proven || [...dependencies.values()].some((taken) => [...taken.values()].includes(undefined))) {
+    if (!grounds.proven || [...dependencies.values()].some((taken) => [...taken.tokens.values()].includes(undefined))) {
       return unproven(names)
     }
 

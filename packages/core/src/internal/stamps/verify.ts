@@ -29,6 +29,12 @@ export const watched = <A>(
 })
 
 export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampParts): Verify<A> => {
+  /** A value that was made from another version of an inner cache, or before that had tags, is a miss as that one's entries are. */
+  const isOfThisDeploy = ({ cache, editions = [] }: Stamps) => {
+    const open = namespaces.find(cache)!.editions
+    return open.length === 0 || editions.every((edition) => open.includes(edition))
+  }
+
   const verify: Verify<A> = (entry, done) => {
     const { stamps, unproven } = entry.from!.basis
     if (unproven) return done(entry, 0)
@@ -38,6 +44,7 @@ export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampPart
         .fork(namespaces.open(stamps.map(({ cache }) => cache)))
         .addObserver((opened) => (Exit.isSuccess(opened) && opened.value ? verify(entry, done) : done(entry, 0)))
     }
+    if (!stamps.every(isOfThisDeploy)) return done(entry, 0)
     if (retained) for (const { cache } of stamps) namespaces.find(cache)!.stamps.heard.begin()
     const since = heardNow()
     const asked = mark()

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { HoldOption, WriteOptions, Writer } from "../../Cache.ts"
-import { CacheError } from "../../CacheError.ts"
+import { CacheError, titleOf } from "../../CacheError.ts"
 import * as Options from "../../Options.ts"
 import { ownText } from "../../ownText.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
@@ -44,7 +44,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
   const { name, session, runtime, counters, holdMs } = parts
   // The id of a change is kept for as long as it is owed, or may have to be replayed.
   const idOf = (key: K) => ownText(parts.idOf(key))
-  const subject = (member: string) => `Cache "${name}": ${member}`
+  const subject = (member: string) => `${titleOf(name)}: ${member}`
 
   const counted = Effect.map((error: StoreError | undefined) => {
     if (error !== undefined) counters.storeErrors++
@@ -69,7 +69,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
   const clear = holdMs > 0 ? Effect.andThen(clearOnce, Effect.delay(clearOnce, holdMs)) : clearOnce
 
   const intentsOf = (transaction: Transaction) =>
-    transaction.oblige(session, () => {
+    transaction.oblige(holdMs > 0 ? send : session, () => {
       const intents = makeIntents(runtime, send)
       return { ...intents, confirm: (final) => orUnavailable(intents.confirm(final), "unconfirmed") }
     })
@@ -126,7 +126,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
   const invalidation = (key: string): Change => ({ _tag: "Invalidate", key, intent: undefined })
 
   const invalidateAll = announce("invalidateAll", clear, (transaction) => {
-    transaction.oblige(session.clear, () => ({
+    transaction.oblige(holdMs > 0 ? clear : session.clear, () => ({
       confirm: () => orUnavailable(clear, "unconfirmed"),
       letGo: Effect.void,
     }))

@@ -65,7 +65,7 @@ function steps.Claim(key, controlKey, control, owner, leaseMs, version, seen, to
   end
   control.leaseUntil = now + leaseMs
   writeControl(controlKey, control)
-  return number
+  return control.voided and -number or number
 end
 
 local function holds(controlKey, control, owner, number)

@@ -3,7 +3,7 @@ import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
 
-/** 0 is refused, 1 is accepted, and any other number is a grant's. A slot comes as an entry that holds it alone. */
+/** 0 is refused, 1 is accepted, and any other number is a grant's, negative if that is void. A slot comes as an entry that holds it alone. */
 export type RawReply =
   | number
   | readonly ["Filled", string]
@@ -91,7 +91,9 @@ const refused: Protocol.Reply = { _tag: "Refused" }
 
 /** One of the script's answers. */
 export const decodeReply = <E>(raw: RawReply, onError: (reply: string) => E): Protocol.Reply | E => {
-  if (typeof raw === "number") return raw === 0 ? refused : raw === 1 ? accepted : { _tag: "Granted", number: raw }
+  if (raw === 0 || raw === 1) return raw === 0 ? refused : accepted
+  if (typeof raw === "number")
+    return raw > 0 ? { _tag: "Granted", number: raw } : { _tag: "Granted", number: -raw, voided: true }
   switch (raw[0]) {
     case "Filled":
       return { _tag: "Filled", slot: raw[1].slice(1, -1) }
