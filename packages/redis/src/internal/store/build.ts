@@ -4,14 +4,14 @@ import { RedisSetupError } from "../../RedisSetupError.ts"
 import { makeIncidents } from "../client/incidents.ts"
 import type { PrimaryListener, PrimarySettings } from "../client/primary.ts"
 import { makeRoster, type Roster } from "../client/roster.ts"
-import { makeRouter } from "../client/router.ts"
+import { makeRouter, type Router } from "../client/router.ts"
 import type { Topology } from "../client/topology.ts"
 import { makeClear } from "./clear.ts"
 import { makeEntries } from "./entries.ts"
-import { makeFeed, RELINK_MS } from "./feed.ts"
+import { type Feed, makeFeed, RELINK_MS } from "./feed.ts"
 import { makeFilter } from "./filter.ts"
 import { makeKeyShape } from "./keyShape.ts"
-import { cacheNames, keyShapeName, storeNames } from "./names.ts"
+import { cacheNames, keyShapeName, type StoreNames, storeNames } from "./names.ts"
 import { makeWatch } from "./recovery/watch.ts"
 import { makeStamps } from "./stamps.ts"
 import { makeWitnesses, noWitnesses } from "./witnesses.ts"
@@ -28,12 +28,25 @@ const describeOrFail = (describe: Describe, context: Context.Context<never>) =>
     }
   })
 
-/** Connects, and waits for the first attempt to end. Only a mistake in the set-up fails; a Redis that is down does not. */
-export const makeStore = (
+/** A store, and the parts that reach past any one cache. */
+export interface Assembly {
+  readonly store: Store.Service
+  readonly topology: Topology
+  readonly names: StoreNames
+  readonly router: Router
+  readonly feed: Feed
+}
+
+/**
+ * Connects, and waits for the first attempt to end. Only a mistake in the set-up fails; a Redis that is down does not.
+ * With `attendants` of its own, a store takes no part in recovery, and so must neither serve values nor `Put` them.
+ */
+export const assemble = (
   describe: Describe,
   prefix: string,
   timeoutMs: number,
-): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
+  attendants?: (names: StoreNames, topology: Topology) => PrimarySettings["attend"],
+): Effect.Effect<Assembly, RedisSetupError, Scope.Scope> =>
   Effect.gen(function* () {
     const topology = yield* describeOrFail(describe, yield* Effect.context<never>())
     const { access, mode, keyPrefix = "" } = topology
@@ -56,7 +69,8 @@ export const makeStore = (
         incidents.review(roster)
       },
     }
-    const settings: PrimarySettings = { access, mode, timeoutMs, channel: names.channel, attend: watch.attend, now }
+    const attend = attendants?.(names, topology) ?? watch.attend
+    const settings: PrimarySettings = { access, mode, timeoutMs, channel: names.channel, attend, now }
     const ticker = () => setInterval(() => feed.relink(roster.all()), RELINK_MS)
     const roster: Roster = yield* Effect.acquireRelease(
       Effect.sync(() => makeRoster(topology, settings, listener)),
@@ -76,7 +90,7 @@ export const makeStore = (
     yield* Effect.acquireRelease(Effect.sync(ticker), (timer) => Effect.sync(() => clearInterval(timer)))
 
     const router = makeRouter(roster, mode === "cluster", timeoutMs, incidents.failed)
-    return {
+    const store: Store.Service = {
       open: Effect.fnUntraced(function* (cache, onEvent) {
         const own = cacheNames(names, mode, cache)
         yield* Effect.acquireRelease(
@@ -95,4 +109,13 @@ export const makeStore = (
         }
       }),
     }
+    return { store, topology, names, router, feed }
   })
+
+/** The store of an application. */
+export const makeStore = (
+  describe: Describe,
+  prefix: string,
+  timeoutMs: number,
+): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
+  Effect.map(assemble(describe, prefix, timeoutMs), ({ store }) => store)

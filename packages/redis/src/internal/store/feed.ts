@@ -9,12 +9,15 @@ export const RELINK_MS = 250
 const PAUSE_MS = 1_250
 
 type Listener = (event: Store.FeedEvent) => void
+type Overhearer = (base: string, event: Store.FeedEvent) => void
 type Link = Extract<Store.FeedEvent, { readonly _tag: "Link" }>
 
 /** Hands what the primaries hear to the caches that are open. */
 export interface Feed {
   /** Starts with the present `Link`. Gives the way to stop. */
   readonly listen: (base: string, listener: Listener) => () => void
+  /** Hears the messages for every base, of any prefix, and nothing that is broadcast. Gives the way to stop. */
+  readonly overhear: (listener: Overhearer) => () => void
   /** Delivers a message from the channel: a tag, on Cluster "@" and its origin, a space, and an entry or a cache's base. */
   readonly deliver: (message: string, heardOn: Primary, isCopy: (origin: string, heardOn: Primary) => boolean) => void
   readonly broadcast: (event: Store.FeedEvent) => void
@@ -24,6 +27,7 @@ export interface Feed {
 
 export const makeFeed = (watch: Watch, now: () => number): Feed => {
   const caches = new Map<string, Set<Listener>>()
+  const overhearers = new Set<Overhearer>()
   let link: Link = { _tag: "Link", reachable: false, trustedUntil: 0 }
   let relinked = { at: performance.now(), epoch: now() }
   let wokeAt = -Infinity
@@ -57,6 +61,10 @@ export const makeFeed = (watch: Watch, now: () => number): Feed => {
         if (listeners.size === 0) caches.delete(base)
       }
     },
+    overhear: (listener) => {
+      overhearers.add(listener)
+      return () => void overhearers.delete(listener)
+    },
     deliver: (message, heardOn, isCopy) => {
       const space = message.indexOf(" ")
       const name = message.slice(space + 1)
@@ -66,13 +74,14 @@ export const makeFeed = (watch: Watch, now: () => number): Feed => {
       if (_tag === "Changed") watch.noteChanged(heardOn, name)
       else if (_tag === "Cleared") watch.noteCleared(base)
       const listeners = caches.get(base)
-      if (listeners === undefined) return
+      if (listeners === undefined && overhearers.size === 0) return
       // A tag that this release does not know may stand for any change.
       const event: Store.FeedEvent =
         _tag === "Changed" || _tag === "Released"
           ? { _tag, key: keyOf(name, base) }
           : { _tag: _tag === "FilterFilled" ? _tag : "Cleared" }
-      for (const listener of listeners) listener(event)
+      for (const listener of listeners ?? []) listener(event)
+      for (const listener of overhearers) listener(base, event)
     },
     relink: (primaries) => {
       // The monotonic clock stands still while a whole machine is suspended.

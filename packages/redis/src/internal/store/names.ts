@@ -23,7 +23,8 @@ const escapeUnit = (unit: string): string => {
 /** Any text as one that is never empty, holds no brace and survives UTF-8. Distinct texts stay distinct. */
 export const escape = (text: string): string => (PLAIN.test(text) ? text : text.replace(IN_KEY, escapeUnit) || EMPTY)
 
-const unescape = (text: string): string =>
+/** Undoes the escaping of a key, a prefix or a cache's name. */
+export const unescape = (text: string): string =>
   text === EMPTY
     ? ""
     : text.replace(/%(?:u([\dA-F]{4})|([\dA-F]{2}))/g, (_, long, short) =>
@@ -90,6 +91,13 @@ export const namesOfBase = ({ prefix, channel }: StoreNames, mode: string, base:
   const name = base.slice(prefix.length + 1, -2)
   const isOurs = base === `${prefix}:${name}:{` && !name.includes(":") && !name.startsWith("%s")
   return isOurs ? namesUnder(base, name, [channel, mode]) : undefined
+}
+
+/** The name of the cache with this base, or `undefined` if it is no cache of this store. */
+export const cacheOfBase = (names: StoreNames, base: string): string | undefined => {
+  if (namesOfBase(names, "", base) === undefined) return undefined
+  const name = base.slice(names.prefix.length + 1, -2)
+  return name === TAGS ? Store.TAGS : unescape(name)
 }
 
 /** The key that an entry's name stands for. */
