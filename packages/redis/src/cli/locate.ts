@@ -1,0 +1,55 @@
+import type { StoreError } from "@seawall/core"
+import { Effect } from "effect"
+import { makeKeyShape } from "../internal/store/keyShape.ts"
+import { keyShapeName } from "../internal/store/names.ts"
+import { label } from "./format.ts"
+import { type KeyState, keyStateOf } from "./keyState.ts"
+import { readingsOf } from "./keys/readings.ts"
+import { parseShape } from "./keys/shape.ts"
+import type { Problem } from "./Problem.ts"
+import type { Terminal } from "./terminal.ts"
+import { checkCache } from "./typos.ts"
+import type { Visit } from "./visit.ts"
+
+/** The keys that a typed one may mean. */
+export interface Located {
+  readonly states: ReadonlyArray<KeyState>
+  /** Gives whether there is such a cache, and says why an entry may have been missed. It may have to scan. */
+  readonly explain: Effect.Effect<boolean, StoreError>
+}
+
+/** Whether a key has an entry. */
+export const hasEntry = ({ versions }: KeyState): boolean => versions.length > 0
+
+/** Several keys, for a sentence. */
+export const eitherOf = (keys: ReadonlyArray<string>): string => keys.map(label).join(" or ")
+
+/** Reads a typed key in every way that its cache allows, and looks at each. */
+export const locate: (
+  redis: Visit,
+  terminal: Terminal,
+  typed: { readonly cache: string; readonly key: string; readonly exact: boolean },
+) => Effect.Effect<Located, Problem | StoreError> = Effect.fnUntraced(function* (
+  redis,
+  terminal,
+  { cache, key, exact },
+) {
+  const note = makeKeyShape(redis.router, keyShapeName(redis.names, cache))!
+  // On Cluster, the note's shard may be down while the key's is not.
+  const shape = parseShape(yield* exact ? Effect.orElseSucceed(note.read, () => undefined) : note.read)
+  const { texts, ignored } = exact ? { texts: [key], ignored: [] } : yield* readingsOf(key, shape)
+  if (ignored.length > 0) terminal.note(`Ignored, as no part of this cache's keys: ${ignored.map(label).join(", ")}.`)
+  const states = yield* Effect.forEach(texts, (text) => keyStateOf(redis, cache, text), { concurrency: 8 })
+
+  const explain = Effect.gen(function* () {
+    if (shape !== undefined || states.some(hasEntry)) return true
+    if (!(yield* checkCache(redis, terminal, cache))) return false
+    if (!exact) {
+      terminal.note(
+        'This cache has left no note of how it writes its keys, so the type of each part was taken as typed. Check that 7 is not "7", 7n or Date(7).',
+      )
+    }
+    return true
+  })
+  return { states, explain }
+})
