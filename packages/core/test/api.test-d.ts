@@ -163,7 +163,9 @@ it("isFailure is given the lookup's error, anywhere in a pipe and as a Layer", (
 
 it("lookupMany and tags are typed by the Schemas", () => {
   const options = { name: "n", key: Schema.Int, value: Product, ttl: 1 }
-  const find = {} as (ids: ReadonlyArray<number>) => Effect.Effect<Map<number, typeof Product.Type>, SqlError, SqlClient>
+  const find = {} as (
+    ids: ReadonlyArray<number>,
+  ) => Effect.Effect<Map<number, typeof Product.Type>, SqlError, SqlClient>
   const batched = Pipeline.make({ ...options, lookupMany: find, tags: (row, id) => [row.name, id.toFixed()] })
   expectTypeOf(batched).toEqualTypeOf<Pipeline.Pipeline<number, typeof Product.Type, SqlError, SqlClient>>()
   expectTypeOf<ReturnType<Pipeline.CacheOf<typeof batched>["getSuccess"]>>().toEqualTypeOf<

@@ -274,7 +274,9 @@ const mishaps = {
 for (const [name, [answer, options]] of Object.entries(mishaps)) {
   scenario(`a value made after ${name} of an inner get is not stored, as it lacks that entry's tags`, function* () {
     const inner = yield* derived("inner", () => Effect.andThen(Tags.add("t"), answer), options)
-    const top = yield* derived("top", (key) => Effect.orElseSucceed(Effect.timeout(inner.get(key), 100), () => "degraded"))
+    const top = yield* derived("top", (key) =>
+      Effect.orElseSucceed(Effect.timeout(inner.get(key), 100), () => "degraded"),
+    )
     const get = yield* Effect.tap(start(top.get("a")), twice(settle))
     yield* Effect.repeat(after(50), { times: 2 })
     expect([yield* Fiber.join(get), yield* top.getSuccess("a")]).toEqual(["degraded", Option.none()])
@@ -292,7 +294,10 @@ scenario("an entry is a miss where its inner cache has since got another version
 })
 
 scenario("a request that a resolver's own cache answers keeps its lookup's value out of the store", function* () {
-  const resolver = yield* RequestResolver.withCache(RequestResolver.fromFunction(() => "v1"), { capacity: 10 })
+  const resolver = yield* RequestResolver.withCache(
+    RequestResolver.fromFunction(() => "v1"),
+    { capacity: 10 },
+  )
   const wrapped = Tags.resolver(resolver)
   const top = yield* derived("top", () => Effect.request(Read({}), wrapped))
   yield* Effect.forEach(["x", "y"], top.get)

@@ -99,7 +99,11 @@ scenario("a process that is cut off during its own hold keeps no copy of the old
 })
 
 scenario("an audit passes over a held key, whose source may rightly lag", function* () {
-  const cache = yield* node(makeTable().pipeline({ holdFor: "5 seconds" }).pipe(withAudit({ rate: 1 })))
+  const cache = yield* node(
+    makeTable()
+      .pipeline({ holdFor: "5 seconds" })
+      .pipe(withAudit({ rate: 1 })),
+  )
   yield* Effect.all([cache.set("a", some("v2")), cache.get("a"), settle, settle, after(2_000)])
   expect([yield* cache.get("a"), (yield* cache.stats).audits]).toEqual([some("v2"), 0])
 })

@@ -214,31 +214,42 @@ scenario("closing the scope stops a call", function* () {
   expect(source.running).toBe(0)
 })
 
-scenario("a call that reads its own cache is parted from the keys that it needs, and only a true cycle dies", function* () {
-  const running = new Set()
-  const depths = Effect.fnUntraced(function* (name, parentOf) {
-    const lookupMany = (ids) =>
-      Effect.acquireUseRelease(
-        Effect.sync(() => ids.forEach((id) => expect(running.has(id) || !running.add(id), "two lookups of a key").toBe(false))),
-        Effect.fnUntraced(function* () {
-          const children = ids.filter((id) => id > 0)
-          const above = yield* cache.getMany(children.map(parentOf))
-          return ids.map((id) => [id, id === 0 ? 0 : 1 + above[children.indexOf(id)]])
-        }),
-        () => Effect.sync(() => ids.forEach((id) => running.delete(id))),
+scenario(
+  "a call that reads its own cache is parted from the keys that it needs, and only a true cycle dies",
+  function* () {
+    const running = new Set()
+    const depths = Effect.fnUntraced(function* (name, parentOf) {
+      const lookupMany = (ids) =>
+        Effect.acquireUseRelease(
+          Effect.sync(() =>
+            ids.forEach((id) => expect(running.has(id) || !running.add(id), "two lookups of a key").toBe(false)),
+          ),
+          Effect.fnUntraced(function* () {
+            const children = ids.filter((id) => id > 0)
+            const above = yield* cache.getMany(children.map(parentOf))
+            return ids.map((id) => [id, id === 0 ? 0 : 1 + above[children.indexOf(id)]])
+          }),
+          () => Effect.sync(() => ids.forEach((id) => running.delete(id))),
+        )
+      const cache = yield* Pipeline.build(
+        makeSource()
+          .pipeline({ name, lookupMany })
+          .pipe(withBulkhead({ concurrency: 2 })),
       )
-    const cache = yield* Pipeline.build(makeSource().pipeline({ name, lookupMany }).pipe(withBulkhead({ concurrency: 2 })))
-    return cache
-  })
-  const chain = yield* depths("chain", (id) => id - 1)
-  expect([yield* chain.getMany([2, 0]), yield* chain.getSuccess(2)]).toEqual([[2, 0], some(2)])
-  const tree = yield* depths("tree", (id) => id >> 1)
-  expect(yield* tree.getMany(range(64))).toEqual(range(64).map((id) => 32 - Math.clz32(id)))
+      return cache
+    })
+    const chain = yield* depths("chain", (id) => id - 1)
+    expect([yield* chain.getMany([2, 0]), yield* chain.getSuccess(2)]).toEqual([[2, 0], some(2)])
+    const tree = yield* depths("tree", (id) => id >> 1)
+    expect(yield* tree.getMany(range(64))).toEqual(range(64).map((id) => 32 - Math.clz32(id)))
 
-  const ring = yield* depths("ring", (id) => 3 - id)
-  const [root, one] = yield* Effect.all([ring.get(0), defectOf(ring.get(1)), Effect.exit(ring.get(2))], { concurrency: 3 })
-  expect([root, one]).toEqual([0, expect.stringMatching(/asked for its own key/)])
-})
+    const ring = yield* depths("ring", (id) => 3 - id)
+    const [root, one] = yield* Effect.all([ring.get(0), defectOf(ring.get(1)), Effect.exit(ring.get(2))], {
+      concurrency: 3,
+    })
+    expect([root, one]).toEqual([0, expect.stringMatching(/asked for its own key/)])
+  },
+)
 
 scenario("the reloads of a page of stale keys make one call, and take one turn of the reloader", function* () {
   const source = makeSource(100)

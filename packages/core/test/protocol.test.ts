@@ -52,7 +52,7 @@ it("an invalidation voids the lease and leaves it held", () => {
   const grant = key.claim("a")
   key.invalidate()
   expect(key.claim("b")._tag).toBe("Busy")
-  expect(key.claim("a")).toEqual(grant)
+  expect(key.claim("a")).toEqual({ ...grant, voided: true })
   expect(key.commit(grant, "old")).toBe("Refused")
   expect(key.claim("b")._tag).toBe("Granted")
 })

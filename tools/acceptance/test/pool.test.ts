@@ -78,12 +78,16 @@ const caches = {
     ),
   "the lookup takes many keys": (store, sql) => {
     const lookupMany = (ids) =>
-      Effect.map(sql`SELECT id, revision FROM items WHERE ${sql.in("id", ids)}`, (rows) => rows.map((row) => [row.id, row.revision]))
+      Effect.map(sql`SELECT id, revision FROM items WHERE ${sql.in("id", ids)}`, (rows) =>
+        rows.map((row) => [row.id, row.revision]),
+      )
     return store.build(items(undefined, { lookupMany }).pipe(withBulkhead({ concurrency: 1 })))
   },
   "the entries are stale, and their readers wait for the reload": (store, sql) =>
     Effect.tap(
-      store.build(items((id) => revisionOf(sql, id)).pipe(withLogicalExpiry({ staleFor: "1 hour", waitFor: Infinity }))),
+      store.build(
+        items((id) => revisionOf(sql, id)).pipe(withLogicalExpiry({ staleFor: "1 hour", waitFor: Infinity })),
+      ),
       (cache) => Effect.forEach(range(6), (id) => Effect.andThen(cache.get(id), cache.expire(id))),
     ),
   "the callers lend the client": (store) =>

@@ -11,6 +11,7 @@ import { pathToFileURL } from "node:url"
 import { parseArgs } from "node:util"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
+import { checkCommand } from "./checkCommand.ts"
 import { allSnippets, fileNameOf, published, read, root, snippetsOf } from "./snippets.ts"
 
 const { values: flags } = parseArgs({ options: { git: { type: "boolean" } } })
@@ -158,6 +159,7 @@ try {
       if (route === tarballs) tryManual(app, url)
     })
     await Effect.runPromise(Effect.scoped(attempt))
+    await checkCommand(app, route.subpaths ? "@seawall/core/redis" : undefined)
   }
 } finally {
   rmSync(folder, { recursive: true, force: true })

@@ -24,7 +24,7 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["store/"],
     ["internal/runtime/"],
   ],
-  "packages/redis/src/": [["RedisStore.ts"], ["internal/store/"], ["internal/lua/"], ["internal/client/"]],
+  "packages/redis/src/": [["cli/"], ["RedisStore.ts"], ["internal/store/"], ["internal/lua/"], ["internal/client/"]],
   "packages/postgres/src/": [
     ["Postgres.ts"],
     ["internal/watch/"],
