@@ -10,8 +10,8 @@ it("imports run one way", () => {
 })
 
 it.each([
-  ["core/src/internal/load/machine.ts", "../read/gate.ts"],
-  ["core/src/internal/load/machine.ts", "../write/writer.ts"],
+  ["core/src/internal/load/join.ts", "../read/gate.ts"],
+  ["core/src/internal/load/join.ts", "../write/writer.ts"],
   ["core/src/internal/write/writer.ts", "../load/join.ts"],
   ["core/src/internal/client/session.ts", "../codec/key.ts"],
   ["core/src/internal/codec/key.ts", "../build.ts"],

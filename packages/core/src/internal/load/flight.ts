@@ -5,7 +5,7 @@ import { Caller, type Kind } from "./caller.ts"
 import type { Lease } from "./lease.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
-import type { State } from "./states.ts"
+import type { State } from "./machine/states.ts"
 
 /** What a waiter is given. Only one in the background ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>

@@ -15,7 +15,7 @@ import type { Lifetimes } from "./lifetimes.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { Parts } from "./parts.ts"
 import type { Proof, Prove } from "../stamps/prove.ts"
-import type { Result } from "./states.ts"
+import type { Result } from "./machine/states.ts"
 import type { Tagging } from "../stamps/tagging.ts"
 import { watched } from "../stamps/verify.ts"
 

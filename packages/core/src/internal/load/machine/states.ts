@@ -12,13 +12,13 @@
  * @module
  */
 import type { Exit, Option } from "effect"
-import type { CacheError } from "../../CacheError.ts"
-import type { StoreError } from "../../store/CacheStore.ts"
-import type { ClaimReply, Reply } from "../../store/Protocol.ts"
-import type { Decoded, Packed } from "../codec/value.ts"
-import type { Carrying } from "./claim.ts"
-import type { RunningLoad } from "./runningLoad.ts"
-import type { Proof } from "../stamps/prove.ts"
+import type { CacheError } from "../../../CacheError.ts"
+import type { StoreError } from "../../../store/CacheStore.ts"
+import type { ClaimReply, Reply } from "../../../store/Protocol.ts"
+import type { Decoded, Packed } from "../../codec/value.ts"
+import type { Carrying } from "../claim.ts"
+import type { RunningLoad } from "../runningLoad.ts"
+import type { Proof } from "../../stamps/prove.ts"
 
 /** A load's value, made ready for the store. */
 export interface Result {
@@ -67,3 +67,6 @@ export type Event<A, E> =
   | { readonly _tag: "LeaseEnded"; readonly reply: Reply | StoreError }
   /** The last waiter has left, or was sent away because the cache is closing. */
   | { readonly _tag: "Deserted" }
+
+export const GO = { _tag: "Go" } as const
+export const DONE = { _tag: "Done" } as const

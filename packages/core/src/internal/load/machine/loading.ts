@@ -1,0 +1,96 @@
+import { Effect, Exit } from "effect"
+import type { CacheError } from "../../../CacheError.ts"
+import { makeTicker } from "../../runtime/ticker.ts"
+import { isBackground } from "../caller.ts"
+import { leadOf } from "../claim.ts"
+import { deliver, type Flight, type Outcome, type Waiter } from "../flight.ts"
+import type { RunningLoad } from "../runningLoad.ts"
+import { type Common, ignore } from "./common.ts"
+import { DONE, type State } from "./states.ts"
+
+/** How long a load that has timed out may take to stop before its lease is given back all the same. */
+const GRACE_MS = 250
+
+/** The steps from the start of a flight's lookup to its end. */
+export interface Loading<F, A, E> {
+  readonly start: (flight: F, storeDown: boolean) => State<A>
+  readonly timeOut: (flight: F, load: RunningLoad) => void
+  readonly giveUpOn: (flight: F, load: RunningLoad) => State<A>
+  readonly stuck: (flight: F, load: RunningLoad, releasing: boolean) => State<A>
+  readonly lookupEnded: (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>) => State<A>
+}
+
+export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K, A, E>, A, E> => {
+  type F = Flight<K, A, E>
+  const { name, runtime, counters, lookups, results, dispatch, inTurn, release, fail } = common
+  const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
+
+  const start = (flight: F, storeDown: boolean): State<A> => {
+    const sponsor = leadOf(flight.waiters)
+    if (sponsor === undefined) return release(flight, ignore)
+    const load = lookups.create(flight.waiters)
+    load.storeDown = storeDown
+    if (sponsor.lends !== undefined) load.sponsor = sponsor
+    const state: State<A> = { _tag: "Loading", load }
+    // The lookup starts at once, and may ask for its own key.
+    flight.state = state
+    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
+    const cancelTimeout = everyTimeout(() => dispatch(flight, { _tag: "TimedOut", load }))
+    fiber.addObserver((exit) => {
+      cancelTimeout()
+      dispatch(flight, { _tag: "LookupEnded", exit })
+    })
+    return state
+  }
+
+  /** A load whose sponsor has left may have failed for that alone, so those who can sponsor another go round again. */
+  const sparing = (load: RunningLoad, failure: Outcome<A, E>) => {
+    const { orphaned } = load
+    return (waiter: Waiter<A, E>) => (orphaned && !isBackground(waiter.kind) ? undefined : failure)
+  }
+
+  // A lookup that will not stop keeps the key in this process, and each further timeout frees those who joined since.
+  const timeOut = (flight: F, load: RunningLoad) => {
+    const failure = lookups.timeout()
+    const answers = flight.take(load.timedOut ? () => failure : sparing(load, failure))
+    if (!load.stopped) counters.loadFailures++
+    if (!load.timedOut)
+      runtime.fork(Effect.sleep(GRACE_MS)).addObserver(() => dispatch(flight, { _tag: "Overdue", load }))
+    load.timedOut = true
+    load.stop()
+    deliver(answers)
+  }
+
+  /** A closing cache leaves a stuck lookup behind, once its lease is given back. */
+  const stuck = (flight: F, load: RunningLoad, releasing: boolean): State<A> =>
+    flight.closing && !releasing ? DONE : { _tag: "Stuck", load, releasing }
+
+  const giveUpOn = (flight: F, load: RunningLoad): State<A> => {
+    const message = `Cache "${name}": a lookup ran past loadTimeout and could not be interrupted. Other processes may now load its key, but this one cannot until it ends.`
+    runtime.fork(Effect.logWarning(message))
+    const { lease } = flight
+    flight.lease = undefined
+    lease?.release((reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
+    return stuck(flight, load, lease !== undefined)
+  }
+
+  const lookupEnded = (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>): State<A> => {
+    if (load.stopped) return release(flight, ignore)
+    load.stopped = true
+    if (Exit.isSuccess(exit)) return inTurn(flight, { _tag: "Packing", load, value: exit.value })
+    if (flight.waiters.size === 0) {
+      runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
+    }
+    // An error may be an answer, such as "no such row", and is as old as a value to whoever began after a change.
+    const overtaken = results.mayBeOvertaken(load) ? load.began : load.overtaken
+    const failureFor = sparing(load, lookups.failure(exit.cause))
+    const shareWith = results.shareFailure(load)
+    return fail(flight, (waiter) => {
+      const failure = waiter.began < overtaken ? failureFor(waiter) : undefined
+      if (failure !== undefined) shareWith(waiter)
+      return failure
+    })
+  }
+
+  return { start, timeOut, giveUpOn, stuck, lookupEnded }
+}
