@@ -54,6 +54,9 @@ importers:
       '@seawall/core':
         specifier: workspace:*
         version: link:../packages/core
+      '@seawall/postgres':
+        specifier: workspace:*
+        version: link:../packages/postgres
       '@seawall/redis':
         specifier: workspace:*
         version: link:../packages/redis

@@ -18,8 +18,15 @@ const rows = (stdout: string) =>
     ...counts.map((count) => Number(count.replaceAll(",", ""))),
   ])
 
-const expectFourScenes = (stdout: string) => {
-  expect(stdout.match(/^[A-Z][\w ]+(?= \()/gm)).toEqual(["Penetration", "Breakdown", "Avalanche", "Stale write"])
+const expectEveryScene = (stdout: string) => {
+  expect(stdout.match(/^[A-Z][\w ]+(?= \()/gm)).toEqual([
+    "Penetration",
+    "Breakdown",
+    "Avalanche",
+    "Stale write",
+    "Stale list",
+    "Plain SQL",
+  ])
   expect(rows(stdout)).toEqual([
     ["cache-aside", 2_000, 2_000, 0],
     ["Seawall", 2_000, 1, 0],
@@ -29,7 +36,13 @@ const expectFourScenes = (stdout: string) => {
     ["Seawall", 6_800, 400, 0],
     ["cache-aside", 1_100, 100, 1_000],
     ["Seawall", 1_100, 200, 0],
+    // Cache-aside does reload the 50 pages whose queries were not in the race.
+    ["cache-aside", 1_100, 150, 500],
+    ["Seawall", 1_100, 200, 0],
+    ["cache-aside", 1_100, 100, 1_000],
+    ["Seawall", 1_100, 200, 0],
   ])
+  expect(stdout).toMatch(/Seawall .* caught up [\d,]+ ms after the UPDATE/)
   const [naivePeak, seawallPeak] = [...stdout.matchAll(/peak (\d+)/g)].map(([, peak]) => Number(peak))
   expect(seawallPeak).toBeLessThan(naivePeak)
 }
@@ -39,14 +52,14 @@ describe("the demo", { timeout: 180_000 }, () => {
     const { code, stdout } = await run("demo")
     expect(stdout).toContain("a redis-server started for this run")
     expect(stdout).toContain("4 processes")
-    expectFourScenes(stdout)
+    expectEveryScene(stdout)
     expect(code).toBe(0)
   })
 
   test("without redis-server, it says that it is on the memory store and gets the same counts", async () => {
     const { code, stdout } = await run("demo", [], { PATH: scratchFolder(), REDIS_URL: " " })
     expect(stdout).toContain("the memory store")
-    expectFourScenes(stdout)
+    expectEveryScene(stdout)
     expect(code).toBe(0)
   })
 

@@ -4,17 +4,15 @@ import { Effect, Logger } from "effect"
 import { describe, expect, test } from "vitest"
 import * as Problem from "../src/storefront/Problem.ts"
 import { run, start } from "./command.ts"
-import { clientOf, eventually, openShop } from "./shop.ts"
+import { clientOf, eventually, ids, openShop, range } from "./shop.ts"
 
-const kettle = { name: "Kettle ☕ '); DROP TABLE x; --", priceCents: 2499 }
-const ids = (page) => page.body.products.map((product) => product.id)
-const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, i) => from + i)
+const kettle = { category: "kettles", name: "Kettle ☕ '); DROP TABLE x; --", priceCents: 2499 }
 
 describe("reading", () => {
   test("200 simultaneous reads of a cold product on two servers make one query", async () => {
     const { a, b, sql } = await openShop()
     sql.before = () => Effect.sleep("200 millis")
-    const replies = await Promise.all(range(1, 200).map((i) => (i % 2 ? a : b)("GET", "/products/7")))
+    const replies = await Promise.all(range(1, 200).map((i) => (i % 2 ? a : b)("GET", "/north/products/7")))
     const product = { id: 7, name: "Product 7", priceCents: 1199, updatedAt: expect.stringMatching(/^\d{4}-.*Z$/) }
     for (const reply of replies) expect(reply).toMatchObject({ status: 200, body: product })
     expect(sql.lookups).toHaveLength(1)
@@ -22,8 +20,8 @@ describe("reading", () => {
 
   test("products that never existed are 404s that make no query", async () => {
     const { a, sql } = await openShop()
-    for (const id of range(51, 100)) {
-      expect(await a("GET", `/products/${id}`)).toMatchObject({
+    for (const id of range(101, 150)) {
+      expect(await a("GET", `/north/products/${id}`)).toMatchObject({
         status: 404,
         body: { detail: `There is no product ${id}.` },
       })
@@ -31,57 +29,62 @@ describe("reading", () => {
     expect(sql.lookups).toEqual([])
   })
 
-  test("a cold page fetches its products in one query, and a warm one in none", async () => {
+  test("a cold page fetches its ids in one query and its products in another, and a warm one makes none", async () => {
     const { a, b, sql } = await openShop()
-    const cold = await a("GET", "/products")
+    const cold = await a("GET", "/north/products")
     expect(ids(cold)).toEqual(range(1, 20))
-    expect((await b("GET", "/products")).body).toEqual(cold.body)
+    expect((await b("GET", "/north/products")).body).toEqual(cold.body)
+    expect(sql.listings).toHaveLength(1)
     expect(sql.lookups).toHaveLength(1)
   })
 
   test("following next visits each product once, and a full last page has no next", async () => {
     const { a } = await openShop()
-    const first = await a("GET", "/products?limit=25")
-    const last = await a("GET", `/products?limit=25&after=${first.body.next}`)
+    const first = await a("GET", "/north/products?limit=25")
+    const last = await a("GET", `/north/products?limit=25&after=${first.body.next}`)
     expect([...ids(first), ...ids(last)]).toEqual(range(1, 50))
     expect(last.body.next).toBeNull()
-    expect((await a("GET", "/products?after=50")).body).toEqual({ products: [], next: null })
+    expect((await a("GET", "/north/products?after=50")).body).toEqual({ products: [], next: null })
   })
 })
 
 describe("changing", () => {
   test("a new product is found at once on another server, though its id had just been a 404 there", async () => {
     const { a, b } = await openShop()
-    expect((await b("GET", "/products/51")).status).toBe(404)
-    const created = await a("POST", "/products", { ...kettle, name: `  ${kettle.name} ` })
-    expect(created).toMatchObject({ status: 201, body: { id: 51, ...kettle } })
+    expect((await b("GET", "/north/products/101")).status).toBe(404)
+    const created = await a("POST", "/north/products", { ...kettle, name: `  ${kettle.name} ` })
+    expect(created).toMatchObject({ status: 201, body: { id: 101, ...kettle } })
     expect((await b("GET", created.headers.get("location"))).body).toEqual(created.body)
   })
 
   test("a create drops the absence that was cached for its id", async () => {
-    const { a, sql } = await openShop()
-    // A write adds its key to the filter, so the next read gets past it and stores the absence.
-    expect((await a("PUT", "/products/51", kettle)).status).toBe(404)
-    expect((await a("GET", "/products/51")).status).toBe(404)
-    expect((await a("GET", "/products/51")).status).toBe(404)
+    const { a, sql, query, table } = await openShop()
+    // A deleted key stays in the filter, so the next read gets past it and stores the absence.
+    await a("POST", "/north/products", kettle)
+    await a("DELETE", "/north/products/101")
+    await query(`ALTER TABLE ${table} ALTER id RESTART WITH 101`)
+    sql.lookups.length = 0
+    expect((await a("GET", "/north/products/101")).status).toBe(404)
+    expect((await a("GET", "/north/products/101")).status).toBe(404)
     expect(sql.lookups).toHaveLength(1)
-    await a("POST", "/products", kettle)
-    expect(await a("GET", "/products/51")).toMatchObject({ status: 200, body: kettle })
+    await a("POST", "/north/products", kettle)
+    expect(await a("GET", "/north/products/101")).toMatchObject({ status: 200, body: kettle })
   })
 
   test("an update and a delete show at once on their own server, and reach the other's local tier", async () => {
     const { a, b } = await openShop()
-    for (const server of [a, b, a, b]) await server("GET", "/products?limit=3")
+    for (const server of [a, b, a, b]) await server("GET", "/north/products?limit=3")
 
-    const updated = await a("PUT", "/products/1", kettle)
+    const updated = await a("PUT", "/north/products/1", kettle)
     expect(updated).toMatchObject({ status: 200, body: { id: 1, ...kettle } })
-    expect((await a("GET", "/products/1")).body).toEqual(updated.body)
-    expect((await a("DELETE", "/products/2")).status).toBe(204)
-    expect((await a("GET", "/products/2")).status).toBe(404)
-    expect((await a("DELETE", "/products/2")).status).toBe(404)
+    expect((await a("GET", "/north/products/1")).body).toEqual(updated.body)
+    expect((await a("DELETE", "/north/products/2")).status).toBe(204)
+    expect((await a("GET", "/north/products/2")).status).toBe(404)
+    expect((await a("DELETE", "/north/products/2")).status).toBe(404)
 
-    await eventually("the delete", async () => (await b("GET", "/products/2")).status === 404)
-    const page = await b("GET", "/products?limit=3")
+    await eventually("the delete", async () => (await b("GET", "/north/products/2")).status === 404)
+    await eventually("the page", async () => ids(await b("GET", "/north/products?limit=3")).length === 3)
+    const page = await b("GET", "/north/products?limit=3")
     expect(ids(page)).toEqual([1, 3, 4])
     expect(page.body.products[0]).toEqual(updated.body)
   })
@@ -90,24 +93,35 @@ describe("changing", () => {
 describe("bad input", () => {
   test("gets a 400 that names each bad field, and changes nothing", async () => {
     const { a } = await openShop()
-    const before = await a("GET", "/products?limit=100")
+    const before = await a("GET", "/north/products?limit=100")
     const bodies = [
-      [{}, "name", "priceCents"],
-      [{ name: 7, priceCents: "12" }, "name", "priceCents"],
+      [{}, "category", "name", "priceCents"],
+      [{ ...kettle, name: 7, priceCents: "12" }, "name", "priceCents"],
+      ...["", "a/b", "home & garden", "x".repeat(41), 7].map((category) => [{ ...kettle, category }, "category"]),
       ...["", "  ", "x".repeat(201), "a\0b", "\ud800", null].map((name) => [{ ...kettle, name }, "name"]),
       ...[-1, 19.99, 2 ** 31, null].map((priceCents) => [{ ...kettle, priceCents }, "priceCents"]),
       ...["", "{", "null", "[]", "name=Kettle"].map((text) => [text, "body"]),
     ]
     const cases = [
-      ...bodies.map((rest) => ["POST", "/products", ...rest]),
-      ...bodies.map((rest) => ["PUT", "/products/1", ...rest]),
+      ...bodies.map((rest) => ["POST", "/north/products", ...rest]),
+      ...bodies.map((rest) => ["PUT", "/north/products/1", ...rest]),
       ...["abc", "1.5", "-1", "0x10", "1e1", "2147483648", "9".repeat(400)].flatMap((id) => [
-        ["GET", `/products/${id}`, undefined, "id"],
-        ["PUT", `/products/${id}`, kettle, "id"],
-        ["DELETE", `/products/${id}`, undefined, "id"],
+        ["GET", `/north/products/${id}`, undefined, "id"],
+        ["PUT", `/north/products/${id}`, kettle, "id"],
+        ["DELETE", `/north/products/${id}`, undefined, "id"],
       ]),
-      ...["0", "101", "", "ten", "1&limit=2"].map((limit) => ["GET", `/products?limit=${limit}`, undefined, "limit"]),
-      ["GET", "/products?after=x&limit=0", undefined, "after", "limit"],
+      ...["0", "101", "", "ten", "1&limit=2"].map((limit) => [
+        "GET",
+        `/north/products?limit=${limit}`,
+        undefined,
+        "limit",
+      ]),
+      ["GET", "/north/products?after=x&limit=0", undefined, "after", "limit"],
+      ["GET", "/north/products?category=a%2Fb&search=a%00b", undefined, "category", "search"],
+      ["GET", `/north/products?search=${"x".repeat(201)}`, undefined, "search"],
+      ["GET", "/no%2Frth/products", undefined, "tenant"],
+      ["POST", "/no_rth/products", kettle, "tenant"],
+      ["GET", `/${"x".repeat(41)}/products/abc`, undefined, "tenant", "id"],
     ]
     for (const [method, path, body, ...fields] of cases) {
       const reply = await a(method, path, body)
@@ -115,14 +129,14 @@ describe("bad input", () => {
       expect([reply.status, named], `${method} ${path} ${JSON.stringify(body)}`).toEqual([400, fields])
       expect(reply.headers.get("content-type")).toBe("application/problem+json")
     }
-    expect((await a("GET", "/products?limit=100")).body).toEqual(before.body)
+    expect((await a("GET", "/north/products?limit=100")).body).toEqual(before.body)
   })
 
   test("a body over the limit is a 413, and an unknown route a 404", async () => {
     const { a } = await openShop()
-    const padded = (bytes: number) => JSON.stringify({ name: "Kettle", priceCents: 1 }).padEnd(bytes)
-    expect((await a("POST", "/products", padded(16 * 1024))).status).toBe(201)
-    const tooLarge = await a("POST", "/products", padded(16 * 1024 + 1))
+    const padded = (bytes: number) => JSON.stringify({ ...kettle, name: "Kettle" }).padEnd(bytes)
+    expect((await a("POST", "/north/products", padded(16 * 1024))).status).toBe(201)
+    const tooLarge = await a("POST", "/north/products", padded(16 * 1024 + 1))
     expect(tooLarge).toMatchObject({ status: 413, body: { detail: "The body is over 16 KiB." } })
     expect(await a("GET", "/nothing")).toMatchObject({ status: 404, body: { status: 404 } })
   })
@@ -133,48 +147,49 @@ describe("failures", () => {
     const { b, redis } = await openShop()
     await Effect.runPromise(redis.kill)
     for (const [method, path] of [
-      ["POST", "/products"],
-      ["PUT", "/products/1"],
-      ["DELETE", "/products/2"],
+      ["POST", "/north/products"],
+      ["PUT", "/north/products/1"],
+      ["DELETE", "/north/products/2"],
     ]) {
       const reply = await b(method, path, kettle)
       expect([reply.status, reply.headers.get("retry-after")]).toEqual([503, "1"])
     }
-    const page = await b("GET", "/products?limit=100")
+    const page = await b("GET", "/north/products?limit=100")
     expect(ids(page)).toEqual(range(1, 50))
     expect(page.body.products[0].name).toBe("Product 1")
 
     await Effect.runPromise(redis.restart)
-    await eventually("a write to succeed", async () => (await b("PUT", "/products/1", kettle)).status === 200)
-    expect((await b("GET", "/products/1")).body).toMatchObject(kettle)
+    await eventually("a write to succeed", async () => (await b("PUT", "/north/products/1", kettle)).status === 200)
+    expect((await b("GET", "/north/products/1")).body).toMatchObject(kettle)
   })
 
   test("an update that outlasts its link to Redis is a 202 with the saved product, never an error to retry", async () => {
     const { a, b, proxy, redis, sql } = await openShop()
-    // A write's intent lasts 5 seconds without renewal. After that another server can cache the old row.
-    const outage = Effect.gen(function* () {
+    await b("GET", "/north/products/1")
+    const leases = () => redis.admin.keys("*product*:lease")
+    // An intent lasts 5 seconds without renewal. After that another server could cache the old row.
+    sql.beforeCommit = Effect.gen(function* () {
       yield* proxy.blackHole("all")
-      yield* Effect.promise(() =>
-        eventually("the intent to lapse", async () => (await redis.admin.keys("*{1}:lease")).length === 0),
-      )
-      yield* Effect.promise(() => b("GET", "/products/1"))
+      expect(yield* Effect.promise(leases)).toHaveLength(1)
+      yield* Effect.promise(() => eventually("the intent to lapse", async () => (await leases()).length === 0))
     })
-    sql.before = (text) => (text.includes("UPDATE") ? outage : Effect.void)
-    expect(await a("PUT", "/products/1", kettle)).toMatchObject({ status: 202, body: { id: 1, ...kettle } })
+    expect(await a("PUT", "/north/products/1", kettle)).toMatchObject({ status: 202, body: { id: 1, ...kettle } })
 
     await Effect.runPromise(proxy.heal)
-    await eventually("the new price", async () => (await b("GET", "/products/1")).body.priceCents === kettle.priceCents)
+    await eventually(
+      "the new price",
+      async () => (await b("GET", "/north/products/1")).body.priceCents === kettle.priceCents,
+    )
   })
 
   test("with the database failing, cached products are served, and the others are a 500 until it is back", async () => {
-    const { a, sql, query } = await openShop()
-    await a("GET", "/products/1")
-    const [, table] = /FROM (\S+)/.exec(sql.lookups[0])
+    const { a, query, table } = await openShop()
+    await a("GET", "/north/products/1")
     await query(`ALTER TABLE ${table} RENAME name TO broken`)
-    expect((await a("GET", "/products/1")).status).toBe(200)
-    expect(await a("GET", "/products/2")).toMatchObject({ status: 500, body: { detail: "The database failed." } })
+    expect((await a("GET", "/north/products/1")).status).toBe(200)
+    expect(await a("GET", "/north/products/2")).toMatchObject({ status: 500, body: { detail: "The database failed." } })
     await query(`ALTER TABLE ${table} RENAME broken TO name`)
-    expect((await a("GET", "/products/2")).status).toBe(200)
+    expect((await a("GET", "/north/products/2")).status).toBe(200)
   })
 
   test.each([
@@ -198,8 +213,8 @@ describe("failures", () => {
 
 test("/metrics gives Prometheus the exact counts of a known sequence of reads", async () => {
   const { a, b } = await openShop()
-  await b("GET", "/products/2")
-  for (const id of [1, 1, 1, 2, 999]) await a("GET", `/products/${id}`)
+  await b("GET", "/north/products/2")
+  for (const id of [1, 1, 1, 2, 999]) await a("GET", `/north/products/${id}`)
   const { status, headers, body } = await a("GET", "/metrics")
   expect([status, headers.get("content-type")]).toEqual([200, "text/plain; version=0.0.4; charset=utf-8"])
   expect(body.split("\n")).toEqual(
@@ -228,20 +243,20 @@ describe("the command", { timeout: 180_000 }, () => {
       const { url, admin } = yield* startRedis()
       yield* Effect.promise(async () => {
         await serve({ REDIS_URL: url }, async (call) => {
-          await call("PUT", "/products/1", kettle)
-          expect((await call("GET", "/products/1")).body).toMatchObject(kettle)
+          await call("PUT", "/north/products/1", kettle)
+          expect((await call("GET", "/north/products/1")).body).toMatchObject(kettle)
         })
         expect(await admin.keys("seawall-storefront-*")).not.toEqual([])
         await serve({ REDIS_URL: url }, async (call) => {
-          expect((await call("GET", "/products/1")).body.name).toBe("Product 1")
+          expect((await call("GET", "/north/products/1")).body.name).toBe("Product 1")
         })
       })
     }).pipe(Effect.scoped, Effect.runPromise))
 
   test("needs no Redis", () =>
     serve({}, async (call) => {
-      expect((await call("POST", "/products", kettle)).body.id).toBe(1001)
-      expect((await call("GET", "/products/1001")).body).toMatchObject(kettle)
+      expect((await call("POST", "/north/products", kettle)).body.id).toBe(1001)
+      expect((await call("GET", "/north/products/1001")).body).toMatchObject(kettle)
     }))
 
   test("refuses a bad port in one line", async () => {

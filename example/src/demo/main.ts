@@ -1,4 +1,5 @@
 import { resolve } from "node:path"
+import { MemoryStore } from "@seawall/core"
 import { hasRedis, startRedis } from "@seawall/servers"
 import { Console, Effect, Layer, Option, Redacted } from "effect"
 import * as Catalogue from "../catalogue/Catalogue.ts"
@@ -12,11 +13,13 @@ import * as Scenes from "./scenes.ts"
 import * as Source from "./source.ts"
 import { type Cast, play, type Scene } from "./stage.ts"
 import * as Trace from "./trace.ts"
+import * as Watcher from "./watcher.ts"
 
 const HELP = `Usage: pnpm run demo [--trace FILE]
 
 Sends the same traffic through naive cache-aside and through Seawall, and counts the database
-queries and stale reads of each. There is a scene for each hole of cache-aside.
+queries and stale reads of each. There is a scene for each hole of cache-aside, one for tagged
+list pages, and one for changes made in plain SQL.
 
 Options:
   --trace FILE  replay a file of keys instead, one a line (UTF-8, up to ${Trace.MAX_MIB} MiB)
@@ -27,7 +30,7 @@ Environment:
                 runs its nodes in one process on the memory store
   DATABASE_URL  the Postgres to use. Without it the demo runs an embedded one
 
-The demo makes its own table and its own keys, removes them when it ends, and touches no others.`
+The demo makes its own tables and its own keys, removes them when it ends, and touches no others.`
 
 /** A place on Redis for this run's keys, if there is any Redis to be had. */
 const findRedis = Effect.gen(function* () {
@@ -68,13 +71,20 @@ const demo = Effect.gen(function* () {
   const place = yield* findRedis
   const databaseUrl = yield* urlFromEnv("DATABASE_URL")
   yield* Console.log(`Database: ${Database.describe(databaseUrl)}`)
-  const catalogue = yield* Layer.build(Layer.provide(Catalogue.layerTemporary(products), Database.layer(databaseUrl)))
-  const source = yield* Effect.provide(Source.make, catalogue)
+  const services = yield* Catalogue.layerTemporary({ tenants: [Source.TENANT], products }).pipe(
+    Layer.provideMerge(Database.layer(databaseUrl)),
+    Layer.merge(Option.isSome(place) ? Redis.layerStore(place.value) : MemoryStore.layer({ capacity: 4 * products })),
+    Layer.build,
+  )
+  const source = yield* Effect.provide(Source.make, services)
+  const watch = (cache: string) => Effect.provide(Watcher.start(cache), services)
 
   yield* Console.log(`Nodes:    ${Nodes.COUNT} ${Option.isSome(place) ? "processes" : "caches in this process"}`)
-  const nodes = yield* Option.isSome(place) ? Nodes.inProcesses(source, place.value) : Nodes.inProcess(source, products)
+  const nodes = yield* Option.isSome(place)
+    ? Nodes.inProcesses(source, place.value)
+    : Effect.provide(Nodes.inProcess(source), services)
 
-  for (const scene of trace ? [Trace.toScene(trace)] : Scenes.all) yield* show({ nodes, source }, scene)
+  for (const scene of trace ? [Trace.toScene(trace)] : Scenes.all) yield* show({ nodes, source, watch }, scene)
 })
 
 runCommand("demo", Effect.scoped(demo))

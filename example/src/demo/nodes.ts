@@ -6,7 +6,7 @@
 import { fork } from "node:child_process"
 import * as NodeSocketServer from "@effect/platform-node/NodeSocketServer"
 import * as NodeWorker from "@effect/platform-node/NodeWorker"
-import { MemoryStore } from "@seawall/core"
+import type { CacheStore } from "@seawall/core"
 import { Context, Effect, Layer, Redacted, References, type Scope } from "effect"
 import { RpcClient, RpcSerialization, RpcServer } from "effect/rpc"
 import { SocketServer } from "effect/socket"
@@ -19,14 +19,9 @@ import type { Place } from "./redis.ts"
 /** How many nodes share the traffic. */
 export const COUNT = 4
 
-/** Nodes in this process, on stores that have room for every product. */
-export const inProcess = Effect.fnUntraced(function* (
-  source: Source,
-  products: number,
-): Effect.fn.Return<ReadonlyArray<Node>, never, Scope.Scope> {
-  const stores = yield* Layer.build(Layer.merge(MemoryStore.layer({ capacity: 2 * products }), Naive.layerMemory))
-  return yield* Effect.provide(Effect.replicateEffect(LocalNode.make(source), COUNT), stores)
-})
+/** Nodes in this process, on the current store. */
+export const inProcess = (source: Source): Effect.Effect<ReadonlyArray<Node>, never, CacheStore | Scope.Scope> =>
+  Effect.provide(Effect.replicateEffect(LocalNode.make(source), COUNT), Naive.layerMemory)
 
 /** Serves `source` on loopback, and gives the port. */
 const serve = Effect.fnUntraced(function* (source: Source) {

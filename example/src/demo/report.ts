@@ -15,7 +15,8 @@ export const formatCount = (count: number): string => count.toLocaleString("en-U
 
 /** A scene's title and what happens in it. */
 export const heading = (scene: Scene): string => {
-  const closedBy = scene.strategies.length === 0 ? "always on, no strategy needed" : scene.strategies.join(", ")
+  const uses = [...scene.strategies, scene.holds === "pages" && "tags", scene.watched && "@seawall/postgres"]
+  const closedBy = uses.filter(Boolean).join(", ") || "always on, no strategy needed"
   return [`\n${scene.name} (${closedBy})`, ...scene.story.map((line) => `  ${line}`), ""].join("\n")
 }
 
@@ -32,11 +33,12 @@ export const table = (scene: Scene, results: Record<Side, Counts>): string => {
   const overTime = (counts: Counts) =>
     `${sparkline(counts.queriesByWave, Math.max(peak(results.naive), peak(results.seawall)))} peak ${peak(counts)}`
   const line = (side: Side) => {
-    const { requests, queries, staleReads } = results[side]
+    const { requests, queries, staleReads, lagMs } = results[side]
+    const lag = lagMs === undefined ? "" : `caught up ${formatCount(Math.round(lagMs))} ms after the UPDATE`
     return row(
       labels[side],
       [requests, queries, staleReads].map(formatCount),
-      scene.overTime ? overTime(results[side]) : "",
+      scene.overTime ? overTime(results[side]) : lag,
     )
   }
   const header = row("", ["requests", "database queries", "stale reads"], scene.overTime ? "queries over time" : "")

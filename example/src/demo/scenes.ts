@@ -1,9 +1,10 @@
 /**
- * A scene for each hole of cache-aside.
+ * A scene for each hole of cache-aside, one for list pages, and one for changes that pass through no cache.
  *
  * @module
  */
 import { Array, Effect } from "effect"
+import { PAGE_SIZE } from "./protocol.ts"
 import type { Scene } from "./stage.ts"
 
 /** The scenes' catalogue has the ids from 1 to this. */
@@ -70,5 +71,41 @@ const staleWrite: Scene = {
   }),
 }
 
+const staleList: Scene = {
+  name: "Stale list",
+  story: [
+    "A price changes on each of 100 list pages: 50 are cached, and 50 are slow queries on their way",
+    "back. Then each is read 10 times. Cache-aside keeps a set of keys for each tag, and so deletes",
+    "the first 50. The others are in no set yet, and it stores them old. Seawall reloads all 100.",
+  ],
+  strategies: [],
+  holds: "pages",
+  requests: 1_100,
+  play: Effect.fnUntraced(function* (stage) {
+    const ids = Array.makeBy(100, (page) => page * PAGE_SIZE + 1)
+    const [cached, racing] = Array.splitAt(ids, 50)
+    yield* stage.wave(cached)
+    yield* stage.slowWave(racing, Effect.forEach(ids, stage.changePrice, { concurrency: 20 }))
+    yield* Effect.replicateEffect(stage.wave(ids), 10, { discard: true })
+  }),
+}
+
+const plainSql: Scene = {
+  name: "Plain SQL",
+  story: [
+    "One UPDATE, sent straight to the database, changes the price of 100 cached products. Nothing",
+    "tells cache-aside. Seawall watches the table; once it has caught up, each is read 10 times.",
+  ],
+  strategies: [],
+  watched: true,
+  requests: 1_100,
+  play: Effect.fnUntraced(function* (stage) {
+    const ids = Array.range(1, 100)
+    yield* stage.wave(ids)
+    yield* stage.changePricesInSql(ids)
+    yield* Effect.replicateEffect(stage.wave(ids), 10, { discard: true })
+  }),
+}
+
 /** The scenes, in the order in which they are shown. */
-export const all: ReadonlyArray<Scene> = [penetration, breakdown, avalanche, staleWrite]
+export const all: ReadonlyArray<Scene> = [penetration, breakdown, avalanche, staleWrite, staleList, plainSql]

@@ -19,6 +19,7 @@ const handlers = NodeRpcs.toLayer(
   Effect.flatMap(RpcClient.make(SourceRpcs, { disableTracing: true }), (client) =>
     Node.make({
       find: (id) => failed(client.find(id)),
+      page: (page) => failed(client.page(page)),
       allIds: () => failed(client.allIds()),
       setPrice: (change) => failed(client.setPrice(change)),
     }),

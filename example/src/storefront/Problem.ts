@@ -32,7 +32,8 @@ export const fromInput = (error: Schema.SchemaError): Problem => {
 
 /** For a request that matches no route, or whose body cannot be read. */
 export const fromRequest = ({ reason }: HttpServerError.HttpServerError): Problem => {
-  if (reason._tag === "RouteNotFound") return new Problem({ status: 404, detail: "No such route. Try GET /products." })
+  if (reason._tag === "RouteNotFound")
+    return new Problem({ status: 404, detail: "No such route. Try GET /north/products." })
   if (reason._tag !== "RequestParseError") return new Problem({ status: 500, detail: "The request failed." })
   return reason.reason === "BodyTooLarge"
     ? new Problem({ status: 413, detail: `The body is over ${MAX_BODY_KIB} KiB.` })

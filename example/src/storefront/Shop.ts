@@ -1,7 +1,8 @@
-import { type CacheError, CacheWriter, type TransactionOptions } from "@seawall/core"
-import { Array, Context, Effect, Layer, type Option } from "effect"
+import { type CacheError, CacheWriter, Tags } from "@seawall/core"
+import { Array, Context, Effect, Layer, Option, Schema } from "effect"
 import { Catalogue, type CatalogueError } from "../catalogue/Catalogue.ts"
-import type { Product, ProductInput } from "../catalogue/Product.ts"
+import { keyOf, type Listing, type Product, type ProductInput, ProductKey } from "../catalogue/Product.ts"
+import { Pages, tagsOf } from "./Pages.ts"
 import { Products } from "./Products.ts"
 
 /** How a call of the shop fails. */
@@ -19,29 +20,22 @@ export interface Saved<A> {
   readonly visible: boolean
 }
 
-/** A change that was made is never reported as a failure, since the client would send it again. */
-const save = Effect.fnUntraced(function* <A>(
-  change: (options: TransactionOptions) => Effect.Effect<A, ShopError>,
-): Effect.fn.Return<Saved<A>, ShopError> {
-  let visible = true
-  const value = yield* change({
-    onUnconfirmed: (error) => {
-      visible = false
-      return Effect.logWarning(error.message)
-    },
-  })
-  return { value, visible }
-})
+/** The columns that say where a row may be cached. */
+export const ChangedRow = Schema.Struct({ ...ProductKey.fields, category: Schema.String })
+export type ChangedRow = typeof ChangedRow.Type
 
-/** The catalogue behind its cache. Every read and every change of a product goes through here. */
+/** The catalogue behind its caches. */
 export class Shop extends Context.Service<
   Shop,
   {
-    readonly get: (id: number) => Effect.Effect<Option.Option<Product>, ShopError>
-    readonly list: (after: number, limit: number) => Effect.Effect<Page, ShopError>
-    readonly create: (input: ProductInput) => Effect.Effect<Saved<Product>, ShopError>
-    readonly update: (id: number, input: ProductInput) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
-    readonly remove: (id: number) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
+    readonly get: (key: ProductKey) => Effect.Effect<Option.Option<Product>, ShopError>
+    readonly list: (listing: Listing) => Effect.Effect<Page, ShopError>
+    readonly create: (tenant: string, input: ProductInput) => Effect.Effect<Saved<Product>, ShopError>
+    readonly update: (key: ProductKey, input: ProductInput) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
+    readonly remove: (key: ProductKey) => Effect.Effect<Saved<Option.Option<Product>>, ShopError>
+    /** Takes the old and the new version of each changed row, since one that moves leaves some pages and joins others. */
+    readonly invalidate: (rows: ReadonlyArray<ChangedRow>) => Effect.Effect<void, CacheError>
+    readonly invalidateAll: Effect.Effect<void, CacheError>
   }
 >()("@seawall/example/Shop") {
   static readonly layer = Layer.effect(
@@ -49,29 +43,53 @@ export class Shop extends Context.Service<
     Effect.gen(function* () {
       const catalogue = yield* Catalogue
       const products = yield* Products
+      const pages = yield* Pages
+      const tags = yield* Tags.Tags
+
+      // For a new row, this also drops a cached absence and adds the key to the Bloom filter.
+      const invalidate = (rows: ReadonlyArray<ChangedRow>) =>
+        Effect.andThen(products.invalidateMany(rows.map(keyOf)), tags.invalidateMany(rows.flatMap(tagsOf)))
+
+      // A new id and an old category are known only inside the SQL transaction. What is invalidated there stays uncached
+      // until after the COMMIT, and an invalidation that fails rolls the change back.
+      const save = Effect.fnUntraced(function* <A>(change: Effect.Effect<A, ShopError>) {
+        let visible = true
+        const value = yield* CacheWriter.transaction(catalogue.transaction(change), {
+          // A change that was made is never reported as a failure, since the client would send it again.
+          onUnconfirmed: (error) => {
+            visible = false
+            return Effect.logWarning(error.message)
+          },
+        })
+        return { value, visible }
+      })
 
       return Shop.of({
         get: products.get,
 
-        // The ids come from the index and the rows from the cache, so no change has a cached page to invalidate.
-        list: Effect.fnUntraced(function* (after, limit) {
-          const ids = yield* catalogue.idsAfter(after, limit + 1)
-          const page = ids.slice(0, limit)
-          const found = Array.getSomes(yield* products.getMany(page))
-          return { products: found, next: ids.length > limit ? (page.at(-1) ?? null) : null }
+        list: Effect.fnUntraced(function* (listing) {
+          const { tenant, limit } = listing
+          // One id too many tells whether there is a next page.
+          const ids = yield* pages.get({ ...listing, limit: limit + 1 })
+          const found = yield* products.getMany(ids.slice(0, limit).map((id) => ({ tenant, id })))
+          return { products: Array.getSomes(found), next: ids.length > limit ? ids[limit - 1]! : null }
         }),
 
-        // The id is known only after the INSERT. Invalidating it drops a cached absence and adds it to the Bloom
-        // filter, and if that fails the INSERT is rolled back.
-        create: (input) => {
-          const insert = Effect.tap(catalogue.insert(input), (product) => products.invalidate(product.id))
-          return save((options) => CacheWriter.transaction(catalogue.transaction(insert), options))
-        },
+        create: (tenant, input) => save(Effect.tap(catalogue.insert(tenant, input), (row) => invalidate([row]))),
 
-        update: (id, input) => save((options) => products.write(id, catalogue.update(id, input), options)),
+        update: Effect.fnUntraced(function* (key, input) {
+          const before = yield* catalogue.lock(key)
+          if (Option.isNone(before)) return before
+          const after = yield* catalogue.update(key, input)
+          yield* invalidate(Array.getSomes([before, after]))
+          return after
+        }, save),
 
-        remove: (id) => save((options) => products.write(id, catalogue.remove(id), options)),
+        remove: (key) => save(Effect.tap(catalogue.remove(key), (row) => invalidate(Option.toArray(row)))),
+
+        invalidate,
+        invalidateAll: Effect.andThen(products.invalidateAll, pages.invalidateAll),
       })
     }),
-  ).pipe(Layer.provide(Products.layer))
+  ).pipe(Layer.provide([Products.layer, Pages.layer]))
 }

@@ -1,4 +1,4 @@
-import { MemoryStore } from "@seawall/core"
+import { MemoryStore, Tags } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { Console, Effect, Layer, Option, type Redacted } from "effect"
 import { HttpServer } from "effect/http"
@@ -6,11 +6,12 @@ import * as Catalogue from "../catalogue/Catalogue.ts"
 import * as Database from "../catalogue/Database.ts"
 import { readOptions, runCommand, UserError, urlFromEnv } from "../cli.ts"
 import * as Server from "./server.ts"
-import { Shop } from "./Shop.ts"
+import * as Watcher from "./watcher.ts"
 
 const HELP = `Usage: pnpm storefront [--port PORT] [--host HOST]
 
-Serves a product catalogue over HTTP, behind a Seawall cache.
+Serves a product catalogue over HTTP, behind Seawall caches. It starts with the tenants north and
+south, and the categories chairs, desks and lamps.
 
 Options:
   --port PORT   3000 by default; 0 takes any free port
@@ -19,14 +20,15 @@ Options:
 
 Environment:
   REDIS_URL     the cache's store; without it, this process's memory
-  DATABASE_URL  Postgres, where it keeps the table seawall_storefront; without it, an embedded one
+  DATABASE_URL  Postgres, where it keeps and watches the table seawall_storefront; without it, an
+                embedded one
 
 Routes:
-  GET    /products?after=ID&limit=N
-  POST   /products       {"name": "Kettle", "priceCents": 2499}
-  GET    /products/ID
-  PUT    /products/ID    {"name": "Kettle", "priceCents": 1999}
-  DELETE /products/ID
+  GET    /TENANT/products?category=NAME&search=TEXT&after=ID&limit=N
+  POST   /TENANT/products       {"name": "Lantern", "category": "lamps", "priceCents": 2499}
+  GET    /TENANT/products/ID
+  PUT    /TENANT/products/ID    {"name": "Lantern", "category": "lamps", "priceCents": 1999}
+  DELETE /TENANT/products/ID
   GET    /metrics`
 
 // Redis can outlive a table or serve several, and entries of one must never answer for another.
@@ -51,12 +53,13 @@ const storefront = Effect.gen(function* () {
   yield* Console.log(`Database: ${Database.describe(databaseUrl)}`)
   yield* Console.log(`Store:    ${Option.isSome(redisUrl) ? "Redis at REDIS_URL" : "memory, as REDIS_URL is not set"}`)
   const app = Server.layer({ host, port: Number(port) }).pipe(
-    Layer.provide(Shop.layer),
+    Layer.provide(Watcher.layer),
+    Layer.provide(Tags.layer()),
     Layer.provide(Option.isSome(redisUrl) ? redisStore(redisUrl.value) : MemoryStore.layer()),
-    Layer.provide(Catalogue.layer("seawall_storefront", 1_000)),
+    Layer.provide(Catalogue.layer("seawall_storefront", { tenants: ["north", "south"], products: 500 })),
     Layer.provide(Database.layer(databaseUrl)),
   )
-  const announce = HttpServer.addressFormattedWith((address) => Console.log(`Listening on ${address}/products`))
+  const announce = HttpServer.addressFormattedWith((address) => Console.log(`Listening on ${address}/north/products`))
   return yield* Effect.provide(Effect.andThen(announce, Effect.never), app)
 })
 

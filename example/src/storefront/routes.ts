@@ -8,7 +8,7 @@ import {
   HttpServerResponse,
 } from "effect/http"
 import { PrometheusMetrics } from "effect/observability"
-import { Natural, type Product, ProductInput } from "../catalogue/Product.ts"
+import { Natural, type Product, ProductInput, type ProductKey, Slug, text } from "../catalogue/Product.ts"
 import * as Problem from "./Problem.ts"
 import { Shop, type ShopError } from "./Shop.ts"
 
@@ -21,12 +21,17 @@ const digits = (range: Schema.Codec<number>) =>
 
 const everyError = { errors: "all" } as const
 
-const readId = HttpRouter.schemaPathParams(Schema.Struct({ id: digits(Natural) })).pipe(
-  Effect.mapBoth({ onSuccess: ({ id }) => id, onFailure: Problem.fromInput }),
+// A real service would take the tenant from the caller's credentials.
+const readTenant = HttpRouter.schemaPathParams(Schema.Struct({ tenant: Slug })).pipe(Effect.mapError(Problem.fromInput))
+
+const readKey = HttpRouter.schemaPathParams(Schema.Struct({ tenant: Slug, id: digits(Natural) }), everyError).pipe(
+  Effect.mapError(Problem.fromInput),
 )
 
-const readPaging = HttpServerRequest.schemaSearchParams(
+const readQuery = HttpServerRequest.schemaSearchParams(
   Schema.Struct({
+    category: Schema.optionalKey(Slug),
+    search: Schema.optionalKey(text(0)),
     after: Schema.optionalKey(digits(Natural)),
     limit: Schema.optionalKey(digits(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 100 })))),
   }),
@@ -43,46 +48,50 @@ const readProduct = HttpServerRequest.HttpServerRequest.use((request) => request
 const shop = <A>(call: (shop: Shop["Service"]) => Effect.Effect<A, ShopError>) =>
   Effect.catch(Shop.use(call), Problem.fromShop)
 
-const found = (id: number, product: Option.Option<Product>) =>
+const found = ({ id }: ProductKey, product: Option.Option<Product>) =>
   Effect.fromOption(product, () => new Problem.Problem({ status: 404, detail: `There is no product ${id}.` }))
 
 const list = Effect.gen(function* () {
-  const { after = 0, limit = 20 } = yield* readPaging
-  return HttpServerResponse.jsonUnsafe(yield* shop((shop) => shop.list(after, limit)))
+  const { tenant } = yield* readTenant
+  const query = yield* readQuery
+  return HttpServerResponse.jsonUnsafe(
+    yield* shop((shop) => shop.list({ search: "", after: 0, limit: 20, ...query, tenant })),
+  )
 })
 
 const read = Effect.gen(function* () {
-  const id = yield* readId
-  return HttpServerResponse.jsonUnsafe(yield* found(id, yield* shop((shop) => shop.get(id))))
+  const key = yield* readKey
+  return HttpServerResponse.jsonUnsafe(yield* found(key, yield* shop((shop) => shop.get(key))))
 })
 
 const create = Effect.gen(function* () {
+  const { tenant } = yield* readTenant
   const input = yield* readProduct
-  const { value, visible } = yield* shop((shop) => shop.create(input))
-  const headers = { location: `/products/${value.id}` }
+  const { value, visible } = yield* shop((shop) => shop.create(tenant, input))
+  const headers = { location: `/${tenant}/products/${value.id}` }
   return HttpServerResponse.jsonUnsafe(value, { status: visible ? 201 : 202, headers })
 })
 
 const update = Effect.gen(function* () {
-  const id = yield* readId
+  const key = yield* readKey
   const input = yield* readProduct
-  const { value, visible } = yield* shop((shop) => shop.update(id, input))
-  return HttpServerResponse.jsonUnsafe(yield* found(id, value), { status: visible ? 200 : 202 })
+  const { value, visible } = yield* shop((shop) => shop.update(key, input))
+  return HttpServerResponse.jsonUnsafe(yield* found(key, value), { status: visible ? 200 : 202 })
 })
 
 const remove = Effect.gen(function* () {
-  const id = yield* readId
-  const { value, visible } = yield* shop((shop) => shop.remove(id))
-  yield* found(id, value)
+  const key = yield* readKey
+  const { value, visible } = yield* shop((shop) => shop.remove(key))
+  yield* found(key, value)
   return HttpServerResponse.empty({ status: visible ? 204 : 202 })
 })
 
 const routes = Layer.mergeAll(
-  HttpRouter.add("GET", "/products", list),
-  HttpRouter.add("POST", "/products", create),
-  HttpRouter.add("GET", "/products/:id", read),
-  HttpRouter.add("PUT", "/products/:id", update),
-  HttpRouter.add("DELETE", "/products/:id", remove),
+  HttpRouter.add("GET", "/:tenant/products", list),
+  HttpRouter.add("POST", "/:tenant/products", create),
+  HttpRouter.add("GET", "/:tenant/products/:id", read),
+  HttpRouter.add("PUT", "/:tenant/products/:id", update),
+  HttpRouter.add("DELETE", "/:tenant/products/:id", remove),
   PrometheusMetrics.layerHttp(),
 )
 
