@@ -75,10 +75,12 @@ test("a search is text, whatever it means in SQL or Redis", async () => {
   for (const text of ["Pro%1", "Product _", "' OR '1'='1"]) expect(ids(await a("GET", search(text))), text).toEqual([])
 })
 
-test("capitals, spaces round a word and an empty search make no difference", async () => {
+test("capitals, spaces round a word, an accent's spelling and an empty search make no difference", async () => {
   const { a } = await openShop()
   const created = await a("POST", "/North/products", { ...lantern, category: " Lamps " })
   expect(created.body).toMatchObject({ tenant: "north", category: "lamps" })
   expect(ids(await a("GET", "/NORTH/products?category=+LAMPS&search=+LANTERN+"))).toEqual([101])
   expect(ids(await a("GET", "/north/products?search=+"))).toEqual(range(1, 20))
+  await a("POST", "/north/products", { ...lantern, name: "Caf\u00e9 table" })
+  expect(ids(await a("GET", search("cafe\u0301")))).toEqual([102])
 })

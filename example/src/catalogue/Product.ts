@@ -16,9 +16,14 @@ export const Slug = Schema.Trim.pipe(
   ),
 )
 
-/** A name or a search, as a client types it. */
+const composed = SchemaTransformation.transform<string, string>({
+  decode: (typed) => typed.normalize(),
+  encode: (kept) => kept,
+})
+
+/** A name or a search, as a client types it. An accent has one spelling afterwards, so that a search can match it. */
 export const text = (shortest: number): Schema.Codec<string> =>
-  Schema.Trim.check(
+  Schema.Trim.pipe(Schema.decodeTo(Schema.String, composed)).check(
     Schema.isBetweenCodePoints(shortest, 200, { expected: `${shortest} to 200 characters` }),
     // Postgres refuses NUL, and would store half a surrogate pair as another character.
     Schema.isPattern(/^[^\p{Cc}\p{Cs}]*$/u, { expected: "text without control characters" }),
