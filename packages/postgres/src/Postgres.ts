@@ -9,6 +9,7 @@ import { type Duration, Effect, type Schema, type Scope } from "effect"
 import { columnNames } from "./internal/rows.ts"
 import { installStatement, uninstallStatement } from "./internal/sql/install.ts"
 import { runSetup, type SqlClient, type SqlError } from "./internal/unstable.ts"
+import type { Edit } from "./internal/watch/batch.ts"
 import { startWatcher } from "./internal/watch/start.ts"
 import type { PostgresSetupError } from "./PostgresSetupError.ts"
 
@@ -37,10 +38,15 @@ export interface InstallOptions {
   readonly watchers?: ReadonlyArray<string> | undefined
 }
 
+export type { Edit }
+
 /** The options of `watch`. A handler may get a change more than once, in any order, and while another call runs. */
 export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
-  /** Gets the old and the new version of each changed row. Equal versions in a batch come once. */
-  readonly onRows: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, unknown, RowsServices>
+  /** Gets the old and the new version of each changed row. Equal versions in a batch come once. `edits` has them in pairs. */
+  readonly onRows: (
+    rows: ReadonlyArray<Row>,
+    edits: ReadonlyArray<Edit<Row>>,
+  ) => Effect.Effect<unknown, unknown, RowsServices>
   /** Invalidates all that depends on the table. It stands for any change that cannot go to `onRows`. */
   readonly onAll: Effect.Effect<unknown, unknown, AllServices>
   /** How long an idle watcher waits before it looks again. 50 ms by default. */
@@ -119,7 +125,7 @@ export const watch = <Row, RowsServices = never, AllServices = never>(
   }
   if (settings.pollMs === Infinity) Options.refuse("Postgres.watch: pollInterval", "finite", pollInterval)
   return startWatcher<Row, RowsServices | AllServices>(changes, settings, {
-    onRows: (rows) => Effect.suspend(() => Options.effect("Postgres.watch: onRows", onRows(rows))),
+    onRows: (rows, edits) => Effect.suspend(() => Options.effect("Postgres.watch: onRows", onRows(rows, edits))),
     onAll,
   })
 }

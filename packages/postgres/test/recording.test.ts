@@ -34,6 +34,23 @@ describe.concurrent.each([
   ["Postgres", onPostgres],
   ["PGlite", onPglite],
 ])("on %s", (_, test) => {
+  test("its second argument tells an insert, an update and a delete apart", function* ({ run, drained }) {
+    const edits = []
+    const changes = changesOf({ columns: Schema.Struct({ category: Schema.String }) })
+    yield* Effect.andThen(run(ITEMS), Postgres.install(changes))
+    yield* run(
+      "INSERT INTO items VALUES (1);\nUPDATE items SET price = 2;\nUPDATE items SET category = 'desks';\nDELETE FROM items",
+    )
+    yield* Postgres.watch(changes, { onRows: (_, some) => Effect.sync(() => edits.push(...some)), onAll: Effect.void })
+    yield* drained
+    expect(edits.map(({ before, after }) => `${before?.category} ${after?.category}`).sort()).toEqual([
+      "desks undefined",
+      "lamps desks",
+      "lamps lamps",
+      "undefined lamps",
+    ])
+  })
+
   test("onRows gets the old and the new version of each row, and onAll a TRUNCATE", function* ({ run, drained }) {
     yield* run(ITEMS)
     const seen = yield* installAndObserve(

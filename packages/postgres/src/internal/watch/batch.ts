@@ -16,8 +16,14 @@ const LONGEST_PAUSE_MS = 30_000
 /** How long a watcher that is closing tries to give its rows back. Their lease would end by itself. */
 const FAREWELL_MS = 500
 
+/** One change of one row. An insert has no `before`, and a delete no `after`. */
+export interface Edit<Row> {
+  readonly before: Row | undefined
+  readonly after: Row | undefined
+}
+
 export interface Handlers<Row, R> {
-  readonly onRows: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, unknown, R>
+  readonly onRows: (rows: ReadonlyArray<Row>, edits: ReadonlyArray<Edit<Row>>) => Effect.Effect<unknown, unknown, R>
   readonly onAll: Effect.Effect<unknown, unknown, R>
 }
 
@@ -57,7 +63,19 @@ export const handleBatch = <Row, R>(
   const deliver = Effect.fnUntraced(function* (changes: ReadonlyArray<Change>) {
     const versions = [...new Set(changes.flatMap(({ versions }) => versions))].filter((json) => rows.has(json))
     if (versions.length === 0) return "done"
-    const outcome = yield* call(report, "onRows", onRows(versions.map((json) => rows.get(json)!)), timeoutMs)
+    const edits = changes.filter(fits).map(({ versions, inserted }) => {
+      const [before, after] = [...(inserted ? [undefined] : []), ...versions.map((json) => rows.get(json))]
+      return { before, after }
+    })
+    const outcome = yield* call(
+      report,
+      "onRows",
+      onRows(
+        versions.map((json) => rows.get(json)!),
+        edits,
+      ),
+      timeoutMs,
+    )
     for (const change of changes) {
       if (outcome === "done") setbacks.delete(change)
       else setbacks.set(change, outcome)

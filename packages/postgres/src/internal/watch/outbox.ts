@@ -16,6 +16,7 @@ export interface Change {
   readonly key: { readonly by_row: boolean; readonly made_at: string; readonly id: string }
   /** The JSON of the old and the new row. A sweep has neither. */
   readonly versions: ReadonlyArray<string>
+  readonly inserted: boolean
   /** How often it has been taken, this time included. */
   readonly attempts: number
 }
@@ -96,7 +97,9 @@ export const makeOutbox = (query: Query, outbox: string): Outbox => {
         RETURNING json_build_object(
           'key', json_build_object('by_row', by_row, 'made_at', made_at, 'id', id::text),
           'versions', array_remove(ARRAY[old_row::text, new_row::text], NULL),
-          'attempts', attempts)::text`).pipe(Effect.map((rows) => rows.map((row): Change => JSON.parse(row)))),
+          'inserted', old_row IS NULL, 'attempts', attempts)::text`).pipe(
+        Effect.map((rows) => rows.map((row): Change => JSON.parse(row))),
+      ),
     renew: (changes) => postpone(changes, LEASE_MS, 0),
     putBack: Effect.fnUntraced(function* (returns) {
       const kindOf = ({ pauseMs, excused = false }: Return) => `${pauseMs} ${excused}`
