@@ -3,7 +3,10 @@
  *
  * @module
  */
-import { Clock, Effect, FiberHandle, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as FiberHandle from "effect/FiberHandle"
+import type * as Scope from "effect/Scope"
 import * as Time from "./Time.ts"
 import { Evictor } from "./evictor.ts"
 import { ownText } from "./ownText.ts"

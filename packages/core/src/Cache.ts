@@ -3,7 +3,9 @@
  *
  * @module
  */
-import type { Duration, Effect, Option } from "effect"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
 import type { CacheError } from "./CacheError.ts"
 
 /** The option of whatever changes keys or tags. */

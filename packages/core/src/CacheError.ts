@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Data } from "effect"
+import * as Data from "effect/Data"
 
 /** Why a cache call failed. `detail` gives the cause and the remedy, and holds no key, value or password. */
 export type Reason =

@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Effect, Schema, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
 import type { HoldOption, TransactionOptions, Writer } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import { openSession } from "./internal/client/sharing.ts"

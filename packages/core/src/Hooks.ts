@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Context, type Effect, type Exit } from "effect"
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
 import type { Stats } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import type { FeedEvent, Filter, StoreError } from "./store/CacheStore.ts"

@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Effect, Layer, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
 import * as Options from "./Options.ts"
 import { CacheStore } from "./store/CacheStore.ts"
 import { keyValueRecords } from "./store/internal/keyValueRecords.ts"

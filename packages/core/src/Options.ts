@@ -3,7 +3,11 @@
  *
  * @module
  */
-import { Duration, Effect, Formatter, Option, Predicate } from "effect"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 
 /** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
 const MAX_MILLIS = 1e13

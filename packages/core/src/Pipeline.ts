@@ -3,7 +3,12 @@
  *
  * @module
  */
-import { type Context, type Duration, type Effect, Layer, Schema, type Scope } from "effect"
+import type * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
 import type { Cache, HoldOption, StrategyDescription } from "./Cache.ts"
 import { buildCache } from "./internal/build.ts"
 import { defaultVersion, escapeVersion } from "./internal/codec/version.ts"

@@ -3,7 +3,10 @@
  *
  * @module
  */
-import { type Context, Effect, Metric, type Scope } from "effect"
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Metric from "effect/Metric"
+import type * as Scope from "effect/Scope"
 import { removeSeries } from "./unstable.ts"
 
 /** For each registry, how many open scopes use each series. */

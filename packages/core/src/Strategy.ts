@@ -3,7 +3,11 @@
  *
  * @module
  */
-import { Context, Effect, Layer, Scope, type Types } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Scope from "effect/Scope"
+import type * as Types from "effect/Types"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks } from "./Hooks.ts"
 import { detached } from "./internal/detach.ts"

@@ -3,7 +3,12 @@
  *
  * @module
  */
-import { Context, Effect, Layer, type Request, RequestResolver, type Scope } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Request from "effect/Request"
+import * as RequestResolver from "effect/RequestResolver"
+import type * as Scope from "effect/Scope"
 import type { HoldOption, Writer } from "./Cache.ts"
 import { CacheError, TAGS_LABEL } from "./CacheError.ts"
 import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"

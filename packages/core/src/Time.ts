@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Clock, Context, Effect } from "effect"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
 
 /** How far the wall clock may fall behind the monotonic one before that counts as a step, in milliseconds. */
 const TOLERANCE_MS = 250

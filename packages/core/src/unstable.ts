@@ -4,18 +4,16 @@
  *
  * @module
  */
-import {
-  Context,
-  Effect,
-  Exit,
-  Latch,
-  Metric,
-  References,
-  type SchemaAST,
-  type Semaphore,
-  Stream,
-  Tracer,
-} from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
+import * as Metric from "effect/Metric"
+import * as References from "effect/References"
+import type * as SchemaAST from "effect/SchemaAST"
+import type * as Semaphore from "effect/Semaphore"
+import * as Stream from "effect/Stream"
+import * as Tracer from "effect/Tracer"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { activeTransactionConnection, makeWithTransaction } from "effect/sql/SqlClient"
 import { CurrentTransformer } from "effect/sql/Statement"

@@ -5,7 +5,10 @@
  * @module
  */
 import { Options } from "@seawall/core"
-import { type Duration, Effect, type Schema, type Scope } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
 import { columnNames } from "./internal/rows.ts"
 import { installStatement, uninstallStatement } from "./internal/sql/install.ts"
 import { runSetup, type SqlClient, type SqlError } from "./internal/unstable.ts"

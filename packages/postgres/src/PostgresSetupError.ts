@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Data } from "effect"
+import * as Data from "effect/Data"
 
 /**
  * The table, a column, a trigger or a grant is missing or wrong. A Postgres that is merely down gives a `SqlError`

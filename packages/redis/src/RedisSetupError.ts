@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Data } from "effect"
+import * as Data from "effect/Data"
 
 /**
  * The URL, password, db number, ACL, certificate or kind of server is wrong. A Redis that is merely down is no such

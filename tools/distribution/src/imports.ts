@@ -76,11 +76,10 @@ const unstableMembersOf = (module: string): ReadonlyArray<string> => {
 /** What a file's text takes from Effect that Effect does not promise to keep. Its subfolders are all of that kind. */
 export const unstableUses = (text: string): Array<string> => {
   const code = text.replace(/^ *(\/?\*|\/\/).*$/gm, "")
-  const modules =
-    /import (?:type )?\{([^}]*)\} from "effect"/.exec(code)?.[1]!.match(/(?<!as )\b[A-Z]\w*\b(?! as)/g) ?? []
-  const members = modules.flatMap((module) =>
-    [...new Set(code.match(new RegExp(`\\b${module}\\.\\w+`, "g")))].filter((use) =>
-      unstableMembersOf(module).includes(use.slice(module.length + 1)),
+  const modules = Array.from(code.matchAll(/\* as (\w+) from "effect\/([A-Z]\w*)"/g))
+  const members = modules.flatMap(([, name, module]) =>
+    [...new Set(code.match(new RegExp(`\\b${name}\\.\\w+`, "g")))].filter((use) =>
+      unstableMembersOf(module!).includes(use.slice(name!.length + 1)),
     ),
   )
   return [...members, ...(code.match(/(?<=from ")effect\/(?!testing)[a-z][^"]*/g) ?? [])]

@@ -1,4 +1,7 @@
-import { Context, Effect, Fiber, Tracer } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Tracer from "effect/Tracer"
 import { CurrentLoad, WhileWaiting } from "../Hooks.ts"
 import { withoutSqlTransactions } from "../unstable.ts"
 import { blankScope, branchOf, withUnfakedScheduler } from "./runtime/host.ts"

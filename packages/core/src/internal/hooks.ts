@@ -3,7 +3,10 @@
  *
  * @module
  */
-import { Effect, type Fiber, Predicate, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Predicate from "effect/Predicate"
+import type * as Scope from "effect/Scope"
 import type { AroundCall, CacheContext, Hooks, Wrap } from "../Hooks.ts"
 import * as Options from "../Options.ts"
 import { safeInLookups } from "./read/insideLookup.ts"

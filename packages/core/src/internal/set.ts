@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { CacheError } from "../CacheError.ts"
 import { attempt } from "./codec/attempt.ts"
 import type { Packed } from "./codec/value.ts"

@@ -1,4 +1,9 @@
-import { type Context, type Effect, Pipeable, type Schema, type Scope, type Types } from "effect"
+import type * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import * as Pipeable from "effect/Pipeable"
+import type * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import type * as Types from "effect/Types"
 import type { StrategyDescription } from "../Cache.ts"
 import type { CacheContext, Hooks } from "../Hooks.ts"
 

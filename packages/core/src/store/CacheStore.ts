@@ -3,7 +3,10 @@
  *
  * @module
  */
-import { Context, Data, type Effect, type Scope } from "effect"
+import * as Context from "effect/Context"
+import * as Data from "effect/Data"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { Bitmap, Fingerprint, Geometry } from "./Bloom.ts"
 import type { Announcement, Operation, Reply, Stamp } from "./Protocol.ts"
 

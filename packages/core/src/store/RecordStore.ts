@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Clock, Effect, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Time from "../Time.ts"
 import type { FeedEvent, Namespace, Service, StoreError } from "./CacheStore.ts"

@@ -1,4 +1,6 @@
-import { Effect, FiberSet, Random } from "effect"
+import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
+import * as Random from "effect/Random"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 

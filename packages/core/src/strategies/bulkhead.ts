@@ -1,4 +1,7 @@
-import { Effect, Exit, Scope, Semaphore } from "effect"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
 import { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"

@@ -1,4 +1,5 @@
-import { type Duration, Effect } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 

@@ -1,4 +1,6 @@
-import { Clock, Effect, Random } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Random from "effect/Random"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"

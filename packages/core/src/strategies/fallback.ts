@@ -1,4 +1,6 @@
-import { Context, Effect, type Scope } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { CacheError } from "../CacheError.ts"
 import * as Options from "../Options.ts"
 import type { Pipeline } from "../Pipeline.ts"

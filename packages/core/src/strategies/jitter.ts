@@ -1,4 +1,7 @@
-import { type Duration, Effect, Predicate, Random } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Random from "effect/Random"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 

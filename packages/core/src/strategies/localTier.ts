@@ -1,4 +1,6 @@
-import { type Duration, Effect, Exit } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"

@@ -1,4 +1,7 @@
-import { Clock, type Duration, Effect, Option } from "effect"
+import * as Clock from "effect/Clock"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 

@@ -1,4 +1,6 @@
-import { type Duration, Effect, type Option } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
 

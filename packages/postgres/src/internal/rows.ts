@@ -4,7 +4,11 @@
  * @module
  */
 import { Options } from "@seawall/core"
-import { Effect, Option, Result, Schema, type SchemaAST } from "effect"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import type * as SchemaAST from "effect/SchemaAST"
 
 type Json = Readonly<Record<string, unknown>>
 

@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Context, Effect, Predicate } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import { SqlClient } from "effect/sql/SqlClient"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import { PostgresSetupError } from "../PostgresSetupError.ts"

@@ -1,4 +1,4 @@
-import { Data } from "effect"
+import * as Data from "effect/Data"
 
 /** The exit code for each way in which the command can end. */
 export const EXIT = { done: 0, notFound: 1, usage: 2, unavailable: 3, failed: 4 } as const

@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util"
 import { Options } from "@seawall/core"
-import { type Duration, Effect } from "effect"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import { misuse, Problem } from "./Problem.ts"
 
 const text = { type: "string" } as const

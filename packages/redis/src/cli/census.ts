@@ -1,5 +1,5 @@
 import { Slot, type StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
 import { sendInWaves } from "../internal/client/waves.ts"

@@ -1,5 +1,6 @@
 import { Slot, Store } from "@seawall/core"
-import { Option, Schema } from "effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { count, label, moment, size, span } from "./format.ts"
 import { type KeyState, type Support, tagOfKey, type Version } from "./keyState.ts"
 

@@ -1,5 +1,7 @@
 import { Protocol, Slot, Store, type StoreError } from "@seawall/core"
-import { Effect, Option, Schema } from "effect"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
 import { CONTROL_SUFFIX, cacheNames } from "../internal/store/names.ts"

@@ -1,5 +1,5 @@
 import type { StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { makeKeyShape } from "../internal/store/keyShape.ts"
 import { keyShapeName } from "../internal/store/names.ts"
 import { label } from "./format.ts"

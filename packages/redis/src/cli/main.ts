@@ -1,4 +1,7 @@
-import { Cause, Effect, Exit, Logger } from "effect"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Logger from "effect/Logger"
 import { RedisSetupError } from "../RedisSetupError.ts"
 import { parseCommand } from "./arguments.ts"
 import { follow } from "./commands/follow.ts"

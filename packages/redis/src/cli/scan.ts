@@ -1,5 +1,5 @@
 import { StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { HASH_SLOTS } from "../internal/client/hashSlots.ts"
 import type { Primary } from "../internal/client/primary.ts"
 import { attempt, type Router, unbroken } from "../internal/client/router.ts"

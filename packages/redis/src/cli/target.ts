@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs"
 import { createSecureContext, type ConnectionOptions as TlsOptions } from "node:tls"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import * as Topology from "../internal/client/topology.ts"
 import { parseUrl } from "../internal/client/url.ts"
 import type { Describe } from "../internal/store/build.ts"

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { printable } from "./format.ts"
 
 /** Where the command writes. */

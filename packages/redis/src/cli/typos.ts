@@ -4,7 +4,7 @@
  * @module
  */
 import { Store, type StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { unescape } from "../internal/store/names.ts"
 import { census } from "./census.ts"
 import { misuse, type Problem } from "./Problem.ts"

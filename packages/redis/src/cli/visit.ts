@@ -5,7 +5,8 @@
  * @module
  */
 import { StoreError } from "@seawall/core"
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { ELSEWHERE, isRefusal } from "../internal/client/failures.ts"
 import type { PrimarySettings } from "../internal/client/primary.ts"
 import { vetKind } from "../internal/client/serverKind.ts"

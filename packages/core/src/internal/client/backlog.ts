@@ -1,4 +1,7 @@
-import { Effect, Latch, Metric, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import * as Metric from "effect/Metric"
+import type * as Scope from "effect/Scope"
 import * as Series from "../../Series.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Expire, Intend, Invalidate, Put } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import * as Bloom from "../../store/Bloom.ts"
 import { type Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Operation, Reply } from "../../store/Protocol.ts"

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 

@@ -1,4 +1,7 @@
-import { Clock, Effect, Exit, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Scope from "effect/Scope"
 import { TAGS_LABEL } from "../../CacheError.ts"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
 import { type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"

@@ -1,4 +1,6 @@
-import { Effect, RcMap, Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as RcMap from "effect/RcMap"
+import * as Scope from "effect/Scope"
 import { CacheStore, type Service, TAGS } from "../../store/CacheStore.ts"
 import { probeSqlTransactions } from "../../unstable.ts"
 import { makeSession, type Session } from "./session.ts"

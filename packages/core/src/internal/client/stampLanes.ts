@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { type Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Stamp } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"

@@ -1,4 +1,5 @@
-import { Cause, Effect } from "effect"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
 import { StoreError } from "../../store/CacheStore.ts"
 import { type Batcher, type BatcherOptions, Miscount, makeBatcher } from "../runtime/batcher.ts"
 import type { Runtime } from "../runtime/runtime.ts"

@@ -1,4 +1,7 @@
-import { Array as Arrays, Cause, Effect, Exit } from "effect"
+import * as Arrays from "effect/Array"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import { type FeedEvent, type Namespace, StoreError } from "../../store/CacheStore.ts"
 import * as ChangeLog from "../../store/ChangeLog.ts"
 import type { Note, Reply, Survey } from "../../store/Protocol.ts"

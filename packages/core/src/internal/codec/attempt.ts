@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { CacheError } from "../../CacheError.ts"
 
 /** The codecs report a bad key or value by throwing a `CacheError`. Anything else that is thrown is a defect. */

@@ -1,4 +1,5 @@
-import { Schema, SchemaAST } from "effect"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
 import { memoize } from "effect/Function"
 import { type AST, alternativesOf, childrenOf, nodesOf, structOf } from "./nodes.ts"
 import { outline } from "./outline.ts"

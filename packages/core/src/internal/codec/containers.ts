@@ -1,4 +1,12 @@
-import { Cause, Chunk, Exit, HashMap, HashSet, Option, Redacted, Result, Schema } from "effect"
+import * as Cause from "effect/Cause"
+import * as Chunk from "effect/Chunk"
+import * as Exit from "effect/Exit"
+import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
+import * as Option from "effect/Option"
+import * as Redacted from "effect/Redacted"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
 
 /** The static side of a Schema class. */
 export interface SchemaClass {

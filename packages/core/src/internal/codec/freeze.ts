@@ -1,4 +1,11 @@
-import { BigDecimal, Chunk, DateTime, Duration, HashMap, HashSet, Option, Result } from "effect"
+import * as BigDecimal from "effect/BigDecimal"
+import * as Chunk from "effect/Chunk"
+import * as DateTime from "effect/DateTime"
+import * as Duration from "effect/Duration"
+import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import { classOf, isPlain } from "./containers.ts"
 
 const refuseChange = () => {

@@ -1,4 +1,7 @@
-import { Exit, Schema, SchemaAST, SchemaParser } from "effect"
+import * as Exit from "effect/Exit"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaParser from "effect/SchemaParser"
 import { CacheError } from "../../CacheError.ts"
 import { compileSchema } from "../../unstable.ts"
 import { exceeds } from "./byteLength.ts"

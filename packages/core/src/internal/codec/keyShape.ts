@@ -1,4 +1,4 @@
-import { SchemaAST } from "effect"
+import * as SchemaAST from "effect/SchemaAST"
 import { type AST, alternativesOf, isOpaque, isOpen, literalsOf, nameOf, structOf } from "./nodes.ts"
 import { allowsNative, NATIVE } from "./places.ts"
 

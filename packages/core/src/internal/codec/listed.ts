@@ -1,4 +1,4 @@
-import { SchemaAST } from "effect"
+import * as SchemaAST from "effect/SchemaAST"
 import { classOf, containerName, mapContainer, setField } from "./containers.ts"
 import { type AST, accepts, alternativesOf, isOpen, nameOf } from "./nodes.ts"
 import { fieldsOf, inContainer, inField, inItem, type Place } from "./places.ts"

@@ -1,4 +1,7 @@
-import { Predicate, Schema, SchemaAST, SchemaParser } from "effect"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaParser from "effect/SchemaParser"
 import { memoize } from "effect/Function"
 
 export type AST = SchemaAST.AST

@@ -1,4 +1,4 @@
-import { SchemaAST } from "effect"
+import * as SchemaAST from "effect/SchemaAST"
 import { type AST, literalsOf, nameOf, structOf } from "./nodes.ts"
 
 /**

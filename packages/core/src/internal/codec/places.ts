@@ -1,4 +1,4 @@
-import type { SchemaAST } from "effect"
+import type * as SchemaAST from "effect/SchemaAST"
 import { type AST, accepts, alternativesOf, builtInName, fieldOf, isOpen, itemOf, structOf } from "./nodes.ts"
 
 /** All that a Schema allows at one place in a value. Below an open node everything is open. */

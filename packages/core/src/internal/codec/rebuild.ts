@@ -1,4 +1,4 @@
-import { SchemaAST } from "effect"
+import * as SchemaAST from "effect/SchemaAST"
 
 type AST = SchemaAST.AST
 

@@ -2,7 +2,12 @@
  * How one member of a union can be taken for another. Schema gives a value to the first member that accepts it, and that
  * member drops what it does not list and converts the rest in its own way. Where in doubt, these tests say that it can.
  */
-import { Exit, Predicate, Schema, SchemaAST, SchemaParser, SchemaTransformation } from "effect"
+import * as Exit from "effect/Exit"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaParser from "effect/SchemaParser"
+import * as SchemaTransformation from "effect/SchemaTransformation"
 import {
   type AST,
   accepts,

@@ -1,4 +1,10 @@
-import { Cause, Equal, Exit, Option, Predicate, Redacted, Result } from "effect"
+import * as Cause from "effect/Cause"
+import * as Equal from "effect/Equal"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Redacted from "effect/Redacted"
+import * as Result from "effect/Result"
 import { classOf, containerName, isPlain } from "./containers.ts"
 
 /** A field that is `undefined` counts as left out. */

@@ -1,4 +1,6 @@
-import { Cause, SchemaAST, SchemaIssue } from "effect"
+import * as Cause from "effect/Cause"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaIssue from "effect/SchemaIssue"
 import { memoize } from "effect/Function"
 import { type AST, nodesOf } from "./nodes.ts"
 

@@ -1,4 +1,5 @@
-import { SchemaAST, SchemaTransformation } from "effect"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaTransformation from "effect/SchemaTransformation"
 import { memoize } from "effect/Function"
 import { COPIED } from "./copy.ts"
 import { type AST, builtInName, isEndless, isOpaque, isOpen, nodesOf, structOf } from "./nodes.ts"

@@ -1,4 +1,6 @@
-import { Schema, SchemaAST, SchemaGetter } from "effect"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaGetter from "effect/SchemaGetter"
 import { memoize } from "effect/Function"
 import { type AST, alternativesOf, isOpen } from "./nodes.ts"
 import { mapChildren, withEncoding, withMembers } from "./rebuild.ts"

@@ -1,4 +1,4 @@
-import type { Schema } from "effect"
+import type * as Schema from "effect/Schema"
 import { bytesOf } from "../../BoundedMap.ts"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry, Lifetime } from "../../Hooks.ts"

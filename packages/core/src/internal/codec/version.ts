@@ -1,4 +1,5 @@
-import { Result, Schema } from "effect"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
 import * as Bloom from "../../store/Bloom.ts"
 import { canonical } from "./canonical.ts"
 import { confusionOf } from "./confusion.ts"

@@ -4,7 +4,12 @@
  *
  * @module
  */
-import { Context, Effect, Exit, Fiber, type Scope, Tracer } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import type * as Scope from "effect/Scope"
+import * as Tracer from "effect/Tracer"
 import type { CacheError } from "../../CacheError.ts"
 import { type AroundCall, CurrentLoad } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"

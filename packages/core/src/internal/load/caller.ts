@@ -1,4 +1,4 @@
-import type { Exit } from "effect"
+import type * as Exit from "effect/Exit"
 import type { Entry } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { RunningLoad } from "./runningLoad.ts"

@@ -1,4 +1,6 @@
-import { type Effect, type Fiber, Latch } from "effect"
+import type * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Latch from "effect/Latch"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller, type Kind } from "./caller.ts"

@@ -4,7 +4,9 @@
  *
  * @module
  */
-import { Effect, Exit, Fiber } from "effect"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
 import { CacheError } from "../../CacheError.ts"
 import { isActive, type SqlTransaction, asGuestIn } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"

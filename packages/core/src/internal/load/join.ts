@@ -1,4 +1,7 @@
-import { Effect, type Fiber, Latch, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Latch from "effect/Latch"
+import type * as Scope from "effect/Scope"
 import { WhileWaiting } from "../../Hooks.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
 import { ifStoreClosed } from "../client/sharing.ts"

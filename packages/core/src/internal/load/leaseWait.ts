@@ -1,4 +1,6 @@
-import { Duration, Effect, Option } from "effect"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import { CacheError } from "../../CacheError.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply } from "../../store/Protocol.ts"

@@ -1,4 +1,6 @@
-import { Effect, Option, Predicate } from "effect"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import { CacheError } from "../../CacheError.ts"
 import { same } from "../codec/same.ts"
 

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { Entry } from "../../Hooks.ts"
 import { hasHeardSince } from "../client/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"

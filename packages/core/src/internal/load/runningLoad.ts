@@ -1,4 +1,4 @@
-import type { Fiber } from "effect"
+import type * as Fiber from "effect/Fiber"
 import type { Load } from "../../Hooks.ts"
 import { heardNow } from "../client/heard.ts"
 import type { Positions } from "../client/tagLogs.ts"

@@ -1,4 +1,5 @@
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { CacheError } from "../../CacheError.ts"
 import { loadOf } from "./lookup.ts"
 import type { Parts } from "./parts.ts"

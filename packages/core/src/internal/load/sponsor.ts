@@ -4,7 +4,9 @@
  *
  * @module
  */
-import { Context, Effect, type Fiber } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import { detached } from "../detach.ts"
 import { type AsyncScope, captureAsyncScope } from "../runtime/host.ts"
 

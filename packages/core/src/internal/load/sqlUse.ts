@@ -1,4 +1,4 @@
-import type { Context } from "effect"
+import type * as Context from "effect/Context"
 import { watchingSql } from "../../unstable.ts"
 
 /** What is known of whether one cache's lookup needs a SQL connection. Its services do not tell: a closure may hold the client. */

@@ -1,4 +1,5 @@
-import { Deferred, Effect } from "effect"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
 import type { Runtime } from "../runtime/runtime.ts"
 
 export type Priority = "reload" | "probe"

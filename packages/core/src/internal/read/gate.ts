@@ -1,4 +1,4 @@
-import { Exit } from "effect"
+import * as Exit from "effect/Exit"
 import type { Caller, Gate, Offer } from "../load/caller.ts"
 import type { Dependencies } from "../stamps/dependencies.ts"
 import type { Lifetimes } from "../load/lifetimes.ts"

@@ -1,4 +1,8 @@
-import { Cause, Context, Effect, type Fiber, Option } from "effect"
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 
 /** The cache whose `getSuccess` a fiber is running, if any. */
 const NotLoading = Context.Reference<object | undefined>("@seawall/core/NotLoading", { defaultValue: () => undefined })

@@ -4,7 +4,11 @@
  *
  * @module
  */
-import { type Cause, Context, Effect, Exit, type Fiber } from "effect"
+import type * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Fiber from "effect/Fiber"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks, Wrap } from "../../Hooks.ts"
 import { loadOf } from "../load/lookup.ts"

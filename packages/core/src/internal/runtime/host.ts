@@ -4,7 +4,8 @@
  *
  * @module
  */
-import { Context, Scheduler } from "effect"
+import * as Context from "effect/Context"
+import * as Scheduler from "effect/Scheduler"
 
 interface Resource {
   runInAsyncScope<A>(code: () => A): A

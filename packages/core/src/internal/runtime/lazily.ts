@@ -1,4 +1,6 @@
-import { type Effect, Effectable, type Fiber } from "effect"
+import type * as Effect from "effect/Effect"
+import * as Effectable from "effect/Effectable"
+import type * as Fiber from "effect/Fiber"
 
 type Step<Input, A, E> = (input: Input, fiber: Fiber.Fiber<unknown, unknown>) => Effect.Effect<A, E>
 

@@ -1,4 +1,10 @@
-import { Cause, Clock, Context, Effect, Fiber, Scheduler, type Scope } from "effect"
+import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Scheduler from "effect/Scheduler"
+import type * as Scope from "effect/Scope"
 import { ChurningMap } from "./churningMap.ts"
 import { blankScope } from "./host.ts"
 

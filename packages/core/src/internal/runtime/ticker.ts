@@ -1,4 +1,5 @@
-import { Effect, type Fiber } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import { ChurningMap } from "./churningMap.ts"
 import type { Runtime } from "./runtime.ts"
 

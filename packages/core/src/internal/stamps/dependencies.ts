@@ -3,7 +3,8 @@
  *
  * @module
  */
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { Decoded } from "../codec/value.ts"
 import type { Grounds } from "./grounds.ts"
 import type { StampParts } from "./namespaces.ts"

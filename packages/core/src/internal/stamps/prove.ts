@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { TAGS } from "../../store/CacheStore.ts"
 import { HANDOFF_MS } from "../../store/Protocol.ts"
 import type { Basis, Stamps } from "../../store/Slot.ts"

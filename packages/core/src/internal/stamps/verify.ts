@@ -1,4 +1,4 @@
-import { Exit } from "effect"
+import * as Exit from "effect/Exit"
 import type { Stamps } from "../../store/Slot.ts"
 import { heardNow, watch } from "../client/heard.ts"
 import type { Decoded } from "../codec/value.ts"

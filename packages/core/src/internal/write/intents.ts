@@ -1,4 +1,5 @@
-import { Effect, Fiber } from "effect"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Change } from "../client/session.ts"
 import type { Runtime } from "../runtime/runtime.ts"

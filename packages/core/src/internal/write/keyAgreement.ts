@@ -4,7 +4,8 @@
  *
  * @module
  */
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import * as Time from "../../Time.ts"
 import type { Session } from "../client/session.ts"
 import { keyShapesDiffer } from "../codec/keyShapesDiffer.ts"

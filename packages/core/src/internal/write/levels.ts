@@ -4,7 +4,10 @@
  *
  * @module
  */
-import { Context, Effect, type Fiber, type Tracer } from "effect"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import type * as Tracer from "effect/Tracer"
 import { makeAsyncStorage } from "../runtime/host.ts"
 import type { Transaction } from "./obligations.ts"
 

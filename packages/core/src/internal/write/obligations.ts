@@ -1,4 +1,5 @@
-import { Effect, Exit } from "effect"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type { CacheError } from "../../CacheError.ts"
 import { isActive, type SqlTransaction } from "../../unstable.ts"
 

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { HoldOption, WriteOptions, Writer } from "../../Cache.ts"
 import { CacheError, titleOf } from "../../CacheError.ts"
 import * as Options from "../../Options.ts"

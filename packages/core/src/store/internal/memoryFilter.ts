@@ -1,4 +1,5 @@
-import { type Clock, Effect } from "effect"
+import type * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
 import type * as BoundedMap from "../../BoundedMap.ts"
 import * as Bloom from "../Bloom.ts"
 import type { FillReply, Filter } from "../CacheStore.ts"

@@ -1,4 +1,5 @@
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../../BoundedMap.ts"
 import * as Time from "../../Time.ts"
 import { TAGS, tagKey } from "../CacheStore.ts"

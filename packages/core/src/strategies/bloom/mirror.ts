@@ -1,4 +1,7 @@
-import { Effect, Latch, Schedule, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as Latch from "effect/Latch"
+import * as Schedule from "effect/Schedule"
+import type * as Scope from "effect/Scope"
 import type * as Strategy from "../../Strategy.ts"
 import * as Bloom from "../../store/Bloom.ts"
 import type { FeedEvent } from "../../store/CacheStore.ts"

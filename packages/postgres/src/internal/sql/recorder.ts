@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Array as Arr } from "effect"
+import * as Arr from "effect/Array"
 import { identifier, literal, type Subject, textArray } from "./text.ts"
 
 /**

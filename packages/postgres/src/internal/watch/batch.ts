@@ -4,7 +4,10 @@
  *
  * @module
  */
-import { Clock, Effect, Random, Result } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Random from "effect/Random"
+import * as Result from "effect/Result"
 import type { RowDecoder } from "../rows.ts"
 import type { SqlError } from "../unstable.ts"
 import { call, type Outcome } from "./call.ts"

@@ -3,7 +3,12 @@
  *
  * @module
  */
-import { Cause, Effect, Exit, Fiber, Option, Predicate } from "effect"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import type { Report } from "./report.ts"
 
 /** An outage is the store's fault, and says nothing about the rows. */

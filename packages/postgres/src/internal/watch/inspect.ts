@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { GRANT } from "../sql/install.ts"
 import { locate } from "../sql/locate.ts"
 import { type Shape, shape } from "../sql/shape.ts"

@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { Query, SqlError } from "../unstable.ts"
 
 /** How long the rows of a watcher that has died or hangs stay out of the others' reach. */

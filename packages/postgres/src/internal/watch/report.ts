@@ -4,7 +4,10 @@
  * @module
  */
 import { Series } from "@seawall/core"
-import { Clock, Effect, Metric, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Metric from "effect/Metric"
+import type * as Scope from "effect/Scope"
 
 const CAUSES = ["misfit", "handler", "store", "database", "setup"] as const
 const REPEAT_MS = 60_000

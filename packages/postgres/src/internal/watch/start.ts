@@ -3,7 +3,14 @@
  *
  * @module
  */
-import { Cause, Context, Duration, Effect, References, type Schema, type Scope, Tracer } from "effect"
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as References from "effect/References"
+import type * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import * as Tracer from "effect/Tracer"
 import { PostgresSetupError } from "../../PostgresSetupError.ts"
 import { makeRowDecoder } from "../rows.ts"
 import { heading, type Subject } from "../sql/text.ts"

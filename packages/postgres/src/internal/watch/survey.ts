@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Clock, Effect, Equal } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
 import { mayHaveMissed } from "../sql/shape.ts"
 import { heading, type Subject } from "../sql/text.ts"
 import type { Query, SqlError } from "../unstable.ts"

@@ -1,5 +1,6 @@
 import { Store, type StoreError } from "@seawall/core"
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { makeKeyShape } from "../../internal/store/keyShape.ts"
 import { cacheOfBase, keyShapeName } from "../../internal/store/names.ts"
 import type { Commands } from "../arguments.ts"

@@ -1,5 +1,6 @@
 import { type CacheError, CacheStore, CacheWriter, Store, type StoreError, Tags } from "@seawall/core"
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { unbroken } from "../../internal/client/router.ts"
 import { cacheNames } from "../../internal/store/names.ts"
 import type { Commands } from "../arguments.ts"

@@ -1,5 +1,5 @@
 import { Store, type StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { unescape } from "../../internal/store/names.ts"
 import { census } from "../census.ts"
 import { count, digits, label, size, table } from "../format.ts"

@@ -1,5 +1,5 @@
 import type { StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { Commands } from "../arguments.ts"
 import { type Inspection, toData, toLines } from "../entryView.ts"
 import { label } from "../format.ts"

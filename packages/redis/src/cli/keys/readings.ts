@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { misuse, Problem } from "../Problem.ts"
 import { ANY, describeShape, type Shape } from "./shape.ts"
 import { spell } from "./spell.ts"

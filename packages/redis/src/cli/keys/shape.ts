@@ -3,7 +3,8 @@
  *
  * @module
  */
-import { Option, Schema } from "effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 
 /** One form that a key, or a part of one, can have. */
 export interface Form {

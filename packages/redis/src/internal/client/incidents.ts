@@ -1,5 +1,7 @@
 import { Series } from "@seawall/core"
-import { Effect, Metric, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import * as Metric from "effect/Metric"
+import type * as Scope from "effect/Scope"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { formatAddress } from "./access.ts"
 import { ELSEWHERE, Overdue, Refusal } from "./failures.ts"

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import type { Request } from "./command.ts"
 import type { Connection } from "./connection.ts"
 import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"

@@ -1,5 +1,5 @@
 import { StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { formatAddress } from "../client/access.ts"
 import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"

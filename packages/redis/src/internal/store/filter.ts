@@ -1,5 +1,6 @@
 import { Bloom, Options, type Store, StoreError } from "@seawall/core"
-import { Array as Arrays, Effect } from "effect"
+import * as Arrays from "effect/Array"
+import * as Effect from "effect/Effect"
 import { attempt, type Router, unbroken } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
 import * as Lua from "../lua/filter.ts"

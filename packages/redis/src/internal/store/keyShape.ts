@@ -1,5 +1,5 @@
 import type { Store } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { attempt, type Router } from "../client/router.ts"
 
 /** A namespace's `keyShape`, kept under `key`. */

@@ -1,5 +1,6 @@
 import { Options, Slot, type Store } from "@seawall/core"
-import { Array as Arrays, Effect } from "effect"
+import * as Arrays from "effect/Array"
+import * as Effect from "effect/Effect"
 import { tagOf } from "../client/hashSlots.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { CacheError } from "../../../CacheError.ts"
 import type { StoreError } from "../../../store/CacheStore.ts"
 import type { ClaimReply } from "../../../store/Protocol.ts"

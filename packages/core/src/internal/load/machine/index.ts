@@ -1,4 +1,7 @@
-import { Cause, Effect, Exit, Option } from "effect"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
 import { makeMailbox } from "../../runtime/mailbox.ts"
 import { deliver, type Flight } from "../flight.ts"
 import type { Parts } from "../parts.ts"

@@ -1,4 +1,5 @@
-import { Effect, Exit } from "effect"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type { CacheError } from "../../../CacheError.ts"
 import { makeTicker } from "../../runtime/ticker.ts"
 import { isBackground } from "../caller.ts"

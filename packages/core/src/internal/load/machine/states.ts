@@ -11,7 +11,8 @@
  *
  * @module
  */
-import type { Exit, Option } from "effect"
+import type * as Exit from "effect/Exit"
+import type * as Option from "effect/Option"
 import type { CacheError } from "../../../CacheError.ts"
 import type { StoreError } from "../../../store/CacheStore.ts"
 import type { ClaimReply, Reply } from "../../../store/Protocol.ts"

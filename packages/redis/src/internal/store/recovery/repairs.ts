@@ -1,5 +1,5 @@
 import { Bloom, type Protocol, StoreError } from "@seawall/core"
-import { Array as Arrays } from "effect"
+import * as Arrays from "effect/Array"
 import type { Connection } from "../../client/connection.ts"
 import { isRefusal, Refusal } from "../../client/failures.ts"
 import { type Call, invoke, sendCall } from "../../client/script.ts"
