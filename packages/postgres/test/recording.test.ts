@@ -225,8 +225,13 @@ describe.concurrent.each([
     yield* Effect.andThen(run("UPDATE items SET id = 4"), drained)
     expect(seen.ids()).toContain(4)
     for (const [index, alteration] of ["RENAME id TO code", "DROP code"].entries()) {
-      yield* Effect.andThen(run(`ALTER TABLE items ${alteration};\nUPDATE items SET price = 5`), drained)
-      expect(seen.sweeps).toBe(2 + index)
+      yield* run(`ALTER TABLE items ${alteration}`)
+      yield* eventually(
+        () => seen.sweeps,
+        (sweeps) => expect(sweeps, "for the column").toBe(2 + 2 * index),
+      )
+      yield* Effect.andThen(run("UPDATE items SET price = 5"), drained)
+      expect(seen.sweeps).toBe(3 + 2 * index)
     }
     yield* eventually(
       () => logs.join(),
@@ -286,6 +291,35 @@ describe.concurrent.each([
       )
     })
   }
+
+  for (const [what, script] of [
+    ["one column takes another's name", "ALTER TABLE items DROP price;\nALTER TABLE items RENAME next_price TO price"],
+    ["a label of an enum is renamed", "ALTER TYPE size RENAME VALUE 'big' TO 'large'"],
+  ]) {
+    test(`onAll runs after ${what}`, function* ({ run }) {
+      yield* run(
+        "CREATE TYPE size AS ENUM ('big');\nCREATE TABLE items (id int, price int, next_price int, sizes size[])",
+      )
+      const seen = yield* installAndObserve(items)
+      yield* run(script)
+      yield* eventually(
+        () => seen.sweeps,
+        (sweeps) => expect(sweeps).toBeGreaterThan(0),
+      )
+    })
+  }
+
+  test("a write goes on where its row cannot be recorded, and onAll stands in", function* ({ run, drained }) {
+    yield* run("CREATE TABLE items (id int, note json)")
+    const seen = yield* installAndObserve(
+      changesOf({ columns: Schema.Struct({ id: Schema.Int, note: Schema.Unknown }) }),
+    )
+    const insert = String.raw`INSERT INTO items VALUES (1, '"\u0000"')`
+    yield* Effect.andThen(run(insert), drained)
+    expect(seen).toMatchObject({ rows: [], sweeps: 1 })
+    yield* Effect.andThen(run(`ALTER TABLE items RENAME id TO code;\n${insert}`), drained)
+    expect(seen.sweeps).toBeGreaterThan(1)
+  })
 
   test("a new column, an index, a vacuum or another install clears nothing", function* ({ run }) {
     yield* Effect.all([run(ITEMS), Postgres.install(items), run("VACUUM FULL items")])

@@ -141,6 +141,7 @@ onPostgres("no superuser is needed, a writer needs no grant, and nobody else see
   expect(seen.ids()).toEqual([1, 20])
 
   const other = changesOf({ name: "other" })
+  expect(yield* refusal(Postgres.install(other, { watchers: ["nobody"] }))).toContain("there is no role nobody")
   yield* Effect.andThen(Postgres.install(other, { watchers: ["The App"] }), as(app)(observe(other)))
   expect(yield* values("SELECT DISTINCT proowner::regrole::text FROM pg_proc WHERE proname ~ '^seawall'")).toEqual([
     "keeper",

@@ -47,7 +47,6 @@ const cases = {
       '{"id":"7","shop":"oak"}',
       "{shop:oak,id:7}",
       "{ shop: 'oak', id: 7, }",
-      '{"id":7,"shop":"oak","price":3}',
     ],
   ],
   "names that sort otherwise in quotes": [
@@ -131,9 +130,13 @@ describe("a key as it is typed", () => {
       expect({ typed, code, out }).toEqual({ typed, code: 2, out: "" })
       expect(err).toContain("{ id: number, shop: string, note?: string | undefined }")
     }
-    expect((yield* run("show", cache.name, '{"id":7,"shop":"oak","ntoe":"x"}')).err).toMatch(/Ignored.*ntoe/)
+    expect((yield* run("invalidate", cache.name, '{"id":7,"shop":"oak","ntoe":"x"}')).code).toBe(2)
+    expect((yield* run("show", cache.name, '{"id":7,"shop":"oak","note":"x","more":1}')).err).toMatch(/Ignored.*more/)
 
     const dated = yield* filled(Schema.Date, [new Date(day)])
+    const asPsqlPrints = new Date(day).toISOString().replace("T", " ").replace("Z", "+00")
+    expect((yield* run("show", dated.name, asPsqlPrints)).code).toBe(0)
+    expect((yield* run("invalidate", dated.name, "2030-02-31")).code).toBe(2)
     expect(yield* run("invalidate", dated.name, "2030-01-31T09:00")).toMatchObject({
       code: 2,
       err: expect.stringContaining("zone"),

@@ -104,6 +104,9 @@ export const installStatement = (subject: Subject, watchers: ReadonlyArray<strin
   USING ${columns}, ${shape};
 
   FOREACH source IN ARRAY ${textArray(watchers)} LOOP
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = source) THEN
+      RAISE USING ERRCODE = '${REFUSED}', MESSAGE = ${literal(heading(subject))} || format('there is no role %I, which is among its watchers.', source);
+    END IF;
     EXECUTE format('${GRANT}', target.outbox, source);
   END LOOP;`,
   )

@@ -57,7 +57,7 @@ export const locate = ({ name, table, columnNames }: Subject): string => {
       quote_ident(nspname) || '.' || quote_ident(relname) AS label,
       quote_ident(home) || '.' || base AS outbox,
       CASE
-        WHEN matches = 0 THEN format('database %I has no such table on the search path (%s). Create it first, or give its schema.',
+        WHEN matches = 0 THEN format('database %I has no such table on the search path (%s). Create it first, or check its name and schema.',
           current_database(), current_setting('search_path'))
         WHEN matches > 1 THEN format('that name could mean %s. Write it as one of those, with the double quotes.',
           (SELECT string_agg(format('"%s"."%s"', replace(nspname, '"', '""'), replace(relname, '"', '""')), ' or ' ORDER BY oid) FROM meant))

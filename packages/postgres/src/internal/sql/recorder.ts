@@ -58,6 +58,8 @@ export const recorderBody = ({ columnNames, maxRows }: Subject): string => {
     read: (row: string) => string,
   ) => `was := CASE WHEN TG_OP <> 'INSERT' THEN ${forFormat(read("OLD"))} END;
     became := CASE WHEN TG_OP <> 'DELETE' THEN ${forFormat(read("NEW"))} END;`
+  // `json` holds texts that `jsonb` refuses. The write must go on, and a row with no columns leads to a sweep.
+  const orBlank = "WHEN data_exception OR program_limit_exceeded THEN was := '{}'; became := '{}';"
   // Counting would slow every small write, so a statement counts only once it has run for a while. The count is a
   // setting of the transaction, and rolls back with its rows. It only ever chooses between a row and a sweep, so a
   // writer that tampers with it hides nothing.
@@ -79,7 +81,11 @@ BEGIN
   BEGIN
     ${readBoth(picked)}
   EXCEPTION WHEN undefined_column OR datatype_mismatch THEN
-    ${readBoth(salvaged)}
+    BEGIN
+      ${readBoth(salvaged)}
+    EXCEPTION ${orBlank}
+    END;
+  ${orBlank}
   END;
   INSERT INTO %1$s (by_row, old_row, new_row) VALUES (true, was, became);
   RETURN NULL;

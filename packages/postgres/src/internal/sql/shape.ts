@@ -18,6 +18,8 @@ export interface Member {
 export interface Shape {
   /** The versions of the table's columns. */
   readonly columns: string
+  /** Which column each name stands for, and the text of each label of their enums. Changing one changes what a query gives. */
+  readonly meanings: Readonly<Record<string, string>>
   /** By oid. */
   readonly members: Readonly<Record<string, Member>>
 }
@@ -31,6 +33,11 @@ export const family = (table: string): string => `
 /** An expression for the `Shape` of what `locate` found, whose row is named `target`. */
 export const shape: string = `jsonb_build_object(
     'columns', (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = target.oid AND attnum > 0),
+    'meanings', (
+      SELECT coalesce(jsonb_object_agg(thing, meaning), '{}') FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, LATERAL (
+        SELECT 'column ' || attname, attnum::text
+        UNION ALL SELECT 'label ' || e.oid, enumlabel::text FROM pg_enum e WHERE enumtypid IN (t.oid, t.typelem, t.typbasetype)
+      ) each_one (thing, meaning) WHERE attrelid = target.oid AND attnum > 0 AND NOT attisdropped),
     'members', (
       SELECT jsonb_object_agg(c.oid::text, jsonb_build_object(
         'file', c.relfilenode::text,
@@ -43,6 +50,7 @@ export const shape: string = `jsonb_build_object(
  * held a row, so that making next month's partition clears nothing.
  */
 export const mayHaveMissed = (before: Shape, after: Shape, unused: ReadonlyArray<string>): boolean =>
+  Object.entries(before.meanings).some(([thing, meaning]) => after.meanings[thing] !== meaning) ||
   Object.keys({ ...before.members, ...after.members }).some((oid) => {
     const [was, is] = [before.members[oid], after.members[oid]]
     if (is === undefined) return true

@@ -95,7 +95,7 @@ export const inspect = (query: Query, subject: Subject): Effect.Effect<Finding, 
     const state: State = JSON.parse(json)
     return {
       problem: located.problem ?? triggerProblem(state, subject),
-      blind: state.unwatched !== null && state.unwatched.enabled !== "O",
+      blind: state.unwatched !== null,
       installation: { ...located, known: state.known, present: state.present },
     }
   })

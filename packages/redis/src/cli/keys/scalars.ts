@@ -7,10 +7,15 @@ import { millisOf } from "../arguments.ts"
 const NUMBER = /^([+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|Infinity)|NaN)$/
 const INTEGER = /^\+?(-?\d+)(?:n|\.0*)?$/
 /** A time without a zone would be read in this machine's, which need not be the application's. */
-const INSTANT = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d))?$/
+const INSTANT = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?))?$/
 
 const instantOf = (text: string): Date | undefined => {
-  const date = new Date(INSTANT.test(text) ? text : /^-?\d+$/.test(text) ? Number(text) : NaN)
+  const day = text.slice(0, 10)
+  // JavaScript takes 31 February for a day in March, and does not read an offset of hours alone, which psql prints.
+  const isInstant = INSTANT.test(text) && new Date(day).toJSON()?.startsWith(day)
+  const date = new Date(
+    isInstant ? text.replace(/(?<=:[\d.]+[+-]\d\d)$/, ":00") : /^-?\d+$/.test(text) ? Number(text) : NaN,
+  )
   return Number.isNaN(date.getTime()) ? undefined : date
 }
 

@@ -68,6 +68,9 @@ const asStruct = (typed: Typed, form: Form): Spellings => {
   if (Object.entries(form.has ?? {}).some(isLeftOut)) return []
   const kept = [...typed.fields].filter(([field]) => partOf(form, field) !== undefined)
   const ignored = [...typed.fields.keys()].filter((field) => partOf(form, field) === undefined)
+  // A field that the Schema lacks may be a misspelling of one that was left out.
+  if (ignored.length > 0 && Object.keys({ ...form.has, ...form.may }).some((field) => !typed.fields.has(field)))
+    return []
   const write = (texts: Array<string>) => {
     const fields = texts.flatMap((text, at) => (text === "undefined" ? [] : `${JSON.stringify(kept[at]![0])}:${text}`))
     return `${name && JSON.stringify(name)}{${fields.sort().join()}}`
