@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Context, Effect, Layer, Scope, type Types } from "effect"
+import { Context, type Duration, Effect, Layer, Scope, type Types } from "effect"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks } from "./Hooks.ts"
 import { detached } from "./internal/detach.ts"
@@ -29,6 +29,16 @@ export interface AnyError {
   readonly [opaque]: "error"
 }
 
+/** How far a strategy stretches the laws. The testkit's judge allows that much, and the engine takes no notice. */
+export interface Bounds {
+  /** The longest that its hooks hold up one get or one attempt at a load, as a retry's pause or a rate limit's queue does. */
+  readonly delay?: Duration.Input | undefined
+  /** The most that it adds to a value's life. */
+  readonly longerLife?: Duration.Input | undefined
+  /** For how long after a change it may still give the old value, on any node. */
+  readonly lag?: Duration.Input | undefined
+}
+
 /** What a strategy is made from. */
 export interface Definition<K, A, E, R> {
   /** A cache has one strategy of each name: the pipeline's own over a Layer's, and the later over the earlier. */
@@ -37,6 +47,8 @@ export interface Definition<K, A, E, R> {
   readonly order?: number | undefined
   /** What `Pipeline.describe` shows. */
   readonly options?: StrategyDescription["options"] | undefined
+  /** Each is zero by default. */
+  readonly bounds?: Bounds | undefined
   /** Runs once for each built cache, in its scope. */
   readonly hooks:
     | Effect.Effect<Hooks<K, A, E>, never, R>
@@ -67,15 +79,25 @@ export const Order = {
   nullSentinel: 900,
 } as const
 
+const boundsOf = (name: string, bounds: Bounds): StrategyDescription["bounds"] => {
+  const label = `Strategy "${name}": bounds`
+  if (typeof bounds !== "object" || bounds === null) Options.refuse(label, "an object of durations", bounds)
+  for (const field of Object.keys(bounds)) Options.oneOf(`${label}: each field`, field, ["delay", "longerLife", "lag"])
+  const millis = (field: keyof Bounds) => Options.duration(`${label}.${field}`, bounds[field] ?? 0)
+  return { delayMs: millis("delay"), longerLifeMs: millis("longerLife"), lagMs: millis("lag") }
+}
+
 const erase = <K, A, E, R>({
   name,
   order = 0,
   options = {},
+  bounds,
   hooks,
 }: Definition<K, A, E, R>): internal.AnyDefinition => ({
   name: Options.name("Strategy: name", name),
   order: Number.isFinite(order) ? order : Options.refuse(`Strategy "${name}": order`, "a number", order),
   options,
+  bounds: bounds === undefined ? undefined : boundsOf(name, bounds),
   hooks: (Effect.isEffect(hooks)
     ? () => hooks
     : typeof hooks === "function"
