@@ -14,7 +14,8 @@ import {
 import type { Laws } from "@seawall/testkit"
 import { Effect, Layer, Option, Random } from "effect"
 
-type Make = (database: Laws.Database) => Strategy.Strategy<never, Option.Option<unknown>, string>
+type Key = Laws.Keys[Laws.KeyType]
+type Make = (database: Laws.Database<Key>) => Strategy.Strategy<never, Option.Option<unknown>, Key>
 
 /** Each strategy with its defaults, and with options short enough for a scenario to reach their limits often. */
 const variants = {
@@ -42,17 +43,20 @@ const variants = {
   circuitBreaker: [() => withCircuitBreaker({ minimumCalls: 2, window: 4, openFor: "2 seconds" })],
 } satisfies Record<string, ReadonlyArray<Make>>
 
-const NAMES = [...(Object.keys(variants) as Array<keyof typeof variants>), "fallback" as const]
+type Name = keyof typeof variants
+
+/** The strategies that are combined. */
+export const NAMES: ReadonlyArray<Name | "fallback"> = [...(Object.keys(variants) as Array<Name>), "fallback"]
 
 /** How many sets of strategies there are. The first 64 are the subsets of the six main ones. */
 export const COMBINATIONS: number = 2 ** NAMES.length
 
 /** A cache to simulate, and its strategies in the order in which they were added. */
-export interface Combination extends Laws.Subject {
+export interface Combination extends Laws.Subject<never, Laws.KeyType> {
   readonly names: ReadonlyArray<string>
 }
 
-/** The strategies whose bits are set in `index`. The seed picks their order and their options. */
+/** The strategies whose bits are set in `index`. The seed picks their order, their options and those of the base. */
 export const combination = (index: number, form: "combinators" | "layers", seed: number): Combination => {
   const draw = Effect.gen(function* () {
     const names = yield* Random.shuffle(NAMES.filter((_, bit) => (index >> bit) & 1))
@@ -60,18 +64,55 @@ export const combination = (index: number, form: "combinators" | "layers", seed:
       names.filter((name) => name !== "fallback"),
       (name) => Effect.orDie(Random.choice<ReadonlyArray<Make>>(variants[name])),
     )
-    return { names, makers, ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const) }
+    return {
+      names,
+      makers,
+      ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const),
+      key: yield* Random.choice(["string", "number", "struct"] as const),
+      requireServicesAt: yield* Random.choice(["construction", "construction", "lookup"] as const),
+    }
   })
-  const { names, makers, ttl } = Effect.runSync(Random.withSeed(draw, `${index} ${seed}`))
+  const { names, makers, ...settings } = Effect.runSync(Random.withSeed(draw, `${index} ${seed}`))
   // A fallback knows its pipeline's types, so it has no form as a Layer.
-  const finish = (pipeline: Laws.Base): Pipeline.Pipeline<string, Option.Option<string>, unknown> =>
+  const finish = (pipeline: Laws.Base<Key>): Pipeline.Pipeline<Key, Option.Option<string>, unknown> =>
     names.includes("fallback") ? pipeline.pipe(withFallback(() => Effect.succeed(Option.some("degraded")))) : pipeline
   return form === "combinators"
-    ? { names, ttl, pipeline: (base, database) => finish(makers.reduce((self, make) => make(database)(self), base)) }
+    ? {
+        names,
+        ...settings,
+        pipeline: (base, database) => finish(makers.reduce((self, make) => make(database)(self), base)),
+      }
     : {
         names,
-        ttl,
+        ...settings,
         pipeline: finish,
         layer: (database) => Layer.mergeAll(Layer.empty, ...makers.map((make) => Strategy.layer(make(database)))),
       }
+}
+
+const RUNS_EACH = 10
+
+/** Some runs of one combination. */
+export interface Round {
+  readonly subject: Combination
+  /** The call that makes `subject` again. */
+  readonly source: string
+  readonly seed: number
+  readonly runs: number
+}
+
+/** Spreads `count` scenarios over the combinations. A longer series begins as a shorter one does. */
+export function* rounds(seed: number, count: number): Generator<Round> {
+  for (let round = 0; round * RUNS_EACH < count; round++) {
+    // An odd stride visits every combination once in each cycle, and mixes all the strategies from the start.
+    const index = (round * 181 + seed) % COMBINATIONS
+    const form = (Math.floor(round / 2) + Math.floor(round / COMBINATIONS)) % 2 === 0 ? "combinators" : "layers"
+    const roundSeed = (seed * 1_000_003 + round) % 2 ** 48
+    yield {
+      subject: combination(index, form, roundSeed),
+      source: `combination(${index}, "${form}", ${roundSeed})`,
+      seed: roundSeed,
+      runs: Math.min(RUNS_EACH, count - round * RUNS_EACH),
+    }
+  }
 }

@@ -3,9 +3,8 @@ import { parseArgs } from "node:util"
 import { Options } from "@seawall/core"
 import { Laws } from "@seawall/testkit"
 import { Effect } from "effect"
-import { COMBINATIONS, combination } from "./combinations.ts"
+import { rounds } from "./combinations.ts"
 
-const RUNS_EACH = 25
 const USAGE = "Usage: pnpm sim [--seed N] [--count N]"
 
 const parse = () => {
@@ -44,19 +43,12 @@ const showProgress = (done: number) => {
   process.stdout.write(process.stdout.isTTY ? `\r${line} ${done === count ? "\n" : ""}` : `${line}\n`)
 }
 
-for (let round = 0, done = 0; done < count; round++) {
-  // An odd stride visits every combination once in each cycle, and mixes all the strategies from the start.
-  const index = (round * 181 + seed) % COMBINATIONS
-  const form = (round + Math.floor(round / COMBINATIONS)) % 2 === 0 ? "combinators" : "layers"
-  const roundSeed = (seed * 1_000_003 + round) % 2 ** 48
-  const subject = combination(index, form, roundSeed)
-  const runs = Math.min(RUNS_EACH, count - done)
+let done = 0
+for (const { subject, source, seed: roundSeed, runs } of rounds(seed, count)) {
   const result = await Effect.runPromise(Effect.result(Laws.check({ ...subject, runs, seed: roundSeed })))
   if (result._tag === "Failure") {
     console.error(`\n${result.failure.message}\n\nStrategies: ${subject.names.join(", ") || "none"}. To run it again:`)
-    console.error(
-      `Laws.replay(${JSON.stringify(result.failure.scenario)}, combination(${index}, "${form}", ${roundSeed}))`,
-    )
+    console.error(`Laws.replay(${JSON.stringify(result.failure.scenario)}, ${source})`)
     process.exit(1)
   }
   const { calls, lookups, virtualMs } = result.success

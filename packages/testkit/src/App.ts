@@ -102,7 +102,8 @@ export type FaultStep =
 export type Step = { readonly at: number } & (CallStep | FaultStep)
 
 /** One run. It is plain JSON if the inputs are. */
-export interface Scenario extends Omit<Simulator.Scenario, "steps" | "scanMs"> {
+export interface Scenario
+  extends Omit<Simulator.Scenario, "steps" | "scanMs" | "upgraded" | "loadTimeoutMs" | "ttlIsDeadline"> {
   readonly steps: ReadonlyArray<Step>
 }
 

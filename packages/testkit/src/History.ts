@@ -6,7 +6,7 @@
  *
  * @module
  */
-import type { StrategyDescription } from "@seawall/core"
+import type { Protocol, StrategyDescription } from "@seawall/core"
 
 /** Something that takes time. `ended` is missing when it was cut short by a crash, or by the end of the history. */
 export interface Span {
@@ -14,17 +14,41 @@ export interface Span {
   readonly ended?: number | undefined
 }
 
-/** A member of the built cache. */
+/** A member of the built cache, or a whole `CacheWriter.transaction`. */
 export type Member =
-  "get" | "getMany" | "refresh" | "write" | "writeMany" | "invalidate" | "invalidateAll" | "expire" | "set"
+  | "get"
+  | "getMany"
+  | "refresh"
+  | "write"
+  | "writeMany"
+  | "invalidate"
+  | "invalidateMany"
+  | "invalidateAll"
+  | "expire"
+  | "set"
+  | "transaction"
 
 /** A value that was read: the version of the row, no row, a fallback's answer, or something that is none of these. */
 export type Answer = number | "absent" | "degraded" | "unknown"
 
+/** What gave an answer. `"local"` is any copy in the process: the local tier, the Bloom mirror or a strategy's own. */
+export type Tier = "local" | "store" | "stale" | "filter" | "load" | "fallback"
+
+/** What a nested get gave to the lookup that made a value. */
+export interface Part {
+  readonly key: string
+  readonly answer: Answer
+}
+
 /** How a call ended. */
 export type Outcome =
-  /** A read has an answer for each of its keys. */
-  | { readonly _tag: "Success"; readonly answers?: ReadonlyArray<Answer> | undefined }
+  /** A read has an answer for each of its keys, and may say what gave each and what each was made of. */
+  | {
+      readonly _tag: "Success"
+      readonly answers?: ReadonlyArray<Answer> | undefined
+      readonly tiers?: ReadonlyArray<Tier> | undefined
+      readonly parts?: ReadonlyArray<ReadonlyArray<Part>> | undefined
+    }
   /** `error` is `"lookup"` for the lookup's own error, or else any name, such as a `CacheError`'s reason. */
   | { readonly _tag: "Failure"; readonly error: string }
   /** `cancelled` says that the caller itself gave up. */
@@ -40,6 +64,12 @@ export interface Call extends Span {
   /** For each key, the version that a write's mutation made, if it landed, or the version that `set` was given. */
   readonly versions?: ReadonlyArray<number> | undefined
   readonly outcome?: Outcome | undefined
+  /** True for a get inside a lookup, of this cache or another. */
+  readonly nested?: boolean | undefined
+  /** The key of that lookup, if it is this cache's. */
+  readonly within?: string | undefined
+  /** For a transaction, the member that it called for its keys. */
+  readonly via?: Member | undefined
 }
 
 /** One run of the lookup. */
@@ -47,6 +77,10 @@ export interface Lookup extends Span {
   readonly node: string
   readonly key: string
   readonly result?: number | "absent" | "failed" | "interrupted" | undefined
+  /** True if it is known to stop when it is interrupted. It then has no excuse to run past `loadTimeout`. */
+  readonly stoppable?: boolean | undefined
+  /** True if it saw the context of a caller that it should not have: any, or under `requireServicesAt` one of another key. */
+  readonly intruded?: boolean | undefined
 }
 
 /**
@@ -68,6 +102,8 @@ export type FaultKind =
   | "outage"
   /** One node cannot reach the store, or its calls are lost or late. */
   | "partition"
+  /** A node that was frozen finds its connections gone, although the store is within reach. */
+  | "disconnect"
   /** The store is replaced by a copy that may lack its latest changes. Nodes may use either while the fault lasts. */
   | "failover"
   /** The store dies as the fault begins, and comes back from an older snapshot or replica. */
@@ -102,12 +138,26 @@ export interface Leak {
   readonly kind: "fiber" | "timer" | "lease" | "connection"
 }
 
+/** Something that the store did for a node. No law looks at these: they are for the timeline. */
+export interface StoreEvent {
+  readonly at: number
+  readonly node: string
+  readonly operation: Protocol.Operation["_tag"] | "clear"
+  /** Missing for `clear`. */
+  readonly key?: string | undefined
+  readonly reply: Protocol.Reply["_tag"]
+}
+
 /** One cache's history, on all its nodes. */
 export interface History {
   /** The built cache's `strategies`, from which the laws take their bounds. */
   readonly strategies: ReadonlyArray<StrategyDescription>
   readonly ttlMs: number
+  /** True if a ttl function gave `ttlMs`, which jitter may then not lengthen. */
+  readonly ttlIsDeadline?: boolean | undefined
   readonly loadTimeoutMs: number
+  /** The `version` of the cache on each node, where they differ. */
+  readonly versions?: Readonly<Record<string, string>> | undefined
   /** The longest that a round trip to the store takes outside a fault, with any wait for the processor. */
   readonly roundTripMs: number
   /** The longest that an announcement takes to reach a node outside a fault. Without it, the 2 seconds of the law. */
@@ -121,4 +171,5 @@ export interface History {
   readonly revisions: ReadonlyArray<Revision>
   readonly faults: ReadonlyArray<Fault>
   readonly leaks?: ReadonlyArray<Leak> | undefined
+  readonly store?: ReadonlyArray<StoreEvent> | undefined
 }

@@ -4,12 +4,19 @@
  * @module
  */
 
+import type { CallName } from "./internal/intercept.ts"
+
+/** A run has up to two caches on its one store. They have the same strategies and keys, and each has rows of its own. */
+export type CacheName = "first" | "second"
+
 /** How the next lookup of a read's keys on its node behaves. It reads the row first, and then takes its time. */
 export interface Load {
   /** Zero by default. */
   readonly loadMs?: number | undefined
   /** `"unstoppable"` runs to its end even when it is interrupted. */
   readonly lookup?: "fails" | "unstoppable" | undefined
+  /** Keys of the first cache that it gets, and makes its value of. They must not lead back to its own key. */
+  readonly uses?: ReadonlyArray<string> | undefined
 }
 
 /** How a row changes. It gets a new version, and is made if it was missing. */
@@ -26,18 +33,46 @@ export interface Mutation extends Edit {
   readonly mutation?: "fails" | "landsLate" | undefined
 }
 
-/** A call of the cache. `invalidate`, `invalidateAll`, `expire` and `set` change the rows of their keys first. */
+/** A `CacheWriter.transaction` that tells the cache of each key in turn, and then commits as a mutation does. */
+export interface Transaction extends Mutation {
+  /** The member that it calls. `invalidate` by default. */
+  readonly via?: "invalidate" | "invalidateMany" | "invalidateAll" | "write" | "expire" | "set" | undefined
+  /** How long it works after each of those calls. */
+  readonly gapMs?: number | undefined
+  /** Whether it changes its keys in both caches. */
+  readonly both?: boolean | undefined
+}
+
+/** A call of the cache. The invalidations, `expire` and `set` change the rows of their keys first. */
 export type CallStep = {
   readonly node: string
-  /** One key, except for `getMany`, `writeMany` and `invalidateAll`. */
+  /** The first by default. */
+  readonly cache?: CacheName | undefined
+  /** One key, except for the members that take many, `invalidateAll` and a transaction. */
   readonly keys: ReadonlyArray<string>
   /** When the caller gives up. */
   readonly cancelAfter?: number | undefined
 } & (
   | ({ readonly do: "get" | "getMany" | "refresh" } & Load)
-  | ({ readonly do: "write" | "writeMany" } & Mutation)
-  | ({ readonly do: "invalidate" | "invalidateAll" | "expire" | "set" } & Edit)
+  /** `proceeds` stands for `onStoreDown: "proceed"`, and `writer` makes the call on a `CacheWriter` beside the cache. */
+  | ({
+      readonly do: "write" | "writeMany"
+      readonly proceeds?: boolean | undefined
+      readonly writer?: boolean | undefined
+    } & Mutation)
+  | ({
+      readonly do: "invalidate" | "invalidateMany" | "invalidateAll" | "expire"
+      readonly writer?: boolean | undefined
+    } & Edit)
+  | ({ readonly do: "set" } & Edit)
+  | ({ readonly do: "transaction" } & Transaction)
 )
+
+/** Which of a node's calls of the store a fault counts and strikes. All of them by default. */
+export interface Aim {
+  readonly node: string
+  readonly on?: CallName | undefined
+}
 
 /** A fault, or a change that the cache is not told of. */
 export type FaultStep =
@@ -48,14 +83,18 @@ export type FaultStep =
       readonly ms: number
     }
   /** Strikes the node's next call of the store, after letting `skip` calls pass. */
-  | { readonly do: "loseRequest" | "loseReply"; readonly node: string; readonly skip: number }
+  | ({ readonly do: "loseRequest" | "loseReply"; readonly skip: number } & Aim)
   /** Like `loseRequest`, but the request arrives `ms` after its caller has timed out. */
-  | { readonly do: "delayRequest"; readonly node: string; readonly skip: number; readonly ms: number }
+  | ({ readonly do: "delayRequest"; readonly skip: number; readonly ms: number } & Aim)
+  /** For `ms`, requests or replies take `byMs` longer, and still arrive. */
+  | ({ readonly do: "slowRequests" | "slowReplies"; readonly ms: number; readonly byMs: number } & Aim)
+  /** Closes the node's connections, as a server does with those of a process that is frozen. */
+  | { readonly do: "disconnect"; readonly node: string }
   /** An outage lasts `ms`. A failover, or a restart from a snapshot, undoes the store's last `ms`. */
   | { readonly do: "outage" | "failover" | "restart"; readonly ms: number }
   | { readonly do: "evictEntry" | "evictAll"; readonly key: string }
   | { readonly do: "evictFilter" }
-  | ({ readonly do: "edit"; readonly key: string } & Edit)
+  | ({ readonly do: "edit"; readonly key: string; readonly cache?: CacheName | undefined } & Edit)
 
 /** What happens, and when. A step on a node that is down is skipped. */
 export type Step = { readonly at: number } & (CallStep | FaultStep)
@@ -74,4 +113,10 @@ export interface Scenario {
   readonly scanMs?: number | undefined
   /** How far the first node's clock is ahead of the store's, and the second's behind. */
   readonly skewMs?: number | undefined
+  /** The nodes whose caches have another `version`. */
+  readonly upgraded?: ReadonlyArray<string> | undefined
+  /** The caches' `loadTimeout`. 30 seconds by default. */
+  readonly loadTimeoutMs?: number | undefined
+  /** Whether the caches are given their ttl as a function. */
+  readonly ttlIsDeadline?: boolean | undefined
 }

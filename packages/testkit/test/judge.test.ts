@@ -1,41 +1,6 @@
 import { Laws } from "@seawall/testkit"
 import { describe, expect, test } from "vitest"
-
-const mutex = { name: "distributedMutex", options: { lease: 3_000 } }
-const local = (whenCutOff = "serve") => ({ name: "localTier", options: { ttl: 10_000, whenCutOff } })
-const lagging = { name: "mine", options: { lagsByFeed: true } }
-
-const history = (parts) => ({
-  strategies: [mutex],
-  ttlMs: 60_000,
-  loadTimeoutMs: 30_000,
-  roundTripMs: 10,
-  skewMs: 0,
-  ended: 1e6,
-  calls: [],
-  lookups: [],
-  revisions: [],
-  faults: [],
-  ...parts,
-})
-const broken = (law, parts) => Laws.judge(history(parts), [law]).length > 0
-const row = (version, at, exists = true, key = "x") => ({ key, version, exists, began: at, ended: at })
-const lookup = (node, began, ended, result = 1, key = "x") => ({ node, key, began, ended, result })
-const get = (node, began, answer, ended = began + 1, key = "x") => {
-  return { node, member: "get", keys: [key], began, ended, outcome: { _tag: "Success", answers: [answer] } }
-}
-const write = (node, began, version, key = "x") => {
-  return {
-    node,
-    member: "write",
-    keys: [key],
-    versions: [version],
-    began,
-    ended: began + 2,
-    outcome: { _tag: "Success" },
-  }
-}
-const fault = (kind, node, began, ended, key) => ({ kind, node, began, ended, key })
+import { broken, fault, get, history, lagging, local, lookup, row, write } from "./histories.ts"
 
 describe("two lookups of one key at once", () => {
   const lookups = [lookup("A", 10_000, 20_000), lookup("B", 15_000, 15_100)]

@@ -1,12 +1,21 @@
-import type { Call } from "../History.ts"
+import type { Call, Tier } from "../History.ts"
 
 /** A version as `v3`, and any other result by its name. */
 export const valueText = (value: number | string): string => (typeof value === "number" ? `v${value}` : value)
 
-export const callText = ({ member, keys }: Call): string =>
-  `${member}(${keys.length > 5 ? `${keys.length} keys` : keys.join(", ")})`
+export const callText = ({ member, keys, nested, via }: Call): string =>
+  `${nested ? "nested " : ""}${member}(${via ? `${via} ` : ""}${keys.length > 5 ? `${keys.length} keys` : keys.join(", ")})`
 
 /** A call with its node, as in `A's get(x)`. */
 export const whose = (call: Call): string => `${call.node}'s ${callText(call)}`
+
+export const TIERS: Readonly<Record<Tier, string>> = {
+  local: "a local copy",
+  store: "the store",
+  stale: "a stale entry",
+  filter: "the filter",
+  load: "a load",
+  fallback: "the fallback",
+}
 
 export const ms = (millis: number): string => `${Math.round(millis)} ms`

@@ -96,6 +96,41 @@ describe("an old answer", () => {
     expect((await violates(counters(), steps("forget"))).finding).toMatch(/^#4 /)
   })
 
+  test.each(["failover", "restart"])(
+    "is not allowed after a %s if every node had heard of the command",
+    async (loss) => {
+      const steps = (name) => [
+        warm,
+        command(100, "A", name),
+        { at: 200, do: "crash", node: "A", ms: 10 },
+        { at: 300, do: loss, ms: 250 },
+        query(9_000, "B", "x"),
+      ]
+      expect(await answers(undefined, steps("write"))).toEqual([0, 1])
+      await violates(counters(), steps("forget"))
+    },
+  )
+
+  test("is allowed for good where a lookup made an entry out of one whose invalidation was owed", async () => {
+    const node = Effect.fnUntraced(function* (db) {
+      const { cache } = yield* counters().node(db)
+      const outer = yield* Pipeline.build(
+        Pipeline.make({ name: "outer", value: Schema.Int, ttl: "1 hour", lookup: cache.get }),
+      )
+      return { db, cache, outer }
+    })
+    const app = {
+      ...counters(),
+      node,
+      queries: { x: { run: ({ outer }) => outer.get("x") }, inner: counters().queries.x },
+    }
+    const owed = [{ at: 50, do: "partition", node: "A", ms: 3_000 }, command(100, "A", "invalidate")]
+    const late = query(20_000, "B", "x")
+    expect((await passes(app, [query(0, "B", "inner"), ...owed, query(2_000, "B", "x"), late])).answered).toBe(3)
+    // Here the outer entry is from before the command, which forgot it.
+    expect((await violates(app, [query(0, "B", "x"), ...owed, late])).finding).toMatch(/^#3 x\(\) returned 0/)
+  })
+
   test("is allowed for good where a frozen writer outlasted its intent and then died", async () => {
     const steps = [
       command(0, "A", "write", { dbMs: 7_000 }),

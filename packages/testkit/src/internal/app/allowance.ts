@@ -6,6 +6,8 @@
  */
 import type { Fault, FaultKind } from "../../History.ts"
 import { FEED_LAG_MS } from "../laws/bounds.ts"
+import { Evidence } from "../laws/evidence.ts"
+import { mayBeUnheard } from "../laws/excuses.ts"
 import type { Call, Commit, Get, Tier, Trace } from "./trace.ts"
 
 /** The tiers that learn of another process's change from the feed. */
@@ -20,6 +22,26 @@ const struck = (trace: Trace, kinds: ReadonlyArray<FaultKind>, node: string, fro
       (fault.ended ?? Infinity) >= from,
   )
 
+const OUT_OF_TOUCH: ReadonlyArray<FaultKind> = ["partition", "disconnect"]
+
+const known = new WeakMap<Trace, Evidence>()
+
+/** A run's faults as the judge of the laws sees them, so that both excuse the same after a loss. */
+const evidenceOf = (trace: Trace): Evidence => {
+  const { faults, roundTripMs } = trace
+  const nothing = {
+    strategies: [],
+    calls: [],
+    lookups: [],
+    revisions: [],
+    ttlMs: 0,
+    loadTimeoutMs: 0,
+    skewMs: 0,
+    ended: 0,
+  }
+  return known.get(trace) ?? known.set(trace, new Evidence({ ...nothing, faults, roundTripMs })).get(trace)!
+}
+
 /** From the beginning of a commit's command to its end. */
 const spanOf = ({ call, at }: Commit) => ({ began: call?.began ?? at, ended: Math.max(at, call?.ended ?? at) })
 
@@ -30,14 +52,16 @@ const spanOf = ({ call, at }: Commit) => ({ began: call?.began ?? at, ended: Mat
 const settledAt = (trace: Trace, commit: Commit, now: number): number => {
   const { node } = commit
   const { began, ended } = spanOf(commit)
+  const evidence = evidenceOf(trace)
+  const losses = evidence.faults(["failover", "restart"], undefined, began, now)
   let time = ended
   let shaken =
     struck(trace, ["pause"], node, began, commit.at).length + struck(trace, ["eviction"], node, began, ended).length > 0
   for (let before = -Infinity; before < time; ) {
     before = time
     const ends = [
-      ...trace.losses.filter(({ at, backTo }) => began <= at && at <= now && backTo <= time).map(({ at }) => at + 1),
-      ...struck(trace, ["partition"], node, began, time).map(({ ended = Infinity }) => ended),
+      ...losses.filter((loss) => mayBeUnheard(evidence, { began, ended }, time, loss)).map((loss) => loss.ended),
+      ...struck(trace, OUT_OF_TOUCH, node, began, time).map(({ ended = Infinity }) => ended),
     ]
     shaken ||= ends.length > 0
     time = Math.max(time, ...ends)
@@ -72,7 +96,7 @@ const mayMiss = (trace: Trace, query: Call, gets: ReadonlyArray<Get>, commit: Co
   const heardBy = settled + FEED_LAG_MS
   return (
     query.began <= heardBy ||
-    (struck(trace, ["partition", "feedLoss", "pause"], node, began, heardBy).length > 0 &&
+    (struck(trace, [...OUT_OF_TOUCH, "feedLoss", "pause"], node, began, heardBy).length > 0 &&
       struck(trace, ["partition"], node, query.began, query.ended).length > 0)
   )
 }

@@ -2,7 +2,7 @@ import { type CacheStore, Options } from "@seawall/core"
 import { Effect, type Scope } from "effect"
 import fc from "fast-check"
 import type { App, Report, Scenario, Settings } from "../../App.ts"
-import { LawViolation } from "../sim/check.ts"
+import { type LawViolation, violationOf } from "../show/violation.ts"
 import { explain } from "./explain.ts"
 import { judge } from "./judge.ts"
 import { FAULT_NAMES, scenarios } from "./scenarios.ts"
@@ -28,7 +28,10 @@ const attempt = (subject: Subject, scenario: Scenario, tally?: Tally, seed?: num
   const verdict = judge(subject, trace)
   const { wrong } = verdict
   if (wrong === undefined) return void tally?.add(trace, verdict)
-  return () => new LawViolation({ law: "freshness", seed, run, scenario, ...explain(scenario, trace, wrong) })
+  return () => {
+    const { finding, story } = explain(scenario, trace, wrong)
+    return violationOf({ law: "freshness", seed, run, scenario, finding }, story)
+  }
 }
 
 /** Runs one batch, and gives the scenario that failed, with its inputs shrunk. */

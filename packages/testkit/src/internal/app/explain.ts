@@ -1,6 +1,8 @@
 import { Exit, Predicate } from "effect"
 import type { Scenario } from "../../App.ts"
-import { faultText, type Line, lanes } from "../timeline.ts"
+import type { Line, Story } from "../show/story.ts"
+import { faultText } from "../show/timeline.ts"
+import { unseenCauses } from "../show/violation.ts"
 import { ms } from "../words.ts"
 import type { Wrong } from "./judge.ts"
 import { stepText } from "./subject.ts"
@@ -68,19 +70,19 @@ const endText = ({ step, exit }: Call) => {
 
 const linesOf = (trace: Trace, { query, expected }: Wrong): Array<Line> => {
   const lines: Array<Line> = []
-  const add = (at: number | undefined, node: string | undefined, text: string | undefined) => {
-    if (at !== undefined && at <= query.ended && text !== undefined) lines.push({ at, node, text })
+  const add = (at: number | undefined, node: string | undefined, text: string | undefined, span?: object) => {
+    if (at !== undefined && at <= query.ended && text !== undefined) lines.push({ at, node, text, span })
   }
   const by = (call: Call | undefined) => (call === undefined ? "" : `#${call.number} `)
 
   for (const call of trace.calls) {
     const { node } = call.step
-    add(call.began, node, `${callText(call)} begins`)
+    add(call.began, node, `${callText(call)} begins`, call)
     if (call.exit === undefined) continue
     for (const source of sourcesOf(trace, call)) add(call.ended, node, `  ${by(call)}gets ${source}`)
-    add(call.ended, node, by(call) + endText(call))
+    add(call.ended, node, by(call) + endText(call), call)
   }
-  add(query.ended, query.step.node, `${by(query)}${answerText(expected, "should return", "should fail with")}`)
+  add(query.ended, query.step.node, `${by(query)}${answerText(expected, "should return", "should fail with")}`, query)
   trace.commits.forEach(({ at, node, call }, index) =>
     add(at, node, `  ${by(call)}commits ${commitText(trace, index)}`),
   )
@@ -130,16 +132,17 @@ const whyText = (trace: Trace, { query, missed }: Wrong): string => {
 }
 
 /** What went wrong in a few sentences, and the timeline up to there. */
-export const explain = (scenario: Scenario, trace: Trace, wrong: Wrong): { finding: string; timeline: string } => {
+export const explain = (scenario: Scenario, trace: Trace, wrong: Wrong): { finding: string; story: Story } => {
   const { query, answer, expected } = wrong
   const [got, wanted] = [answerText(answer, "returned", "failed with"), answerText(expected, "returns", "fails with")]
   const [first] = `${got}${wanted}`.includes("…") ? differences(answer.value, expected.value) : []
   const detail = first
     ? ` At ${first.path || "its root"} it has ${show(first.before, 200)} for ${show(first.after, 200)}.`
     : ""
-  const feed = scenario.feedMs ? [`The feed takes up to ${scenario.feedMs} ms to reach a node.`] : []
+  const lines = linesOf(trace, wrong)
+  const breach = lines.findLast(({ span }) => span === query)
   return {
     finding: `${callText(query)} ${got}, but with no cache it ${wanted}.${detail} ${whyText(trace, wrong)}`,
-    timeline: [...feed, ...lanes(linesOf(trace, wrong))].join("\n"),
+    story: { notes: unseenCauses(scenario, false), lines, breach },
   }
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check"
 import type { CallStep, FaultName, FaultStep, Scenario, Step } from "../../App.ts"
 import { FEED_LAG_MS } from "../laws/bounds.ts"
-import { among, between, rarely, record, weighted } from "../sim/scenarios.ts"
+import { among, between, rarely, record, weighted } from "../sim/moves/arbitraries.ts"
 import { type AnyApp, isArbitrary } from "./subject.ts"
 
 const NODES = ["A", "B", "C"]
@@ -39,7 +39,7 @@ const faultsByName: Record<FaultName, ReadonlyArray<fc.Arbitrary<FaultStep>>> = 
   ],
   store: [
     fc.oneof(
-      record({ do: fc.constant("failover" as const), ms }),
+      record({ do: fc.constantFrom("failover" as const, "restart" as const), ms }),
       record({ do: fc.constantFrom("flush" as const, "evictFilter" as const) }),
     ),
   ],

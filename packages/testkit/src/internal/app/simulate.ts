@@ -3,7 +3,7 @@ import type { CallStep, Scenario, Step } from "../../App.ts"
 import type { FaultStep } from "../../Scenario.ts"
 import { Node } from "../sim/node.ts"
 import { Server } from "../sim/server.ts"
-import { nodeNamed, strike } from "../sim/simulate.ts"
+import { nodeNamed, strike } from "../sim/strike.ts"
 import { World } from "../sim/world.ts"
 import { DatabaseServer } from "./database.ts"
 import { observed, observer } from "./observer.ts"
@@ -16,7 +16,7 @@ export const GRACE_MS = 600_000
 
 /** Runs one scenario from start to end, synchronously. The same scenario always gives the same trace. */
 export const simulate = (subject: Subject, scenario: Scenario): Trace => {
-  const world = new World({ ...scenario, steps: [] }, subject.services)
+  const world = new World({ ...scenario, steps: scenario.steps.filter((step) => "byMs" in step) }, subject.services)
   const { loop, host } = world
   const server = new Server(world)
   const trace = new Trace(copy(subject.app.data()))
@@ -67,10 +67,6 @@ export const simulate = (subject: Subject, scenario: Scenario): Trace => {
     if ("name" in step) return nodeNamed(nodes, step.node).call(step)
     if ("atCommit" in step) return void armed.set(step.node, step)
     if (step.do === "flush") return keys.forEach((key) => strike(world, server, nodes, { do: "evictAll", key }))
-    // Whatever else lasts a while and names no node takes the store back in time.
-    if ("ms" in step && !("node" in step) && step.do !== "outage") {
-      trace.losses.push({ at: loop.stamp(), backTo: loop.now - step.ms })
-    }
     strike(world, server, nodes, step)
   }
 
@@ -83,6 +79,7 @@ export const simulate = (subject: Subject, scenario: Scenario): Trace => {
   loop.run(last + GRACE_MS, () => loop.now >= last && idle())
 
   trace.faults = world.faults
+  trace.roundTripMs = world.roundTripMs
   for (const call of trace.calls) {
     const { step, began, exit } = call
     const defect = exit && Exit.isFailure(exit) && Cause.squash(exit.cause)

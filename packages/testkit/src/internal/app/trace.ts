@@ -69,8 +69,7 @@ export class Trace {
   readonly changes: Array<Change> = []
   /** A get ended in a `CacheError`, or a get or a database call was interrupted. An application may answer anything then. */
   readonly upsets: Array<Moment> = []
-  /** When the store went back in time, and to when. */
-  readonly losses: Array<{ readonly at: number; readonly backTo: number }> = []
+  roundTripMs = 0
   /** The faults that began before the last call had ended. */
   faults: ReadonlyArray<Fault> = []
 

@@ -1,6 +1,6 @@
 import type { Call, Revision } from "../../History.ts"
 import { INTENT_MS } from "./bounds.ts"
-import { CUT_OFF, type Ended, type Evidence } from "./evidence.ts"
+import { CUT_OFF, type Ended, type Evidence, isWrite } from "./evidence.ts"
 import { indexBy, Ratchet } from "./search.ts"
 
 /** A change after which no read may return a version of the key below `floor`. */
@@ -8,6 +8,8 @@ export interface Barrier {
   readonly call: Ended<Call>
   readonly at: number
   readonly floor: number
+  /** True if it may not have reached the store. Its node then owes it: that binds the node at once, and others later. */
+  readonly owed?: boolean
 }
 
 /** What the database held for one key, and what the cache was told of it. */
@@ -36,7 +38,9 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
   const unfinished = (call: Ended<Call>, revision: Revision | undefined): Array<Barrier> => {
     const end = revision?.ended ?? Infinity
     const covered =
-      end < call.ended + (2 * INTENT_MS) / 3 - evidence.history.roundTripMs &&
+      call.via !== "invalidateAll" &&
+      // A renewal takes two round trips, and the filter's hold is a step ahead of it.
+      end < call.ended + (2 * INTENT_MS) / 3 - 3 * evidence.history.roundTripMs &&
       evidence.faults([...CUT_OFF, "pause"], call.node, call.began, end).length === 0 &&
       evidence.losses(key, call.began, end).length === 0
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
@@ -44,12 +48,19 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
 
   const barriersOf = (call: Ended<Call>): Array<Barrier> => {
     const own = versionOf(call, key)
-    const isWrite = call.member === "write" || call.member === "writeMany"
-    if (call.outcome?._tag !== "Success") return isWrite ? unfinished(call, revisions.get(own ?? NaN)) : []
-    const barrier = (floor: number) => [{ call, at: call.ended, floor }]
-    if (isWrite) return barrier(own ?? landed(call.began))
+    const { outcome } = call
+    const succeeded = outcome?._tag === "Success"
+    const unconfirmed = outcome?._tag === "Failure" && outcome.error === "StoreUnavailable"
+    const barrier = (floor: number) => [{ call, at: call.ended, floor, owed: !succeeded }]
+    if (isWrite(call)) {
+      if (succeeded) return barrier(own ?? landed(call.began))
+      return [...unfinished(call, revisions.get(own ?? NaN)), ...(unconfirmed && own !== undefined ? barrier(own) : [])]
+    }
+    // An invalidation that has begun cannot be called off.
+    const begun = outcome?._tag === "Interrupted" && call.ended - call.began >= 1
+    if (!succeeded && !unconfirmed && !begun) return []
     if (call.member === "set") return barrier(Math.min(own ?? -Infinity, landed(call.began)))
-    return call.member === "invalidate" || call.member === "invalidateAll" ? barrier(landed(call.began)) : []
+    return call.member.startsWith("invalidate") ? barrier(landed(call.began)) : []
   }
 
   const calls = evidence.callsOf(key).items

@@ -8,3 +8,7 @@ export const VOUCHING_MS = 30_000
 export const INTENT_MS = 5_000
 /** How long a waiter may take to notice that a key is free, when the feed does not tell it. */
 export const NOTICE_MS = 100
+/** How long a node that is in touch with the store may take to replay what it owes. */
+export const REPLAY_MS = 1_000
+/** How long after its timeout a lookup that will not stop keeps its lease. */
+export const GRACE_MS = 250

@@ -53,7 +53,7 @@ export const noFalseAbsence: Law = builtIn("noFalseAbsence", fresh.noFalseAbsenc
 /** Nothing is served for longer after its lookup than ttl + jitter + `staleFor`. */
 export const boundedAge: Law = builtIn("boundedAge", age.boundedAge)
 
-/** No caller fails because another left, no failure is cached, and a closed scope leaves nothing behind. */
+/** Every failure has a cause, no caller suffers because another left, and a closed scope leaves nothing behind. */
 export const isolation: Law = builtIn("isolation", isolated.isolation)
 
 /** The laws that a cache with these strategies keeps: all six, with `oneLoader` for each node alone without the mutex. */

@@ -1,18 +1,39 @@
 import type { Call } from "../../History.ts"
 import { whose } from "../words.ts"
-import { CUT_OFF, type Ended, type Evidence, type Finding } from "./evidence.ts"
+import { abandonedBy } from "./abandonment.ts"
+import { uncaused } from "./causes.ts"
+import { CUT_OFF, type Ended, type Evidence, type Finding, isRead } from "./evidence.ts"
 
-const blame = (evidence: Evidence, { outcome, keys, node, began, ended }: Ended<Call>): string | undefined => {
+const blame = (evidence: Evidence, call: Ended<Call>): string | undefined => {
+  const { outcome } = call
   if (outcome?._tag === "Defect") return `died: ${outcome.message}`
   if (outcome?._tag === "Interrupted" && !outcome.cancelled) return "was interrupted, but its caller had not given up."
-  if (outcome?._tag !== "Failure" || outcome.error !== "lookup") return undefined
-  const from = began - evidence.history.roundTripMs - 1
-  const met = (key: string) =>
-    evidence
-      .lookupsOf(key)
-      .during(from, ended)
-      .some((lookup) => lookup.result === "failed" && lookup.node === node && lookup.ended <= ended)
-  return keys.some(met) ? undefined : "failed with the error of a lookup that had ended before it began."
+  return uncaused(evidence, call)
+}
+
+/** A lookup that had the context of a caller whom it was not for, or that one caller took away from the others. */
+const disturbed = (evidence: Evidence): Finding | undefined => {
+  const waitsAcrossNodes = evidence.options("distributedMutex") !== undefined
+  for (const lookup of evidence.lookups.items) {
+    const { node, key, began, ended } = lookup
+    const subject = `${node}'s lookup of ${key}`
+    if (lookup.intruded)
+      return { message: `${subject} saw the context of a caller that is not its own.`, key, to: began }
+    const leaver = abandonedBy(evidence, lookup)
+    if (leaver === undefined) continue
+    const waiter = evidence
+      .callsOf(key)
+      .during(ended, ended)
+      .find((call) => isRead(call) && call.ended > ended + 1 && (waitsAcrossNodes || call.node === node))
+    if (waiter === undefined) continue
+    return {
+      message: `${subject} was stopped when one caller gave up, while ${whose(waiter)} still waited.`,
+      key,
+      from: began,
+      to: ended,
+    }
+  }
+  return undefined
 }
 
 export const isolation = (evidence: Evidence): Finding | undefined => {
@@ -32,5 +53,5 @@ export const isolation = (evidence: Evidence): Finding | undefined => {
     if (stuck && (kind === "fiber" || kind === "timer")) continue
     return { message: `${node} left a ${kind} behind when its scope closed.`, from: at, to: at }
   }
-  return undefined
+  return disturbed(evidence)
 }

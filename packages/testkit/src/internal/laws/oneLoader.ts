@@ -1,6 +1,6 @@
 import type { Call, Lookup } from "../../History.ts"
 import { INTENT_MS, NOTICE_MS } from "./bounds.ts"
-import { CUT_OFF, type Ended, type Evidence, type Finding } from "./evidence.ts"
+import { CUT_OFF, type Ended, type Evidence, type Finding, gaveValue } from "./evidence.ts"
 
 /** Whether a fault explains why, at time `at`, this lookup might be running without a lease. */
 const mayLackLease = (evidence: Evidence, lookup: Ended<Lookup>, at: number): boolean => {
@@ -26,7 +26,7 @@ const mayLackLease = (evidence: Evidence, lookup: Ended<Lookup>, at: number): bo
 const repeated = (evidence: Evidence, later: Ended<Lookup>): Ended<Lookup> | undefined => {
   const { key, node, began } = later
   // A read, a test of the filter, a call that is already under way and two claims, with a poll between them.
-  const joinMs = 6 * evidence.history.roundTripMs + NOTICE_MS
+  const joinMs = 6 * evidence.history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
   const getsAt = (node: string, time: number) =>
     evidence
       .callsOf(key)
@@ -40,7 +40,7 @@ const repeated = (evidence: Evidence, later: Ended<Lookup>): Ended<Lookup> | und
     .during(waiter.began + joinMs, began)
     .find((earlier) => {
       if (earlier.node === node || earlier.ended > began || earlier.ended - earlier.began <= joinMs) return false
-      if (typeof earlier.result !== "number" && earlier.result !== "absent") return false
+      if (!gaveValue(earlier) || !evidence.sameVersion(earlier.node, node)) return false
       if (!getsAt(earlier.node, earlier.began).some((get) => answered(get) && get.ended >= earlier.ended)) return false
       const from = earlier.began - evidence.leadMs - INTENT_MS
       const others = [...evidence.callsOf(key).during(from, began), ...evidence.clears.during(from, began)]

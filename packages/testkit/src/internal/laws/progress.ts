@@ -1,7 +1,8 @@
-import type { Call } from "../../History.ts"
+import type { Call, Lookup } from "../../History.ts"
 import { ms, whose } from "../words.ts"
-import { NOTICE_MS } from "./bounds.ts"
-import { CUT_OFF, type Ended, type Evidence, type Finding, isRead } from "./evidence.ts"
+import { abandonedBy } from "./abandonment.ts"
+import { GRACE_MS, NOTICE_MS } from "./bounds.ts"
+import { CUT_OFF, type Ended, type Evidence, type Finding, gaveValue, isRead } from "./evidence.ts"
 
 /** "A few load times": the load that a get arrives in, the one that it is told of, the one that answers it, and one more. */
 const LOADS = 4
@@ -9,16 +10,31 @@ const LOADS = 4
 /** The longest that a get may wait for this key, given the lookups and the faults that it met. */
 const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: number, roundMs: number): number => {
   const { leaseMs, leadMs } = evidence
-  const lookups = evidence.lookupsOf(key).during(call.began, end)
-  const length = (span: { began: number; ended: number }) => Math.min(span.ended, end) - span.began
-  let allowed = LOADS * (lookups.reduce((longest, lookup) => Math.max(longest, length(lookup)), 0) + roundMs)
+  const { loadTimeoutMs } = evidence.history
+  // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup.
+  const counts = (lookup: Ended<Lookup>) =>
+    abandonedBy(evidence, lookup) === undefined && !(lookup.node === call.node && lookup.key === call.within)
+  const length = ({ node, began, ended }: Ended<Lookup>) =>
+    Math.min(Math.min(ended, end) - began, node === call.node ? Infinity : loadTimeoutMs + GRACE_MS)
+  const isFruitful = (lookup: Ended<Lookup>) =>
+    lookup.key === key &&
+    gaveValue(lookup) &&
+    evidence.sameVersion(lookup.node, call.node) &&
+    lookup.ended - lookup.began < loadTimeoutMs
 
-  // A lookup that gave no value brings nobody closer, and in a bulkhead a lookup of any key may be ahead in the queue.
+  // A lookup that gave no value in time brings nobody closer, nor does one of another version. In a bulkhead a lookup of
+  // any key may be ahead in the queue.
   const queued = evidence.options("bulkhead") !== undefined
-  for (const lookup of queued ? evidence.lookups.during(call.began, end) : lookups) {
-    const fruitless = typeof lookup.result !== "number" && lookup.result !== "absent"
-    if (fruitless || lookup.key !== key) allowed += length(lookup) + roundMs
+  let longest = 0
+  let allowed = 0
+  for (const lookup of (queued ? evidence.lookups : evidence.lookupsOf(key)).during(call.began, end).filter(counts)) {
+    const timedOut = evidence.deadlineOf(lookup) <= lookup.ended
+    if (isFruitful(lookup)) longest = Math.max(longest, length(lookup))
+    // In a bulkhead, another node's stuck lookup holds up that node's loads for as long as it runs.
+    if (!isFruitful(lookup) || timedOut)
+      allowed += (queued ? Math.min(lookup.ended, end) - lookup.began : length(lookup)) + roundMs
   }
+  allowed += LOADS * (longest + roundMs)
 
   for (const fault of evidence.faults([...CUT_OFF, "crash", "pause"], undefined, call.began - leaseMs, end)) {
     const to = fault.kind === "crash" ? fault.began : Math.min(fault.ended, end)
@@ -34,7 +50,7 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
 
 export const progress = (evidence: Evidence): Finding | undefined => {
   const { history } = evidence
-  const roundMs = 2 * history.roundTripMs + NOTICE_MS
+  const roundMs = 2 * history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
   for (const call of evidence.calls) {
     const end = Math.min(call.ended, history.ended)
     const took = end - call.began

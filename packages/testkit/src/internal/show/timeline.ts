@@ -1,5 +1,7 @@
-import type { Fault, FaultKind, History, Outcome, Revision, Span } from "../History.ts"
-import { callText, valueText } from "./words.ts"
+import type { FaultKind, History, Outcome, Revision, Span } from "../../History.ts"
+import { callText, TIERS, valueText } from "../words.ts"
+import { storeLines } from "./storeLane.ts"
+import { type Line, STORE, type Story, toText } from "./story.ts"
 
 /** The part of a history to show. */
 export interface Focus {
@@ -8,19 +10,10 @@ export interface Focus {
   readonly to?: number | undefined
 }
 
-export interface Line {
-  readonly at: number
-  /** `undefined` for what happens to the store, or to the database with no node's help. */
-  readonly node: string | undefined
-  readonly text: string
-}
-
-const MAX_LINES = 200
-const SHARED = "elsewhere"
-
 export const faultText = (key: string): Record<FaultKind, readonly [begins: string, ends?: string]> => ({
   outage: ["the store goes down", "the store is back"],
   partition: ["loses touch with the store", "is in touch again"],
+  disconnect: ["finds its connections gone", "is in touch again"],
   failover: ["the store fails over"],
   restart: ["the store restarts from an older copy"],
   crash: ["crashes", "starts again"],
@@ -34,10 +27,14 @@ export const faultText = (key: string): Record<FaultKind, readonly [begins: stri
 
 const outcomeText = (outcome: Outcome | undefined): string => {
   switch (outcome?._tag) {
-    case "Success":
-      return outcome.answers === undefined
-        ? "succeeds"
-        : `returns ${outcome.answers.slice(0, 5).map(valueText).join(", ")}`
+    case "Success": {
+      const answers = outcome.answers?.slice(0, 5).map((answer, index) => {
+        const parts = outcome.parts?.[index]?.map((part) => `${part.key} ${valueText(part.answer)}`).join(", ")
+        const tier = outcome.tiers?.[index]
+        return valueText(answer) + (parts ? ` (with ${parts})` : "") + (tier ? ` from ${TIERS[tier]}` : "")
+      })
+      return answers === undefined ? "succeeds" : `returns ${answers.join(", ")}`
+    }
     case "Failure":
       return `fails: ${outcome.error}`
     case "Interrupted":
@@ -66,62 +63,65 @@ const linesOf = (
   { key, from = -Infinity, to = Infinity }: Focus,
 ): Array<Line> => {
   const lines: Array<Line> = []
-  const add = (span: Span & Pick<Fault, "node">, begins: string | undefined, ends: string | undefined) => {
-    if (span.began > to || (span.ended ?? Infinity) < from) return
-    if (begins !== undefined) lines.push({ at: span.began, node: span.node, text: begins })
-    if (ends !== undefined && span.ended !== undefined && span.ended <= to) {
-      lines.push({ at: span.ended, node: span.node, text: ends })
-    }
+  const inFocus = (span: Span) => span.began <= to && (span.ended ?? Infinity) >= from
+  const add = (
+    event: Span,
+    node: Line["node"],
+    begins: string | undefined,
+    ends: string | undefined,
+    span?: object,
+  ) => {
+    if (!inFocus(event)) return
+    if (begins !== undefined) lines.push({ at: event.began, node, text: begins, span })
+    if (ends !== undefined && event.ended !== undefined && event.ended <= to)
+      lines.push({ at: event.ended, node, text: ends, span })
   }
   const shown = (other: string | undefined) => key === undefined || (other ?? key) === key
 
-  for (const call of history.calls) {
-    if (call.keys.length > 0 && !call.keys.some(shown)) continue
-    add(call, `${callText(call)} begins`, `${callText(call)} ${outcomeText(call.outcome)}`)
+  history.calls
+    .filter((call) => inFocus(call) && (call.keys.length === 0 || call.keys.some(shown)))
+    .sort((a, b) => a.began - b.began)
+    .forEach((call, index) =>
+      add(
+        call,
+        call.node,
+        `#${index + 1} ${callText(call)} begins`,
+        `#${index + 1} ${outcomeText(call.outcome)}`,
+        call,
+      ),
+    )
+  for (const { at, text } of storeLines(history.store?.filter((event) => shown(event.key)) ?? [])) {
+    add({ began: at, ended: at }, STORE, text, undefined)
   }
   for (const lookup of history.lookups) {
     if (!shown(lookup.key)) continue
     const { result = "interrupted" } = lookup
     const end = result === "failed" ? "fails" : result === "interrupted" ? "is stopped" : `gives ${valueText(result)}`
-    add(lookup, `  lookup(${lookup.key}) begins`, `  lookup(${lookup.key}) ${end}`)
+    add(lookup, lookup.node, `  lookup(${lookup.key}) begins`, `  lookup(${lookup.key}) ${end}`, lookup)
   }
   for (const revision of history.revisions) {
     if (!shown(revision.key) || revision === initial.get(revision.key)) continue
     const state = rowText(revision)
-    add(revision, undefined, `${revision.node === undefined ? "" : "  "}database: ${state}`)
+    add(revision, revision.node, undefined, `${revision.node === undefined ? "" : "  "}database: ${state}`)
   }
   for (const fault of history.faults) {
     const [begins, ends] = faultText(fault.key ?? "every key")[fault.kind]
-    if (shown(fault.key)) add(fault, begins, ends)
+    if (shown(fault.key)) add(fault, fault.node ?? STORE, begins, ends)
   }
   for (const { node, at, kind } of history.leaks ?? [])
-    add({ node, began: at, ended: at }, `leaves a ${kind}`, undefined)
+    add({ began: at, ended: at }, node, `leaves a ${kind}`, undefined)
   return lines.sort((a, b) => a.at - b.at)
 }
 
-/** The rows of a table with a lane for each node. */
-export const lanes = (all: ReadonlyArray<Line>): Array<string> => {
-  const lines = all.slice(-MAX_LINES)
-  const nodes = [...new Set(lines.map((line) => line.node))].sort()
-  const rows = [
-    ["ms", ...nodes.map((node) => (node === undefined ? SHARED : `node ${node}`))],
-    ...lines.map((line) => [`${Math.floor(line.at)}`, ...nodes.map((node) => (node === line.node ? line.text : ""))]),
-  ]
-  const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)))
-  const table = rows.map((row) =>
-    row
-      .map((cell, column) => (column === 0 ? cell.padStart(widths[0]!) : cell.padEnd(widths[column]!)))
-      .join(" | ")
-      .trimEnd(),
-  )
-  if (all.length > lines.length) table.splice(1, 0, `(${all.length - lines.length} earlier events are left out)`)
-  return table
+/** The events of a history, and the state that they start from. */
+export const eventsOf = (history: History, focus: Focus): Story => {
+  const initial = initialRows(history, focus)
+  const start = [...initial.values()].slice(0, 5).map(rowText).join(", ")
+  return {
+    notes: start === "" ? [] : [`At first the database holds ${start}.`],
+    lines: linesOf(history, initial, focus),
+  }
 }
 
-/** Draws a history as a table, with a line for each event and a lane for each node. */
-export const timeline = (history: History, focus: Focus = {}): string => {
-  const initial = initialRows(history, focus)
-  const table = lanes(linesOf(history, initial, focus))
-  const start = [...initial.values()].slice(0, 5).map(rowText).join(", ")
-  return [...(start === "" ? [] : [`At first the database holds ${start}.`]), ...table].join("\n")
-}
+/** Draws a history as a table, with a line for each event, and a lane for each node and for the store. */
+export const timeline = (history: History, focus: Focus = {}): string => toText(eventsOf(history, focus))

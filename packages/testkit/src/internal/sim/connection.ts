@@ -1,25 +1,18 @@
 import { Store, StoreError } from "@seawall/core"
 import { Clock, Context, Effect, Exit } from "effect"
-import type { Fault } from "../../History.ts"
 import { type Interceptor, type Items, intercept } from "../intercept.ts"
 import type { Process } from "./loop.ts"
 import { Recovery } from "./recovery.ts"
 import type { Server } from "./server.ts"
-import type { Open, World } from "./world.ts"
+import { Trouble } from "./trouble.ts"
+import type { Wire } from "./wire.ts"
+import type { World } from "./world.ts"
 
 const TIMEOUT_MS = 250
 const RECONNECT_MS = 100
 const HEARTBEAT_MS = 500
-/** The round trips that a node needs after a reconnect to replay all that it owes. */
-const RECOVERY_TRIPS = 6
-
-/** The network between one node and the store. It outlasts the node's restarts. */
-export interface Wire {
-  cutUntil: number
-  silentUntil: number
-  /** What will become of a coming call. */
-  mishap: { skip: number; readonly fate: "loseRequest" | "loseReply" | "delayRequest"; readonly ms: number } | undefined
-}
+/** For how long a node's finding that it is cut off holds, unless it finds so again. */
+const CUT_OFF_MS = 1_750
 
 type Listener = (event: Store.FeedEvent) => void
 
@@ -34,6 +27,7 @@ const CHANGES = ["Invalidate", "Intend", "Put", "Expire", "clear"]
 export class Connection {
   readonly owners: Set<string> = new Set()
   readonly listeners: Set<Listener> = new Set()
+  readonly trouble: Trouble
   private readonly world: World
   private readonly server: Server
   private readonly process: Process
@@ -48,8 +42,6 @@ export class Connection {
   private lostCalls = 0
   private missedEvents = false
   private lastDeliveryAt = 0
-  private trouble: Open<Fault> | undefined
-  private calmTrips = 0
 
   constructor(world: World, server: Server, process: Process, node: string, wire: Wire) {
     this.world = world
@@ -58,8 +50,12 @@ export class Connection {
     this.node = node
     this.wire = wire
     this.recovery = new Recovery(world, server)
+    this.trouble = new Trouble(world, process, node, {
+      reachableIn: () => Math.max(wire.cutUntil - world.loop.now, server.doubted ? 1 : 0),
+      isCalm: () => this.connected && !this.cut && this.lostCalls === 0,
+    })
     if (server.doubted) this.drop()
-    else if (this.cut) this.disturb()
+    else if (this.cut) this.trouble.disturb()
     process.after(HEARTBEAT_MS, () => this.beatForever())
   }
 
@@ -76,29 +72,15 @@ export class Connection {
       const subscribe = Effect.sync(() => {
         this.listeners.add(listener)
         if (this.connected) this.beat()
-        else listener({ _tag: "Link", reachable: false, trustedUntil: 0 })
+        else this.tellCutOff(this.world.loop.now, listener)
       })
       return this.server
-        .open(cache, announce, (owner) => this.owners.add(owner))
+        .open(cache, this.node, announce, (owner) => this.owners.add(owner))
         .pipe(
           Effect.tap(Effect.acquireRelease(subscribe, () => Effect.sync(() => this.listeners.delete(listener)))),
           Effect.map((namespace) => ({ ...intercept(namespace, send), recovers: true })),
         )
     },
-  }
-
-  /** Records that the node may be out of touch from now until it has recovered. */
-  disturb(): void {
-    this.calmTrips = 0
-    if (this.trouble !== undefined) return
-    this.trouble = this.world.fault({ kind: "partition", node: this.node })
-    this.watch()
-  }
-
-  /** Ends the record of trouble, for a process that is gone or has recovered. */
-  settle(): void {
-    if (this.trouble !== undefined) this.trouble.ended = this.world.loop.stamp()
-    this.trouble = undefined
   }
 
   /** The store has gone back in time, and its connections are gone. */
@@ -109,7 +91,7 @@ export class Connection {
 
   /** Drops the connection. Calls fail at once until it is back, and those that are under way may still land. */
   drop(): void {
-    this.disturb()
+    this.trouble.disturb()
     if (!this.connected) return
     const { loop, faults, scenario } = this.world
     if (this.lastDeliveryAt >= loop.now) {
@@ -119,11 +101,12 @@ export class Connection {
     this.connected = false
     this.missedEvents = true
     this.epoch++
+    const droppedAt = loop.now
     this.process.after(0, () => {
       this.tell({ _tag: "Disconnected" })
-      this.tell({ _tag: "Link", reachable: false, trustedUntil: 0 })
+      this.tellCutOff(droppedAt)
       for (const end of Array.from(this.pending)) end()
-      this.process.after(RECONNECT_MS, () => this.reconnect())
+      this.reconnect()
     })
   }
 
@@ -131,27 +114,34 @@ export class Connection {
     return this.world.loop.now < this.wire.cutUntil
   }
 
-  // Counted on the process's own timers, so that a freeze does not pass for time to recover in.
-  private watch(): void {
-    const tripMs = 2 * (this.world.scenario.latencyMs ?? 0) + 20
-    this.process.after(Math.max(tripMs, this.wire.cutUntil - this.world.loop.now), () => {
-      this.calmTrips = this.connected && !this.cut && this.lostCalls === 0 ? this.calmTrips + 1 : 0
-      if (this.calmTrips > RECOVERY_TRIPS) this.settle()
-      else this.watch()
-    })
+  private get clock(): number {
+    return Context.get(this.process.context, Clock.Clock).currentTimeMillisUnsafe()
+  }
+
+  /** What failed while the process was frozen says nothing of the store. Only an attempt since then does. */
+  private tellCutOff(triedAt: number, only?: Listener): void {
+    const cutOffUntil = triedAt > this.process.wokeAt ? this.clock + CUT_OFF_MS : 0
+    this.tell({ _tag: "Link", reachable: false, trustedUntil: 0, cutOffUntil }, only)
   }
 
   private reconnect(): void {
-    if (this.cut || !this.recovery.admit()) return this.process.after(RECONNECT_MS, () => this.reconnect())
-    this.connected = true
-    this.tell({ _tag: "Link", reachable: true, trustedUntil: 0 })
-    this.beat()
+    const triedAt = this.world.loop.now
+    this.process.after(RECONNECT_MS, () => {
+      if (triedAt < this.process.wokeAt) return this.reconnect()
+      if (this.cut || !this.recovery.admit()) {
+        this.tellCutOff(triedAt)
+        return this.reconnect()
+      }
+      this.connected = true
+      this.tell({ _tag: "Link", reachable: true, trustedUntil: 0 })
+      this.beat()
+    })
   }
 
   /** A message will get no answer, which the node finds out when its timeout has passed. */
   private lose(sentAt: number, epoch: number): void {
     if (this.process.dead || epoch !== this.epoch) return
-    this.disturb()
+    this.trouble.disturb()
     this.lostCalls++
     this.process.after(Math.max(0, sentAt + TIMEOUT_MS - this.world.loop.now), () => {
       this.lostCalls--
@@ -164,8 +154,7 @@ export class Connection {
       if (!this.connected) return resume(unreachable)
       const { world, wire, epoch } = this
       const sentAt = world.loop.now
-      const mishap = wire.mishap !== undefined && wire.mishap.skip-- === 0 ? wire.mishap : undefined
-      if (mishap !== undefined) wire.mishap = undefined
+      const mishap = wire.mishapFor(items)
       const puts = items.some(({ name }) => name === "Put")
       const abandon = () => this.pending.delete(abandon) && resume(puts ? unanswered : unreachable)
       const end = (exit: Exit.Exit<A, StoreError>) => {
@@ -176,7 +165,11 @@ export class Connection {
 
       const reply = (exit: Exit.Exit<A, StoreError>) => {
         if (this.cut || mishap?.fate === "loseReply") this.lose(sentAt, epoch)
-        else this.process.after(world.leg(), () => epoch === this.epoch && end(exit))
+        else
+          this.process.after(
+            world.leg() + wire.slowness("slowReplies", items, world.loop.now),
+            () => epoch === this.epoch && end(exit),
+          )
       }
       if (mishap?.fate === "delayRequest") {
         const delay = TIMEOUT_MS + mishap.ms
@@ -189,7 +182,7 @@ export class Connection {
         if (!puts) world.host.after(delay, () => this.server.serve(call))
         return this.lose(sentAt, epoch)
       }
-      world.host.after(world.leg(), () => {
+      world.host.after(world.leg() + wire.slowness("slowRequests", items, sentAt), () => {
         if (this.cut || mishap?.fate === "loseRequest") this.lose(sentAt, epoch)
         else this.server.serve(call, reply)
       })
@@ -213,7 +206,7 @@ export class Connection {
   private beat(): void {
     if (!this.connected) return
     if (this.cut) return this.lose(this.world.loop.now, this.epoch)
-    const now = Context.get(this.process.context, Clock.Clock).currentTimeMillisUnsafe()
+    const now = this.clock
     const missed = this.missedEvents
     this.missedEvents = false
     if (missed) this.recovery.missed()

@@ -1,5 +1,6 @@
-import type { FaultKind } from "../../History.ts"
-import { evidenceOf } from "../laws/evidence.ts"
+import type { Call, FaultKind } from "../../History.ts"
+import { INTENT_MS } from "../laws/bounds.ts"
+import { evidenceOf, isRead, isWrite } from "../laws/evidence.ts"
 import type { Simulation } from "./simulate.ts"
 
 /** In how many runs each kind of contention happened. */
@@ -24,6 +25,18 @@ export interface Coverage {
   readonly feedLost: number
   readonly evicted: number
   readonly clockSkewed: number
+  /** A lookup got another key. */
+  readonly nestedGet: number
+  readonly twoCaches: number
+  /** Nodes of both versions looked a key up. */
+  readonly twoVersions: number
+  /** A transaction committed. */
+  readonly transaction: number
+  /** A mutation took longer than one term of its intent. */
+  readonly longWrite: number
+  /** A change could not reach the store, and so was owed. */
+  readonly changeOwed: number
+  readonly loadTimedOut: number
 }
 
 /** What a check did. */
@@ -39,7 +52,11 @@ export interface Report {
   readonly coverage: Coverage
 }
 
-export const coverageOf = ({ history, seen }: Simulation): Record<keyof Coverage, boolean> => {
+const failedWith = ({ outcome }: Call, error: string) => outcome?._tag === "Failure" && outcome.error === error
+
+export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Coverage, boolean> => {
+  const [history] = histories
+  const { calls } = history
   const evidence = evidenceOf(history)
   const lookups = evidence.lookups.items
   const struck = (...kinds: ReadonlyArray<FaultKind>) => history.faults.some(({ kind }) => kinds.includes(kind))
@@ -56,7 +73,9 @@ export const coverageOf = ({ history, seen }: Simulation): Record<keyof Coverage
     writeDuringLoad: history.revisions.some(
       ({ key, began }) => evidence.lookupsOf(key).during(began, began).length > 0,
     ),
-    holderCrashed: lookups.some(({ result, ended }) => result === undefined && ended < Infinity),
+    holderCrashed: lookups.some(
+      ({ result, node, ended }) => result === undefined && evidence.faults(["crash"], node, ended, ended).length > 0,
+    ),
     leaseLost: seen.lostLease,
     handOff: seen.handOff,
     lookupFailed: lookups.some(({ result }) => result === "failed"),
@@ -68,5 +87,14 @@ export const coverageOf = ({ history, seen }: Simulation): Record<keyof Coverage
     feedLost: struck("feedLoss"),
     evicted: struck("eviction", "entryLoss", "filterLoss"),
     clockSkewed: history.skewMs > 0,
+    nestedGet: calls.some(({ nested }) => nested),
+    twoCaches: histories.length > 1,
+    twoVersions: lookups.some(({ node }) => !evidence.sameVersion(node, lookups[0]!.node)),
+    transaction: calls.some(({ member, versions }) => member === "transaction" && versions !== undefined),
+    longWrite: evidence.calls.some(
+      (call) => isWrite(call) && call.versions !== undefined && call.ended - call.began > INTENT_MS,
+    ),
+    changeOwed: calls.some((call) => !isRead(call) && failedWith(call, "StoreUnavailable")),
+    loadTimedOut: calls.some((call) => failedWith(call, "LoadTimeout")),
   }
 }

@@ -4,6 +4,8 @@ import { trackFibers } from "../unstable.ts"
 /** The wall clock at the start of every run: 2030-01-01. */
 export const EPOCH_MS = 1_893_456_000_000
 
+const NOTICED_FREEZE_MS = 1_250
+
 interface Event {
   readonly time: number
   readonly order: number
@@ -89,6 +91,9 @@ export class Process {
   /** The sleeps that are pending. */
   timers = 0
   dead = false
+  /** When it last woke from a freeze that was long enough for it to notice. */
+  wokeAt: number = -Infinity
+  private frozenAt = 0
   private readonly loop: Loop
   /** What has fallen due during a freeze. */
   private held: Array<Event> | undefined
@@ -123,11 +128,14 @@ export class Process {
   }
 
   freeze(): void {
+    if (this.held === undefined) this.frozenAt = this.loop.now
     this.held ??= []
   }
 
   thaw(): void {
-    const held = this.held ?? []
+    const { held, loop } = this
+    if (held === undefined) return
+    if (loop.now - this.frozenAt > NOTICED_FREEZE_MS) this.wokeAt = loop.now
     this.held = undefined
     for (const event of held) this.deliver(event)
   }

@@ -1,9 +1,10 @@
 import type { Store } from "@seawall/core"
 import { Cause, Effect, Exit, Scope } from "effect"
 import type { Fault, Leak } from "../../History.ts"
-import { Connection, type Wire } from "./connection.ts"
+import { Connection } from "./connection.ts"
 import type { Process } from "./loop.ts"
 import type { Server } from "./server.ts"
+import { Wire } from "./wire.ts"
 import type { Open, World } from "./world.ts"
 
 type Caller<Step> = (step: Step, onEnd: () => void) => void
@@ -34,7 +35,7 @@ interface Life<Step = never> {
 
 /** A machine that runs a program, again and again. */
 export class Node<Step> {
-  readonly wire: Wire = { cutUntil: 0, silentUntil: 0, mishap: undefined }
+  readonly wire: Wire = new Wire()
   life: Life<Step> | undefined
   private readonly world: World
   private readonly server: Server
@@ -125,14 +126,16 @@ export class Node<Step> {
   }
 
   private wake(life: Life): void {
-    if (life.pause !== undefined) life.pause.ended = this.world.loop.stamp()
+    if (life.pause === undefined) return
+    life.pause.ended = this.world.loop.stamp()
+    life.connection.trouble.thawed(life.pause.ended - life.pause.began)
     life.pause = undefined
     life.process.thaw()
   }
 
   private end(life: Life): void {
     life.process.dead = true
-    life.connection.settle()
+    life.connection.trouble.settle()
     this.wake(life)
     this.life = undefined
   }

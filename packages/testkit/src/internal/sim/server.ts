@@ -1,5 +1,6 @@
 import { Bloom, Protocol, type RecordStore, type Store } from "@seawall/core"
 import { Effect, type Exit, Scope } from "effect"
+import type { StoreEvent } from "../../History.ts"
 import { type Backend, makeBackend } from "../records.ts"
 import { EPOCH_MS } from "./loop.ts"
 import type { World } from "./world.ts"
@@ -11,14 +12,32 @@ interface Undo {
   readonly state: Protocol.State
 }
 
+const keepingRecords = (): RecordStore.Records => {
+  const caches = new Map<string, Map<string, Protocol.State>>()
+  const table = (cache: string) => caches.get(cache) ?? caches.set(cache, new Map()).get(cache)!
+  return {
+    get: (cache, key) => Effect.sync(() => table(cache).get(key) ?? {}),
+    keys: (cache) => Effect.sync(() => [...table(cache).keys()]),
+    modify: (cache, key, f) =>
+      Effect.sync(() => {
+        const result = f(table(cache).get(key) ?? {})
+        table(cache).set(key, result.state)
+        return result
+      }),
+  }
+}
+
 /** The store that all the nodes of a run share. */
 export class Server {
   /** Each time that it went back, and to when. */
   readonly losses: Array<{ readonly at: number; readonly backTo: number }> = []
   /** Whether no node has dealt with the latest loss yet. */
   doubted = false
+  /** What it did, for each namespace. Keys are given by their texts. */
+  readonly events: Map<string, Array<StoreEvent>> = new Map()
   private readonly world: World
   private readonly backend: Backend
+  private records!: RecordStore.Records
   private readonly undo: Array<Undo> = []
   private readonly caches = new Set<string>()
   private readonly namespaces = new Map<string, Store.Namespace>()
@@ -28,7 +47,9 @@ export class Server {
   constructor(world: World) {
     this.world = world
     this.fork = Effect.runForkWith(world.host.context)
-    const backend = makeBackend((records) => this.watched(records))
+    // A store may drop a record that has expired, or keep it. The protocol must be right on both.
+    const keepsExpired = (world.scenario.seed ?? 0) % 2 === 1
+    const backend = makeBackend((records) => this.watched((this.records = keepsExpired ? keepingRecords() : records)))
     this.backend = Effect.runSync(this.fork(Scope.provide(backend, Scope.makeUnsafe())).pollUnsafe()!)
   }
 
@@ -38,9 +59,12 @@ export class Server {
   }
 
   /** Opens a namespace, and tells `onOwner` of each name under which it claims. */
-  open(cache: string, onEvent: (event: Store.FeedEvent) => void, onOwner: (owner: string) => void) {
+  open(cache: string, node: string, onEvent: (event: Store.FeedEvent) => void, onOwner: (owner: string) => void) {
     this.caches.add(cache)
-    const { seen } = this.world
+    const { seen, loop } = this.world
+    const events = this.events.get(cache) ?? this.events.set(cache, []).get(cache)!
+    const note = (operation: StoreEvent["operation"], key: string | undefined, reply: StoreEvent["reply"]) =>
+      void events.push({ at: loop.stamp(), node, operation, key, reply })
     const observe = (operation: Protocol.Operation) => {
       if (operation._tag === "Claim") onOwner(operation.owner)
       else if ("number" in operation) seen.lostLease ||= this.lease(cache, operation.key)?.number !== operation.number
@@ -51,11 +75,15 @@ export class Server {
       ),
       (namespace): Store.Namespace => ({
         ...namespace,
+        clear: Effect.map(namespace.clear, () => note("clear", undefined, "Accepted")),
         apply: (operations) =>
           Effect.suspend(() => {
             operations.forEach(observe)
             return Effect.map(namespace.apply(operations), (replies) => {
-              seen.handOff ||= replies.some((reply) => reply._tag === "HandedOff")
+              replies.forEach(({ _tag }, index) => {
+                seen.handOff ||= _tag === "HandedOff"
+                if (_tag !== "StoreError") note(operations[index]!._tag, operations[index]!.key, _tag)
+              })
               return replies
             })
           }),
@@ -69,7 +97,9 @@ export class Server {
 
   evict(key: string, part: "entry" | "all"): void {
     for (const cache of this.caches) {
-      this.serve(this.backend.evict(cache, key, part))
+      this.serve(
+        this.records.modify(cache, key, (state) => ({ state: part === "all" ? {} : { ...state, entry: undefined } })),
+      )
       if (part === "all") this.leases.delete(JSON.stringify([cache, key]))
     }
   }
@@ -87,7 +117,7 @@ export class Server {
     while ((this.undo.at(-1)?.time ?? -Infinity) >= this.world.loop.now - millis) {
       const { cache, key, state } = this.undo.pop()!
       this.leases.set(JSON.stringify([cache, key]), state.lease)
-      this.serve(this.backend.records.modify(cache, key, () => ({ state })))
+      this.serve(this.records.modify(cache, key, () => ({ state })))
     }
   }
 
@@ -101,7 +131,7 @@ export class Server {
         entry: undefined,
         handoff: undefined,
       })
-      this.serve(this.watched(this.backend.records).modify(cache, key, (state) => ({ state: dropped(state) })))
+      this.serve(this.watched(this.records).modify(cache, key, (state) => ({ state: dropped(state) })))
     }
   }
 

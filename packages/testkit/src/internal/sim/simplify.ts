@@ -1,8 +1,22 @@
 import type { Scenario, Step } from "../../Scenario.ts"
 
-const OPTIONAL = ["cancelAfter", "lookup", "mutation", "deletes", "loadMs", "mutationMs"]
-const SETTINGS = ["latencyMs", "feedMs", "scanMs", "skewMs", "seed"]
-const DURATIONS = ["loadMs", "mutationMs", "cancelAfter", "ms"]
+const OPTIONAL = [
+  "cancelAfter",
+  "lookup",
+  "mutation",
+  "deletes",
+  "loadMs",
+  "mutationMs",
+  "uses",
+  "cache",
+  "proceeds",
+  "writer",
+  "via",
+  "gapMs",
+  "both",
+]
+const SETTINGS = ["latencyMs", "feedMs", "scanMs", "skewMs", "seed", "upgraded", "loadTimeoutMs", "ttlIsDeadline"]
+const DURATIONS = ["loadMs", "mutationMs", "cancelAfter", "ms", "gapMs", "byMs"]
 
 const without = <T extends object>(object: T, field: string): T =>
   Object.fromEntries(Object.entries(object).filter(([name]) => name !== field)) as T
@@ -25,6 +39,7 @@ function* simplerSteps(step: Step): Generator<Step> {
   if ("keys" in step && step.keys.length > 1) for (const key of step.keys) yield { ...step, keys: [key] }
   if (step.do === "getMany" && step.keys.length === 1) yield { ...step, do: "get" }
   if (step.do === "writeMany" && step.keys.length === 1) yield { ...step, do: "write" }
+  if (step.do === "invalidateMany" && step.keys.length === 1) yield { ...step, do: "invalidate" }
   for (const [field, value] of Object.entries(step)) {
     if (DURATIONS.includes(field)) for (const smaller of lower(value)) yield { ...step, [field]: smaller }
   }
@@ -49,6 +64,7 @@ function* simpler(scenario: Scenario): Generator<Scenario> {
     for (let start = 0; start < steps.length; start += size) yield { ...scenario, steps: steps.toSpliced(start, size) }
   }
   for (const field of SETTINGS) if (field in scenario) yield without(scenario, field)
+  if (steps.some((step) => "cache" in step)) yield { ...scenario, steps: steps.map((step) => without(step, "cache")) }
   yield* withoutLatency(scenario)
   for (const idle of nodes.filter((node) => !steps.some((step) => "node" in step && step.node === node))) {
     if (nodes.length > 1) yield { ...scenario, nodes: nodes.filter((node) => node !== idle) }

@@ -1,11 +1,12 @@
 import { Options } from "@seawall/core"
 import { Effect } from "effect"
-import type { History } from "../../History.ts"
-import type { CallStep, FaultStep, Scenario } from "../../Scenario.ts"
+import type { History, Leak } from "../../History.ts"
+import type { CacheName, CallStep, Scenario } from "../../Scenario.ts"
 import { Application } from "./calls.ts"
 import { Node } from "./node.ts"
 import { Server } from "./server.ts"
-import { Client, LOAD_TIMEOUT_MS, type Prepared } from "./subject.ts"
+import { nodeNamed, strike } from "./strike.ts"
+import { type Built, LOAD_TIMEOUT_MS, NAMESPACES, type Prepared, versionOf } from "./subject.ts"
 import { World } from "./world.ts"
 
 /** How long the calls get to end after the last step, and then the scopes to close. */
@@ -13,85 +14,47 @@ const GRACE_MS = 300_000
 
 /** What one run gave. */
 export interface Simulation {
-  readonly history: History
+  /** The first cache's, and the second's if the scenario has one. */
+  readonly histories: readonly [History, ...Array<History>]
   readonly seen: World["seen"]
 }
 
-export const nodeNamed = <N>(nodes: ReadonlyMap<string, N>, name: string): N =>
-  nodes.get(name) ?? Options.refuse("A step's node", `one of ${[...nodes.keys()].join(", ")}`, name)
-
-/** Lets a fault strike. */
-export const strike = <Step>(
-  world: World,
-  server: Server,
-  nodes: ReadonlyMap<string, Node<Step>>,
-  step: FaultStep,
-): void => {
-  const { now } = world.loop
-  const named = (name: string) => nodeNamed(nodes, name)
-  const instant = (fault: Parameters<World["fault"]>[0]) => {
-    const open = world.fault(fault)
-    open.ended = open.began
-  }
-  const cut = ({ wire, life }: Node<Step>, millis: number) => {
-    wire.cutUntil = Math.max(wire.cutUntil, now + millis)
-    life?.connection.disturb()
-  }
-
-  switch (step.do) {
-    case "crash":
-    case "stop":
-    case "pause":
-      return named(step.node)[step.do](step.ms)
-    case "partition":
-      return cut(named(step.node), step.ms)
-    case "outage":
-      return nodes.forEach((node) => cut(node, step.ms))
-    case "feedLoss": {
-      const { wire } = named(step.node)
-      wire.silentUntil = Math.max(wire.silentUntil, now + step.ms)
-      return void world.fault({ kind: "feedLoss", node: step.node, ended: now + step.ms + 0.5 })
-    }
-    case "loseRequest":
-    case "loseReply":
-    case "delayRequest":
-      named(step.node).wire.mishap = { fate: step.do, skip: step.skip, ms: "ms" in step ? step.ms : 0 }
-      return
-    case "failover":
-    case "restart": {
-      // Requests that were on their way, and a clear between its passes, still reach the new store.
-      world.fault({ kind: step.do, ended: now + 4 * (world.scenario.latencyMs ?? 0) + 1 })
-      server.rollBack(step.ms)
-      return nodes.forEach((node) => node.life?.connection.loseServer())
-    }
-    case "evictEntry":
-    case "evictAll":
-      instant({ kind: step.do === "evictAll" ? "eviction" : "entryLoss", key: step.key })
-      return server.evict(step.key, step.do === "evictAll" ? "all" : "entry")
-    case "evictFilter":
-      instant({ kind: "filterLoss" })
-      return server.evictFilter()
-    case "edit":
-      return void world.edit(step.key, step.deletes)
-  }
+const cachesOf = ({ steps }: Scenario): ReadonlyArray<CacheName> => {
+  const named = steps.map((step) =>
+    "both" in step && step.both ? "second" : ("cache" in step && step.cache) || "first",
+  )
+  for (const name of named) Options.oneOf("A step's cache", name, ["first", "second"])
+  return named.includes("second") ? ["first", "second"] : ["first"]
 }
 
-/** Runs one scenario from start to end, synchronously. The same scenario always gives the same history. */
+/** A fiber does not say whose it is. It is put down to the cache whose lookup was still running, and else to the first. */
+const ownerOf = ({ tables, faults }: World, { node, at }: Leak): CacheName => {
+  const restarts = faults.filter((fault) => fault.node === node && (fault.kind === "crash" || fault.kind === "stop"))
+  const started = Math.max(0, ...restarts.flatMap(({ ended = Infinity }) => (ended < at ? [ended] : [])))
+  const running = tables.second.lookups.some(
+    (lookup) => lookup.node === node && started < lookup.began && lookup.began < at && lookup.ended === undefined,
+  )
+  return running ? "second" : "first"
+}
+
+/** Runs one scenario from start to end, synchronously. The same scenario always gives the same histories. */
 export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const world = new World(scenario, subject.services)
   const { loop, host } = world
   const server = new Server(world)
-  const { skewMs = 0, latencyMs = 0 } = scenario
-  let strategies: History["strategies"] = []
+  const { skewMs = 0, upgraded } = scenario
+  const caches = cachesOf(scenario)
+  for (const step of scenario.steps) if ("keys" in step) step.keys.forEach(subject.naming.keyOf)
+  let built: Built | undefined
   const makeNode = (name: string, skew: number) =>
     new Node<CallStep>(
       world,
       server,
       (process, store) => {
-        const application = new Application(world, process, name)
-        const build = Effect.map(Effect.provideService(subject.build(store), Client, application.client), (cache) => {
-          strategies = cache.strategies
-          return (step: CallStep, onEnd: () => void) => application.call(cache, step, onEnd)
+        const application = new Application(world, subject, process, name, caches)
+        const build = Effect.map(application.build(store), () => {
+          built = application.site("first").built
+          return (step: CallStep, onEnd: () => void) => application.call(step, onEnd)
         })
         return { build, running: application.running }
       },
@@ -111,7 +74,7 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const start = loop.now
   for (const step of scenario.steps) {
     host.after(step.at, () =>
-      "keys" in step ? nodeNamed(nodes, step.node).call(step) : strike(world, server, nodes, step),
+      "keys" in step ? nodeNamed(nodes, step.node).call(step) : strike(world, server, nodes, step, built?.idOf),
     )
   }
   const last = start + Math.max(0, ...scenario.steps.map((step) => step.at))
@@ -119,24 +82,34 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
 
   // A call that has not ended by now never will, and must not be tidied away by the cancellation that follows.
   const ended = loop.stamp()
-  const calls = world.calls.map((call) => ({ ...call }))
+  const calls = caches.map((name) => world.tables[name].calls.map((call) => (call.nested ? call : { ...call })))
   for (const node of all) node.stop(Infinity)
   loop.run(loop.now + GRACE_MS, () => all.every((node) => node.life === undefined))
   for (const [name, { life }] of nodes) if (life) world.leaks.push({ node: name, at: loop.stamp(), kind: "fiber" })
 
-  const { lookups, revisions, faults, leaks, seen } = world
-  const history: History = {
-    strategies,
-    ttlMs: subject.ttlMs,
-    loadTimeoutMs: LOAD_TIMEOUT_MS,
-    roundTripMs: 2 * latencyMs,
-    skewMs: 2 * Math.abs(skewMs),
-    ended,
-    calls,
-    lookups,
-    revisions,
-    faults,
-    leaks,
+  const historyOf = (name: CacheName, index: number): History => {
+    const { lookups, revisions } = world.tables[name]
+    const names = new Map([...new Set(revisions.map(({ key }) => key))].map((key) => [built?.idOf(key), key]))
+    return {
+      strategies: built?.cache.strategies ?? [],
+      ttlMs: subject.ttlMs,
+      ttlIsDeadline: scenario.ttlIsDeadline,
+      loadTimeoutMs: scenario.loadTimeoutMs ?? LOAD_TIMEOUT_MS,
+      versions:
+        upgraded && Object.fromEntries(scenario.nodes.map((node) => [node, versionOf(upgraded.includes(node))])),
+      roundTripMs: world.roundTripMs,
+      feedMs: (scenario.feedMs ?? 0) + 1,
+      skewMs: 2 * Math.abs(skewMs),
+      ended,
+      calls: calls[index]!,
+      lookups,
+      revisions,
+      faults: world.faults,
+      leaks: world.leaks.filter((leak) => ownerOf(world, leak) === name),
+      store: server.events
+        .get(NAMESPACES[name])
+        ?.map((event) => ({ ...event, key: names.get(event.key) ?? event.key })),
+    }
   }
-  return { history, seen }
+  return { histories: [historyOf("first", 0), ...caches.slice(1).map((name) => historyOf(name, 1))], seen: world.seen }
 }

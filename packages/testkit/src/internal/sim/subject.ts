@@ -1,99 +1,119 @@
-import { type Cache, CacheStore, Options, Pipeline, type Store, Strategy } from "@seawall/core"
-import { Context, Data, type Duration, Effect, Layer, Option, Schema, type Scope, Stream } from "effect"
-import type { Answer } from "../../History.ts"
+import { type Cache, CacheStore, CacheWriter, Options, Pipeline, type Store } from "@seawall/core"
+import { Context, Data, type Duration, Effect, Layer, type Option, Schema, type Scope, Stream } from "effect"
+import type { CacheName, Scenario } from "../../Scenario.ts"
+import { type Key, type Keys, type KeyType, type Naming, namings } from "./keys.ts"
+import type { Value } from "./values.ts"
+import { fallbackWitness, isWitness, missWitness } from "./witness.ts"
 
 /** The error of a simulated lookup or mutation that fails. */
 export class DatabaseError extends Data.TaggedError("DatabaseError") {}
 
 /** The pipeline that the simulator starts from. Its values name a row and its version, as in `x@3`. */
-export type Base = Pipeline.Pipeline<string, Option.Option<string>, DatabaseError>
+export type Base<K = string> = Pipeline.Pipeline<K, Option.Option<string>, DatabaseError>
 
 /** What a strategy may need of the simulated database. */
-export interface Database {
+export interface Database<K = string> {
   /** Every key that has a row, for `withBloom`. */
-  readonly keys: Stream.Stream<string>
+  readonly keys: Stream.Stream<K>
 }
 
 /** The cache to simulate. Each function is called whenever a node starts, so nodes share nothing that it makes. */
-export interface Subject<R = never> {
-  /** Adds the strategies to test. */
+export interface Subject<R = never, T extends KeyType = "string"> {
+  /** Adds the strategies to test, to each of the node's caches. */
   readonly pipeline?:
-    | ((base: Base, database: Database) => Pipeline.Pipeline<string, Option.Option<string>, unknown, R>)
+    | ((
+        base: Base<Keys[T]>,
+        database: Database<Keys[T]>,
+      ) => Pipeline.Pipeline<Keys[T], Option.Option<string>, unknown, R>)
     | undefined
-  /** A Layer under which the cache is built, such as `Strategy.layer(…)`. */
-  readonly layer?: ((database: Database) => Layer.Layer<never, never, R>) | undefined
+  /** A Layer under which each cache is built, such as `Strategy.layer(…)`. */
+  readonly layer?: ((database: Database<Keys[T]>) => Layer.Layer<never, never, R>) | undefined
   /** Wraps a node's client of the store. */
   readonly store?: ((store: Store.Service) => Store.Service) | undefined
   /** The ttl of the base. 10 seconds by default. */
   readonly ttl?: Duration.Input | undefined
+  /** The type of the base's keys. `"string"` by default. */
+  readonly key?: T | undefined
+  /** As in `Pipeline.make`. With `"lookup"`, a lookup fails if the caller whose services it has gives up. */
+  readonly requireServicesAt?: Pipeline.ServicesAt | undefined
 }
 
-export type SimulatedCache = Cache<string, Option.Option<string>, unknown>
-
-/** The database as one node sees it. */
-export class Client extends Context.Service<
-  Client,
-  {
-    readonly lookup: (key: string) => Effect.Effect<Option.Option<string>, DatabaseError>
-    readonly scan: Effect.Effect<ReadonlyArray<string>>
-  }
->()("@seawall/testkit/Client") {}
-
-/** The keys of one call whose read failed underneath a fallback. */
-export const Degraded: Context.Reference<Set<string> | undefined> = Context.Reference<Set<string> | undefined>(
-  "@seawall/testkit/Degraded",
-  { defaultValue: () => undefined },
-)
+/** The name of each cache on the store. */
+export const NAMESPACES: Readonly<Record<CacheName, string>> = { first: "simulated", second: "simulated-second" }
 
 export const LOAD_TIMEOUT_MS = 30_000
-const WITNESS = "@seawall/testkit/witness"
+export const versionOf = (upgraded: boolean): string => (upgraded ? "1.1" : "1")
 
-export const valueOf = (key: string, version: number | undefined): Option.Option<string> =>
-  version === undefined ? Option.none() : Option.some(`${key}@${version}`)
-
-export const answerOf = (key: string, value: Option.Option<string>): Answer => {
-  if (Option.isNone(value)) return "absent"
-  const version = Number(value.value.slice(key.length + 1))
-  return value.value === `${key}@${version}` ? version : "unknown"
+/** What one cache of one node is made from. */
+export interface Blueprint {
+  readonly name: CacheName
+  readonly scenario: Scenario
+  readonly upgraded: boolean
+  readonly withWriter: boolean
+  readonly lookup: (key: string) => Effect.Effect<Value, DatabaseError>
+  readonly scan: Effect.Effect<ReadonlyArray<string>>
 }
 
-/** A fallback may answer anything, so only a hook just inside it can tell its answers from the cache's. */
-const withWitness = Strategy.make({
-  name: WITNESS,
-  order: Strategy.Order.fallback + 0.5,
-  hooks: Effect.succeed({
-    get: (next) => (key) => Effect.tapError(next(key), () => Effect.map(Degraded, (keys) => keys?.add(`${key}`))),
-  }),
-})
+/** One cache of one node. `writer` is the cache itself unless a separate one was asked for. */
+export interface Built {
+  readonly cache: Cache<Key, Value, unknown>
+  readonly writer: CacheWriter.CacheWriter<Key>
+  readonly idOf: (key: string) => string
+}
 
 /** A subject with its options checked, and with the services that it needs. */
 export interface Prepared {
   readonly ttlMs: number
+  readonly naming: Naming
+  readonly sponsored: boolean
   readonly services: Context.Context<never>
-  readonly build: (store: Store.Service) => Effect.Effect<SimulatedCache, never, Client | Scope.Scope>
+  readonly wrapStore: (store: Store.Service) => Store.Service
+  readonly build: (blueprint: Blueprint, store: Store.Service) => Effect.Effect<Built, never, Scope.Scope>
 }
 
-export const prepare = <R>(subject: Subject<R>): Effect.Effect<Prepared, never, R> =>
-  Effect.map(Effect.context<R>(), (services) => {
-    const ttlMs = Options.duration("Laws: ttl", subject.ttl ?? "10 seconds")
-    // Every node provides `Client`, so a user's strategies need not know of it.
-    const base = Pipeline.make({
-      name: "simulated",
-      value: Schema.Option(Schema.String),
-      ttl: ttlMs,
-      loadTimeout: LOAD_TIMEOUT_MS,
-      lookup: (key) => Client.use((client) => client.lookup(key)),
-    }) as Pipeline.Pipeline<string, Option.Option<string>, DatabaseError, Client> as Base
+const value = Schema.Option(Schema.String)
 
-    const build = Effect.fnUntraced(function* (store: Store.Service) {
-      const database = { keys: Stream.fromIterableEffect((yield* Client).scan) }
-      const own = subject.pipeline?.(base, database) ?? base
+export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effect<Prepared, never, R> =>
+  Effect.map(Effect.context<R>(), (services) => {
+    const subject = given as unknown as Subject<never, KeyType>
+    const ttlMs = Options.duration("Laws: ttl", subject.ttl ?? "10 seconds")
+    const naming = namings[Options.oneOf("Laws: key", subject.key ?? "string", ["string", "number", "struct"])]
+    const { schema: key, keyOf, nameOf } = naming
+    const requireServicesAt = subject.requireServicesAt ?? "construction"
+    Options.oneOf("Laws: requireServicesAt", requireServicesAt, ["construction", "lookup"])
+
+    const build = Effect.fnUntraced(function* (blueprint: Blueprint, store: Store.Service) {
+      const { scenario } = blueprint
+      const name = NAMESPACES[blueprint.name]
+      const base: Base<Key> = Pipeline.make({
+        name,
+        key,
+        value,
+        version: versionOf(blueprint.upgraded),
+        ttl: scenario.ttlIsDeadline ? () => ttlMs : ttlMs,
+        loadTimeout: scenario.loadTimeoutMs ?? LOAD_TIMEOUT_MS,
+        requireServicesAt,
+        lookup: (key) => blueprint.lookup(nameOf(key)),
+      })
+      const database = { keys: Stream.fromIterableEffect(Effect.map(blueprint.scan, (names) => names.map(keyOf))) }
+      let idOf!: (key: never) => string
+      const own = missWitness(nameOf, (found) => (idOf = found))(subject.pipeline?.(base, database) ?? base)
       const degrades = Pipeline.describe(own).some(({ name }) => name === "fallback")
       const layered = subject.layer ? yield* Layer.build(Layer.fresh(subject.layer(database))) : Context.empty()
-      const cache = yield* Pipeline.build(degrades ? withWitness(own) : own).pipe(
-        Effect.provideContext(Context.add(layered, CacheStore, subject.store?.(store) ?? store)),
-      )
-      return { ...cache, strategies: cache.strategies.filter(({ name }) => name !== WITNESS) }
+      const provide = Effect.provideContext(Context.add(layered, CacheStore, store))
+      const cache = yield* provide(Pipeline.build(degrades ? fallbackWitness(nameOf)(own) : own))
+      return {
+        cache: { ...cache, strategies: cache.strategies.filter((strategy) => !isWitness(strategy)) },
+        writer: blueprint.withWriter ? yield* provide(CacheWriter.make({ name, key })) : cache,
+        idOf: (name: string) => idOf(keyOf(name) as never),
+      }
     })
-    return { ttlMs, services: services as Context.Context<never>, build: build as Prepared["build"] }
+    return {
+      ttlMs,
+      naming,
+      sponsored: requireServicesAt === "lookup",
+      services: services as Context.Context<never>,
+      wrapStore: subject.store ?? ((store) => store),
+      build,
+    }
   })

@@ -1,9 +1,11 @@
 import { Context, Metric, References } from "effect"
-import type { Call, Fault, Leak, Lookup, Revision } from "../../History.ts"
-import type { Scenario } from "../../Scenario.ts"
+import type { Fault, Leak } from "../../History.ts"
+import type { CacheName, Scenario } from "../../Scenario.ts"
 import { Loop, Process, seededRandom } from "./loop.ts"
+import { type Open, Table } from "./table.ts"
+import type { Slow } from "./wire.ts"
 
-export type Open<T> = { -readonly [Field in keyof T]: T[Field] }
+export type { Open } from "./table.ts"
 
 /** What every part of one run shares: the time, the database, and the record of what happened. */
 export class World {
@@ -11,19 +13,20 @@ export class World {
   readonly scenario: Scenario
   /** Runs the store, the database and the network. It is never frozen or killed. */
   readonly host: Process
-  readonly calls: Array<Open<Call>> = []
-  readonly lookups: Array<Open<Lookup>> = []
-  readonly revisions: Array<Revision> = []
+  readonly tables: Readonly<Record<CacheName, Table>> = { first: new Table(this.loop), second: new Table(this.loop) }
   readonly faults: Array<Open<Fault>> = []
   readonly leaks: Array<Leak> = []
   /** Seen inside the store, and so only ever used for the report. */
   readonly seen: { lostLease: boolean; handOff: boolean } = { lostLease: false, handOff: false }
-  private readonly rows = new Map<string, Revision>()
+  /** The longest that a call of the store takes when it is answered. */
+  readonly roundTripMs: number
   private readonly services: Context.Context<never>
   private readonly random
 
   constructor(scenario: Scenario, services: Context.Context<never>) {
     this.scenario = scenario
+    const slowest = (leg: Slow["do"]) => Math.max(0, ...scenario.steps.map((step) => (step.do === leg ? step.byMs : 0)))
+    this.roundTripMs = 2 * (scenario.latencyMs ?? 0) + slowest("slowRequests") + slowest("slowReplies")
     this.random = seededRandom(scenario.seed ?? 0)
     this.services = services.pipe(
       Context.add(Metric.MetricRegistry, new Map()),
@@ -31,7 +34,6 @@ export class World {
       Context.add(References.TracerEnabled, false),
     )
     this.host = this.spawn(0)
-    for (const key of ["x", "y"]) this.record({ key, version: 1, exists: true, began: -1, ended: -1 })
   }
 
   spawn(skewMs: number): Process {
@@ -49,35 +51,10 @@ export class World {
     return this.upTo(this.upTo(4) === 0 ? latencyMs : Math.ceil(latencyMs / 20))
   }
 
-  /** The row's version, or `undefined` when there is no row. */
-  read(key: string): number | undefined {
-    if (!this.rows.has(key)) this.record({ key, version: 0, exists: false, began: -1, ended: -1 })
-    const row = this.rows.get(key)!
-    return row.exists ? row.version : undefined
-  }
-
-  keys(): Array<string> {
-    return [...this.rows.values()].filter((row) => row.exists).map((row) => row.key)
-  }
-
-  /** Changes a row, and gives its new version. */
-  edit(key: string, deletes: boolean | undefined, node?: string): number {
-    this.read(key)
-    const at = this.loop.stamp()
-    const version = this.rows.get(key)!.version + 1
-    this.record({ key, version, exists: !deletes, began: at, ended: at, node })
-    return version
-  }
-
   /** Records the beginning of a fault. */
   fault(fault: Omit<Fault, "began">): Open<Fault> {
     const open = { ...fault, began: this.loop.stamp() }
     this.faults.push(open)
     return open
-  }
-
-  private record(revision: Revision): void {
-    this.rows.set(revision.key, revision)
-    this.revisions.push(revision)
   }
 }

@@ -1,0 +1,60 @@
+/**
+ * Moves that are aimed at what is kept: a copy whose node is out of touch, and an entry at the end of its life.
+ *
+ * @module
+ */
+import type fc from "fast-check"
+import type { Step } from "../../../Scenario.ts"
+import { among, between, rarely, record, weighted } from "./arbitraries.ts"
+import { flag, get, type Move, oneKey, poll } from "./parts.ts"
+
+/** A node keeps a copy, and is deaf, cut off or frozen while the key changes. */
+export const outOfTouch: fc.Arbitrary<Move> = record({
+  keys: among([1, ["x"]], [1, ["z"]]),
+  fault: among([2, undefined], [3, "feedLoss"], [4, "partition"], [1, "disconnect"]),
+  ms: weighted([1, between(300, 3_000)], [2, between(7_300, 9_000)]),
+  frozenMs: rarely(2, between(2_600, 8_000)),
+  member: among([4, "write"], [2, "invalidateAll"], [1, "set"]),
+  changer: among([3, "B"], [1, "A"]),
+}).map(({ keys, fault, ms, frozenMs, member, changer }) => {
+  const steps: Array<Step> = [get(0, "A", keys)]
+  if (frozenMs) steps.push({ at: 1_400, do: "pause", node: "A", ms: frozenMs }, get(1_390 + frozenMs, "A", keys))
+  if (fault)
+    steps.push(fault === "disconnect" ? { at: 1_450, do: fault, node: "A" } : { at: 600, do: fault, node: "A", ms })
+  steps.push({ at: 1_500, do: member, node: changer, keys }, get(1_560, "A", keys))
+  return [...steps, ...poll(1_900, 1_900, 4, "A", keys), get(900 + ms, "A", keys)]
+})
+
+/** A node finds itself cut off, and then sleeps until the store has long been back. It is asked as it wakes. */
+export const thawed: fc.Arbitrary<Move> = record({ keys: oneKey, frozenMs: between(2_600, 6_000) }).map(
+  ({ keys, frozenMs }) => [
+    get(0, "A", keys),
+    { at: 300, do: "partition", node: "A", ms: 1_500 },
+    { at: 1_200, do: "pause", node: "A", ms: frozenMs },
+    { at: 1_210, do: "write", node: "B", keys },
+    get(1_190 + frozenMs, "A", keys),
+    { at: 1_195 + frozenMs, do: "write", node: "A", keys: ["y"] },
+  ],
+)
+
+/** An entry is read round the end of its ttl and after it, while its row changes unannounced and its reloads may fail. */
+export const ageing = (ttlMs: number): fc.Arbitrary<Move> =>
+  record({
+    keys: oneKey,
+    /** When, in tenths of the ttl, a second node reads it. If that has another version, the record outlives the first slot. */
+    tenths: between(3, 9),
+    expires: flag(1),
+    fails: flag(1),
+    from: between(0, 6_000),
+    everyMs: between(100, 2_000),
+  }).map(({ keys, tenths, expires, fails, from, everyMs }) => {
+    const life = Math.round(Math.min(ttlMs, 15_000))
+    const second = Math.round((tenths * life) / 10)
+    const steps: Array<Step> = [get(0, "A", keys), { at: 500, do: "edit", key: keys[0]! }, get(second, "B", keys)]
+    if (expires) steps.push({ at: second + 500, do: "expire", node: "B", keys })
+    for (let index = 0; index < 4; index++) {
+      const at = life + (expires ? 5_000 + from / 3 : from / 2) + index * everyMs
+      steps.push({ at: Math.round(at), do: "get", node: index === 2 ? "B" : "A", keys, lookup: fails && "fails" })
+    }
+    return steps
+  })

@@ -1,0 +1,20 @@
+import { CacheError } from "@seawall/core"
+import { Cause, Exit } from "effect"
+import type { Outcome } from "../../History.ts"
+import { DatabaseError } from "./subject.ts"
+
+/** The simulated database's errors, under the names that a history gives them. */
+export const errors: Readonly<Record<"lookup" | "mutation" | "orphaned", DatabaseError>> = {
+  lookup: new DatabaseError(),
+  mutation: new DatabaseError(),
+  orphaned: new DatabaseError(),
+}
+
+export const outcomeOf = (exit: Exit.Exit<Outcome, unknown>, cancelled: boolean): Outcome => {
+  if (Exit.isSuccess(exit)) return exit.value
+  if (Cause.hasInterruptsOnly(exit.cause)) return { _tag: "Interrupted", cancelled }
+  const error = Cause.squash(exit.cause)
+  if (Cause.hasDies(exit.cause)) return { _tag: "Defect", message: String(error) }
+  if (error instanceof CacheError) return { _tag: "Failure", error: error.reason._tag }
+  return { _tag: "Failure", error: Object.entries(errors).find(([, known]) => known === error)?.[0] ?? "other" }
+}
