@@ -34,7 +34,8 @@ export interface Node {
   /** Closes its scope, and ends for good. */
   readonly exit: Effect.Effect<void>
   readonly killAndRestart: Effect.Effect<void>
-  readonly pauseFor: (millis: number) => Effect.Effect<void>
+  /** Keeps the process frozen for as long as `meanwhile` runs. */
+  readonly pauseWhile: (meanwhile: Effect.Effect<unknown>) => Effect.Effect<void>
 }
 
 const latency = (maxMs: number) => Effect.flatMap(Random.nextBetween(0, maxMs), Effect.sleep)
@@ -127,11 +128,11 @@ export const startNode: (name: string, spec: CacheSpec, recorder: Recorder) => E
       killAndRestart: signals.withPermit(
         Effect.andThen(recorder.during({ kind: "crash", node: name }, killAndRestart), Effect.asVoid(up.open)),
       ),
-      pauseFor: (millis) =>
+      pauseWhile: (meanwhile) =>
         signals.withPermit(
           recorder.during(
             { kind: "pause", node: name },
-            Effect.suspend(() => Effect.andThen(worker.pause, Effect.delay(worker.resume, millis))),
+            Effect.suspend(() => Effect.andThen(Effect.andThen(worker.pause, meanwhile), worker.resume)),
           ),
         ),
     }

@@ -4,8 +4,10 @@
  *
  * @module
  */
-import { type Address, type Proxy, type RedisServer, startProxy } from "@seawall/servers"
+import { type Address, type RedisServer, startProxy } from "@seawall/servers"
 import { Effect, Random, type Scope } from "effect"
+import { type Each, lateSet, thaw } from "./aimed.ts"
+import type { Node } from "./Node.ts"
 import { RECOVERY_MS, type Recorder } from "./Recorder.ts"
 import { recordStalls } from "./stalls.ts"
 
@@ -15,11 +17,11 @@ export type Faults = Readonly<Record<string, Effect.Effect<unknown>>>
 /** What the faults of the servers need from the run. */
 export interface Stage {
   readonly recorder: Recorder
-  /** The names of the processes that stay. */
+  /** The names of the processes that stay. The first two have no local tier, and the others have. */
   readonly nodes: ReadonlyArray<string>
   /** Starts a process, and gives the way to have it write some hot keys and exit. */
   readonly startJob: Effect.Effect<Effect.Effect<void>>
-  readonly pause: (node: string, millis: number) => Effect.Effect<void>
+  readonly node: (name: string) => Node
 }
 
 export const aWhile: Effect.Effect<void> = Effect.flatMap(Random.nextBetween(400, 2_500), Effect.sleep)
@@ -63,15 +65,19 @@ export const startLinks = (
     const links = yield* Effect.forEach(stage.nodes, (node) =>
       Effect.map(Effect.forEach(servers, startProxy), (proxies) => ({ node, proxies })),
     )
-    type Each = (strike: (proxy: Proxy) => Effect.Effect<unknown>) => Effect.Effect<unknown>
-    const onOneNode = (kind: "partition" | "feedLoss", strike: (each: Each, node: string) => Effect.Effect<unknown>) =>
-      Effect.flatMap(Effect.orDie(Random.choice(links)), ({ node, proxies }) => {
+    const onOneNode = (
+      kind: "partition" | "disconnect" | "feedLoss",
+      strike: (each: Each, node: Node) => Effect.Effect<unknown>,
+      among = links,
+    ) =>
+      Effect.flatMap(Effect.orDie(Random.choice(among)), ({ node, proxies }) => {
         const each: Each = (strike) => Effect.forEach(proxies, strike, { concurrency: "unbounded" })
         return stage.recorder.during(
           { kind, node },
-          Effect.all([strike(each, node), each(({ heal }) => heal), recovery]),
+          Effect.all([strike(each, stage.node(node)), each(({ heal }) => heal), recovery]),
         )
       })
+    const plainOtherThan = ({ name }: Node) => stage.node(stage.nodes.find((other) => other !== name)!)
     const cut = (each: Each) => each((proxy) => proxy.cut())
 
     return {
@@ -96,8 +102,11 @@ export const startLinks = (
         "delay one node's commands": onOneNode("partition", (each) =>
           Effect.all([each(({ holdRequests }) => holdRequests), aWhile, aWhile]),
         ),
-        "freeze a worker and close its connections": onOneNode("partition", (each, node) =>
-          Effect.all([stage.pause(node, 4_000), Effect.andThen(aWhile, cut(each))], { concurrency: 2 }),
+        "deliver a set late": onOneNode("partition", (each, node) => lateSet(each, node, plainOtherThan(node))),
+        "freeze a worker, close its connections and thaw it": onOneNode(
+          "disconnect",
+          (each, node) => thaw(each, node, plainOtherThan(node)),
+          links.slice(2),
         ),
       },
     }

@@ -18,6 +18,7 @@ Four processes read and write through real Redis servers while faults strike, an
   --topology single|sentinel|cluster   single by default
   --seconds N, or --minutes N          one minute by default
   --seed N                             fixes the faults and the operations; random by default
+  --only TEXT                          only the faults with this in their name
   --plant no-fencing                   breaks the store on purpose, so that the run must fail`
 
 const text = { type: "string" } as const
@@ -35,10 +36,11 @@ const parse = (): ChaosOptions | "help" => {
       minutes: text,
       seed: text,
       plant: text,
+      only: text,
       help: { type: "boolean", short: "h" },
     },
   })
-  const { topology = "single", seconds, minutes, seed = `${randomInt(1_000_000)}`, plant, help } = values
+  const { topology = "single", seconds, minutes, seed = `${randomInt(1_000_000)}`, plant, only, help } = values
   if (help) return "help"
   if (seconds !== undefined && minutes !== undefined) throw new RangeError("Give --seconds or --minutes, not both")
   if (!hasRedis()) throw new Error("The run needs redis-server 7 or later on the PATH")
@@ -51,6 +53,7 @@ const parse = (): ChaosOptions | "help" => {
     seconds: seconds === undefined ? 60 * positive("--minutes", minutes ?? "1") : positive("--seconds", seconds),
     seed: /^\d{1,15}$/.test(seed) ? Number(seed) : Options.refuse("--seed", "a whole number", seed),
     plant: plant === undefined ? undefined : Options.oneOf("--plant", plant as "no-fencing", ["no-fencing"]),
+    only,
     onFault: (atMs, name) => console.log(`${clock(atMs)}  ${name}`),
   }
 }
@@ -58,7 +61,7 @@ const parse = (): ChaosOptions | "help" => {
 const main = Effect.gen(function* () {
   const options = yield* Effect.try({ try: parse, catch: (error) => (error as Error).message })
   if (options === "help") return console.log(USAGE)
-  const planted = options.plant ? ` --plant ${options.plant}` : ""
+  const planted = (options.plant ? ` --plant ${options.plant}` : "") + (options.only ? ` --only "${options.only}"` : "")
   console.log(`chaos --topology ${options.topology} --seconds ${options.seconds} --seed ${options.seed}${planted}`)
   const report = yield* runChaos(options)
   console.log(`\n${render(report)}`)

@@ -1,3 +1,4 @@
+import { Options } from "@seawall/core"
 import { type History, Laws } from "@seawall/testkit"
 import { Array, Effect, Fiber, Random, Scope } from "effect"
 import type { CacheSpec } from "../harness/calls.ts"
@@ -16,6 +17,8 @@ export interface ChaosOptions {
   readonly seconds: number
   readonly seed: number
   readonly plant?: CacheSpec["plant"]
+  /** Only the faults with this in their name strike. */
+  readonly only?: string | undefined
   /** Told of each fault as it strikes. */
   readonly onFault?: ((atMs: number, name: string) => void) | undefined
 }
@@ -93,7 +96,7 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
     recorder,
     nodes: ["A", "B", "C", "D"],
     startJob: Effect.suspend(() => Effect.map(Scope.provide(start(`job ${++jobs}`, false), scope), runJob)),
-    pause: (name, millis) => Effect.suspend(() => nodes.find((node) => node.name === name)!.pauseFor(millis)),
+    node: (name) => nodes.find((node) => node.name === name)!,
   }
   const deployment: Deployment = yield* topologies[options.topology](stage)
   const start = (name: string, local: boolean): Effect.Effect<Node, never, Scope.Scope> =>
@@ -106,10 +109,12 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
 
   const began = recorder.now()
   const struck: Array<string> = []
+  const isChosen = (name: string) => name.toLowerCase().includes(options.only?.toLowerCase() ?? "")
   /** Deals the faults like cards, so that each strikes once before any strikes again. */
   const strike = Effect.fnUntraced(function* (faults: Faults, maxGapMs: number) {
-    for (;;) {
-      for (const [name, fault] of yield* Random.shuffle(Object.entries(faults))) {
+    const deck = Object.entries(faults).filter(([name]) => isChosen(name))
+    while (deck.length > 0) {
+      for (const [name, fault] of yield* Random.shuffle(deck)) {
         yield* Effect.sleep(yield* Random.nextBetween(maxGapMs / 3, maxGapMs))
         if (recorder.now() > began + options.seconds * 1_000) return
         struck.push(name)
@@ -125,9 +130,12 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
     "kill and restart a worker": Effect.flatMap(Random.choice([b, d] as const), (node) => node.killAndRestart),
     "a writer comes and exits": Effect.flatten(stage.startJob),
     "pause a worker": Effect.flatMap(Effect.all([Random.choice(nodes), Random.nextBetween(100, 4_500)]), ([node, ms]) =>
-      node.pauseFor(ms),
+      node.pauseWhile(Effect.sleep(ms)),
     ),
   }
+
+  const names = Object.keys({ ...deployment.faults, ...workerFaults })
+  if (!names.some(isChosen)) Options.refuse("--only", `part of one of: ${names.join("; ")}`, options.only)
 
   let running = true
   const whileRunning = (step: Effect.Effect<void>) => Effect.repeat(step, { while: () => running })
