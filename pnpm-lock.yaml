@@ -236,6 +236,21 @@ importers:
         specifier: ^0.3.15
         version: 0.3.25
 
+  tools/mutate:
+    dependencies:
+      '@seawall/core':
+        specifier: workspace:*
+        version: link:../../packages/core
+      '@seawall/testkit':
+        specifier: workspace:*
+        version: link:../../packages/testkit
+      effect:
+        specifier: ^4.2.2
+        version: 4.2.2
+      esbuild:
+        specifier: ^0.28.2
+        version: 0.28.2
+
   tools/servers:
     dependencies:
       effect:

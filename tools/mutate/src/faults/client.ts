@@ -1,0 +1,81 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+/** Faults in a process's dealings with the store. */
+export const client: ReadonlyArray<Fault> = [
+  ...inFile("core/src/internal/client/backlog.ts", [
+    { name: "a debt is never replayed", find: "runtime.fork(replayer)", replace: "" },
+    { name: "a replay that failed pays the debt", find: "if (!results[index]) owed.set(id, debt)", replace: "" },
+    { name: "the backlog is replayed only once", find: "      replaying = false\n", replace: "" },
+    {
+      name: "an owed clearing leaves the store believed",
+      find: "allOwed !== undefined || (owed.size > 0 && owed.has(id))",
+      replace: "owed.has(id)",
+    },
+    {
+      name: "a clearing that failed again is forgotten",
+      find: "if (unfinished !== undefined) return void (debt.rest = unfinished.rest)",
+      replace: "",
+    },
+    {
+      name: "a returning store does not hasten the replay",
+      find: "retry: () => void retry.openUnsafe()",
+      replace: "retry: () => {}",
+      harmless: "the replay is tried every second anyway",
+    },
+  ]),
+  ...inFile("core/src/internal/client/changes.ts", [
+    {
+      name: "a change is not added to the filter",
+      find: "lanes.addToFilter(change.key,",
+      replace: 'lanes.addToFilter("",',
+    },
+    { name: "an intent leaves no hold", find: 'change._tag === "Intend" ? change.ttlMs : 0', replace: "0" },
+    {
+      name: "a change that failed is reported as made",
+      find: "return end(index, isStoreError(reply) ? reply : nonsense())",
+      replace: "return end(index, undefined)",
+    },
+    {
+      name: "a change does not wait for the store",
+      find: "errors.some(isTransient) ? persist(changes, errors) : Effect.succeed(errors)",
+      replace: "Effect.succeed(errors)",
+      harmless: "the change then fails with a cause, and is owed",
+    },
+  ]),
+  ...inFile("core/src/internal/client/link.ts", [
+    {
+      name: "a thawed process believes that it is still cut off",
+      find: "(event.cutOffUntil ?? Infinity)",
+      replace: "Infinity",
+    },
+  ]),
+  ...inFile("core/src/internal/client/session.ts", [
+    {
+      name: "the store is believed while an invalidation is owed",
+      find: "distrusts: backlog.owes",
+      replace: "distrusts: () => false",
+    },
+    {
+      name: "a claim does not pay what is owed first",
+      find: "if (!backlog.owes(id)) return claim()",
+      replace: "return claim()",
+    },
+    { name: "a writer hears of its own change by the feed", find: 'emit({ _tag: "Changed", key })', replace: "" },
+    { name: "a writer hears of its own clearing by the feed", find: 'emit({ _tag: "Cleared" })', replace: "" },
+    {
+      name: "a failed clearing is not owed",
+      find: "if (unfinished !== undefined) backlog.oweClear(unfinished.rest)",
+      replace: "",
+    },
+    {
+      name: "a mirror is downloaded while keys are owed",
+      find: "(backlog.isEmpty() ? filter.download : Effect.fail(owing()))",
+      replace: "filter.download",
+    },
+    {
+      name: "the filter is believed about a key that is owed",
+      find: "if (backlog.owes(id)) return resume(Effect.succeed(true))",
+      replace: "",
+    },
+  ]),
+]

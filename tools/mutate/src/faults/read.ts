@@ -1,0 +1,92 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+/** Faults on the path of a get. */
+export const read: ReadonlyArray<Fault> = [
+  ...inFile("core/src/internal/read/gate.ts", [
+    { name: "a late joiner takes a Filled reply", find: "caller.began < asked && ", replace: "" },
+    {
+      name: "the gate believes the store while an invalidation is owed",
+      find: " && !session.distrusts(caller.id)",
+      replace: "",
+      harmless: "no read is sent while its key is owed, and a claim pays first",
+    },
+    {
+      name: "a refresh takes a stored entry",
+      find: 'caller.kind === "get" && caller.began < asked',
+      replace: "caller.began < asked",
+    },
+    {
+      name: "an entry is fresh for as long as the store has it",
+      find: " && lifetimes.isFresh(offer.entry, caller.key, runtime.now())",
+      replace: "",
+    },
+    {
+      name: "a lookup is given a stale entry",
+      find: "caller.within === undefined &&",
+      replace: "",
+      harmless: "inside a lookup, what a miss hook answers by itself is replaced by a load",
+    },
+    {
+      name: "a stale entry is served at any age",
+      find: "lifetimes.isServable(offer.entry, caller.key, runtime.now())",
+      replace: "true",
+    },
+    {
+      name: "a hand-off goes to a get that was told of no lease",
+      find: "caller.told !== undefined && caller.told.number < offer.below",
+      replace: "(caller.told?.number ?? 0) < offer.below",
+    },
+    { name: "a refresh takes a hand-off", find: 'caller.kind === "get" && caller.told', replace: "caller.told" },
+    {
+      name: "a load goes to all who wait",
+      find: 'caller.began < (caller.kind === "refresh" ? offer.began : offer.unchanged)',
+      replace: "true",
+    },
+    {
+      name: "a refresh takes a load that began before it",
+      find: '(caller.kind === "refresh" ? offer.began : offer.unchanged)',
+      replace: "offer.unchanged",
+    },
+  ]),
+  ...inFile("core/src/internal/read/storeReads.ts", [
+    {
+      name: "a read is sent while its key is owed",
+      find: "if (session.distrusts(id)) return listener(undefined, 0)",
+      replace: "",
+    },
+  ]),
+  ...inFile("core/src/internal/read/get.ts", [
+    {
+      name: "a lookup peeks at the local tier",
+      find: "peek !== undefined && loadOf(fiber) === undefined",
+      replace: "peek !== undefined",
+    },
+    {
+      name: "getMany answers in the order of arrival",
+      find: "(values[index] = valueOf(entry))",
+      replace: "(values[values.indexOf(undefined as never)] = valueOf(entry))",
+    },
+  ]),
+  ...inFile("core/src/internal/read/insideLookup.ts", [
+    {
+      name: "a lookup reads through the local tier",
+      find: "(loadOf(fiber) === undefined ? hook : next)(key, rest)",
+      replace: "hook(key, rest)",
+    },
+    {
+      name: "a lookup is given the fallback's answer",
+      find: "(loadOf(fiber) === undefined ? fallback(key, error) : Effect.fail(error))",
+      replace: "fallback(key, error)",
+    },
+  ]),
+  ...inFile("core/src/internal/build.ts", [
+    { name: "refresh does not add its key to the filter", find: "session.admit(id)", replace: "Effect.void" },
+  ]),
+  ...inFile("core/src/internal/codec/key.ts", [
+    {
+      name: "every struct key has one text",
+      find: "return canonical(essenceOf(key), place, MAX_KEY_BYTES)",
+      replace: "return canonical(Object.values(essenceOf(key) as object)[0], place, MAX_KEY_BYTES)",
+    },
+  ]),
+]

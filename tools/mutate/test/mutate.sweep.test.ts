@@ -1,0 +1,37 @@
+import { afterAll, expect, test } from "vitest"
+import { failingTest } from "../src/elsewhere.ts"
+import { faults } from "../src/faults/index.ts"
+import { Simulator } from "../src/Simulator.ts"
+
+const simulator = new Simulator()
+afterAll(() => simulator.close())
+
+const named = (name) => faults.find((fault) => fault.name === name)
+
+test.each([
+  "a late joiner takes a Filled reply",
+  "a commit ignores its lease's number",
+  "an intent is never renewed",
+  "a write succeeds after its intent lapsed",
+  "one cancellation abandons the flight",
+  "a transaction ends its intents early",
+  "the local tier keeps a numeric key",
+  "a stale entry is served past expiresAt",
+  "the store is believed while an invalidation is owed",
+  "a fill ignores held keys",
+  "a thawed process believes that it is still cut off",
+])("the simulator catches that %s", async (name) => {
+  const [caught] = await simulator.hunt(named(name), [1], 5_000)
+  expect(["freshness", "noFalseAbsence", "boundedAge", "isolation", "progress"]).toContain(caught?.by)
+})
+
+test("a change that breaks nothing is not caught, and one that the simulator does not run is refused", async () => {
+  expect(await simulator.hunt(named("the feed wakes no waiter"), [1], 30)).toEqual([undefined])
+  await expect(simulator.hunt(named("a late set is stored"), [1], 1)).rejects.toThrow("does not run")
+})
+
+test("a test file is run with the fault in it", () => {
+  const file = "packages/core/test/protocol.test.ts"
+  expect(failingTest(named("a commit ignores its lease's number"), file)).toContain("a commit names its grant")
+  expect(failingTest(named("the feed wakes no waiter"), file)).toBeUndefined()
+})
