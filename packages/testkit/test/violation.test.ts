@@ -12,6 +12,7 @@ describe("a violation", () => {
 
   const race = (key = "x", node = "B") => {
     const steps = [
+      ...(key === "x" ? [] : [{ at: 0, do: "edit", key }]),
       { at: 0, do: "get", node: "A", keys: [key], loadMs: 20 },
       { at: 10, do: "write", node, keys: [key] },
       { at: 30, do: "get", node, keys: [key] },
@@ -20,7 +21,26 @@ describe("a violation", () => {
   }
 
   test("numbers the calls, says which tier answered, and has a lane for each node and for the store", async () => {
-    expect((await race()).message).toMatchInlineSnapshot()
+    expect((await race()).message).toMatchInlineSnapshot(`
+      "Law "freshness" is broken: B's get(x) returned v1, but B's write(x) of v2 had succeeded 20 ms before it began.
+
+      At first the database holds x = v1.
+      ms | node A                    | node B                       | store
+       0 | #1 get(x) begins          |                              |
+       0 |                           |                              | leases x to A
+       0 |   lookup(x) begins        |                              |
+      10 |                           | #2 write(x) begins           |
+      10 |                           |                              | records B's intent on x
+      10 |                           |   database: x = v2           |
+      10 |                           |                              | invalidates x for B
+      10 |                           | #2 succeeds                  |
+      20 |   lookup(x) gives v1      |                              |
+      20 |                           |                              | refuses A's commit of x
+      20 |                           |                              | sets x for A
+      20 | #1 returns v1 from a load |                              |
+      30 |                           | #3 get(x) begins             |
+      30 |                           | #3 returns v1 from the store |"
+    `)
   })
 
   test("has a picture with a bar for each call and lookup, in which the last get is marked", async () => {

@@ -122,7 +122,7 @@ export const check = <R = never, T extends KeyType = "string">(
     const runs = Options.integer("Laws.check: runs", options.runs ?? 500, 1)
     const seed = Options.integer("Laws.check: seed", options.seed ?? 1, 0)
     const subject = yield* prepare(options)
-    const arbitrary = scenarios(subject.ttlMs)
+    const arbitrary = scenarios(subject)
     const exercise = new Exercise()
     const coverage: Record<string, number> = {}
     const report = { seed, runs: 0, laws: [] as ReadonlyArray<string>, calls: 0, lookups: 0, virtualMs: 0 }

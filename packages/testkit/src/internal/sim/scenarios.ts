@@ -1,41 +1,25 @@
 import fc from "fast-check"
 import type { Scenario, Step } from "../../Scenario.ts"
+import { evidenceOf } from "../laws/evidence.ts"
+import { type Aimed, aimed } from "./moves/aimed.ts"
 import { among, between, record, weighted } from "./moves/arbitraries.ts"
-import { ageing, outOfTouch, thawed } from "./moves/copies.ts"
-import { hotKey, hung, nested, sharedLoad, stampede, struckHolder } from "./moves/loads.ts"
-import { lateJoiner, scramble, straggler } from "./moves/messages.ts"
+import { hotKey, stampede } from "./moves/loads.ts"
+import { scramble } from "./moves/messages.ts"
 import { flag, KEYS, type Move, NODES, sweep } from "./moves/parts.ts"
 import { change, fault, read } from "./moves/single.ts"
-import { owedChange, refill, struckWrite, undoneChange } from "./moves/writes.ts"
+import { simulate } from "./simulate.ts"
+import type { Prepared } from "./subject.ts"
 
 const chance = weighted([30, read], [20, change], [10, stampede], [15, fault], [2, scramble], [1, hotKey])
 
-const aimed = (ttlMs: number) =>
-  weighted(
-    [3, scramble],
-    [8, lateJoiner],
-    [5, sharedLoad],
-    [8, struckWrite],
-    [5, owedChange],
-    [5, outOfTouch],
-    [3, ageing(ttlMs)],
-    [6, refill],
-    [2, undoneChange],
-    [3, nested],
-    [2, straggler],
-    [1, hung],
-    [4, struckHolder],
-    [3, stampede],
-    [2, thawed],
-    [2, hotKey],
-  )
-
 const offset = weighted([3, between(0, 100)], [2, between(0, 600)], [2, between(0, 5_000)])
-const several = (maxLength: number) =>
+type Others = ReadonlyArray<{ readonly move: Move; readonly at: number; readonly second?: true | undefined }>
+
+const several = (maxLength: number): fc.Arbitrary<Others> =>
   fc.array(record({ move: chance, at: offset, second: flag(39) }), { maxLength, size: "max" })
 
 /** Moves that begin close enough together to meet: many by chance, or an aimed one that a few others may disturb. */
-const burst = (ttlMs: number) =>
+const burst = (target: fc.Arbitrary<Aimed>) =>
   record({
     // Gaps within the feed's lag, past a lease or a ttl, past the default sentinel and local ttls, and past an hour.
     gapMs: weighted(
@@ -44,14 +28,9 @@ const burst = (ttlMs: number) =>
       [6, between(0, 400_000)],
       [1, fc.constant(3_700_000)],
     ),
-    moves: weighted(
-      [1, several(10)],
-      [
-        3,
-        fc
-          .tuple(aimed(ttlMs), weighted([1, several(0)], [1, several(2)]))
-          .map(([move, others]) => [{ move, at: 0, second: undefined }, ...others]),
-      ],
+    plan: weighted<{ readonly target?: Aimed; readonly others: Others }>(
+      [1, record({ others: several(10) })],
+      [4, record({ target, others: weighted([2, several(0)], [1, several(2)]) })],
     ),
     /** Turns the nodes round, so that each takes every part in a move. */
     turn: among([3, 0], [1, 1], [1, 2]),
@@ -63,10 +42,13 @@ const present = <T extends object>(object: T): T =>
 const inSecond = (move: Move): Move =>
   move.map((step) => ("keys" in step || step.do === "edit" ? { ...step, cache: "second" } : step))
 
-/** Any scenario for a cache with this ttl. */
-export const scenarios = (ttlMs: number): fc.Arbitrary<Scenario> =>
+/** What a run with no steps shows of a cache: its strategies and its ttl. */
+const outlineOf = (subject: Prepared) => evidenceOf(simulate(subject, { nodes: ["A"], steps: [] }).histories[0])
+
+/** Any scenario for this cache. */
+export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
   record({
-    bursts: fc.array(burst(ttlMs), { minLength: 1, maxLength: 3, size: "max" }),
+    bursts: fc.array(burst(aimed(outlineOf(subject), subject.sponsored)), { minLength: 1, maxLength: 3, size: "max" }),
     count: among([3, 2], [2, 3], [1, 4]),
     latencyMs: weighted([1, fc.constant(0)], [4, between(1, 5)], [2, between(5, 40)], [2, between(40, 120)]),
     feedMs: weighted([3, between(0, 10)], [2, between(10, 300)], [1, between(300, 2_500)]),
@@ -79,8 +61,10 @@ export const scenarios = (ttlMs: number): fc.Arbitrary<Scenario> =>
   }).map(({ bursts, count, ...settings }) => {
     const steps: Array<Step> = []
     let start = 0
-    for (const [index, { gapMs, moves, turn }] of bursts.entries()) {
+    for (const [index, { gapMs, plan, turn }] of bursts.entries()) {
       if (index > 0) start += gapMs
+      Object.assign(settings, plan.target?.wants)
+      const moves: Others = plan.target ? [{ move: plan.target.move, at: 0 }, ...plan.others] : plan.others
       for (const { at, move, second } of moves) {
         for (const step of second ? inSecond(move) : move) {
           const placed = "node" in step ? { ...step, node: NODES[(NODES.indexOf(step.node) + turn) % count]! } : step

@@ -37,24 +37,29 @@ export const thawed: fc.Arbitrary<Move> = record({ keys: oneKey, frozenMs: betwe
   ],
 )
 
-/** An entry is read round the end of its ttl and after it, while its row changes unannounced and its reloads may fail. */
-export const ageing = (ttlMs: number): fc.Arbitrary<Move> =>
+/** An entry is read round the end of its life and after it, while its row changes unannounced and its reloads may fail. */
+export const ageing = (freshMs: number, staleMs: number): fc.Arbitrary<Move> =>
   record({
-    keys: oneKey,
     /** When, in tenths of the ttl, a second node reads it. If that has another version, the record outlives the first slot. */
-    tenths: between(3, 9),
-    expires: flag(1),
+    tenths: between(5, 9),
+    expires: among([1, false], [staleMs > 0 ? 2 : 0, true]),
     fails: flag(1),
-    from: between(0, 6_000),
+    /** When the reads begin, in hundredths of the ttl from the end of its life. */
+    from: weighted([2, between(1, 8)], [2, between(8, 40)], [1, between(-60, 0)]),
     everyMs: between(100, 2_000),
-  }).map(({ keys, tenths, expires, fails, from, everyMs }) => {
-    const life = Math.round(Math.min(ttlMs, 15_000))
-    const second = Math.round((tenths * life) / 10)
-    const steps: Array<Step> = [get(0, "A", keys), { at: 500, do: "edit", key: keys[0]! }, get(second, "B", keys)]
-    if (expires) steps.push({ at: second + 500, do: "expire", node: "B", keys })
+  }).map(({ tenths, expires, fails, from, everyMs }) => {
+    const keys = ["x"]
+    const second = Math.round((tenths * freshMs) / 10)
+    const steps: Array<Step> = [
+      { at: 0, do: "evictEntry", key: "x" },
+      get(0, "A", keys),
+      { at: 500, do: "edit", key: "x" },
+      get(second, "B", keys),
+    ]
+    if (expires) steps.push({ at: second + 300, do: "expire", node: "B", keys })
     for (let index = 0; index < 4; index++) {
-      const at = life + (expires ? 5_000 + from / 3 : from / 2) + index * everyMs
-      steps.push({ at: Math.round(at), do: "get", node: index === 2 ? "B" : "A", keys, lookup: fails && "fails" })
+      const at = Math.round(staleMs + freshMs * (1 + from / 100) + index * everyMs)
+      steps.push({ at, do: "get", node: index === 2 ? "B" : "A", keys, lookup: fails && "fails" })
     }
     return steps
   })

@@ -61,8 +61,8 @@ export const lateJoiner: fc.Arbitrary<Move> = record({
       get(100, "B", keys, 210),
       { at: 200, do: "edit", key: keys[0]! },
       slow(200, 200, "slowReplies", "Claim"),
-      get(280, "A", keys),
-      { at: 280, do: "refresh", node: "A", keys },
+      get(270, "A", keys),
+      { at: 270, do: "refresh", node: "A", keys },
     ],
     Accepted: [
       slow(100, 300, "slowReplies", "Commit"),

@@ -1,0 +1,58 @@
+/**
+ * Which races to aim at. Every move is drawn for every cache, but those that its strategies have a stake in come more often.
+ *
+ * @module
+ */
+import type fc from "fast-check"
+import type { Scenario } from "../../../Scenario.ts"
+import type { Evidence } from "../../laws/evidence.ts"
+import { among, record, weighted } from "./arbitraries.ts"
+import { ageing, outOfTouch, thawed } from "./copies.ts"
+import { hotKey, hung, nested, sharedLoad, stampede, struckHolder } from "./loads.ts"
+import { lateJoiner, scramble, straggler } from "./messages.ts"
+import type { Move } from "./parts.ts"
+import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
+
+/** A move, and the settings of the whole scenario that give it the best chance. */
+export interface Aimed {
+  readonly move: Move
+  readonly wants: Partial<Omit<Scenario, "nodes" | "steps">>
+}
+
+const wanting = (move: fc.Arbitrary<Move>, ...choices: ReadonlyArray<Aimed["wants"]>): fc.Arbitrary<Aimed> =>
+  record({ move, wants: among<Aimed["wants"]>([1, {}], ...choices.map((wants) => [2, wants] as const)) })
+
+/** `cache` is the history of a run with no steps, which says what the cache is made of. */
+export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> => {
+  const has = (strategy: string) => cache.options(strategy) !== undefined
+  const { ttlMs } = cache.history
+  const staleMs = cache.number("logicalExpiry", "staleFor") ?? 0
+  const mutex = has("distributedMutex")
+  const copies = has("localTier") || cache.options("bloom")?.mirror === true || cache.says("lagsByFeed")
+  const endsSoon = ttlMs + staleMs <= 20_000
+  return weighted(
+    [3, wanting(scramble)],
+    [9, wanting(lateJoiner, { latencyMs: 2 })],
+    [sponsored ? 10 : 4, wanting(sharedLoad)],
+    [2, wanting(straggler)],
+    [1, wanting(hung)],
+    [mutex ? 3 : 1, wanting(stampede)],
+    [mutex ? 4 : 1, wanting(struckHolder)],
+    [mutex ? 2 : 1, wanting(hotKey)],
+    [4, wanting(nested)],
+    [9, wanting(struckWrite, { scanMs: 20 })],
+    [6, wanting(owedChange, { latencyMs: 2, feedMs: 2 })],
+    [2, wanting(undoneChange)],
+    [has("bloom") ? 10 : 1, wanting(refill, { scanMs: 20, latencyMs: 2, feedMs: 2 }, { scanMs: 900 })],
+    [copies ? 9 : 1, wanting(outOfTouch)],
+    [copies ? 2 : 1, wanting(thawed)],
+    [
+      endsSoon ? (staleMs > 0 ? 12 : 4) : 1,
+      wanting(
+        ageing(Math.min(ttlMs, 15_000), endsSoon ? staleMs : 0),
+        { upgraded: ["B"], skewMs: 0 },
+        { ttlIsDeadline: has("jitter"), skewMs: 0 },
+      ),
+    ],
+  )
+}
