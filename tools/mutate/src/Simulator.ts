@@ -43,7 +43,7 @@ export class Simulator {
 
   async close(): Promise<void> {
     await this.retire()
-    rmSync(this.folder, { recursive: true })
+    rmSync(this.folder, { recursive: true, force: true })
   }
 
   private async bundle(entry: string, mutant?: Mutant): Promise<string> {

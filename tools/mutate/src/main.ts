@@ -65,6 +65,8 @@ const main = async () => {
   const chosen = all.filter((fault) => only?.some((text) => has(text)(fault)) ?? true)
 
   const simulator = new Simulator()
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.once(signal, () => void simulator.close().then(() => process.exit(1)))
   const verdicts: Array<Array<Verdict>> = []
   try {
     for (const fault of chosen) {

@@ -157,6 +157,7 @@ export const load: ReadonlyArray<Fault> = [
     },
     {
       name: "a stuck lookup keeps its lease",
+      test: "packages/testkit/test/races.test.ts",
       find: "state.load === event.load ? giveUpOn(flight, state.load) : state",
       replace: "state.load === event.load ? state : state",
     },

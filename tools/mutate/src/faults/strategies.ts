@@ -6,7 +6,12 @@ export const strategies: ReadonlyArray<Fault> = [
     { name: "the local tier keeps a numeric key", find: "copies.delete(Number(event.key))", replace: "" },
     { name: "the local tier keeps a string key", find: "copies.delete(event.key)", replace: "" },
     { name: "a read that a change overtook is kept", find: "reading.delete(event.key)", replace: "" },
-    { name: "a read that a clearing overtook is kept", find: "reading.clear()", replace: "" },
+    {
+      name: "a read that a clearing overtook is kept",
+      test: "packages/testkit/test/races.test.ts",
+      find: "reading.clear()",
+      replace: "",
+    },
     { name: "a clearing leaves the copies", find: "copies.clear()", replace: "" },
     {
       name: "copies are served under a silent feed",
@@ -65,7 +70,12 @@ export const strategies: ReadonlyArray<Fault> = [
       replace: "",
     },
     { name: "a mirror outlasts a clearing", find: "bitmap = undefined\n          outdated", replace: "outdated" },
-    { name: "a download that a clearing overtook is kept", find: " || outdated.isOpen()", replace: "" },
+    {
+      name: "a download that a clearing overtook is kept",
+      test: "packages/testkit/test/races.test.ts",
+      find: " || outdated.isOpen()",
+      replace: "",
+    },
   ]),
   ...inFile("core/src/strategies/logicalExpiry.ts", [
     {

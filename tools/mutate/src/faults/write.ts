@@ -10,6 +10,7 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "an intent is renewed only as it ends",
+      test: "packages/testkit/test/races.test.ts",
       find: "Effect.delay(renew, INTENT_MS / 3)",
       replace: "Effect.delay(renew, INTENT_MS)",
     },

@@ -14,8 +14,6 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
   // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup.
   const counts = (lookup: Ended<Lookup>) =>
     abandonedBy(evidence, lookup) === undefined && !(lookup.node === call.node && lookup.key === call.within)
-  const length = ({ node, began, ended }: Ended<Lookup>) =>
-    Math.min(Math.min(ended, end) - began, node === call.node ? Infinity : loadTimeoutMs + GRACE_MS)
   const isFruitful = (lookup: Ended<Lookup>) =>
     lookup.key === key &&
     gaveValue(lookup) &&
@@ -28,11 +26,13 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
   let longest = 0
   let allowed = 0
   for (const lookup of (queued ? evidence.lookups : evidence.lookupsOf(key)).during(call.began, end).filter(counts)) {
-    const timedOut = evidence.deadlineOf(lookup) <= lookup.ended
-    if (isFruitful(lookup)) longest = Math.max(longest, length(lookup))
-    // In a bulkhead, another node's stuck lookup holds up that node's loads for as long as it runs.
-    if (!isFruitful(lookup) || timedOut)
-      allowed += (queued ? Math.min(lookup.ended, end) - lookup.began : length(lookup)) + roundMs
+    const { node, began } = lookup
+    const ended = Math.min(lookup.ended, end)
+    if (isFruitful(lookup)) longest = Math.max(longest, ended - began)
+    if (isFruitful(lookup) && evidence.deadlineOf(lookup) > lookup.ended) continue
+    // Another node's lookup loses its lease at its timeout, but keeps its seat in a bulkhead for as long as it runs.
+    const outOfTheWay = node === call.node || queued ? ended : Math.min(ended, began + loadTimeoutMs + GRACE_MS)
+    allowed += Math.max(0, outOfTheWay - Math.max(began, call.began)) + roundMs
   }
   allowed += LOADS * (longest + roundMs)
 

@@ -1,0 +1,45 @@
+// Races that generated scenarios reach only seldom. A replay fails if a law is broken.
+import { withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { Laws } from "@seawall/testkit"
+import { Effect } from "effect"
+import { expect, test } from "vitest"
+
+const get = (at, node, more = {}) => ({ at, do: "get", node, keys: ["x"], ...more })
+const answers = async (steps, pipeline?, settings = {}) => {
+  const { calls } = await Effect.runPromise(Laws.replay({ nodes: ["A", "B"], steps, ...settings }, { pipeline }))
+  return calls.flatMap(({ outcome }) => outcome?.answers ?? [])
+}
+
+test("an intent has two thirds of its term left whenever its writer dies", async () => {
+  const write = { at: 0, do: "write", node: "A", keys: ["x"], mutationMs: 7_000 }
+  const steps = [write, { at: 4_900, do: "crash", node: "A", ms: 1 }, get(6_000, "B"), get(7_100, "B")]
+  expect(await answers(steps)).toEqual([1, 2])
+})
+
+test("a read that a clearing overtook is not kept in the local tier", async () => {
+  const slow = { at: 10, do: "slowReplies", node: "A", on: "read", ms: 5, byMs: 200 }
+  const steps = [
+    get(0, "B"),
+    slow,
+    get(11, "A"),
+    { at: 50, do: "invalidateAll", node: "B", keys: ["x"] },
+    get(400, "A"),
+  ]
+  expect(await answers(steps, withLocalTier())).toEqual([1, 1, 2])
+})
+
+test("a mirror that a clearing overtook on its way is not used", async () => {
+  const steps = [
+    { at: 1_000, do: "slowReplies", node: "A", on: "filter.download", ms: 150, byMs: 200 },
+    { at: 1_000, do: "disconnect", node: "A" },
+    { at: 1_160, do: "invalidateAll", node: "B", keys: ["z"] },
+    get(1_350, "A", { keys: ["z"] }),
+  ]
+  const pipeline = (base, { keys }) => base.pipe(withBloom({ capacity: 10, keys, mirror: true }))
+  expect(await answers(steps, pipeline, { scanMs: 500 })).toEqual([1])
+})
+
+test("a lookup that will not stop holds up another node only until its timeout", async () => {
+  const steps = [get(0, "A", { lookup: "unstoppable", loadMs: 36_000 }), get(29_000, "B")]
+  expect(await answers(steps, withDistributedMutex())).toEqual([1])
+})
