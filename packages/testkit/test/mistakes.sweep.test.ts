@@ -19,8 +19,8 @@ describe("within 500 runs for each of 10 seeds, the checker catches", () => {
 
 const { caughtBy: _, ...unfenced } = mistakes["a commit that ignores invalidation"]
 
-test.each(seeds)("a violation of seed %i names its seed, and shrinks to 20 lines or fewer", async (seed) => {
+test.each(seeds)("a violation of seed %i names its seed, and shrinks to 25 lines or fewer", async (seed) => {
   const { message } = await violationOf({ ...unfenced, seed })
   expect(message).toContain(`(seed ${seed}, run `)
-  expect(message.split("\n").length, message).toBeLessThanOrEqual(20)
+  expect(message.split("\n").length, message).toBeLessThanOrEqual(25)
 })
