@@ -4,7 +4,8 @@
  * @module
  */
 import type { CacheStore } from "@seawall/core"
-import type { Effect, Scope } from "effect"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type fc from "fast-check"
 import type * as Simulator from "./Scenario.ts"
 
@@ -102,7 +103,8 @@ export type FaultStep =
 export type Step = { readonly at: number } & (CallStep | FaultStep)
 
 /** One run. It is plain JSON if the inputs are. */
-export interface Scenario extends Omit<Simulator.Scenario, "steps" | "scanMs"> {
+export interface Scenario
+  extends Omit<Simulator.Scenario, "steps" | "scanMs" | "upgraded" | "loadTimeoutMs" | "ttlIsDeadline"> {
   readonly steps: ReadonlyArray<Step>
 }
 

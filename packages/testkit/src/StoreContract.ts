@@ -4,7 +4,8 @@
  * @module
  */
 import type { CacheStore, StoreError } from "@seawall/core"
-import { Effect, type Layer } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
 import { TestClock } from "effect/testing"
 import { entries } from "./internal/contract/entries.ts"
 import { feed } from "./internal/contract/feed.ts"

@@ -4,7 +4,12 @@
  * @module
  */
 import { CacheStore, Options, Store, StoreError } from "@seawall/core"
-import { Clock, Context, type Duration, Effect, Layer, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
 import { type CallName, type Interceptor, type Items, intercept } from "./internal/intercept.ts"
 import { makeBackend } from "./internal/records.ts"
 

@@ -20,7 +20,7 @@ export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
   const rate = Options.fraction("withAudit: rate", options?.rate ?? 0.001)
   return Strategy.make({
     name: "audit",
-    order: Strategy.Order.localTier - 25,
+    order: Strategy.Order.audit,
     options: { rate },
     hooks: (cache) =>
       Effect.gen(function* () {

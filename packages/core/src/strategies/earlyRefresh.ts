@@ -34,7 +34,7 @@ export const withEarlyRefresh = (options?: EarlyRefreshOptions): Strategy.Strate
   if (!(Number.isFinite(beta) && beta > 0)) Options.refuse("withEarlyRefresh: beta", "a number above 0", beta)
   return Strategy.make({
     name: "earlyRefresh",
-    order: Strategy.Order.localTier - 50,
+    order: Strategy.Order.earlyRefresh,
     options: { beta },
     hooks: ({ reloader }) =>
       Effect.gen(function* () {

@@ -1,5 +1,5 @@
 import { type Protocol, Slot, type Store, type StoreError } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 
 /** The name of a store's call: a protocol operation such as `"Claim"`, `"read"`, `"clear"`, or a call of the filter. */
 export type CallName =

@@ -1,5 +1,6 @@
 import { MemoryStore, type Protocol, RecordStore, type StoreError } from "@seawall/core"
-import { Effect, type Scope } from "effect"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 
 /** The in-memory store behind the test store and the simulator, and the ways to make it lose data. */
 export interface Backend {

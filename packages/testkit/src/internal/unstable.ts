@@ -3,7 +3,9 @@
  *
  * @module
  */
-import { Context, type Fiber, Supervisor } from "effect"
+import * as Context from "effect/Context"
+import type * as Fiber from "effect/Fiber"
+import * as Supervisor from "effect/Supervisor"
 
 /** Makes every fiber that runs in a context a member of `fibers` for as long as it lives. */
 export const trackFibers =

@@ -1,5 +1,5 @@
 import { CacheError } from "@seawall/core"
-import { Exit } from "effect"
+import * as Exit from "effect/Exit"
 import type { CallStep } from "../../App.ts"
 import { allowedVersions } from "./allowance.ts"
 import { type Subject, stepText, Unfit } from "./subject.ts"

@@ -1,5 +1,8 @@
 import { CacheError, type Store, Strategy } from "@seawall/core"
-import { Cause, Context, Effect, Exit } from "effect"
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import { type Interceptor, intercept } from "../intercept.ts"
 import { CurrentCall, type Moment, type Tier, type Trace } from "./trace.ts"
 

@@ -1,5 +1,6 @@
 import { CacheError } from "@seawall/core"
-import { Cause, Exit } from "effect"
+import * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
 import type { Report } from "../../App.ts"
 import type { Open } from "../sim/world.ts"
 import type { Verdict } from "./judge.ts"

@@ -1,4 +1,5 @@
-import { Context, type Exit } from "effect"
+import * as Context from "effect/Context"
+import type * as Exit from "effect/Exit"
 import type { CallStep } from "../../App.ts"
 import type { Fault } from "../../History.ts"
 
@@ -69,8 +70,7 @@ export class Trace {
   readonly changes: Array<Change> = []
   /** A get ended in a `CacheError`, or a get or a database call was interrupted. An application may answer anything then. */
   readonly upsets: Array<Moment> = []
-  /** When the store went back in time, and to when. */
-  readonly losses: Array<{ readonly at: number; readonly backTo: number }> = []
+  roundTripMs = 0
   /** The faults that began before the last call had ended. */
   faults: ReadonlyArray<Fault> = []
 

@@ -1,4 +1,7 @@
-import { Equal, Formatter, Option, Predicate } from "effect"
+import * as Equal from "effect/Equal"
+import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 
 /** A deep copy that keeps prototypes, which `structuredClone` drops. Effect's own data types never change, and are shared. */
 export const copy = <A>(value: A, copies: Map<unknown, unknown> = new Map()): A => {

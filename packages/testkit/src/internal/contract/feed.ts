@@ -1,5 +1,6 @@
 import { Store } from "@seawall/core"
-import { Clock, Effect } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
 import { type Cases, type Harness, holds, type Probe, same, show, slot } from "./probe.ts"
 
 /** Opens a namespace and waits until its feed is trusted. */

@@ -1,5 +1,5 @@
 import { Bloom, type Store } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { listen, receives } from "./feed.ts"
 import { type Cases, type Harness, holds, LONG_MS, SHORT_MS, same, show } from "./probe.ts"
 

@@ -1,5 +1,5 @@
 import { Protocol, Slot } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { type Cases, holds, LONG_MS, type Probe, SHORT_MS, same, slot } from "./probe.ts"
 
 const changes = (store: Probe) => ({

@@ -1,5 +1,7 @@
 import { StoreError } from "@seawall/core"
-import { Clock, Effect, Fiber } from "effect"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import { listen, receives } from "./feed.ts"
 import { type Cases, type Harness, holds, type Probe, slot } from "./probe.ts"
 

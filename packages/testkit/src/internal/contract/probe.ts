@@ -1,5 +1,10 @@
 import { CacheStore, type Protocol, Slot, type Store, StoreError } from "@seawall/core"
-import { Clock, Data, Effect, Equal, Formatter, type Scope } from "effect"
+import * as Clock from "effect/Clock"
+import * as Data from "effect/Data"
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
+import * as Formatter from "effect/Formatter"
+import type * as Scope from "effect/Scope"
 
 /** A store broke a promise of `CacheStore`. */
 export class ContractViolation extends Data.TaggedError("ContractViolation")<{ readonly message: string }> {}

@@ -1,5 +1,5 @@
 import { ChangeLog, Protocol, Slot, Store } from "@seawall/core"
-import { Effect } from "effect"
+import * as Effect from "effect/Effect"
 import { type Cases, holds, LONG_MS, type Probe, SHORT_MS, same, show, slot } from "./probe.ts"
 
 const stamp = (store: Probe, token: string, ttlMs = LONG_MS) =>
