@@ -5,9 +5,10 @@
  */
 import { Options } from "@seawall/core"
 import { hasRedis } from "@seawall/servers"
-import { Cause, Effect, Exit } from "effect"
+import { Cause, Effect, Exit, Record } from "effect"
 import { randomInt } from "node:crypto"
 import { parseArgs } from "node:util"
+import { plants } from "../harness/stores.ts"
 import { clock, render } from "./report.ts"
 import { type ChaosOptions, runChaos } from "./run.ts"
 
@@ -19,7 +20,7 @@ Four processes read and write through real Redis servers while faults strike, an
   --seconds N, or --minutes N          one minute by default
   --seed N                             fixes the faults and the operations; random by default
   --only TEXT                          only the faults with this in their name
-  --plant no-fencing                   breaks the store on purpose, so that the run must fail`
+  --plant no-fencing|no-tag-logs       breaks the store on purpose, so that the run must fail`
 
 const text = { type: "string" } as const
 
@@ -52,7 +53,8 @@ const parse = (): ChaosOptions | "help" => {
     ]),
     seconds: seconds === undefined ? 60 * positive("--minutes", minutes ?? "1") : positive("--seconds", seconds),
     seed: /^\d{1,15}$/.test(seed) ? Number(seed) : Options.refuse("--seed", "a whole number", seed),
-    plant: plant === undefined ? undefined : Options.oneOf("--plant", plant as "no-fencing", ["no-fencing"]),
+    plant:
+      plant === undefined ? undefined : Options.oneOf("--plant", plant as keyof typeof plants, Record.keys(plants)),
     only,
     onFault: (atMs, name) => console.log(`${clock(atMs)}  ${name}`),
   }

@@ -41,6 +41,7 @@ const together = { concurrency: "unbounded" } as const
 
 const specOf = (local: boolean): Omit<CacheSpec, "store"> => ({
   ttlMs: TTL_MS,
+  derived: true,
   nullSentinel: { ttl: 2_000 },
   bloom: { capacity: 5_000, refillEvery: 5_000, mirror: local },
   jitter: {},

@@ -17,12 +17,12 @@ import type {
 import type { Effect } from "effect"
 import type { DatabaseDown } from "./Database.ts"
 import type { RemoteError } from "./link.ts"
-import type { StoreSpec } from "./stores.ts"
+import type { plants, StoreSpec } from "./stores.ts"
 
 /** A cache named "row" of the database's revisions. Each strategy is on when its options are given. */
 export interface CacheSpec {
   readonly store: StoreSpec
-  readonly plant?: "no-fencing" | undefined
+  readonly plant?: keyof typeof plants | undefined
   /** An hour by default. */
   readonly ttlMs?: number
   readonly nullSentinel?: NullSentinelOptions
@@ -31,6 +31,8 @@ export interface CacheSpec {
   readonly mutex?: DistributedMutexOptions
   readonly logicalExpiry?: LogicalExpiryOptions
   readonly localTier?: LocalTierOptions
+  /** Some keys are changed only through a tag, and some only through a cache that they are made from. */
+  readonly derived?: boolean
   /** Changes go through a `CacheWriter`, and no cache is built. */
   readonly writerOnly?: boolean
 }

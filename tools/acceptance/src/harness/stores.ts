@@ -39,7 +39,7 @@ export const wrapStore = (
 })
 
 /** A broken store, which keeps a loaded value even when an invalidation has voided its lease. */
-export const withoutFencing = (store: Store.Service): Store.Service =>
+const withoutFencing = (store: Store.Service): Store.Service =>
   wrapStore(store, ({ apply }) => ({
     apply: (operations) =>
       Effect.tap(apply(operations), (replies) => {
@@ -51,3 +51,18 @@ export const withoutFencing = (store: Store.Service): Store.Service =>
         return puts.length > 0 ? apply(puts) : Effect.void
       }),
   }))
+
+/** A broken store, whose change logs never show a change. */
+const withoutLogs = (store: Store.Service): Store.Service =>
+  wrapStore(store, ({ apply }) => ({
+    apply: (operations) =>
+      Effect.map(apply(operations), (replies) =>
+        replies.map((reply) => (reply._tag === "Surveyed" ? { ...reply, changed: "" } : reply)),
+      ),
+  }))
+
+/** The ways to break a store on purpose. */
+export const plants: Readonly<Record<"no-fencing" | "no-tag-logs", (store: Store.Service) => Store.Service>> = {
+  "no-fencing": withoutFencing,
+  "no-tag-logs": withoutLogs,
+}

@@ -4,7 +4,6 @@
  * @module
  */
 import {
-  type Cache,
   CacheStore,
   CacheWriter,
   Pipeline,
@@ -19,12 +18,13 @@ import {
 } from "@seawall/core"
 import { Context, Effect, Exit, Layer, Logger, Option, Schema, Scope, Stream } from "effect"
 import { type CacheSpec, type HostCalls, monotonicNow, type WorkerCalls } from "./calls.ts"
+import { type Rows, withDerived } from "./derived.ts"
 import { liveHeap } from "./heap.ts"
-import { link, type Port, type Remote, type RemoteError } from "./link.ts"
-import { redisLayer, withoutFencing } from "./stores.ts"
+import { link, type Port, type Remote } from "./link.ts"
+import { plants, redisLayer } from "./stores.ts"
 
 let scope = Scope.makeUnsafe()
-let cache: Cache<string, Option.Option<number>, RemoteError>
+let cache: Rows
 let writer: Writer<string>
 
 let lookups = 0
@@ -45,7 +45,6 @@ const lookup = (key: string) => {
 const strategiesOf = (spec: CacheSpec) =>
   [
     spec.nullSentinel && withNullSentinel(spec.nullSentinel),
-    spec.bloom && withBloom({ ...spec.bloom, keys: Stream.fromIterableEffect(Effect.suspend(() => host.keys())) }),
     spec.jitter && withJitter(spec.jitter),
     spec.mutex && withDistributedMutex(spec.mutex),
     spec.logicalExpiry && withLogicalExpiry(spec.logicalExpiry),
@@ -54,17 +53,21 @@ const strategiesOf = (spec: CacheSpec) =>
 
 const open = Effect.fnUntraced(function* (spec: CacheSpec) {
   const store = Context.get(yield* Layer.build(redisLayer(spec.store)), CacheStore)
-  const provideStore = Effect.provideService(CacheStore, spec.plant ? withoutFencing(store) : store)
+  const provideStore = Effect.provideService(CacheStore, spec.plant ? plants[spec.plant](store) : store)
   if (spec.writerOnly) return void (writer = yield* provideStore(CacheWriter.make({ name: "row" })))
 
+  const ttl = spec.ttlMs ?? 3_600_000
   const pipeline = Pipeline.make({
     name: "row",
     value: Schema.Option(Schema.Int),
-    ttl: spec.ttlMs ?? "1 hour",
+    ttl,
     lookup,
   })
-  const strategies = yield* Layer.build(Strategy.layer(...strategiesOf(spec)))
-  writer = cache = yield* Pipeline.build(pipeline).pipe(provideStore, Effect.provideContext(strategies))
+  const keys = Stream.fromIterableEffect(Effect.suspend(() => host.keys()))
+  const bloom = spec.bloom ? [withBloom({ ...spec.bloom, keys })] : []
+  const strategies = yield* Layer.build(Strategy.layer(...strategiesOf(spec), ...bloom))
+  const plain = yield* Pipeline.build(pipeline).pipe(provideStore, Effect.provideContext(strategies))
+  writer = cache = spec.derived ? yield* provideStore(withDerived(plain, lookup, ttl, strategiesOf(spec))) : plain
 })
 
 const toHost = Logger.layer([Logger.map(Logger.formatSimple, (line) => void Effect.runFork(host.log(line)))])
