@@ -29,7 +29,7 @@ local function entryOf(key) return (touched[key] or not noEntries) and get(key) 
 
 local wideStamp = KEYS[2 * count + 1]
 local function announceChange(key)
-  if wideStamp then call('UNLINK', wideStamp) end
+  if wideStamp then call('DEL', wideStamp) end
   wideStamp = nil
   announce('Changed', key)
 end
