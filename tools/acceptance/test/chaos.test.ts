@@ -23,7 +23,7 @@ scenario(
 scenario(
   "with fencing planted out, the chaos run finds a stale read",
   function* () {
-    const report = yield* runChaos({ topology: "single", seconds: 3, seed: 1, plant: "no-fencing" })
+    const report = yield* runChaos({ topology: "single", seconds: 5, seed: 1, plant: "no-fencing" })
     expect(report.breaches.map(({ law }) => law)).toContain("freshness")
     expect(render(report)).toContain("BROKEN: freshness")
   },

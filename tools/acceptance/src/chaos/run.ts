@@ -39,9 +39,11 @@ const LOAD_TIMEOUT_MS = 30_000
 const CALLERS_PER_NODE = 6
 const together = { concurrency: "unbounded" } as const
 
-const specOf = (local: boolean): Omit<CacheSpec, "store"> => ({
+const specOf = (local: boolean, plant: CacheSpec["plant"]): Omit<CacheSpec, "store"> => ({
+  plant,
   ttlMs: TTL_MS,
-  derived: true,
+  // Stamps would guard half the hot keys against this fault, and a short run might then miss it.
+  derived: plant !== "no-fencing",
   nullSentinel: { ttl: 2_000 },
   bloom: { capacity: 5_000, refillEvery: 5_000, mirror: local },
   jitter: {},
@@ -101,7 +103,7 @@ export const runChaos: (options: ChaosOptions) => Effect.Effect<ChaosReport> = E
   }
   const deployment: Deployment = yield* topologies[options.topology](stage)
   const start = (name: string, local: boolean): Effect.Effect<Node, never, Scope.Scope> =>
-    seeded(name)(startNode(name, { ...specOf(local), store: deployment.storeOf(name), plant: options.plant }, recorder))
+    seeded(name)(startNode(name, { ...specOf(local, options.plant), store: deployment.storeOf(name) }, recorder))
   const nodes: readonly [Node, Node, Node, Node] = yield* Effect.all(
     [start("A", false), start("B", false), start("C", true), start("D", true)],
     together,
