@@ -1,21 +1,35 @@
 import {
   type Pipeline,
   Strategy,
+  withAudit,
   withBloom,
   withBulkhead,
   withCircuitBreaker,
   withDistributedMutex,
+  withEarlyRefresh,
   withFallback,
   withJitter,
   withLocalTier,
   withLogicalExpiry,
   withNullSentinel,
 } from "@seawall/core"
-import type { Laws } from "@seawall/testkit"
+import { Laws } from "@seawall/testkit"
 import { Effect, Layer, Option, Random } from "effect"
 
 type Key = Laws.Keys[Laws.KeyType]
 type Make = (database: Laws.Database<Key>) => Strategy.Strategy<never, Option.Option<unknown>, Key>
+
+const breaker = { minimumCalls: 2, window: 4, openFor: "2 seconds" } as const
+const sparingBreaker: Make = () =>
+  withCircuitBreaker({ ...breaker, isFailure: (error: unknown) => !(error instanceof Laws.DatabaseError) }) as never
+
+/** No failed lookup is a cause for that breaker to open. */
+const sparingIsolation = Laws.make(Laws.isolation.name, (history) =>
+  Laws.isolation.check({
+    ...history,
+    lookups: history.lookups.map((each) => ({ ...each, exempt: each.result === "failed" })),
+  }),
+)
 
 /** Each strategy with its defaults, and with options short enough for a scenario to reach their limits often. */
 const variants = {
@@ -33,6 +47,8 @@ const variants = {
   logicalExpiry: [
     () => withLogicalExpiry({ staleFor: "1 hour" }),
     () => withLogicalExpiry({ staleFor: "5 seconds", concurrency: 1 }),
+    () => withLogicalExpiry({ staleFor: "5 seconds", waitFor: "300 millis" }),
+    () => withLogicalExpiry({ staleFor: "4 seconds", waitFor: Infinity }),
   ],
   localTier: [
     () => withLocalTier(),
@@ -40,10 +56,18 @@ const variants = {
     () => withLocalTier({ whenCutOff: "bypass" }),
   ],
   bulkhead: [() => withBulkhead({ concurrency: 1, queue: 1 }), () => withBulkhead({ concurrency: 2 })],
-  circuitBreaker: [() => withCircuitBreaker({ minimumCalls: 2, window: 4, openFor: "2 seconds" })],
+  circuitBreaker: [() => withCircuitBreaker(breaker), () => withCircuitBreaker(breaker), sparingBreaker],
 } satisfies Record<string, ReadonlyArray<Make>>
 
 type Name = keyof typeof variants
+
+/** These look at every hit, which takes the engine off its fast paths. So each joins only one combination in six. */
+const occasional = {
+  earlyRefresh: [() => withEarlyRefresh(), () => withEarlyRefresh({ beta: 30 })],
+  audit: [() => withAudit({ rate: 1 }), () => withAudit({ rate: 0.3 })],
+} satisfies Record<string, ReadonlyArray<Make>>
+
+export const OCCASIONAL: ReadonlyArray<keyof typeof occasional> = ["earlyRefresh", "audit"]
 
 /** The strategies that are combined. */
 export const NAMES: ReadonlyArray<Name | "fallback"> = [...(Object.keys(variants) as Array<Name>), "fallback"]
@@ -52,24 +76,27 @@ export const NAMES: ReadonlyArray<Name | "fallback"> = [...(Object.keys(variants
 export const COMBINATIONS: number = 2 ** NAMES.length
 
 /** A cache to simulate, and its strategies in the order in which they were added. */
-export interface Combination extends Laws.Subject<never, Laws.KeyType> {
+export interface Combination extends Laws.ReplayOptions<never, Laws.KeyType> {
   readonly names: ReadonlyArray<string>
 }
 
-/** The strategies whose bits are set in `index`. The seed picks their order, their options and those of the base. */
+/** The strategies whose bits are set in `index`. The seed picks their order, their options, those of the base, and the occasional ones. */
 export const combination = (index: number, form: "combinators" | "layers", seed: number): Combination => {
   const draw = Effect.gen(function* () {
-    const names = yield* Random.shuffle(NAMES.filter((_, bit) => (index >> bit) & 1))
+    const extras = yield* Effect.filter(OCCASIONAL, () => Effect.map(Random.next, (draw) => draw < 1 / 6))
+    const names = yield* Random.shuffle([...NAMES.filter((_, bit) => (index >> bit) & 1), ...extras])
     const makers = yield* Effect.forEach(
       names.filter((name) => name !== "fallback"),
-      (name) => Effect.orDie(Random.choice<ReadonlyArray<Make>>(variants[name])),
+      (name) => Effect.orDie(Random.choice<ReadonlyArray<Make>>({ ...variants, ...occasional }[name])),
     )
     return {
       names,
       makers,
       ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const),
       key: yield* Random.choice(["string", "number", "struct"] as const),
-      requireServicesAt: yield* Random.choice(["construction", "construction", "lookup"] as const),
+      ...(yield* Random.choice([{}, {}, { batched: true }, { requireServicesAt: "lookup" }] as const)),
+      laws: (promised: ReadonlyArray<Laws.Law>) =>
+        promised.map((law) => (law === Laws.isolation && makers.includes(sparingBreaker) ? sparingIsolation : law)),
     }
   })
   const { names, makers, ...settings } = Effect.runSync(Random.withSeed(draw, `${index} ${seed}`))

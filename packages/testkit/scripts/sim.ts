@@ -60,4 +60,4 @@ for (const { subject, source, seed: roundSeed, runs } of rounds(seed, count)) {
 console.log(
   `Every law held: ${number(totals.calls)} calls, ${number(totals.lookups)} lookups and ${number(totals.hours)} hours of virtual time in ${number(seconds())} s. Scenarios with:`,
 )
-for (const [name, runs] of Object.entries(coverage)) console.log(`  ${name.padEnd(18)} ${number(runs).padStart(9)}`)
+for (const [name, runs] of Object.entries(coverage)) console.log(`  ${name.padEnd(22)} ${number(runs).padStart(9)}`)

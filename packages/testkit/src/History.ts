@@ -18,6 +18,7 @@ export interface Span {
 export type Member =
   | "get"
   | "getMany"
+  | "getSuccess"
   | "refresh"
   | "write"
   | "writeMany"
@@ -34,15 +35,20 @@ export type Answer = number | "absent" | "degraded" | "unknown"
 /** What gave an answer. `"local"` is any copy in the process: the local tier, the Bloom mirror or a strategy's own. */
 export type Tier = "local" | "store" | "stale" | "filter" | "load" | "fallback"
 
-/** What a nested get gave to the lookup that made a value. */
+/** Something that a value was made of, at any depth: what a nested get gave, or the row that a tag stands for. */
 export interface Part {
   readonly key: string
   readonly answer: Answer
+  /** True if `key` is a tag. */
+  readonly tag?: boolean | undefined
 }
 
 /** How a call ended. */
 export type Outcome =
-  /** A read has an answer for each of its keys, and may say what gave each and what each was made of. */
+  /**
+   * A read has an answer for each of its keys, and may say what gave each and what each was made of. A `getSuccess` that
+   * found nothing has none.
+   */
   | {
       readonly _tag: "Success"
       readonly answers?: ReadonlyArray<Answer> | undefined
@@ -68,6 +74,8 @@ export interface Call extends Span {
   readonly nested?: boolean | undefined
   /** The key of that lookup, if it is this cache's. */
   readonly within?: string | undefined
+  /** The key of that lookup, if it is the `outer` cache's. */
+  readonly withinOuter?: string | undefined
   /** For a transaction, the member that it called for its keys. */
   readonly via?: Member | undefined
 }
@@ -81,6 +89,11 @@ export interface Lookup extends Span {
   readonly stoppable?: boolean | undefined
   /** True if it saw the context of a caller that it should not have: any, or under `requireServicesAt` one of another key. */
   readonly intruded?: boolean | undefined
+  /** The keys that it got, and the tags that it gave its value, where it had any. */
+  readonly uses?: ReadonlyArray<string> | undefined
+  readonly tags?: ReadonlyArray<string> | undefined
+  /** True if it failed with an error that the breaker's `isFailure` leaves out. */
+  readonly exempt?: boolean | undefined
 }
 
 /**
@@ -119,6 +132,10 @@ export type FaultKind =
   /** The store loses an entry or the filter. These excuse nothing. */
   | "entryLoss"
   | "filterLoss"
+  /** The store loses a tag's stamp, which excuses no old value. */
+  | "stampLoss"
+  /** The store loses the intents on a tag, or its change log. */
+  | "tagLoss"
   /** A node hears nothing of the feed. */
   | "feedLoss"
 
@@ -127,7 +144,7 @@ export interface Fault extends Span {
   readonly kind: FaultKind
   /** The node that it struck. Without one, it struck them all. */
   readonly node?: string | undefined
-  /** The key that an eviction struck. Without one, it struck them all. */
+  /** The key or the tag that a loss struck. Without one, it struck them all. */
   readonly key?: string | undefined
 }
 
@@ -148,6 +165,9 @@ export interface StoreEvent {
   readonly reply: Protocol.Reply["_tag"]
 }
 
+/** What happened to the rows that another cache's values rest on. */
+export type Source = Pick<History, "calls" | "revisions" | "store"> & Partial<Pick<History, "lookups">>
+
 /** One cache's history, on all its nodes. */
 export interface History {
   /** The built cache's `strategies`, from which the laws take their bounds. */
@@ -164,6 +184,13 @@ export interface History {
   readonly feedMs?: number | undefined
   /** The most by which two nodes' clocks differ. */
   readonly skewMs: number
+  /** How far the replica that lookups read may lag, and the writers' `holdFor`. */
+  readonly replicaLagMs?: number | undefined
+  readonly holdMs?: number | undefined
+  /** True if the cache has a `lookupMany`. A call of it is recorded as one lookup for each key. */
+  readonly batched?: boolean | undefined
+  /** The sum of the nodes' `stats.staleFound`. */
+  readonly staleFound?: number | undefined
   /** When the recording ended. */
   readonly ended: number
   readonly calls: ReadonlyArray<Call>
@@ -172,4 +199,10 @@ export interface History {
   readonly faults: ReadonlyArray<Fault>
   readonly leaks?: ReadonlyArray<Leak> | undefined
   readonly store?: ReadonlyArray<StoreEvent> | undefined
+  /** The calls of the `Tags` writer. Each tag stands for one row, and is the key of that row's calls and revisions. */
+  readonly tags?: Source | undefined
+  /** The cache that this one's lookups get keys of. Without it, they get their own cache's. */
+  readonly inner?: Source | undefined
+  /** Another cache whose lookups get keys of this one. */
+  readonly outer?: Pick<History, "lookups"> | undefined
 }

@@ -9,6 +9,20 @@ import type { CallName } from "./internal/intercept.ts"
 /** A run has up to two caches on its one store. They have the same strategies and keys, and each has rows of its own. */
 export type CacheName = "first" | "second"
 
+/** What a change is made to. A tag stands for a row of a third table, which has the same keys. */
+export type Target = CacheName | "tags"
+
+/** What every lookup of one key makes its value of, beside its own row. */
+export interface Recipe {
+  /** The first by default. */
+  readonly cache?: CacheName | undefined
+  readonly key: string
+  /** It reads the rows of these tags as it begins, and reveals them only as it ends. */
+  readonly tags?: ReadonlyArray<string> | undefined
+  /** As in `Load`. */
+  readonly uses?: ReadonlyArray<string> | undefined
+}
+
 /** How the next lookup of a read's keys on its node behaves. It reads the row first, and then takes its time. */
 export interface Load {
   /** Zero by default. */
@@ -39,21 +53,21 @@ export interface Transaction extends Mutation {
   readonly via?: "invalidate" | "invalidateMany" | "invalidateAll" | "write" | "expire" | "set" | undefined
   /** How long it works after each of those calls. */
   readonly gapMs?: number | undefined
-  /** Whether it changes its keys in both caches. */
+  /** Whether it changes its keys in both caches, or with `cache: "tags"` those tags and the first cache's keys. */
   readonly both?: boolean | undefined
 }
 
 /** A call of the cache. The invalidations, `expire` and `set` change the rows of their keys first. */
 export type CallStep = {
   readonly node: string
-  /** The first by default. */
-  readonly cache?: CacheName | undefined
+  /** The first by default. With `"tags"`, the call is made on the `Tags` writer, and its keys are tags. */
+  readonly cache?: Target | undefined
   /** One key, except for the members that take many, `invalidateAll` and a transaction. */
   readonly keys: ReadonlyArray<string>
   /** When the caller gives up. */
   readonly cancelAfter?: number | undefined
 } & (
-  | ({ readonly do: "get" | "getMany" | "refresh" } & Load)
+  | ({ readonly do: "get" | "getMany" | "getSuccess" | "refresh" } & Load)
   /** `proceeds` stands for `onStoreDown: "proceed"`, and `writer` makes the call on a `CacheWriter` beside the cache. */
   | ({
       readonly do: "write" | "writeMany"
@@ -94,7 +108,9 @@ export type FaultStep =
   | { readonly do: "outage" | "failover" | "restart"; readonly ms: number }
   | { readonly do: "evictEntry" | "evictAll"; readonly key: string }
   | { readonly do: "evictFilter" }
-  | ({ readonly do: "edit"; readonly key: string; readonly cache?: CacheName | undefined } & Edit)
+  /** The store loses a tag's stamp, that and its intents, or its change log. */
+  | { readonly do: "evictTag"; readonly key: string; readonly part: "stamp" | "all" | "log" }
+  | ({ readonly do: "edit"; readonly key: string; readonly cache?: Target | undefined } & Edit)
 
 /** What happens, and when. A step on a node that is down is skipped. */
 export type Step = { readonly at: number } & (CallStep | FaultStep)
@@ -119,4 +135,11 @@ export interface Scenario {
   readonly loadTimeoutMs?: number | undefined
   /** Whether the caches are given their ttl as a function. */
   readonly ttlIsDeadline?: boolean | undefined
+  readonly recipes?: ReadonlyArray<Recipe> | undefined
+  /** Whether the caches have a `tags` function, which finds a value's tags in it. Otherwise lookups call `Tags.add`. */
+  readonly tagsFunction?: boolean | undefined
+  /** Lookups read the rows as they were this long ago. */
+  readonly replicaLagMs?: number | undefined
+  /** Every writer's `holdFor`. */
+  readonly holdMs?: number | undefined
 }

@@ -5,7 +5,7 @@
  */
 import { Laws } from "@seawall/testkit"
 import { Cause, Effect, Exit } from "effect"
-import { NAMES, rounds } from "../../../packages/testkit/scripts/combinations.ts"
+import { NAMES, OCCASIONAL, rounds } from "../../../packages/testkit/scripts/combinations.ts"
 
 /** The scenarios of `pnpm sim` with this seed, up to `count`, less the rounds that end by `skip`. */
 export interface Search {
@@ -27,7 +27,7 @@ export const search = async (
   { seed, count, skip, strategy }: Search,
   onProgress: (done: number) => void,
 ): Promise<Catch | undefined> => {
-  const isKnown = NAMES.some((name) => name === strategy)
+  const isKnown = [...NAMES, ...OCCASIONAL].some((name) => name === strategy)
   let done = 0
   for (const { subject, seed: roundSeed, runs } of rounds(seed, count)) {
     if (done + runs > skip && (!isKnown || subject.names.includes(strategy!))) {

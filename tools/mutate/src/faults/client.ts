@@ -25,12 +25,6 @@ export const client: ReadonlyArray<Fault> = [
   ]),
   ...inFile("core/src/internal/client/changes.ts", [
     {
-      name: "a change is not added to the filter",
-      find: "lanes.addToFilter(change.key,",
-      replace: 'lanes.addToFilter("",',
-    },
-    { name: "an intent leaves no hold", find: 'change._tag === "Intend" ? change.ttlMs : 0', replace: "0" },
-    {
       name: "a change that failed is reported as made",
       find: "return end(index, isStoreError(reply) ? reply : nonsense())",
       replace: "return end(index, undefined)",
@@ -50,6 +44,16 @@ export const client: ReadonlyArray<Fault> = [
     },
   ]),
   ...inFile("core/src/internal/client/session.ts", [
+    {
+      name: "a change is not added to the filter",
+      find: "lanes.addToFilter(change.key,",
+      replace: 'lanes.addToFilter("",',
+    },
+    {
+      name: "an intent leaves no hold",
+      find: 'change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0)',
+      replace: "0",
+    },
     {
       name: "the store is believed while an invalidation is owed",
       find: "distrusts: backlog.owes",

@@ -1,11 +1,27 @@
 import type { Fault } from "../Fault.ts"
 import { client } from "./client.ts"
 import { load } from "./load.ts"
+import { logs } from "./logs.ts"
+import { machine } from "./machine.ts"
 import { read } from "./read.ts"
 import { redis } from "./redis.ts"
+import { sources } from "./sources.ts"
+import { stamps } from "./stamps.ts"
 import { store } from "./store.ts"
 import { strategies } from "./strategies.ts"
 import { write } from "./write.ts"
 
 /** Every fault that `pnpm mutate` plants. */
-export const faults: ReadonlyArray<Fault> = [read, load, write, client, store, strategies, redis].flat()
+export const faults: ReadonlyArray<Fault> = [
+  read,
+  load,
+  machine,
+  write,
+  client,
+  store,
+  strategies,
+  logs,
+  stamps,
+  sources,
+  redis,
+].flat()

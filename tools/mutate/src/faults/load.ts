@@ -5,12 +5,12 @@ export const load: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/claim.ts", [
     {
       name: "a Filled reply counts from when it arrives",
-      find: "asked: flight.claimSent }",
-      replace: "asked: mark() }",
+      find: "asked: flight.claimSent,",
+      replace: "asked: mark(),",
     },
     {
       name: "a slot that was refused is claimed again",
-      find: 'if (refused) flight.seen ??= Slot.inspect(slot)?.header ?? ""',
+      find: "if (refused) flight.seen ??= header()",
       replace: "",
     },
     {
@@ -62,11 +62,11 @@ export const load: ReadonlyArray<Fault> = [
     { name: "an entry is fresh past freshUntil", find: "if (now >= entry.freshUntil) return false", replace: "" },
     { name: "absence is kept without the sentinel", find: "if (isAbsent(value)) return NOT_KEPT", replace: "" },
   ]),
-  ...inFile("core/src/internal/load/lookup.ts", [
+  ...inFile("core/src/internal/load/runningLoad.ts", [
     {
       name: "a sponsor that has left is not noticed",
-      find: '(this.sponsor.kind === "reload" || !this.waiters.has(this.sponsor))',
-      replace: 'this.sponsor.kind === "reload"',
+      find: " || !this.waiters.has(this.sponsor)",
+      replace: "",
     },
     { name: "a load that is told to stop runs on", find: "this.fiber?.interruptUnsafe()", replace: "" },
   ]),
@@ -111,95 +111,6 @@ export const load: ReadonlyArray<Fault> = [
       find: "flight?.wake.openUnsafe()",
       replace: "",
       harmless: "waiters poll every 100 ms",
-    },
-  ]),
-  ...inFile("core/src/internal/load/machine.ts", [
-    {
-      name: "the mutex loads beside the holder",
-      find: "if (policy === undefined) return inTurn",
-      replace: "return inTurn",
-    },
-    {
-      name: "a get fails whenever the store is down",
-      find: 'if (policy?.onStoreDown !== "fail") return',
-      replace: "if (policy === undefined) return",
-    },
-    {
-      name: "a failure goes to those who join during the release",
-      find: "const answers = flight.take(failureFor)\n    return release(flight, () => deliver(answers))",
-      replace: "return release(flight, () => flight.answer(failureFor))",
-    },
-    {
-      name: "an error goes to those who began after a change",
-      find: "(waiter.began < load.overtaken ? failureFor(waiter) : undefined)",
-      replace: "failureFor(waiter)",
-    },
-    {
-      name: "a sponsor's leaving fails the others",
-      find: '(orphaned && waiter.kind !== "reload" ? undefined : failure)',
-      replace: "failure",
-    },
-    {
-      name: "a load's timer is not cancelled",
-      find: "cancelTimeout()\n",
-      replace: "\n",
-      harmless: "a flight ignores the timeout of a load that has ended, and closing stops the timer",
-    },
-    {
-      name: "a load times out early",
-      find: "makeTicker(runtime, lookups.timeoutMs)",
-      replace: "makeTicker(runtime, lookups.timeoutMs / 2)",
-    },
-    {
-      name: "a second lookup starts beside one that is stuck",
-      find: "flight.closing && !releasing ? DONE : {",
-      replace: "!releasing ? goRound(flight) : {",
-    },
-    {
-      name: "a stuck lookup keeps its lease",
-      test: "packages/testkit/test/races.test.ts",
-      find: "state.load === event.load ? giveUpOn(flight, state.load) : state",
-      replace: "state.load === event.load ? state : state",
-    },
-    {
-      name: "a load is committed while an invalidation is owed",
-      find: " || session.distrusts(flight.id)",
-      replace: "",
-    },
-    {
-      name: "a load without a lease goes to late joiners",
-      find: "offer(flight, load, packed, origin, load.began)",
-      replace: "offer(flight, load, packed, origin, mark())",
-    },
-    {
-      name: "a refused commit goes to late joiners",
-      find: '"outage" : "once", load.began)',
-      replace: '"outage" : "once", state.sent)',
-    },
-    {
-      name: "an accepted commit vouches for the time until its reply",
-      find: '"store" : "once", state.sent)',
-      replace: '"store" : "once", mark())',
-    },
-    {
-      name: "a refused commit may be kept locally",
-      find: 'isStoreError(reply) ? "outage" : "once"',
-      replace: 'isStoreError(reply) ? "outage" : "store"',
-    },
-    {
-      name: "a commit that got no answer counts as accepted",
-      find: 'if (reply._tag === "Accepted") offer(',
-      replace: 'if (reply._tag !== "Refused") offer(',
-    },
-    {
-      name: "a flight ends with waiters left",
-      find: '"once", load.began)\n    return goRound(flight)',
-      replace: '"once", load.began)\n    return DONE',
-    },
-    {
-      name: "a lookup is stopped when its last caller leaves",
-      find: "if (flight.closing || !state.load.lookingUp) state.load.stop()",
-      replace: "state.load.stop()",
     },
   ]),
 ]

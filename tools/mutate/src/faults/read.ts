@@ -3,16 +3,16 @@ import { type Fault, inFile } from "../Fault.ts"
 /** Faults on the path of a get. */
 export const read: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/gate.ts", [
-    { name: "a late joiner takes a Filled reply", find: "caller.began < asked && ", replace: "" },
+    { name: "a late joiner takes a Filled reply", find: "caller.began < asked &&", replace: "" },
     {
       name: "the gate believes the store while an invalidation is owed",
-      find: " && !session.distrusts(caller.id)",
+      find: "!session.distrusts(caller.id) &&",
       replace: "",
       harmless: "no read is sent while its key is owed, and a claim pays first",
     },
     {
       name: "a refresh takes a stored entry",
-      find: 'caller.kind === "get" && caller.began < asked',
+      find: 'caller.kind === "get" &&\n    caller.began < asked',
       replace: "caller.began < asked",
     },
     {
@@ -33,25 +33,29 @@ export const read: ReadonlyArray<Fault> = [
     },
     {
       name: "a hand-off goes to a get that was told of no lease",
-      find: "caller.told !== undefined && caller.told.number < offer.below",
-      replace: "(caller.told?.number ?? 0) < offer.below",
+      find: "? caller.told?.number :",
+      replace: "? (caller.told?.number ?? 0) :",
     },
-    { name: "a refresh takes a hand-off", find: 'caller.kind === "get" && caller.told', replace: "caller.told" },
+    {
+      name: "a refresh takes a hand-off",
+      find: 'caller.kind === "get" ? caller.told?.number : undefined',
+      replace: "caller.told?.number",
+    },
     {
       name: "a load goes to all who wait",
-      find: 'caller.began < (caller.kind === "refresh" ? offer.began : offer.unchanged)',
-      replace: "true",
+      find: "caller.began < offer.unchanged && ",
+      replace: "",
     },
     {
       name: "a refresh takes a load that began before it",
-      find: '(caller.kind === "refresh" ? offer.began : offer.unchanged)',
-      replace: "offer.unchanged",
+      find: 'caller.kind !== "refresh" && ',
+      replace: "",
     },
   ]),
   ...inFile("core/src/internal/read/storeReads.ts", [
     {
       name: "a read is sent while its key is owed",
-      find: "if (session.distrusts(id)) return listener(undefined, 0)",
+      find: "if (session.distrusts(id)) return listener(undefined, 0, 0)",
       replace: "",
     },
   ]),
@@ -75,8 +79,8 @@ export const read: ReadonlyArray<Fault> = [
     },
     {
       name: "a lookup is given the fallback's answer",
-      find: "(loadOf(fiber) === undefined ? fallback(key, error) : Effect.fail(error))",
-      replace: "fallback(key, error)",
+      find: "loadOf(fiber) === undefined && mayLoad(fiber)",
+      replace: "mayLoad(fiber)",
     },
   ]),
   ...inFile("core/src/internal/build.ts", [

@@ -5,7 +5,7 @@ export const redis: ReadonlyArray<Fault> = [
   ...inFile("redis/src/internal/store/changes.ts", [
     {
       name: "a late set is stored",
-      find: "return encodeOperations(names, operations, deadline)",
+      find: "return encodeOperations(names, operations, router.spans.script, deadline)",
       replace: "return encodeOperations(names, operations)",
       chaos: "--only late --seconds 12",
     },

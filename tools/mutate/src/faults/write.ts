@@ -83,13 +83,13 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "invalidateMany takes its first key alone",
-      find: '"invalidateMany", Array.from(keys)',
-      replace: '"invalidateMany", Array.from(keys).slice(0, 1)',
+      find: 'changeKeys("invalidateMany", list',
+      replace: 'changeKeys("invalidateMany", list.slice(0, 1)',
     },
     {
       name: "writeMany takes its first key alone",
-      find: '"writeMany", Array.from(keys)',
-      replace: '"writeMany", Array.from(keys).slice(0, 1)',
+      find: 'write("writeMany", list',
+      replace: 'write("writeMany", list.slice(0, 1)',
     },
     {
       name: "invalidateAll is not repeated after its transaction",

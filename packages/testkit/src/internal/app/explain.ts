@@ -117,7 +117,7 @@ const linesOf = (trace: Trace, { query, expected }: Wrong): Array<Line> => {
 const whyText = (trace: Trace, { query, missed }: Wrong): string => {
   const commit = missed === undefined ? undefined : trace.commits[missed]!
   if (commit === undefined)
-    return "No earlier state of the data gives that answer: the cache mixed several, or a key leaves out something that the value depends on."
+    return "No earlier state of the data gives that answer: the cache mixed several, as when a list was not invalidated and its rows were, or a key leaves out something that the value depends on."
   const { call } = commit
   if (call === undefined) return `It misses a commit that node ${commit.node} made outside any command.`
   const joined = trace.loads.some(

@@ -20,6 +20,8 @@ export interface Row {
   /** The highest version without a row that may have taken effect before this time. */
   readonly absent: (time: number) => number | undefined
   readonly barriers: Ratchet<Barrier>
+  /** Those for a value that was made from the key. To that, `expire` and `refresh` are changes too. */
+  readonly barriersOutside: () => Ratchet<Barrier>
   /** The calls of `set` that were given this version, or any version without a row. */
   readonly sets: (answer: string) => ReadonlyArray<Ended<Call>>
 }
@@ -46,7 +48,21 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
   }
 
-  const barriersOf = (call: Ended<Call>): Array<Barrier> => {
+  /** Whether a refresh is known to have replaced the only slot of its key, for good. One that had no lease changes nothing. */
+  const replaced = (call: Ended<Call>) => {
+    const { faults, versions, roundTripMs, replicaLagMs, store = [] } = evidence.history
+    const isOwn = ({ node, at }: (typeof store)[number]) => node === call.node && call.began < at && at < call.ended
+    const last = store.findLast((event) => event.key === key && isOwn(event))
+    return (
+      last?.operation === "Commit" &&
+      last.reply === "Accepted" &&
+      versions === undefined &&
+      !replicaLagMs &&
+      faults.every(({ kind, began }) => began > call.ended + roundTripMs && kind !== "failover" && kind !== "restart")
+    )
+  }
+
+  const barriersOf = (call: Ended<Call>, outside = false): Array<Barrier> => {
     const own = versionOf(call, key)
     const { outcome } = call
     const succeeded = outcome?._tag === "Success"
@@ -60,19 +76,24 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     const begun = outcome?._tag === "Interrupted" && call.ended - call.began >= 1
     if (!succeeded && !unconfirmed && !begun) return []
     if (call.member === "set") return barrier(Math.min(own ?? -Infinity, landed(call.began)))
-    return call.member.startsWith("invalidate") ? barrier(landed(call.began)) : []
+    const changes = outside && (call.member === "expire" || (call.member === "refresh" && succeeded && replaced(call)))
+    return changes || call.member.startsWith("invalidate") ? barrier(landed(call.began)) : []
   }
 
   const calls = evidence.callsOf(key).items
+  const ratchet = (outside: boolean) =>
+    new Ratchet(
+      [...calls, ...evidence.clears.items].flatMap((call) => barriersOf(call, outside)),
+      (barrier) => barrier.at,
+      (barrier) => barrier.floor,
+    )
+  let outside: Ratchet<Barrier> | undefined
   const row: Row = {
     revisions,
     landed,
     absent: (time) => (all.length === 0 ? Infinity : byBeginning.before(time)?.version),
-    barriers: new Ratchet(
-      [...calls, ...evidence.clears.items].flatMap(barriersOf),
-      (barrier) => barrier.at,
-      (barrier) => barrier.floor,
-    ),
+    barriers: ratchet(false),
+    barriersOutside: () => (outside ??= ratchet(true)),
     sets: indexBy(
       calls.filter((call) => call.member === "set"),
       (call) => [revisions.get(versionOf(call, key) ?? NaN)?.exists ? `${versionOf(call, key)}` : "absent"],

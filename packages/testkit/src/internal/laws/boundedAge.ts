@@ -44,12 +44,12 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
       return { message: `${returned}, which no lookup or set had given.`, key, from: call.began, to: call.ended }
     }
     const age = call.began - source.ended
-    const life = answer === "absent" ? absenceMs : freshMs + (call.nested ? 0 : staleMs)
+    const life = answer === "absent" ? absenceMs : freshMs + (call.nested || call.member === "getSuccess" ? 0 : staleMs)
     const limit = life + delayMs + longerLifeMs + lagMs
     if (age <= limit) continue
     // Whoever arrives while a result is on its way to the store is given it, however short its ttl.
     const delayed = evidence.timeIn([...CUT_OFF, "pause"], source.node, source.ended, source.ended + leaseMs)
-    if (age <= Math.max(limit + history.skewMs, delayed + 2 * history.roundTripMs)) continue
+    if (age <= Math.max(limit + history.skewMs, delayed + evidence.trips * history.roundTripMs)) continue
     const message = `${returned} ${ms(age)} after it was last read from the database, but it may be kept for ${ms(limit)}.`
     return { message, key, from: source.began, to: call.ended }
   }

@@ -12,3 +12,5 @@ export const NOTICE_MS = 100
 export const REPLAY_MS = 1_000
 /** How long after its timeout a lookup that will not stop keeps its lease. */
 export const GRACE_MS = 250
+/** How long an audit gives a change to be announced. */
+export const AUDIT_GRACE_MS = 1_000

@@ -72,7 +72,9 @@ const circuitOpen: Cause = (evidence, call) => {
   const openFor = evidence.number("circuitBreaker", "openFor")
   if (openFor === undefined) return false
   const lookups = evidence.lookupsOn(call.node, undefined, -Infinity, call.ended)
-  const failures = lookups.filter((lookup) => !gaveValue(lookup) || evidence.deadlineOf(lookup) <= lookup.ended)
+  const failures = lookups.filter(
+    (lookup) => (!gaveValue(lookup) && !lookup.exempt) || evidence.deadlineOf(lookup) <= lookup.ended,
+  )
   const needed = evidence.number("circuitBreaker", "minimumCalls")! * evidence.number("circuitBreaker", "failureRate")!
   // It opens as a lookup ends, and stays shut to others while its probe runs.
   return failures.length >= needed && lookups.some(({ ended }) => ended + openFor >= since(evidence, call))

@@ -1,5 +1,5 @@
 import type { StrategyDescription } from "@seawall/core"
-import type { Answer, Call, Fault, FaultKind, History, Lookup, Span, Tier } from "../../History.ts"
+import type { Answer, Call, Fault, FaultKind, History, Lookup, Part, Span, Tier } from "../../History.ts"
 import { FEED_LAG_MS } from "./bounds.ts"
 import { type Closed, indexBy, Spans } from "./search.ts"
 
@@ -19,6 +19,7 @@ export interface Reading {
   readonly key: string
   readonly answer: Answer
   readonly tier: Tier | undefined
+  readonly parts: ReadonlyArray<Part>
 }
 
 /** The faults in which a node gets no answer from the store. */
@@ -28,9 +29,19 @@ export const CUT_OFF: ReadonlyArray<FaultKind> = ["outage", "partition", "discon
 export const DEAFENING: ReadonlyArray<FaultKind> = [...CUT_OFF, "feedLoss", "pause"]
 
 /** The strategies that are known to call the lookup as soon as the key is claimed, and only once. */
-const PROMPT = ["nullSentinel", "bloom", "jitter", "distributedMutex", "logicalExpiry", "localTier", "fallback"]
+const PROMPT = [
+  "nullSentinel",
+  "bloom",
+  "jitter",
+  "distributedMutex",
+  "logicalExpiry",
+  "localTier",
+  "fallback",
+  "earlyRefresh",
+  "audit",
+]
 
-export const isRead = ({ member }: Call): boolean => member === "get" || member === "getMany" || member === "refresh"
+export const isRead = ({ member }: Call): boolean => member.startsWith("get") || member === "refresh"
 
 export const isWrite = ({ member }: Call): boolean =>
   member === "write" || member === "writeMany" || member === "transaction"
@@ -52,6 +63,8 @@ export class Evidence {
   readonly leadMs: number
   /** Whether each load is one lookup, which begins at once. */
   readonly prompt: boolean
+  /** The round trips of one load. Taking and checking stamps makes three more. */
+  readonly trips: number
   /** The bounds that the strategies declare, added up. */
   readonly declared: NonNullable<StrategyDescription["bounds"]>
   private readonly allFaults: Spans<Ended<Fault>>
@@ -85,15 +98,24 @@ export class Evidence {
     this.clears = new Spans(this.calls.filter(({ member }) => member === "invalidateAll"))
     this.readings = this.calls.flatMap((call) => {
       if (call.outcome?._tag !== "Success") return []
-      const { answers = [], tiers } = call.outcome
-      return answers.map((answer, index) => ({ call, key: call.keys[index]!, answer, tier: tiers?.[index] }))
+      const { answers = [], tiers, parts } = call.outcome
+      return answers.map((answer, index) => ({
+        call,
+        key: call.keys[index]!,
+        answer,
+        tier: tiers?.[index],
+        parts: parts?.[index] ?? [],
+      }))
     })
     // JSON turns an infinite bound into `null`.
     const sum = (bound: keyof Evidence["declared"]) =>
       history.strategies.reduce((sum, { bounds }) => sum + (bounds ? (bounds[bound] ?? Infinity) : 0), 0)
     this.declared = { delayMs: sum("delayMs"), longerLifeMs: sum("longerLifeMs"), lagMs: sum("lagMs") }
     this.leaseMs = this.number("distributedMutex", "lease") ?? 3_000
-    this.prompt = history.strategies.every(({ name }) => PROMPT.includes(name))
+    this.trips = history.lookups.some(({ uses, tags }) => uses ?? tags) ? 5 : 2
+    // A call of `lookupMany` that needs one of its own keys is made again.
+    const parted = history.batched === true && history.lookups.some(({ uses }) => uses)
+    this.prompt = !parted && history.strategies.every(({ name }) => PROMPT.includes(name))
     this.leadMs = history.roundTripMs + (this.prompt ? 0 : history.loadTimeoutMs)
   }
 
@@ -124,7 +146,8 @@ export class Evidence {
     const from = began - loadTimeoutMs
     const ahead = this.options("bulkhead") ? this.lookupsOn(node, undefined, from, began) : []
     const queued = Math.min(began, ...ahead.map((lookup) => lookup.began))
-    const retried = this.declared.delayMs > 0 ? this.lookupsOn(node, key, from, began).map((each) => each.began) : []
+    const again = this.declared.delayMs > 0 || (this.history.batched && !this.prompt)
+    const retried = again ? this.lookupsOn(node, key, from, began).map((each) => each.began) : []
     return Math.min(queued, ...retried) - this.declared.delayMs + loadTimeoutMs
   }
 

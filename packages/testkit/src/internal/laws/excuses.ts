@@ -4,10 +4,18 @@
  * @module
  */
 import type { Call, Fault } from "../../History.ts"
-import type { Barrier, Row } from "./barriers.ts"
+import type { Barrier } from "./barriers.ts"
 import { FEED_LAG_MS, REPLAY_MS, VOUCHING_MS } from "./bounds.ts"
 import { CUT_OFF, DEAFENING, type Ended, type Evidence, type Reading } from "./evidence.ts"
 import type { Closed } from "./search.ts"
+
+/** A row that an answer shows: the reading's own, or that of a tag or an inner key. */
+export interface Shown {
+  readonly source: Evidence
+  readonly key: string
+  /** The calls of `set` that may have given the answer. */
+  readonly sets: ReadonlyArray<Ended<Call>>
+}
 
 /** Whether the node that vouches after a failover or a restart may never have heard of a change that was made by `time`. */
 export const mayBeUnheard = (evidence: Evidence, call: Closed, time: number, loss: Ended<Fault>): boolean => {
@@ -23,7 +31,7 @@ export const mayBeUnheard = (evidence: Evidence, call: Closed, time: number, los
 }
 
 /** The time from which the store surely has the change. If no other node could put it back, its writer must. */
-const settled = (evidence: Evidence, { call, at, owed }: Barrier, { key, call: read }: Reading): number => {
+const settled = (evidence: Evidence, { call, at, owed }: Barrier, key: string, read: Ended<Call>): number => {
   const cutOff = evidence.faults(CUT_OFF, call.node, call.began, call.ended).length > 0
   const isGone = (time: number) => evidence.faults(["crash", "stop"], call.node, call.began, time).length > 0
   let time = owed ? evidence.backInTouch(call.node, at, REPLAY_MS + 4 * evidence.history.roundTripMs) : at
@@ -52,7 +60,7 @@ const mayLag = (evidence: Evidence, change: Ended<Call>, since: number, { call, 
   const cutOff = evidence.faults(CUT_OFF, call.node, call.began, call.ended).some(({ kind }) => kind !== "disconnect")
   if (local?.whenCutOff !== "serve" || !cutOff) return false
   // A load that was under way at the change starts the local ttl only when it ends.
-  const loads = evidence.lookupsOf(key).during(since, since)
+  const loads = evidence.lookupsOf(key).during(since - (evidence.history.replicaLagMs ?? 0), since)
   const loaded = Math.max(since, ...loads.map((lookup) => (lookup.node === call.node ? lookup.ended : since)))
   const paused = evidence.timeIn(["pause"], call.node, loaded, call.began)
   return call.began <= loaded + paused + FEED_LAG_MS + evidence.number("localTier", "ttl")!
@@ -65,21 +73,29 @@ const isDebtor = (evidence: Evidence, { call, owed }: Barrier, read: Ended<Call>
   evidence.faults(["crash", "stop"], call.node, call.began, read.began).length === 0 &&
   evidence.faults(["failover", "restart"], undefined, call.began, read.ended).length === 0
 
-export const isExcused = (evidence: Evidence, row: Row, barrier: Barrier, given: Reading): boolean => {
+export const isExcused = (
+  evidence: Evidence,
+  { source, key, sets }: Shown,
+  barrier: Barrier,
+  given: Reading,
+): boolean => {
   // A strategy that declares a lag may answer as a read would have that began that much sooner.
   const { lagMs } = evidence.declared
   const reading = lagMs > 0 ? { ...given, call: { ...given.call, began: given.call.began - lagMs } } : given
-  const { call: read, answer } = reading
-  if (read.began <= barrier.at) return true
+  const { call: read } = reading
+  const { replicaLagMs = 0 } = evidence.history
+  if (read.began <= barrier.at + replicaLagMs) return true
+  // Only its hold keeps out what a replica says, and the store may lose that.
+  if (replicaLagMs > 0 && source.losses(key, barrier.call.began, barrier.at + replicaLagMs).length > 0) return true
   // `set` is on the caller's word, so its value stands unless it had surely been stored before the change began.
   const mayBeLater = ({ ended, outcome }: Ended<Call>) =>
     outcome?._tag === "Success"
       ? ended >= barrier.call.began
       : outcome?._tag !== "Failure" || ended + evidence.history.roundTripMs >= barrier.call.began
-  if (row.sets(`${answer}`).some((set) => set.began < read.ended && mayBeLater(set))) return true
+  if (sets.some((set) => set.began < read.ended && mayBeLater(set))) return true
   if (isDebtor(evidence, barrier, read)) return false
-  const since = settled(evidence, barrier, reading)
+  const since = settled(source, barrier, key, read)
   if (read.began <= since) return true
   const ownWrite = barrier.call.node === read.node && since === barrier.call.ended
-  return !ownWrite && mayLag(evidence, barrier.call, since, reading)
+  return !ownWrite && mayLag(evidence, barrier.call, since + replicaLagMs, reading)
 }

@@ -1,6 +1,7 @@
 import type { Call, Lookup } from "../../History.ts"
 import { INTENT_MS, NOTICE_MS } from "./bounds.ts"
 import { CUT_OFF, type Ended, type Evidence, type Finding, gaveValue } from "./evidence.ts"
+import { mayBeUnstamped } from "./sources.ts"
 
 /** Whether a fault explains why, at time `at`, this lookup might be running without a lease. */
 const mayLackLease = (evidence: Evidence, lookup: Ended<Lookup>, at: number): boolean => {
@@ -42,10 +43,11 @@ const repeated = (evidence: Evidence, later: Ended<Lookup>): Ended<Lookup> | und
       if (earlier.node === node || earlier.ended > began || earlier.ended - earlier.began <= joinMs) return false
       if (!gaveValue(earlier) || !evidence.sameVersion(earlier.node, node)) return false
       if (!getsAt(earlier.node, earlier.began).some((get) => answered(get) && get.ended >= earlier.ended)) return false
-      const from = earlier.began - evidence.leadMs - INTENT_MS
+      const from = earlier.began - evidence.leadMs - INTENT_MS - 2 * (evidence.history.holdMs ?? 0)
+      if (evidence.trips > 2 && mayBeUnstamped(evidence, from, began)) return false
       const others = [...evidence.callsOf(key).during(from, began), ...evidence.clears.during(from, began)]
       return (
-        others.every(({ member }) => member === "get" || member === "getMany") &&
+        others.every(({ member }) => member.startsWith("get")) &&
         evidence.faults([...CUT_OFF, "pause", "crash"], undefined, from, began).length === 0 &&
         evidence.losses(key, from, began).length === 0
       )

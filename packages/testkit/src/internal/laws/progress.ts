@@ -21,8 +21,8 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
     lookup.ended - lookup.began < loadTimeoutMs
 
   // A lookup that gave no value in time brings nobody closer, nor does one of another version. In a bulkhead a lookup of
-  // any key may be ahead in the queue.
-  const queued = evidence.options("bulkhead") !== undefined
+  // any key may be ahead in the queue, and so it may in the reloader for a reader who waits for that.
+  const queued = evidence.options("bulkhead") !== undefined || evidence.options("logicalExpiry")?.waitFor !== undefined
   let longest = 0
   let allowed = 0
   for (const lookup of (queued ? evidence.lookups : evidence.lookupsOf(key)).during(call.began, end).filter(counts)) {
@@ -35,6 +35,14 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
     allowed += Math.max(0, outOfTheWay - Math.max(began, call.began)) + roundMs
   }
   allowed += LOADS * (longest + roundMs)
+
+  // A lookup gives up its seat while its get waits, and then queues for one in its own cache's bulkhead.
+  if (call.withinOuter !== undefined && evidence.options("bulkhead") !== undefined) {
+    for (const { node, key, began, ended = end } of evidence.history.outer?.lookups ?? []) {
+      if (node !== call.node || key === call.withinOuter) continue
+      allowed += Math.max(0, Math.min(ended, end) - Math.max(began, call.began))
+    }
+  }
 
   for (const fault of evidence.faults([...CUT_OFF, "crash", "pause"], undefined, call.began - leaseMs, end)) {
     const to = fault.kind === "crash" ? fault.began : Math.min(fault.ended, end)
@@ -50,7 +58,7 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
 
 export const progress = (evidence: Evidence): Finding | undefined => {
   const { history } = evidence
-  const roundMs = 2 * history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
+  const roundMs = evidence.trips * history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
   for (const call of evidence.calls) {
     const end = Math.min(call.ended, history.ended)
     const took = end - call.began

@@ -21,8 +21,10 @@ const textOf = ({ node, operation, key, reply }: StoreEvent): string | undefined
       return `sets ${key} for ${node}`
     case "Expire":
       return `expires ${key} for ${node}`
+    case "Stamp":
+      return refused ? `refuses ${node} a stamp of ${key}` : `stamps ${key} for ${node}`
     case "clear":
-      return `is cleared for ${node}`
+      return key === undefined ? `is cleared for ${node}` : `clears ${key} for ${node}`
   }
 }
 

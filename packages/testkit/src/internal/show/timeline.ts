@@ -1,5 +1,5 @@
 import type { FaultKind, History, Outcome, Revision, Span } from "../../History.ts"
-import { callText, TIERS, valueText } from "../words.ts"
+import { callText, partText, TIERS, valueText } from "../words.ts"
 import { storeLines } from "./storeLane.ts"
 import { type Line, STORE, type Story, toText } from "./story.ts"
 
@@ -22,6 +22,8 @@ export const faultText = (key: string): Record<FaultKind, readonly [begins: stri
   eviction: [`the store loses all of ${key}`],
   entryLoss: [`the store evicts ${key}`],
   filterLoss: ["the store evicts the filter"],
+  stampLoss: [`the store evicts the stamp of tag ${key}`],
+  tagLoss: [`the store loses the intents or the log of tag ${key}`],
   feedLoss: ["its feed goes silent", "its feed is back"],
 })
 
@@ -29,10 +31,11 @@ const outcomeText = (outcome: Outcome | undefined): string => {
   switch (outcome?._tag) {
     case "Success": {
       const answers = outcome.answers?.slice(0, 5).map((answer, index) => {
-        const parts = outcome.parts?.[index]?.map((part) => `${part.key} ${valueText(part.answer)}`).join(", ")
+        const parts = outcome.parts?.[index]?.map(partText).join(", ")
         const tier = outcome.tiers?.[index]
         return valueText(answer) + (parts ? ` (with ${parts})` : "") + (tier ? ` from ${TIERS[tier]}` : "")
       })
+      if (answers?.length === 0) return "finds nothing"
       return answers === undefined ? "succeeds" : `returns ${answers.join(", ")}`
     }
     case "Failure":
@@ -78,14 +81,33 @@ const linesOf = (
   }
   const shown = (other: string | undefined) => key === undefined || (other ?? key) === key
 
-  history.calls
-    .filter((call) => inFocus(call) && (call.keys.length === 0 || call.keys.some(shown)))
-    .sort((a, b) => a.began - b.began)
-    .forEach((call, index) =>
+  // What the values rest on is shown for every key.
+  const sources = [
+    { source: history.tags, prefix: "tags.", noun: "tag" },
+    { source: history.inner, prefix: "inner.", noun: "inner" },
+  ]
+  const calls = [
+    ...history.calls.filter(({ keys }) => keys.length === 0 || keys.some(shown)).map((call) => ({ call, prefix: "" })),
+    ...sources.flatMap(({ source, prefix }) => source?.calls.map((call) => ({ call, prefix })) ?? []),
+  ]
+  for (const { source, noun } of sources) {
+    const events = source?.store?.map((event) => ({
+      ...event,
+      key: event.key === undefined ? `every ${noun} key` : `${noun} ${event.key}`,
+    }))
+    for (const { at, text } of storeLines(events ?? [])) add({ began: at, ended: at }, STORE, text, undefined)
+    for (const revision of source?.revisions.filter(({ began }) => began >= 0) ?? []) {
+      add(revision, revision.node, undefined, `  database: ${noun} ${rowText(revision)}`)
+    }
+  }
+  calls
+    .filter(({ call }) => inFocus(call))
+    .sort((a, b) => a.call.began - b.call.began)
+    .forEach(({ call, prefix }, index) =>
       add(
         call,
         call.node,
-        `#${index + 1} ${callText(call)} begins`,
+        `#${index + 1} ${callText(call, prefix)} begins`,
         `#${index + 1} ${outcomeText(call.outcome)}`,
         call,
       ),
@@ -106,7 +128,8 @@ const linesOf = (
   }
   for (const fault of history.faults) {
     const [begins, ends] = faultText(fault.key ?? "every key")[fault.kind]
-    if (shown(fault.key)) add(fault, fault.node ?? STORE, begins, ends)
+    if (shown(fault.key) || fault.kind === "tagLoss" || fault.kind === "stampLoss")
+      add(fault, fault.node ?? STORE, begins, ends)
   }
   for (const { node, at, kind } of history.leaks ?? [])
     add({ began: at, ended: at }, node, `leaves a ${kind}`, undefined)

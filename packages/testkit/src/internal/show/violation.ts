@@ -44,7 +44,7 @@ type Settings = Omit<Scenario, "steps"> & { readonly steps: ReadonlyArray<{ read
 
 /** What has no line of its own. Having survived shrinking, each is a cause that the reader could not see. */
 export const unseenCauses = (
-  { feedMs, upgraded, loadTimeoutMs, skewMs, nodes, steps }: Settings,
+  { feedMs, upgraded, loadTimeoutMs, skewMs, replicaLagMs, holdMs, nodes, steps }: Settings,
   second: boolean,
 ): Array<string> => {
   const slow = (steps as Scenario["steps"]).filter((step) => "byMs" in step)
@@ -53,6 +53,8 @@ export const unseenCauses = (
     feedMs && `The feed takes up to ${feedMs} ms to reach a node.`,
     upgraded?.length && `Another version runs on ${upgraded.join(" and ")}.`,
     loadTimeoutMs && `A load times out after ${loadTimeoutMs} ms.`,
+    replicaLagMs && `Lookups read a replica that is ${replicaLagMs} ms behind.`,
+    holdMs && `A change is held for ${holdMs} ms.`,
     skewMs &&
       `${nodes[0]}'s clock is off by ${skewMs} ms${nodes.length > 1 ? `, and ${nodes[1]}'s by ${-skewMs}` : ""}.`,
     ...slow.map(

@@ -1,12 +1,13 @@
-import { CacheWriter, type Store } from "@seawall/core"
+import { CacheStore, CacheWriter, Options, type Store, Tags } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Call, Outcome } from "../../History.ts"
-import type { CacheName, CallStep, Mutation, Transaction } from "../../Scenario.ts"
+import type { CacheName, CallStep, Mutation, Target, Transaction } from "../../Scenario.ts"
 import type { Process } from "./loop.ts"
 import { errors, outcomeOf } from "./outcomes.ts"
 import { type Host, Site } from "./site.ts"
-import { type DatabaseError, NAMESPACES, type Prepared } from "./subject.ts"
+import { type Built, type DatabaseError, NAMESPACES, type Prepared } from "./subject.ts"
+import type { Table } from "./table.ts"
 import { valueOf } from "./values.ts"
 import { watchingReads } from "./witness.ts"
 import type { Open, World } from "./world.ts"
@@ -14,14 +15,24 @@ import type { Open, World } from "./world.ts"
 /** A version that no row reaches: what a transaction sets before its COMMIT must never be read. */
 const UNCOMMITTED = 999_999
 
-/** A call as one cache's history has it. A transaction may be in both. */
+/** A call as the history of one cache, or of the tags, has it. A transaction may be in two. */
 interface Entry {
-  readonly site: Site
+  readonly target: Target
+  readonly table: Table
   readonly record: Open<Call>
 }
 
 const EDITS_FIRST: ReadonlyArray<CallStep["do"]> = ["invalidate", "invalidateMany", "invalidateAll", "expire", "set"]
+const TAG_MEMBERS = ["write", "writeMany", "invalidate", "invalidateMany", "invalidateAll"]
 const done = Effect.as<Outcome>({ _tag: "Success" })
+
+/** What a step calls. It refuses a member that the `Tags` writer lacks. */
+export const targetsOf = (step: CallStep): ReadonlyArray<Target> => {
+  const target = Options.oneOf<Target>("A step's cache", step.cache ?? "first", ["first", "second", "tags"])
+  const member = step.do === "transaction" ? (step.via ?? "invalidate") : step.do
+  if (target === "tags") Options.oneOf<string>("A step's member, for tags,", member, TAG_MEMBERS)
+  return step.do === "transaction" && step.both ? ["first", target === "tags" ? target : "second"] : [target]
+}
 
 /** The application in one process: it makes the scenario's calls, talks to the database, and records both. */
 export class Application implements Host {
@@ -33,6 +44,7 @@ export class Application implements Host {
   closing = false
   private readonly process: Process
   private readonly sites: ReadonlyArray<Site>
+  private tags!: Tags.TagWriter
 
   constructor(world: World, subject: Prepared, process: Process, node: string, caches: ReadonlyArray<CacheName>) {
     this.world = world
@@ -50,16 +62,28 @@ export class Application implements Host {
     const store = watchingReads(this.subject.wrapStore(connection), (namespace, id) =>
       this.sites.find(({ name }) => NAMESPACES[name] === namespace)?.askedAt.set(id, this.world.loop.stamp()),
     )
+    const { steps, holdMs } = this.world.scenario
+    const tags = steps.some((step) => "cache" in step && step.cache === "tags")
+      ? Effect.map(
+          Effect.provideService(Tags.make({ holdFor: holdMs }), CacheStore, store),
+          (tags) => (this.tags = tags),
+        )
+      : Effect.void
     return Effect.andThen(
-      Effect.forEach(this.sites, (site) => site.build(store)),
+      Effect.andThen(
+        Effect.forEach(this.sites, (site) => site.build(store)),
+        tags,
+      ),
       Effect.addFinalizer(() => Effect.sync(() => (this.closing = true))),
     )
   }
 
   call(step: CallStep, onEnd: () => void): void {
     const { world, process } = this
-    const sites = step.do === "transaction" && step.both ? this.sites : [this.site(step.cache ?? "first")]
-    const entries = sites.map((site) => ({ site, record: this.begin(site, step) }))
+    const entries = targetsOf(step).map((target): Entry => {
+      const table = world.tables[target]
+      return { target, table, record: this.begin(table, step) }
+    })
     let cancelled = false
     const perform = Effect.suspend(() => this.perform(step, entries, () => cancelled))
     const fiber = Effect.runForkWith(process.context)(perform)
@@ -79,7 +103,7 @@ export class Application implements Host {
     })
   }
 
-  private begin({ table }: Site, step: CallStep): Open<Call> {
+  private begin(table: Table, step: CallStep): Open<Call> {
     const { node } = this
     const deletes = "deletes" in step && step.deletes
     const versions = EDITS_FIRST.includes(step.do) ? step.keys.map((key) => table.edit(key, deletes, node)) : undefined
@@ -97,15 +121,17 @@ export class Application implements Host {
     entries: ReadonlyArray<Entry>,
     hasLeft: () => boolean,
   ): Effect.Effect<Outcome, unknown> {
-    const { site } = entries[0]!
-    const keys = step.keys.map(this.subject.naming.keyOf)
-    const writer = "writer" in step && step.writer ? site.built.writer : site.built.cache
+    const { target } = entries[0]!
+    const { writer, keys } = this.writerOf(target, step)
     switch (step.do) {
       case "get":
       case "getMany":
-      case "refresh":
-        site.plan(step.keys, step)
+      case "getSuccess":
+      case "refresh": {
+        const site = this.site(target as CacheName)
+        if (step.do !== "getSuccess") site.lookups.plan(step.keys, step)
         return site.read(step.do, step.keys, hasLeft)
+      }
       case "write":
       case "writeMany": {
         const options = { onStoreDown: step.proceeds ? "proceed" : "fail" } as const
@@ -122,29 +148,40 @@ export class Application implements Host {
       case "invalidateAll":
         return done(writer.invalidateAll)
       case "set":
-        return done(site.built.cache.set(keys[0]!, valueOf(step.keys[0]!, site.table.read(step.keys[0]!), site.mark)))
+        return done(this.set(target, step.keys[0]!, this.world.tables[target].read(step.keys[0]!)))
       case "transaction": {
-        const tell = Effect.forEach(entries, ({ site }) => this.tell(site, step.keys, step))
+        const tell = Effect.forEach(entries, ({ target }) => this.tell(target, step))
         return done(CacheWriter.transaction(Effect.andThen(tell, this.mutate(step, entries))))
       }
     }
   }
 
-  /** What a transaction tells one cache before it commits. */
-  private tell(
-    { built: { cache }, mark }: Site,
-    names: ReadonlyArray<string>,
-    { via = "invalidate", gapMs = 0 }: Transaction,
-  ) {
-    const { keyOf } = this.subject.naming
+  /** `targetsOf` has refused the members that the `Tags` writer lacks. */
+  private writerOf(target: Target, step: CallStep) {
+    if (target === "tags") return { writer: this.tags as Built["writer"], keys: step.keys }
+    const { cache, writer } = this.site(target).built
+    return { writer: "writer" in step && step.writer ? writer : cache, keys: step.keys.map(this.subject.naming.keyOf) }
+  }
+
+  /** Only a `tags` function gives tags to a value that is set. */
+  private set(target: Target, name: string, version: number | undefined) {
+    const { built, mark, lookups } = this.site(target as CacheName)
+    const tags = this.world.scenario.tagsFunction ? lookups.readTags(name) : []
+    return built.cache.set(this.subject.naming.keyOf(name), valueOf(name, version, mark, tags))
+  }
+
+  /** What a transaction tells one cache, or the tags, before it commits. */
+  private tell(target: Target, step: CallStep & Transaction) {
+    const { via = "invalidate", gapMs = 0 } = step
+    const { writer, keys } = this.writerOf(target, step)
     const calls =
       via === "invalidateAll"
-        ? [cache.invalidateAll]
+        ? [writer.invalidateAll]
         : via === "invalidateMany"
-          ? [cache.invalidateMany(names.map(keyOf))]
-          : names.map((name) => {
-              if (via === "write") return cache.write(keyOf(name), Effect.void)
-              return via === "set" ? cache.set(keyOf(name), valueOf(name, UNCOMMITTED, mark)) : cache[via](keyOf(name))
+          ? [writer.invalidateMany(keys)]
+          : keys.map((key, index) => {
+              if (via === "write") return writer.write(key, Effect.void)
+              return via === "set" ? this.set(target, step.keys[index]!, UNCOMMITTED) : writer[via](key)
             })
     return Effect.forEach(calls, (call) => Effect.andThen(call, Effect.sleep(gapMs)))
   }
@@ -156,8 +193,8 @@ export class Application implements Host {
       if (mutation !== undefined) process.after(mutationMs >> 1, () => resume(Effect.fail(errors.mutation)))
       if (mutation === "fails") return
       world.host.after(mutationMs, () => {
-        for (const { site, record } of entries)
-          record.versions = record.keys.map((key) => site.table.edit(key, deletes, node))
+        for (const { table, record } of entries)
+          record.versions = record.keys.map((key) => table.edit(key, deletes, node))
         if (mutation === undefined) process.after(mutationMs >> 2, () => resume(Effect.void))
       })
     })

@@ -71,11 +71,17 @@ export class Connection {
         this.tell(event, listener)
       }
       const announce: Listener = (event) => event._tag !== "Link" && this.publish(() => hear(event))
-      const send: Interceptor = (call, items) => this.send(cache, call, items())
+      // The logs are surveyed as they are opened. That is a part of starting, which uses up no mishap and no seeded draw.
+      let opening = cache === Store.TAGS
+      const send: Interceptor = (call, items) => {
+        const starts = opening && items()[0]?.name === "Survey"
+        opening = false
+        return starts ? this.sendAtOnce(call) : this.send(cache, call, items())
+      }
       const subscribe = Effect.sync(() => {
         this.listeners.add(listener)
-        if (this.connected) this.beat()
-        else this.tellCutOff(this.world.loop.now, listener)
+        if (!this.connected) this.tellCutOff(this.world.loop.now, listener)
+        else if (cache !== Store.TAGS) this.beat()
       })
       return this.server
         .open(cache, this.node, announce, (owner) => this.owners.add(owner))
@@ -150,6 +156,12 @@ export class Connection {
       this.lostCalls--
       if (epoch === this.epoch) this.drop()
     })
+  }
+
+  private sendAtOnce<A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> {
+    return Effect.callback((resume) =>
+      this.connected && !this.cut ? this.server.serve(call, resume) : resume(unreachable),
+    )
   }
 
   private send<A>(cache: string, call: Effect.Effect<A, StoreError>, items: Items): Effect.Effect<A, StoreError> {

@@ -1,4 +1,4 @@
-import type { Call, FaultKind } from "../../History.ts"
+import type { Call, FaultKind, History, Source } from "../../History.ts"
 import { INTENT_MS } from "../laws/bounds.ts"
 import { evidenceOf, isRead, isWrite } from "../laws/evidence.ts"
 import type { Simulation } from "./simulate.ts"
@@ -28,6 +28,15 @@ export interface Coverage {
   /** A lookup got another key. */
   readonly nestedGet: number
   readonly twoCaches: number
+  /** A tag, or a key that a lookup gets, changed while that lookup was running. */
+  readonly tagChangedDuringLoad: number
+  readonly innerChangedDuringLoad: number
+  /** A value with tags or dependencies was served with no load. */
+  readonly stampedHit: number
+  /** The store lost a tag's stamp, its intents or its log. */
+  readonly tagEvicted: number
+  /** A lookup read a replica that lacked a change. */
+  readonly replicaBehind: number
   /** Nodes of both versions looked a key up. */
   readonly twoVersions: number
   /** A transaction committed. */
@@ -53,6 +62,13 @@ export interface Report {
 }
 
 const failedWith = ({ outcome }: Call, error: string) => outcome?._tag === "Failure" && outcome.error === error
+
+const changedDuringLoad = ({ lookups }: History, field: "tags" | "uses", source: Source | undefined) =>
+  lookups.some(
+    ({ [field]: keys, began, ended = began }) =>
+      keys &&
+      source?.revisions.some((change) => keys.includes(change.key) && began < change.began && change.began < ended),
+  )
 
 export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Coverage, boolean> => {
   const [history] = histories
@@ -88,6 +104,19 @@ export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Covera
     evicted: struck("eviction", "entryLoss", "filterLoss"),
     clockSkewed: history.skewMs > 0,
     nestedGet: calls.some(({ nested }) => nested),
+    tagChangedDuringLoad: histories.some((each) => changedDuringLoad(each, "tags", each.tags)),
+    innerChangedDuringLoad: histories.some((each) => changedDuringLoad(each, "uses", each.inner ?? each)),
+    stampedHit: histories.some((each) =>
+      evidenceOf(each).readings.some(({ parts, tier }) => parts.length > 0 && tier !== "load"),
+    ),
+    tagEvicted: struck("stampLoss", "tagLoss"),
+    replicaBehind: history.revisions.some(
+      ({ key, began }) =>
+        began >= 0 &&
+        evidence
+          .lookupsOf(key)
+          .items.some((lookup) => began < lookup.began && lookup.began < began + (history.replicaLagMs ?? 0)),
+    ),
     twoCaches: histories.length > 1,
     twoVersions: lookups.some(({ node }) => !evidence.sameVersion(node, lookups[0]!.node)),
     transaction: calls.some(({ member, versions }) => member === "transaction" && versions !== undefined),

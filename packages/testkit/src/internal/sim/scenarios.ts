@@ -1,8 +1,9 @@
 import fc from "fast-check"
 import type { Scenario, Step } from "../../Scenario.ts"
 import { evidenceOf } from "../laws/evidence.ts"
-import { type Aimed, aimed } from "./moves/aimed.ts"
+import { type Aimed, aimed, aimedAtStamps } from "./moves/aimed.ts"
 import { among, between, record, weighted } from "./moves/arbitraries.ts"
+import { type Layout, layOut, layout } from "./moves/layouts.ts"
 import { hotKey, stampede } from "./moves/loads.ts"
 import { scramble } from "./moves/messages.ts"
 import { flag, KEYS, type Move, NODES, sweep } from "./moves/parts.ts"
@@ -34,6 +35,8 @@ const burst = (target: fc.Arbitrary<Aimed>) =>
     ),
     /** Turns the nodes round, so that each takes every part in a move. */
     turn: among([3, 0], [1, 1], [1, 2]),
+    /** Keeps to the keys themselves, in a scenario whose values have tags or dependencies. */
+    direct: flag(5),
   })
 
 const present = <T extends object>(object: T): T =>
@@ -45,10 +48,26 @@ const inSecond = (move: Move): Move =>
 /** What a run with no steps shows of a cache: its strategies and its ttl. */
 const outlineOf = (subject: Prepared) => evidenceOf(simulate(subject, { nodes: ["A"], steps: [] }).histories[0])
 
+interface Plot {
+  readonly bursts: ReadonlyArray<ReturnType<typeof burst> extends fc.Arbitrary<infer Burst> ? Burst : never>
+  readonly layout?: Layout
+  readonly tagsFunction?: true | undefined
+}
+
+const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
+  const atKeys = aimed(outlineOf(subject), subject.sponsored)
+  const bursts = (target: fc.Arbitrary<Aimed>, maxLength: number) =>
+    fc.array(burst(target), { minLength: 1, maxLength, size: "max" })
+  return weighted<Plot>(
+    [2, record({ bursts: bursts(atKeys, 3) })],
+    [1, record({ bursts: bursts(weighted([1, atKeys], [1, aimedAtStamps]), 2), layout, tagsFunction: flag(1) })],
+  )
+}
+
 /** Any scenario for this cache. */
 export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
   record({
-    bursts: fc.array(burst(aimed(outlineOf(subject), subject.sponsored)), { minLength: 1, maxLength: 3, size: "max" }),
+    plot: plots(subject),
     count: among([3, 2], [2, 3], [1, 4]),
     latencyMs: weighted([1, fc.constant(0)], [4, between(1, 5)], [2, between(5, 40)], [2, between(40, 120)]),
     feedMs: weighted([3, between(0, 10)], [2, between(10, 300)], [1, between(300, 2_500)]),
@@ -58,21 +77,26 @@ export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
     loadTimeoutMs: among([3, undefined], [1, 2_500]),
     ttlIsDeadline: flag(5),
     seed: fc.noShrink(fc.nat()),
-  }).map(({ bursts, count, ...settings }) => {
+  }).map(({ plot: { bursts, layout, tagsFunction }, count, ...settings }) => {
     const steps: Array<Step> = []
     let start = 0
-    for (const [index, { gapMs, plan, turn }] of bursts.entries()) {
+    for (const [index, { gapMs, plan, turn, direct }] of bursts.entries()) {
       if (index > 0) start += gapMs
       Object.assign(settings, plan.target?.wants)
       const moves: Others = plan.target ? [{ move: plan.target.move, at: 0 }, ...plan.others] : plan.others
       for (const { at, move, second } of moves) {
-        for (const step of second ? inSecond(move) : move) {
+        for (const step of second ? inSecond(move) : layout && !direct ? layOut(layout, move) : move) {
           const placed = "node" in step ? { ...step, node: NODES[(NODES.indexOf(step.node) + turn) % count]! } : step
           steps.push(present({ ...placed, at: start + at + step.at }))
         }
       }
     }
     const last = sweep(Math.max(0, ...steps.map((step) => step.at)), KEYS)
-    steps.push(...last, ...(steps.some((step) => "cache" in step || "both" in step) ? inSecond(last) : []))
-    return { nodes: NODES.slice(0, count), ...present(settings), steps: steps.sort((a, b) => a.at - b.at) }
+    const hasSecond = steps.some((step) => ("cache" in step && step.cache === "second") || "both" in step)
+    steps.push(...(hasSecond ? inSecond(last) : []), ...last)
+    return {
+      nodes: NODES.slice(0, count),
+      ...present({ ...settings, recipes: layout?.recipes, tagsFunction }),
+      steps: steps.sort((a, b) => a.at - b.at),
+    }
   })

@@ -1,4 +1,4 @@
-import { Bloom, Protocol, type RecordStore, type Store } from "@seawall/core"
+import { Bloom, Protocol, type RecordStore, Store } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
@@ -98,12 +98,14 @@ export class Server {
   }
 
   evict(key: string, part: "entry" | "all"): void {
-    for (const cache of this.caches) {
-      this.serve(
-        this.records.modify(cache, key, (state) => ({ state: part === "all" ? {} : { ...state, entry: undefined } })),
-      )
-      if (part === "all") this.leases.delete(JSON.stringify([cache, key]))
-    }
+    for (const cache of this.caches) if (cache !== Store.TAGS) this.evictIn(cache, key, part)
+  }
+
+  evictIn(cache: string, key: string, part: "entry" | "all"): void {
+    this.serve(
+      this.records.modify(cache, key, (state) => ({ state: part === "all" ? {} : { ...state, entry: undefined } })),
+    )
+    if (part === "all") this.leases.delete(JSON.stringify([cache, key]))
   }
 
   evictFilter(): void {
@@ -129,8 +131,7 @@ export class Server {
       const [cache, key] = JSON.parse(id) as [string, string]
       if (cache !== (only ?? cache)) continue
       const dropped = (state: Protocol.State) => ({
-        ...Protocol.voidLease(state),
-        entry: undefined,
+        ...Protocol.withoutEntry(Protocol.voidLease(state)),
         handoff: undefined,
       })
       this.serve(this.watched(this.records).modify(cache, key, (state) => ({ state: dropped(state) })))

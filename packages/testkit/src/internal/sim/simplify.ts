@@ -15,7 +15,19 @@ const OPTIONAL = [
   "gapMs",
   "both",
 ]
-const SETTINGS = ["latencyMs", "feedMs", "scanMs", "skewMs", "seed", "upgraded", "loadTimeoutMs", "ttlIsDeadline"]
+const SETTINGS = [
+  "latencyMs",
+  "feedMs",
+  "scanMs",
+  "skewMs",
+  "seed",
+  "upgraded",
+  "loadTimeoutMs",
+  "ttlIsDeadline",
+  "recipes",
+  "tagsFunction",
+  "replicaLagMs",
+]
 const DURATIONS = ["loadMs", "mutationMs", "cancelAfter", "ms", "gapMs", "byMs"]
 
 const without = <T extends object>(object: T, field: string): T =>
@@ -59,11 +71,14 @@ function* withoutLatency(scenario: Scenario): Generator<Scenario> {
 }
 
 function* simpler(scenario: Scenario): Generator<Scenario> {
-  const { steps, nodes } = scenario
+  const { steps, nodes, recipes = [] } = scenario
   for (let size = steps.length; size >= 1; size >>= 1) {
     for (let start = 0; start < steps.length; start += size) yield { ...scenario, steps: steps.toSpliced(start, size) }
   }
   for (const field of SETTINGS) if (field in scenario) yield without(scenario, field)
+  // A replica with no hold breaks freshness by itself, which would hide the fault that was found.
+  if ("holdMs" in scenario && !scenario.replicaLagMs) yield without(scenario, "holdMs")
+  for (const index of recipes.keys()) yield { ...scenario, recipes: recipes.toSpliced(index, 1) }
   if (steps.some((step) => "cache" in step)) yield { ...scenario, steps: steps.map((step) => without(step, "cache")) }
   yield* withoutLatency(scenario)
   for (const idle of nodes.filter((node) => !steps.some((step) => "node" in step && step.node === node))) {

@@ -1,8 +1,8 @@
-import { Options } from "@seawall/core"
+import { Store } from "@seawall/core"
 import * as Effect from "effect/Effect"
-import type { History, Leak } from "../../History.ts"
-import type { CacheName, CallStep, Scenario } from "../../Scenario.ts"
-import { Application } from "./calls.ts"
+import type { History, Leak, Source } from "../../History.ts"
+import type { CacheName, CallStep, Scenario, Target } from "../../Scenario.ts"
+import { Application, targetsOf } from "./calls.ts"
 import { Node } from "./node.ts"
 import { Server } from "./server.ts"
 import { nodeNamed, strike } from "./strike.ts"
@@ -19,13 +19,11 @@ export interface Simulation {
   readonly seen: World["seen"]
 }
 
-const cachesOf = ({ steps }: Scenario): ReadonlyArray<CacheName> => {
-  const named = steps.map((step) =>
-    "both" in step && step.both ? "second" : ("cache" in step && step.cache) || "first",
-  )
-  for (const name of named) Options.oneOf("A step's cache", name, ["first", "second"])
-  return named.includes("second") ? ["first", "second"] : ["first"]
-}
+const targetsIn = ({ steps, recipes = [] }: Scenario): Set<Target> =>
+  new Set([
+    ...steps.flatMap((step) => ("keys" in step ? targetsOf(step) : step.do === "edit" ? [step.cache ?? "first"] : [])),
+    ...recipes.flatMap(({ cache = "first", tags }): Array<Target> => (tags?.length ? [cache, "tags"] : [cache])),
+  ])
 
 /** A fiber does not say whose it is. It is put down to the cache whose lookup was still running, and else to the first. */
 const ownerOf = ({ tables, faults }: World, { node, at }: Leak): CacheName => {
@@ -43,7 +41,9 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const { loop, host } = world
   const server = new Server(world)
   const { skewMs = 0, upgraded } = scenario
-  const caches = cachesOf(scenario)
+  const targets = targetsIn(scenario)
+  const caches: ReadonlyArray<CacheName> = targets.has("second") ? ["first", "second"] : ["first"]
+  const applications: Array<Application> = []
   for (const step of scenario.steps) if ("keys" in step) step.keys.forEach(subject.naming.keyOf)
   let built: Built | undefined
   const makeNode = (name: string, skew: number) =>
@@ -53,6 +53,7 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
       (process, store) => {
         const application = new Application(world, subject, process, name, caches)
         const build = Effect.map(application.build(store), () => {
+          applications.push(application)
           built = application.site("first").built
           return (step: CallStep, onEnd: () => void) => application.call(step, onEnd)
         })
@@ -82,16 +83,29 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
 
   // A call that has not ended by now never will, and must not be tidied away by the cancellation that follows.
   const ended = loop.stamp()
-  const calls = caches.map((name) => world.tables[name].calls.map((call) => (call.nested ? call : { ...call })))
+  const [first, second, tags] = (["first", "second", "tags"] as const).map((name) =>
+    world.tables[name].calls.map((call) => (call.nested ? call : { ...call })),
+  )
+  const calls = { first: first!, second: second!, tags: tags! }
   for (const node of all) node.stop(Infinity)
   loop.run(loop.now + GRACE_MS, () => all.every((node) => node.life === undefined))
   for (const [name, { life }] of nodes) if (life) world.leaks.push({ node: name, at: loop.stamp(), kind: "fiber" })
 
-  const historyOf = (name: CacheName, index: number): History => {
-    const { lookups, revisions } = world.tables[name]
-    const names = new Map([...new Set(revisions.map(({ key }) => key))].map((key) => [built?.idOf(key), key]))
+  const sourceOf = (target: Target): Source => {
+    const { revisions, lookups } = world.tables[target]
+    const [namespace, idOf] = target === "tags" ? [Store.TAGS, Store.tagKey] : [NAMESPACES[target], built?.idOf]
+    const names = new Map([...new Set(revisions.map(({ key }) => key))].map((key) => [idOf?.(key), key]))
+    const store = server.events.get(namespace)?.map((event) => ({ ...event, key: names.get(event.key) ?? event.key }))
+    return { calls: calls[target], revisions, lookups, store }
+  }
+  const strategies = built?.cache.strategies ?? []
+  const staleFound = (name: CacheName) =>
+    applications.reduce((sum, each) => sum + Effect.runSync(each.site(name).built.cache.stats).staleFound, 0)
+
+  const historyOf = (name: CacheName): History => {
+    const { lookups } = world.tables[name]
     return {
-      strategies: built?.cache.strategies ?? [],
+      strategies,
       ttlMs: subject.ttlMs,
       ttlIsDeadline: scenario.ttlIsDeadline,
       loadTimeoutMs: scenario.loadTimeoutMs ?? LOAD_TIMEOUT_MS,
@@ -101,15 +115,18 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
       feedMs: (scenario.feedMs ?? 0) + 1,
       skewMs: 2 * Math.abs(skewMs),
       ended,
-      calls: calls[index]!,
+      replicaLagMs: scenario.replicaLagMs,
+      holdMs: scenario.holdMs,
+      batched: subject.batched || undefined,
+      staleFound: strategies.some(({ name }) => name === "audit") ? staleFound(name) : undefined,
+      ...sourceOf(name),
       lookups,
-      revisions,
       faults: world.faults,
       leaks: world.leaks.filter((leak) => ownerOf(world, leak) === name),
-      store: server.events
-        .get(NAMESPACES[name])
-        ?.map((event) => ({ ...event, key: names.get(event.key) ?? event.key })),
+      tags: targets.has("tags") ? sourceOf("tags") : undefined,
+      outer: name === "first" && targets.has("second") ? { lookups: world.tables.second.lookups } : undefined,
+      inner: name === "second" && lookups.some(({ uses }) => uses) ? sourceOf("first") : undefined,
     }
   }
-  return { histories: [historyOf("first", 0), ...caches.slice(1).map((name) => historyOf(name, 1))], seen: world.seen }
+  return { histories: [historyOf("first"), ...caches.slice(1).map(historyOf)], seen: world.seen }
 }

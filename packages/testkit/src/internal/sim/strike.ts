@@ -1,11 +1,14 @@
-import { Options } from "@seawall/core"
+import { ChangeLog, Options, Store } from "@seawall/core"
 import type { FaultStep } from "../../Scenario.ts"
+import { KEYS } from "./moves/parts.ts"
 import type { Node } from "./node.ts"
 import type { Server } from "./server.ts"
 import type { World } from "./world.ts"
 
 export const nodeNamed = <N>(nodes: ReadonlyMap<string, N>, name: string): N =>
   nodes.get(name) ?? Options.refuse("A step's node", `one of ${[...nodes.keys()].join(", ")}`, name)
+
+const logOf = (tag: string) => ChangeLog.locate(Store.tagKey(tag))[0]
 
 /** Lets a fault strike. `idOf` gives the text under which the store keeps a step's key. */
 export const strike = <Step>(
@@ -61,6 +64,13 @@ export const strike = <Step>(
     case "evictAll":
       instant({ kind: step.do === "evictAll" ? "eviction" : "entryLoss", key: step.key })
       return server.evict(idOf(step.key), step.do === "evictAll" ? "all" : "entry")
+    case "evictTag": {
+      const { key, part } = step
+      const struck = part === "log" ? new Set([key, ...KEYS.filter((tag) => logOf(tag) === logOf(key))]) : [key]
+      for (const key of struck) instant({ kind: part === "stamp" ? "stampLoss" : "tagLoss", key })
+      const record = part === "log" ? `${logOf(key)}` : Store.tagKey(key)
+      return server.evictIn(Store.TAGS, record, part === "stamp" ? "entry" : "all")
+    }
     case "evictFilter":
       instant({ kind: "filterLoss" })
       return server.evictFilter()

@@ -4,13 +4,13 @@ import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type * as Option from "effect/Option"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { CacheName, Scenario } from "../../Scenario.ts"
 import { type Key, type Keys, type KeyType, type Naming, namings } from "./keys.ts"
-import type { Value } from "./values.ts"
+import { tagsOf, type Value } from "./values.ts"
 import { fallbackWitness, isWitness, missWitness } from "./witness.ts"
 
 /** The error of a simulated lookup or mutation that fails. */
@@ -44,6 +44,8 @@ export interface Subject<R = never, T extends KeyType = "string"> {
   readonly key?: T | undefined
   /** As in `Pipeline.make`. With `"lookup"`, a lookup fails if the caller whose services it has gives up. */
   readonly requireServicesAt?: Pipeline.ServicesAt | undefined
+  /** Gives the base a `lookupMany` in place of its `lookup`. */
+  readonly batched?: boolean | undefined
 }
 
 /** The name of each cache on the store. */
@@ -58,7 +60,7 @@ export interface Blueprint {
   readonly scenario: Scenario
   readonly upgraded: boolean
   readonly withWriter: boolean
-  readonly lookup: (key: string) => Effect.Effect<Value, DatabaseError>
+  readonly lookup: (keys: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Value>, DatabaseError>
   readonly scan: Effect.Effect<ReadonlyArray<string>>
 }
 
@@ -74,6 +76,7 @@ export interface Prepared {
   readonly ttlMs: number
   readonly naming: Naming
   readonly sponsored: boolean
+  readonly batched: boolean
   readonly services: Context.Context<never>
   readonly wrapStore: (store: Store.Service) => Store.Service
   readonly build: (blueprint: Blueprint, store: Store.Service) => Effect.Effect<Built, never, Scope.Scope>
@@ -89,20 +92,32 @@ export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effe
     const { schema: key, keyOf, nameOf } = naming
     const requireServicesAt = subject.requireServicesAt ?? "construction"
     Options.oneOf("Laws: requireServicesAt", requireServicesAt, ["construction", "lookup"])
+    const batched = subject.batched === true
+    if (batched) Options.oneOf("Laws: requireServicesAt, with batched,", requireServicesAt, ["construction"])
 
     const build = Effect.fnUntraced(function* (blueprint: Blueprint, store: Store.Service) {
       const { scenario } = blueprint
       const name = NAMESPACES[blueprint.name]
-      const base: Base<Key> = Pipeline.make({
+      const { holdMs: holdFor } = scenario
+      const common = {
         name,
         key,
         value,
         version: versionOf(blueprint.upgraded),
         ttl: scenario.ttlIsDeadline ? () => ttlMs : ttlMs,
         loadTimeout: scenario.loadTimeoutMs ?? LOAD_TIMEOUT_MS,
-        requireServicesAt,
-        lookup: (key) => blueprint.lookup(nameOf(key)),
-      })
+        holdFor,
+        tags: scenario.tagsFunction ? tagsOf : undefined,
+      }
+      const lookup = (key: Key) => Effect.map(blueprint.lookup([nameOf(key)]), ([value]) => value!)
+      // As a query does, it leaves out the keys that have no row, and keeps to no order.
+      const lookupMany = (keys: ReadonlyArray<Key>) =>
+        Effect.map(blueprint.lookup(keys.map(nameOf)), (values) =>
+          values.flatMap((value, index) => (Option.isSome(value) ? [[keys[index]!, value] as const] : [])).reverse(),
+        )
+      const base: Base<Key> = batched
+        ? Pipeline.make({ ...common, lookupMany })
+        : Pipeline.make({ ...common, requireServicesAt, lookup })
       const database = { keys: Stream.fromIterableEffect(Effect.map(blueprint.scan, (names) => names.map(keyOf))) }
       let idOf!: (key: never) => string
       const own = missWitness(nameOf, (found) => (idOf = found))(subject.pipeline?.(base, database) ?? base)
@@ -112,7 +127,7 @@ export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effe
       const cache = yield* provide(Pipeline.build(degrades ? fallbackWitness(nameOf)(own) : own))
       return {
         cache: { ...cache, strategies: cache.strategies.filter((strategy) => !isWitness(strategy)) },
-        writer: blueprint.withWriter ? yield* provide(CacheWriter.make({ name, key })) : cache,
+        writer: blueprint.withWriter ? yield* provide(CacheWriter.make({ name, key, holdFor })) : cache,
         idOf: (name: string) => idOf(keyOf(name) as never),
       }
     })
@@ -120,6 +135,7 @@ export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effe
       ttlMs,
       naming,
       sponsored: requireServicesAt === "lookup",
+      batched,
       services: services as Context.Context<never>,
       wrapStore: subject.store ?? ((store) => store),
       build,

@@ -16,10 +16,11 @@ export class Table {
     for (const key of ["x", "y"]) this.record({ key, version: 1, exists: true, began: -1, ended: -1 })
   }
 
-  /** The row's version, or `undefined` when there is no row. */
-  read(key: string): number | undefined {
+  /** The row's version, or `undefined` when there is no row. With `lagMs`, as a replica has it that is so far behind. */
+  read(key: string, lagMs = 0): number | undefined {
     if (!this.rows.has(key)) this.record({ key, version: 0, exists: false, began: -1, ended: -1 })
-    const row = this.rows.get(key)!
+    const isKnown = (row: Revision) => row.key === key && (row.began < 0 || row.began + lagMs < this.loop.now)
+    const row = lagMs === 0 ? this.rows.get(key)! : this.revisions.findLast(isKnown)!
     return row.exists ? row.version : undefined
   }
 

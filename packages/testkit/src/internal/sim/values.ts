@@ -1,6 +1,7 @@
 /**
  * A simulated value says where it came from: `x@3` is version 3 of the row `x`. A mark follows in any cache but the
- * first of the first `version`, and then what nested gets gave, as in `x@3~second y=2 z=absent`.
+ * first of the first `version`, and then what it was made of, as in `x@3~second #x=1 y=2 ##y=4 z=absent`. `#x` is a tag of
+ * its own, and `##y` one that an inner value bore.
  *
  * @module
  */
@@ -13,15 +14,23 @@ export type Value = Option.Option<string>
 export const markOf = (cache: CacheName, upgraded: boolean): string =>
   (cache === "first" ? "" : `~${cache}`) + (upgraded ? "~upgraded" : "")
 
+const textOf = (parts: ReadonlyArray<Part>, tagMark: string) =>
+  parts.map(({ key, answer, tag }) => ` ${tag ? tagMark : ""}${key}=${answer}`).join("")
+
 export const valueOf = (
   key: string,
   version: number | undefined,
   mark: string,
-  parts: ReadonlyArray<Part> = [],
+  tags: ReadonlyArray<Part> = [],
+  inner: ReadonlyArray<Part> = [],
 ): Value =>
   version === undefined
     ? Option.none()
-    : Option.some(`${key}@${version}${mark}${parts.map(({ key, answer }) => ` ${key}=${answer}`).join("")}`)
+    : Option.some(`${key}@${version}${mark}${textOf(tags, "#")}${textOf(inner, "##")}`)
+
+/** The tags that a value itself bears. */
+export const tagsOf = (value: Value): Array<string> =>
+  Option.isNone(value) ? [] : Array.from(value.value.matchAll(/ #([^#=]+)=/g), ([, tag]) => tag!)
 
 /** A value of another key, cache or `version` is `"unknown"`. */
 export const parse = (key: string, mark: string, value: Value): { answer: Answer; parts: Array<Part> } => {
@@ -30,8 +39,12 @@ export const parse = (key: string, mark: string, value: Value): { answer: Answer
   const version = Number.parseInt(own)
   if (!value.value.startsWith(`${key}@`) || own !== `${version}${mark}`) return { answer: "unknown", parts: [] }
   const parts = rest.map((part): Part => {
-    const [key = "", answer = ""] = part.split("=")
-    return { key, answer: /^\d+$/.test(answer) ? Number(answer) : (answer as Answer) }
+    const [key = "", answer = ""] = part.replace(/^#+/, "").split("=")
+    return {
+      key,
+      answer: /^\d+$/.test(answer) ? Number(answer) : (answer as Answer),
+      ...(part.startsWith("#") && { tag: true }),
+    }
   })
   return { answer: version, parts }
 }

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import * as Metric from "effect/Metric"
 import * as References from "effect/References"
 import type { Fault, Leak } from "../../History.ts"
-import type { CacheName, Scenario } from "../../Scenario.ts"
+import type { Scenario, Target } from "../../Scenario.ts"
 import { Loop, Process, seededRandom } from "./loop.ts"
 import { type Open, Table } from "./table.ts"
 import type { Slow } from "./wire.ts"
@@ -15,7 +15,11 @@ export class World {
   readonly scenario: Scenario
   /** Runs the store, the database and the network. It is never frozen or killed. */
   readonly host: Process
-  readonly tables: Readonly<Record<CacheName, Table>> = { first: new Table(this.loop), second: new Table(this.loop) }
+  readonly tables: Readonly<Record<Target, Table>> = {
+    first: new Table(this.loop),
+    second: new Table(this.loop),
+    tags: new Table(this.loop),
+  }
   readonly faults: Array<Open<Fault>> = []
   readonly leaks: Array<Leak> = []
   /** Seen inside the store, and so only ever used for the report. */

@@ -11,6 +11,7 @@ import { ageing, outOfTouch, thawed } from "./copies.ts"
 import { hotKey, hung, nested, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
+import { checking, lagging, outlasted, renewedInside, stamping } from "./stamps.ts"
 import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
 /** A move, and the settings of the whole scenario that give it the best chance. */
@@ -21,6 +22,23 @@ export interface Aimed {
 
 const wanting = (move: fc.Arbitrary<Move>, ...choices: ReadonlyArray<Aimed["wants"]>): fc.Arbitrary<Aimed> =>
   record({ move, wants: among<Aimed["wants"]>([1, {}], ...choices.map((wants) => [2, wants] as const)) })
+
+const replica = record({
+  move: lagging,
+  wants: among<Aimed["wants"]>([1, { replicaLagMs: 700, holdMs: 1_000 }], [1, { replicaLagMs: 2_400, holdMs: 2_500 }]),
+})
+
+const QUICK = { latencyMs: 2, loadTimeoutMs: undefined }
+
+/** The races that only a value with tags or dependencies has. */
+export const aimedAtStamps: fc.Arbitrary<Aimed> = weighted(
+  [7, wanting(stamping, QUICK, { latencyMs: 0, feedMs: 2 })],
+  [3, wanting(checking, QUICK)],
+  [5, wanting(outlasted, QUICK)],
+  [2, wanting(renewedInside, QUICK)],
+  [1, wanting(hotKey, QUICK)],
+  [2, replica],
+)
 
 /** `cache` is the history of a run with no steps, which says what the cache is made of. */
 export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> => {
@@ -43,6 +61,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [9, wanting(struckWrite, { scanMs: 20 })],
     [6, wanting(owedChange, { latencyMs: 2, feedMs: 2 })],
     [2, wanting(undoneChange)],
+    [2, replica],
     [has("bloom") ? 10 : 1, wanting(refill, { scanMs: 20, latencyMs: 2, feedMs: 2 }, { scanMs: 900 })],
     [copies ? 9 : 1, wanting(outOfTouch)],
     [copies ? 2 : 1, wanting(thawed)],

@@ -30,6 +30,7 @@ export const read: fc.Arbitrary<Move> = weighted(
   [12, single(record({ do: is("get"), keys: oneKey, ...load }))],
   [2, single(record({ do: is("getMany"), keys: someKeys, ...load }))],
   [2, single(record({ do: is("refresh"), keys: oneKey, ...load }))],
+  [2, single(record({ do: is("getSuccess"), keys: oneKey, node }))],
   // A lookup uses only keys that come after its own, so that none waits for itself.
   [1, single(record({ do: is("get"), keys: is(["x"]), uses: fc.subarray(["y", "z"], { minLength: 1 }), ...load }))],
 )

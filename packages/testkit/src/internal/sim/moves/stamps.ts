@@ -1,0 +1,135 @@
+/**
+ * Moves that are aimed at the stamps of a value, and at the logs that vouch for them. They are written for one key, and
+ * a layout makes their changes those of a tag or an inner key.
+ *
+ * @module
+ */
+import fc from "fast-check"
+import type { Step } from "../../../Scenario.ts"
+import { among, between, rarely, record } from "./arbitraries.ts"
+import { flag, get, type Move, oneKey, poll, slow } from "./parts.ts"
+
+const member = among([6, "invalidate"], [2, "write"], [2, "invalidateAll"], [1, "set"], [1, "expire"])
+
+/** One kind of message is slow while a value is loaded and stamped. A change lands meanwhile, and callers join after it. */
+export const stamping: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  slowed: fc.constantFrom(
+    ["A", "slowRequests", "Stamp"],
+    ["A", "slowRequests", "Stamp"],
+    ["A", "slowReplies", "Stamp"],
+    ["A", "slowRequests", "Survey"],
+    ["A", "slowReplies", "Survey"],
+    ["A", "slowRequests", "Commit"],
+    ["A", "slowRequests", "Commit"],
+    ["B", "slowRequests", "Note"],
+    ["B", "slowRequests", "Invalidate"],
+  ),
+  /** Whether the inner key is a hit. */
+  warm: flag(1),
+  loadMs: among([1, 0], [2, 300]),
+  member,
+  changeAfter: between(10, 170),
+}).map(({ keys, slowed: [node, leg, on], warm, loadMs, member, changeAfter }) => {
+  const ends = 400 + loadMs
+  // A change whose own messages are slow must be under way as the load ends.
+  const at = node === "B" ? ends - changeAfter : ends + changeAfter
+  return [
+    { at: 0, do: "evictEntry", key: keys[0]! },
+    ...(warm ? [{ ...get(10, "B", ["y", "z"]), cache: "first" as const }] : []),
+    { at: ends - (node === "B" ? 200 : 10), do: leg, node, on, ms: 300, byMs: 200 },
+    get(400, "A", keys, loadMs),
+    get(450, "C", keys),
+    { at, do: member, node: "B", keys },
+    ...["A", "B"].map((node) => get(at + 25, node, keys)),
+    ...poll(ends + 900, 2_500, 2, "A", keys),
+  ]
+})
+
+/** A stored value's stamps are being checked when they go, and another get begins. The value may be stale, or in a reply. */
+export const checking: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  found: fc.constantFrom("hit", "hit", "Filled", "stale"),
+  member,
+  changeAt: between(330, 420),
+  asks: among([3, "get"], [1, "getSuccess"]),
+}).map(({ keys, found, member, changeAt, asks }) => {
+  const setUps: Record<typeof found, Move> = {
+    hit: [get(50, "B", keys), get(300, "A", keys)],
+    Filled: [slow(90, 30, "slowReplies", "read"), get(95, "A", keys), get(130, "B", keys)],
+    stale: [get(50, "B", keys), { at: 200, do: "expire", node: "B", keys, cache: "first" }],
+  }
+  return [
+    { at: 0, do: "evictEntry", key: keys[0]! },
+    slow(280, 100, "slowReplies", "readStamps"),
+    ...setUps[found],
+    { at: changeAt, do: member, node: "B", keys },
+    { at: changeAt + 40, do: asks, node: "A", keys },
+    get(3_200, "A", keys),
+  ]
+})
+
+/** A load outlasts a change, and what the store knew of it: the writer's intent expires, or the store loses or undoes it. */
+export const outlasted: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  member,
+  forgets: fc.constantFrom("dies", "dies", "log", "stamp", "all", "restart", "failover", "nothing"),
+  /** Whether the load begins under the writer's intent, and whether the store learns of another change afterwards. */
+  underIntent: flag(1),
+  again: rarely(2, fc.constantFrom("x", "y", "z")),
+  joins: flag(1),
+}).map(({ keys, member, forgets, underIntent, again, joins }) => {
+  const dies = forgets === "dies"
+  const loadMs = dies ? 6_500 : 1_800
+  const steps: Array<Step> = [
+    { at: 0, do: "evictEntry", key: keys[0]! },
+    get(dies && underIntent ? 700 : 300, "A", keys, loadMs),
+  ]
+  if (dies)
+    steps.push({ at: 500, do: "write", node: "B", keys, mutationMs: 400 }, { at: 950, do: "crash", node: "B", ms: 300 })
+  else steps.push({ at: 600, do: member, node: "B", keys })
+  if (forgets === "restart" || forgets === "failover") steps.push({ at: 1_000, do: forgets, ms: 450 })
+  if (forgets === "log" || forgets === "stamp" || forgets === "all")
+    steps.push({ at: 1_000, do: "evictTag", key: keys[0]!, part: forgets })
+  if (again && again !== keys[0]) steps.push({ at: 1_500, do: "invalidate", node: "B", keys: [again] })
+  if (joins) steps.push(get(1_700, "A", keys), get(1_700, "B", keys))
+  return [...steps, get(loadMs + 1_500, "B", keys), get(loadMs + 3_500, "A", keys)]
+})
+
+/** The inner entry is loaded anew between the outer one's load and a change: by a reload, a refresh or a miss. */
+export const renewedInside: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  changes: fc.constantFrom("refresh", "refresh", "expire", "set", "invalidate"),
+  reloads: flag(1),
+}).map(({ keys, changes, reloads }) => {
+  const inner = { cache: "first", keys } as const
+  return [
+    get(0, "A", keys),
+    { at: 600, do: "edit", key: keys[0]! },
+    { at: 700, do: changes, node: "B", ...inner },
+    ...(reloads ? [{ at: 1_100, do: "get" as const, node: "B", ...inner }] : []),
+    ...poll(1_400, 2_000, 2, "A", keys),
+  ]
+})
+
+/** A row changes, and is read while a replica may still lack that, and after. */
+export const lagging: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  member,
+  writer: flag(2),
+  /** Its writer dies just after a COMMIT that came late in its intent's term, or is cut off. */
+  fault: among([4, undefined], [1, "crash"], [2, "partition"]),
+  reader: fc.constantFrom("A", "B"),
+  readAfter: between(100, 500),
+  loadMs: among([2, 0], [1, 1_200]),
+}).map(({ keys, member, writer, fault, reader, readAfter, loadMs }) => {
+  const call = { at: 500, node: "B", keys }
+  const steps: Array<Step> = [member === "set" ? { ...call, do: member } : { ...call, do: member, writer }]
+  if (fault) steps.push({ at: fault === "crash" ? 500 + readAfter : 490, do: fault, node: "B", ms: 1_400 })
+  return [
+    ...steps,
+    get(500 + readAfter, reader, keys, loadMs),
+    get(2_100, reader, keys),
+    ...poll(3_600, 2_000, 2, reader, keys),
+  ]
+})

@@ -1,0 +1,78 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+/** Faults in the tags' change logs, and in the proof that is drawn from them. */
+export const logs: ReadonlyArray<Fault> = [
+  ...inFile("core/src/store/ChangeLog.ts", [
+    { name: "a log's epoch is ignored", find: "epoch !== log.epoch || length < 0", replace: "length < 0" },
+    { name: "a log answers past its reach", find: " || length > log.marks.length", replace: "" },
+    {
+      name: "an expired intent on a tag is no change",
+      find: "other !== intent) }, intent.marks)",
+      replace: 'other !== intent) }, "")',
+    },
+    {
+      name: "a log forgets a change",
+      find: "const changed = append(rest, ended === undefined ? marks : union(ended.marks, marks))",
+      replace: "const changed = rest",
+    },
+    { name: "a log hides its live intents", find: ", ...log.intents.map((intent) => intent.marks)]", replace: "]" },
+    { name: "a tag is not held in its log", find: "if (holdMs === 0) return changed", replace: "return changed" },
+  ]),
+  ...inFile("core/src/internal/client/tagLogs.ts", [
+    {
+      name: "positions outlast a lost connection",
+      find: 'if (event._tag === "Disconnected") positions = { losses: positions.losses + 1, logs: [] }',
+      replace: "",
+    },
+    { name: "a log that cannot tell counts as unchanged", find: "changed !== ChangeLog.EVERY && ", replace: "" },
+    { name: "only one of a value's logs counts", find: "unchanged &&= changed", replace: "unchanged = changed" },
+  ]),
+  ...inFile("core/src/internal/client/changes.ts", [
+    {
+      name: "a stamp is deleted before its log is told",
+      find: "        prelude(change, (preludeError) => {",
+      replace:
+        '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => end(index, isStoreError(reply) ? reply : error)))\n          : prelude)(change, (preludeError) => {',
+    },
+  ]),
+  ...inFile("core/src/internal/client/session.ts", [
+    {
+      name: "a clearing of the tags does not tell the logs",
+      find: "Effect.andThen(logs.noteAll, namespace.clear)",
+      replace: "namespace.clear",
+    },
+  ]),
+  ...inFile("core/src/internal/stamps/prove.ts", [
+    {
+      name: "a log is asked before the stamp is taken",
+      find: "    const tokens = yield* ask(TAGS, keys, ttlMs)\n    if (tokens.includes(undefined)) return undefined\n    const unchanged =\n      since === undefined ||",
+      replace:
+        "    const early = since === undefined || (yield* Effect.callback<boolean>((resume) => logs.areUnchanged(keys, since, (answer) => resume(Effect.succeed(answer)))))\n    const tokens = yield* ask(TAGS, keys, ttlMs)\n    if (tokens.includes(undefined) || !early) return undefined\n    const unchanged =\n      early ||",
+    },
+    {
+      name: "a position is taken after the lookup",
+      find: "stampTags(tags, positions, ttlMs)",
+      replace: "stampTags(tags, positions && logs.positions(), ttlMs)",
+    },
+    {
+      name: "an inner key that changed during the load is stamped anew",
+      find: "if (keys.some((key, index) => tokens[index] !== taken.tokens.get(key))) return undefined",
+      replace: "if (tokens.includes(undefined)) return undefined",
+    },
+    {
+      name: "a proof counts from when it ends",
+      find: "undefined }, checked, names: stamps",
+      replace: "undefined }, checked: mark(), names: stamps",
+    },
+    {
+      name: "an unproven value goes to late joiners",
+      find: "return { basis, checked: 0,",
+      replace: "return { basis, checked: Infinity,",
+    },
+    {
+      name: "a loaded copy is watched from when its proof ends",
+      find: "names: stamps, heardAt: since }",
+      replace: "names: stamps, heardAt: heardNow() }",
+    },
+  ]),
+]

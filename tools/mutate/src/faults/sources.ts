@@ -1,0 +1,70 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+/** Faults in holds, batches, getSuccess, waitFor, the breaker's isFailure and the audit. */
+export const sources: ReadonlyArray<Fault> = [
+  ...inFile("core/src/store/Protocol.ts", [
+    { name: "a change leaves no hold", find: "if (holdMs === 0) return state", replace: "return state" },
+  ]),
+  ...inFile("core/src/internal/write/writer.ts", [
+    {
+      name: "an intent does not cover the hold",
+      find: "ttlMs: change.ttlMs + holdMs }",
+      replace: "ttlMs: change.ttlMs }",
+    },
+    {
+      name: "a clearing is not repeated after the hold",
+      find: "Effect.andThen(clearOnce, Effect.delay(clearOnce, holdMs))",
+      replace: "clearOnce",
+    },
+  ]),
+  ...inFile("core/src/internal/client/session.ts", [
+    { name: "a replay has no hold", find: "intent: undefined, holdMs })", replace: "intent: undefined })" },
+  ]),
+  ...inFile("core/src/internal/load/results.ts", [
+    {
+      name: "a node that is cut off keeps what it loads under its own hold",
+      find: "held || unwatched",
+      replace: "unwatched",
+    },
+  ]),
+  ...inFile("core/src/internal/load/batches.ts", [
+    {
+      name: "a batch's failure reaches its first key alone",
+      find: "runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))",
+      replace:
+        "runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))\n        if (Exit.isFailure(exit)) break",
+    },
+    {
+      name: "a batch that needs its own key is not parted",
+      find: "if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())",
+      replace: "",
+    },
+  ]),
+  ...inFile("core/src/internal/read/get.ts", [
+    { name: "getSuccess loads", find: "if (mustNotLoad(fiber, session)) return notCached", replace: "" },
+  ]),
+  ...inFile("core/src/strategies/logicalExpiry.ts", [
+    {
+      name: "an entry that grew too old during the wait is served",
+      find: "now < servableUntil ?",
+      replace: "true ?",
+      harmless: "a get is judged by when it began, and the entry could be served then",
+    },
+    {
+      name: "a waiting reader takes its reload's value",
+      find: "const { _tag } = yield* Effect.flatten(reloader.reload(key, id, seen))",
+      replace:
+        'const reloaded = yield* Effect.flatten(reloader.reload(key, id, seen))\n          const { _tag } = reloaded\n          if (reloaded._tag === "Loaded") return Option.some(reloaded.entry)',
+    },
+  ]),
+  ...inFile("core/src/strategies/circuitBreaker.ts", [
+    { name: "the breaker ignores isFailure", find: "!isFailure(reason.error)", replace: "false" },
+  ]),
+  ...inFile("core/src/strategies/audit.ts", [
+    {
+      name: "the audit reports an entry that agrees",
+      find: "if (isSame(outcome.entry.value, hit.value)) return",
+      replace: "",
+    },
+  ]),
+]

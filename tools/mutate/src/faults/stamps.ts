@@ -1,0 +1,142 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+/** Faults in the stamps of tags and dependencies: in taking, checking and deleting them. */
+export const stamps: ReadonlyArray<Fault> = [
+  ...inFile("core/src/internal/read/gate.ts", [
+    {
+      name: "a late joiner takes a load with its stamps unchecked",
+      find: "offer.unchanged && trustsStamps(caller, offer)",
+      replace: "offer.unchanged",
+    },
+    {
+      name: "a hand-off's stamps are not checked",
+      find: "(trustsStamps(caller, offer) && isTagged(caller, offer))",
+      replace: "true",
+    },
+    {
+      name: "a stale entry's stamps are not checked",
+      find: "believesStore(caller, offer, offer.asked) &&\n          lifetimes.isServable",
+      replace: "believesStore(caller, { ...offer, checked: Infinity }, offer.asked) &&\n          lifetimes.isServable",
+    },
+    {
+      name: "an early caller needs its load's stamps",
+      find: "if (caller.began < offer.began) return true",
+      replace: "if (caller.began < offer.began && offer.checked > 0) return true",
+    },
+    {
+      name: "an early caller needs a hand-off's stamps",
+      find: "told < (offer.entry.from?.lease ?? 0) || ",
+      replace: "",
+    },
+    { name: "a value does not inherit stamps", find: "dependencies.inherit(within, offer.entry)", replace: "" },
+  ]),
+  ...inFile("core/src/internal/load/machine/claiming.ts", [
+    {
+      name: "a Filled reply's stamps are not checked",
+      find: "if (entry?.from !== undefined) {",
+      replace: 'if (entry?.from !== undefined && reply._tag !== "Filled") {',
+    },
+  ]),
+  ...inFile("core/src/internal/read/storeReads.ts", [
+    {
+      name: "a hit's stamps are not checked",
+      find: "if (entry?.from === undefined) tell(",
+      replace: "if (entry?.from?.basis.unproven !== true) tell(",
+    },
+  ]),
+  ...inFile("core/src/internal/stamps/verify.ts", [
+    { name: "any stamp will do", find: "token === found[index]", replace: "found[index] !== undefined" },
+    { name: "only the last namespace's stamps count", find: "holds &&= tokens", replace: "holds = tokens" },
+    { name: "one stamp that holds is enough", find: "tokens.every(", replace: "tokens.some(" },
+    {
+      name: "a stored value's copy watches no stamps",
+      find: "retained ? watched(entry, namespaces, stamps, since) : entry",
+      replace: "entry",
+    },
+    {
+      name: "a copy is watched from when its check ends",
+      find: "namespaces, stamps, since) : entry",
+      replace: "namespaces, stamps, heardNow()) : entry",
+    },
+  ]),
+  ...inFile("core/src/internal/stamps/dependencies.ts", [
+    {
+      name: "a nested get reads before it stamps",
+      find: "      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })\n        read()\n      })",
+      replace:
+        "      read()\n      within.ground().unanswered.add(ids)\n      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().unanswered.delete(ids)\n        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })\n      })",
+    },
+    {
+      name: "a value made from an unproven one is stored",
+      find: "grounds.proven &&= from.basis.unproven !== true",
+      replace: "",
+    },
+  ]),
+  ...inFile("core/src/internal/load/runningLoad.ts", [
+    {
+      name: "what a batch read counts for its first key alone",
+      find: "for (const load of loads) if (!load.stopped) load",
+      replace: "for (const load of [first]) if (!load.stopped) load",
+    },
+  ]),
+  ...inFile("core/src/internal/load/results.ts", [
+    {
+      name: "a loaded value's copy watches no stamps",
+      find: "if (retained && proof?.names !== undefined) entry",
+      replace: "if (false) entry",
+    },
+  ]),
+  ...inFile("core/src/internal/client/heard.ts", [
+    {
+      name: "a copy ignores a clearing of what it rests on",
+      find: 'if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar',
+      replace: "",
+    },
+    { name: "a copy watches its first stamp alone", find: "at < keys.length; at += 2", replace: "at < 2; at += 2" },
+  ]),
+  ...inFile("core/src/internal/client/stampLanes.ts", [
+    {
+      name: "a stamp is believed while its invalidation is owed",
+      find: "const lane = (ask: Ask, owes: (key: string) => boolean) =>",
+      replace: "const lane = (ask: Ask, _: unknown, owes = (_: string) => false) =>",
+    },
+  ]),
+  ...inFile("core/src/internal/set.ts", [
+    {
+      name: "a value that is set bears no stamps",
+      find: "grounds.tags = new Set(tagging.of(value, key))",
+      replace:
+        "return put(key, codec.withProvenance(packed, { loadedAt: 0, lease: 0, basis: { stamps: [], tagged: true } }))",
+      harmless: "the reader finds that it lacks the tags of the function, and loads it again",
+    },
+  ]),
+  ...inFile("core/src/store/Protocol.ts", [
+    {
+      name: "a stamp is made under an intent",
+      find: "if (state.intents !== undefined) return { state, reply: refused }",
+      replace: "",
+    },
+    {
+      name: "an invalidation keeps the stamp",
+      find: "return { ...state, entry: undefined, intents:",
+      replace:
+        'return { ...state, entry: op._tag === "Invalidate" && state.entry && Slot.stampOf(state.entry.text) ? { ...state.entry, text: Slot.join([], Slot.stampOf(state.entry.text)) } : undefined, intents:',
+    },
+    {
+      name: "a set keeps the stamp",
+      find: "Slot.join([op.slot]), expiresAt",
+      replace: 'Slot.join([op.slot], Slot.stampOf(state.entry?.text ?? "")), expiresAt',
+    },
+    {
+      name: "an expiry keeps the stamp",
+      find: "text: Slot.join(slots) }",
+      replace: "text: Slot.join(slots, Slot.stampOf(state.entry.text)) }",
+    },
+    {
+      name: "a refresh keeps the stamp",
+      find: "entry === undefined || op.isChange ?",
+      replace: "entry === undefined ?",
+    },
+    { name: "a plain commit deletes the stamp", find: "entry === undefined || op.isChange ?", replace: "true ?" },
+  ]),
+]
