@@ -104,7 +104,18 @@ export type Step = { readonly at: number } & (CallStep | FaultStep)
 
 /** One run. It is plain JSON if the inputs are. */
 export interface Scenario
-  extends Omit<Simulator.Scenario, "steps" | "scanMs" | "upgraded" | "loadTimeoutMs" | "ttlIsDeadline"> {
+  extends Omit<
+    Simulator.Scenario,
+    | "steps"
+    | "scanMs"
+    | "upgraded"
+    | "loadTimeoutMs"
+    | "ttlIsDeadline"
+    | "recipes"
+    | "tagsFunction"
+    | "replicaLagMs"
+    | "holdMs"
+  > {
   readonly steps: ReadonlyArray<Step>
 }
 

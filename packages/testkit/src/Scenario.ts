@@ -21,6 +21,8 @@ export interface Recipe {
   readonly tags?: ReadonlyArray<string> | undefined
   /** As in `Load`. */
   readonly uses?: ReadonlyArray<string> | undefined
+  /** Whether it gets those with one `getMany`, and not one after the other. */
+  readonly together?: boolean | undefined
 }
 
 /** How the next lookup of a read's keys on its node behaves. It reads the row first, and then takes its time. */

@@ -1,4 +1,4 @@
-import { withFallback, withLocalTier, withLogicalExpiry, Pipeline } from "@seawall/core"
+import { withFallback, withLocalTier, withLogicalExpiry, Pipeline, Tags } from "@seawall/core"
 import { Data, Effect, Schema } from "effect"
 import { describe, expect, test } from "vitest"
 import { command, counters, passes, query, violates } from "./support.ts"
@@ -111,11 +111,12 @@ describe("an old answer", () => {
     },
   )
 
-  test("is allowed for good where a lookup made an entry out of one whose invalidation was owed", async () => {
+  test("is not allowed in an entry that was made out of one whose invalidation was owed, once that is replayed", async () => {
+    let around = (get) => get
     const node = Effect.fnUntraced(function* (db) {
       const { cache } = yield* counters().node(db)
       const outer = yield* Pipeline.build(
-        Pipeline.make({ name: "outer", value: Schema.Int, ttl: "1 hour", lookup: cache.get }),
+        Pipeline.make({ name: "outer", value: Schema.Int, ttl: "1 hour", lookup: (key) => around(cache.get(key)) }),
       )
       return { db, cache, outer }
     })
@@ -127,8 +128,9 @@ describe("an old answer", () => {
     const owed = [{ at: 50, do: "partition", node: "A", ms: 3_000 }, command(100, "A", "invalidate")]
     const late = query(20_000, "B", "x")
     expect((await passes(app, [query(0, "B", "inner"), ...owed, query(2_000, "B", "x"), late])).answered).toBe(3)
-    // Here the outer entry is from before the command, which forgot it.
-    expect((await violates(app, [query(0, "B", "x"), ...owed, late])).finding).toMatch(/^#3 x\(\) returned 0/)
+    around = Tags.untracked
+    const { finding } = await violates(app, [query(0, "B", "inner"), ...owed, query(2_000, "B", "x"), late])
+    expect(finding).toMatch(/^#4 x\(\) returned 0/)
   })
 
   test("is allowed for good where a frozen writer outlasted its intent and then died", async () => {

@@ -15,7 +15,12 @@ export const logs: ReadonlyArray<Fault> = [
       find: "const changed = append(rest, ended === undefined ? marks : union(ended.marks, marks))",
       replace: "const changed = rest",
     },
-    { name: "a log hides its live intents", find: ", ...log.intents.map((intent) => intent.marks)]", replace: "]" },
+    {
+      name: "a log hides its live intents",
+      find: ", ...log.intents.map((intent) => intent.marks)]",
+      replace: "]",
+      harmless: "the tag's own intent refuses the stamp, or deletes it when it arrives",
+    },
     { name: "a tag is not held in its log", find: "if (holdMs === 0) return changed", replace: "return changed" },
   ]),
   ...inFile("core/src/internal/client/tagLogs.ts", [

@@ -24,12 +24,12 @@ export const machine: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/machine/loading.ts", [
     {
       name: "an error goes to those who began after a change",
-      find: "waiter.began < overtaken ? failureFor(waiter) : undefined",
-      replace: "failureFor(waiter)",
+      find: "if (waiter.began >= overtaken) return undefined",
+      replace: "",
     },
     {
       name: "a sponsor's leaving fails the others",
-      find: "(orphaned && !isBackground(waiter.kind) ? undefined : failure)",
+      find: "orphaned && !isBackground(waiter.kind) ? undefined : failure",
       replace: "failure",
     },
     {

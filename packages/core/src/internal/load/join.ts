@@ -48,7 +48,8 @@ export const makeJoin = <K, A, E>(
       isBackground(kind) ? nothingToDo : refuse(" was used after its scope had closed")
 
     const overtake = ({ state }: Flight<K, A, E>) => {
-      if (state._tag === "Loading") state.load.overtaken = Math.min(state.load.overtaken, mark())
+      if (state._tag === "Loading" || state._tag === "Packing")
+        state.load.overtaken = Math.min(state.load.overtaken, mark())
     }
 
     yield* session.subscribe((event) => {

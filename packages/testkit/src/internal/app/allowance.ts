@@ -67,12 +67,8 @@ const settledAt = (trace: Trace, commit: Commit, now: number): number => {
     time = Math.max(time, ...ends)
   }
   if (!shaken) return time
-  // A writer that is gone replays nothing. And until it has, a lookup may make a new entry out of an old one.
-  const lost = struck(trace, ["crash", "stop"], node, began, time + 1).length > 0
-  const derived = trace.gets.some(
-    ({ nested, at }) => nested && commit.at <= at && at <= Math.min(now, time + FEED_LAG_MS),
-  )
-  return lost || derived ? Infinity : time
+  // A writer that is gone replays nothing.
+  return struck(trace, ["crash", "stop"], node, began, time + 1).length > 0 ? Infinity : time
 }
 
 /** Whether one of these gets may rightly have missed the commit, although the store knew of it from `settled` on. */

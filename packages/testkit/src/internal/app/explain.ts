@@ -1,3 +1,4 @@
+import { Store } from "@seawall/core"
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
 import type { Scenario } from "../../App.ts"
@@ -46,8 +47,10 @@ const few = (texts: ReadonlyArray<string>) => {
   return distinct.slice(0, 3).join(", ") + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : "")
 }
 
-const entryText = ({ cache, key }: Get | Change) =>
-  key ? `${cache}[${/^[{[]/.test(key) ? key.slice(1, -1).replaceAll('"', "") : key}]` : cache
+const entryText = ({ cache, key }: Get | Change) => {
+  if (cache === Store.TAGS) return key === undefined ? "the tags" : `tag ${key.slice(Store.tagKey("").length)}`
+  return key ? `${cache}[${/^[{[]/.test(key) ? key.slice(1, -1).replaceAll('"', "") : key}]` : cache
+}
 
 const sourcesOf = (trace: Trace, call: Call): Array<string> => {
   const gets = trace.gets.filter((get) => get.call === call)
@@ -139,7 +142,9 @@ export const explain = (scenario: Scenario, trace: Trace, wrong: Wrong): { findi
   const [first] = `${got}${wanted}`.includes("…") ? differences(answer.value, expected.value) : []
   const detail = first
     ? ` At ${first.path || "its root"} it has ${show(first.before, 200)} for ${show(first.after, 200)}.`
-    : ""
+    : got.replace(/^returned/, "returns") === wanted
+      ? " They print alike, but Equal.equals tells them apart, as it does objects with #private fields."
+      : ""
   const lines = linesOf(trace, wrong)
   const breach = lines.findLast(({ span }) => span === query)
   return {

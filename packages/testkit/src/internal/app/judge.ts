@@ -26,11 +26,23 @@ export interface Verdict {
 const downFrom = (newest: number, oldest: number) =>
   Array.from({ length: newest - oldest + 1 }, (_, age) => newest - age)
 
+/**
+ * Whether a query met a timeout or a failure, after which it may answer anything. It did not where the same happens with
+ * no cache, nor where it interrupted something without any time having passed: that is its ordinary course.
+ */
+const wasUpset = (trace: Trace, { step, began, ended }: Call, { upsets: usual = [] }: Answer): boolean => {
+  const met = trace.upsets.filter(({ node, at }) => node === step.node && began <= at && at <= ended)
+  if (Math.floor(ended) === Math.floor(began) && !met.some(({ failed }) => failed)) return false
+  return met.some(
+    ({ what }) => met.filter((each) => each.what === what).length > usual.filter((each) => each === what).length,
+  )
+}
+
 export const judge = (subject: Subject, trace: Trace): Verdict => {
   const uncached = (step: CallStep, version: number) => uncachedAnswer(subject, step, trace.dataAt(version))
 
   const judgeOne = (query: Call): keyof Verdict["tally"] | Wrong => {
-    const { step, exit, began, ended } = query
+    const { step, exit } = query
     if (exit === undefined || Exit.hasInterrupts(exit)) return "excused"
     const answer = answerOf(exit)
     const { oldest, newest } = allowedVersions(trace, query)
@@ -40,7 +52,7 @@ export const judge = (subject: Subject, trace: Trace): Verdict => {
     const rightAt = (version: number) => sameAnswer(answer, uncached(step, version))
     const versions = downFrom(newest, oldest)
     if (versions.some(rightAt)) return "answered"
-    if (trace.upsets.some(({ node, at }) => node === step.node && began <= at && at <= ended)) return "excused"
+    if (wasUpset(trace, query, expected)) return "excused"
     const states = versions.map((version) => trace.dataAt(version))
     const mixture = states.length > 1 ? searchMixtures(subject, step, states, answer) : "none"
     if (mixture !== "none") return mixture === "found" ? "answered" : "undecided"
@@ -48,7 +60,7 @@ export const judge = (subject: Subject, trace: Trace): Verdict => {
     const again = runUncached(subject, step, [trace.dataAt(newest)], undefined, 1)
     if (!sameAnswer(expected, again)) {
       throw new Unfit(
-        `with no cache and on the same data, the query ${stepText(step)} gave ${show(expected.value)} and then ${show(again.value)}. Leave out of its answer whatever depends on the time, on chance or on a function.`,
+        `with no cache and on the same data, the query ${stepText(step)} gave ${show(expected.value)} and then ${show(again.value)}. Leave out of its answer whatever depends on the time, on chance or on a function, and give plain data in place of an object such as a Response, which Equal.equals cannot compare.`,
       )
     }
     return { query, answer, expected, missed: downFrom(oldest - 1, 0).find(rightAt) }

@@ -17,8 +17,12 @@ const watch = <A, E>(
   note: (exit: Exit.Exit<A, E>, context: Context.Context<never>) => void,
 ) => Effect.withFiber(({ context }) => Effect.onExit(effect, (exit) => Effect.sync(() => note(exit, context))))
 
-const isUpset = (exit: Exit.Exit<unknown, unknown>) =>
-  Exit.isFailure(exit) && (Cause.hasInterrupts(exit.cause) || Cause.squash(exit.cause) instanceof CacheError)
+const noteUpset = (trace: Trace, now: () => Moment, get: string, exit: Exit.Exit<unknown, unknown>) => {
+  if (Exit.isSuccess(exit)) return
+  const error = Cause.squash(exit.cause)
+  if (error instanceof CacheError) trace.upsets.push({ ...now(), what: `${get} ${error.reason._tag}`, failed: true })
+  else if (Cause.hasInterrupts(exit.cause)) trace.upsets.push({ ...now(), what: get })
+}
 
 /** A strategy outside all others, which changes no answer and records which tier gave each. */
 export const observer = (trace: Trace, now: () => Moment): Strategy.Strategy =>
@@ -31,18 +35,18 @@ export const observer = (trace: Trace, now: () => Moment): Strategy.Strategy =>
           Effect.suspend(() => {
             const seen = { tier: "strategy" as Tier, key: "" }
             return watch(Effect.provideService(next(key), CurrentGet, seen), (exit, context) => {
-              if (isUpset(exit)) trace.upsets.push(now())
+              noteUpset(trace, now, cache, exit)
               if (Exit.isFailure(exit)) return
               const nested = Context.get(context, Strategy.CurrentLoad) !== undefined
               const call = nested ? undefined : Context.get(context, CurrentCall)
-              trace.gets.push({ ...now(), ...seen, cache, call, nested })
+              trace.gets.push({ ...now(), ...seen, cache, call })
             })
           }),
         read: (next) => (key, id) =>
           watch(next(key, id), (exit, context) => {
             const seen = Context.get(context, CurrentGet)
             seen.key = id
-            if (isUpset(exit)) trace.upsets.push(now())
+            noteUpset(trace, now, `${cache} ${id}`, exit)
             if (Exit.isFailure(exit)) seen.tier = "fallback"
             else if (exit.value === absent) seen.tier = "filter"
             else if (exit.value.origin === "local") seen.tier = "local"

@@ -1,3 +1,4 @@
+import { Store } from "@seawall/core"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -68,7 +69,12 @@ export const simulate = (subject: Subject, scenario: Scenario): Trace => {
   const perform = (step: Step) => {
     if ("name" in step) return nodeNamed(nodes, step.node).call(step)
     if ("atCommit" in step) return void armed.set(step.node, step)
-    if (step.do === "flush") return keys.forEach((key) => strike(world, server, nodes, { do: "evictAll", key }))
+    if (step.do === "flush") {
+      return keys.forEach((key) => {
+        strike(world, server, nodes, { do: "evictAll", key })
+        server.evictIn(Store.TAGS, key, "all")
+      })
+    }
     strike(world, server, nodes, step)
   }
 

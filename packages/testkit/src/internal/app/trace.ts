@@ -40,7 +40,6 @@ export type Tier = "lookup" | "store" | "local" | "stale" | "filter" | "fallback
 export interface Get extends Moment {
   /** The call that made it. A get inside a lookup has none. */
   readonly call: Call | undefined
-  readonly nested: boolean
   readonly cache: string
   readonly key: string
   readonly tier: Tier
@@ -59,6 +58,13 @@ export interface Change extends Moment {
   readonly key: string | undefined
 }
 
+/** A get that ended in a `CacheError`, or a get or a database call that was interrupted. */
+export interface Upset extends Moment {
+  /** The same text for the same end of the same get. Missing for a database call. */
+  readonly what?: string
+  readonly failed?: boolean
+}
+
 /** What was seen of one run. Each list is in the order of time. */
 export class Trace {
   readonly initial: unknown
@@ -68,8 +74,7 @@ export class Trace {
   readonly gets: Array<Get> = []
   readonly loads: Array<Load> = []
   readonly changes: Array<Change> = []
-  /** A get ended in a `CacheError`, or a get or a database call was interrupted. An application may answer anything then. */
-  readonly upsets: Array<Moment> = []
+  readonly upsets: Array<Upset> = []
   roundTripMs = 0
   /** The faults that began before the last call had ended. */
   faults: ReadonlyArray<Fault> = []

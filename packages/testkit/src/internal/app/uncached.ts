@@ -17,6 +17,8 @@ import { copy, same } from "./values.ts"
 export interface Answer {
   readonly failed: boolean
   readonly value: unknown
+  /** For a run with no cache, the gets that were upset even there, as the loser of a race is. */
+  readonly upsets?: ReadonlyArray<string | undefined> | undefined
 }
 
 export const answerOf = (exit: Exit.Exit<unknown, unknown>): Answer =>
@@ -60,8 +62,14 @@ export const runUncached = (
     })
   const db: Database<unknown> = { read, update: read, transaction: (effect) => effect }
   const strategies = [keepsNothing, observer(trace, () => ({ node: step.node, at: world.loop.now }))]
+  let upsets: Answer["upsets"]
   const program = Effect.flatMap(makeBackend(), ({ store }) =>
-    Effect.flatMap(subject.build(db, withoutFilter(store), strategies), (perform) => perform(step)),
+    Effect.flatMap(subject.build(db, withoutFilter(store), strategies), (perform) =>
+      Effect.ensuring(
+        perform(step),
+        Effect.sync(() => (upsets = trace.upsets.map(({ what }) => what))),
+      ),
+    ),
   )
   const fiber = Effect.runForkWith(process.context)(Effect.scoped(program))
   world.loop.run(GRACE_MS, () => fiber.pollUnsafe() !== undefined)
@@ -75,7 +83,7 @@ export const runUncached = (
   if (exit === undefined) throw stuck(`the query ${stepText(step)} never ended`)
   const answer = answerOf(exit)
   if (answer.value instanceof Unfit) throw answer.value
-  return answer
+  return { ...answer, upsets }
 }
 
 /** The most answers that a check remembers. */

@@ -19,10 +19,12 @@ const isRepeatable = ({ lookups, lookupsOf }: Evidence) =>
 
 /** With nothing to explain it, an audit's finding is an old value that the cache kept, or else a false alarm. */
 export const falseAlarm = (evidence: Evidence): Finding | undefined => {
-  const { staleFound = 0, faults } = evidence.history
+  const { staleFound = 0, faults, ended } = evidence.history
   if (staleFound === 0) return undefined
   const explained =
-    faults.some(({ kind }) => kind !== "entryLoss" && kind !== "filterLoss" && kind !== "stampLoss") ||
+    faults.some(
+      ({ kind, began }) => began < ended && kind !== "entryLoss" && kind !== "filterLoss" && kind !== "stampLoss",
+    ) ||
     ![evidence, sourceOf(evidence, {}), sourceOf(evidence, { tag: true })].every(isAllAnnounced) ||
     ![evidence, sourceOf(evidence, {})].every(isRepeatable)
   return explained

@@ -41,7 +41,9 @@ const lookupFailed: Cause = (evidence, call, key) =>
 const timedOut: Cause = (evidence, call, key) => {
   const { node, began, ended } = call
   const { loadTimeoutMs } = evidence.history
-  const due = (lookup: Ended<Lookup>) => evidence.deadlineOf(lookup) <= ended + 1
+  // Whoever began after a change waits for a new load, or for the next timeout of one that will not stop.
+  const due = (lookup: Ended<Lookup>) =>
+    evidence.deadlineOf(lookup) + (overtaken(evidence, call, lookup) ? loadTimeoutMs : 0) <= ended + 1
   if (evidence.lookupsOn(node, key, since(evidence, call), ended).some(due)) return true
   if (evidence.prompt) return false
   // A load that is held back may time out before its lookup has begun.
@@ -81,7 +83,7 @@ const circuitOpen: Cause = (evidence, call) => {
 }
 
 const CAUSES: ReadonlyMap<string, readonly [Cause, lacking: string]> = new Map([
-  ["LoadTimeout", [timedOut, "no load had run for that long"]],
+  ["LoadTimeout", [timedOut, "no load that it could take had run for that long"]],
   ["LockTimeout", [waitedLong, "it had not waited for maxWait"]],
   ["StoreUnavailable", [storeDown, 'that takes a store that is out of reach, and onStoreDown: "fail"']],
   ["Overloaded", [bulkheadFull, "no bulkhead was full"]],

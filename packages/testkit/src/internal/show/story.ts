@@ -56,7 +56,9 @@ export const toText = (story: Story): string => {
     ["ms", ...lanes.map(({ title }) => title)],
     ...lines.map((line) => [
       `${Math.floor(line.at)}`,
-      ...lanes.map(({ node }) => (node === line.node ? line.text : "")),
+      ...lanes.map(({ node }) =>
+        node === line.node ? line.text.replace(/[\n\r\t]/g, (char) => JSON.stringify(char).slice(1, -1)) : "",
+      ),
     ]),
   ]
   const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)))

@@ -75,7 +75,7 @@ export class Connection {
       let opening = cache === Store.TAGS
       const send: Interceptor = (call, items) => {
         const starts = opening && items()[0]?.name === "Survey"
-        opening = false
+        if (starts) opening = false
         return starts ? this.sendAtOnce(call) : this.send(cache, call, items())
       }
       const subscribe = Effect.sync(() => {

@@ -1,6 +1,7 @@
 import type { Scenario } from "../../Scenario.ts"
 import { evidenceOf } from "../laws/evidence.ts"
 import { KEYS } from "./moves/parts.ts"
+import { demandRecovery } from "./recovers.ts"
 import { type Simulation, simulate } from "./simulate.ts"
 import type { Prepared } from "./subject.ts"
 
@@ -16,9 +17,11 @@ const calm: Scenario = {
 export class Exercise {
   private answered = false
   private hit = false
+  private mayRefuse = false
 
   add({ histories: [history] }: Simulation): void {
     if (this.hit) return
+    this.mayRefuse = evidenceOf(history).says("mayRefuse")
     // What `set` stores shows nothing of what becomes of a load.
     const set = new Set(history.calls.flatMap(({ member, keys }) => (member === "set" ? keys : [])))
     for (const { call, key, answer, tier } of evidenceOf(history).readings) {
@@ -38,5 +41,6 @@ export class Exercise {
         ? "no get was answered by the store. See that the strategies and the store keep what is loaded."
         : undefined
     if (lack !== undefined) throw new Error(`Laws.check proves nothing here: ${lack}`)
+    if (this.mayRefuse) demandRecovery(subject)
   }
 }

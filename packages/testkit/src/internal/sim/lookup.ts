@@ -81,8 +81,10 @@ export class Lookups {
 
     const getInner = ({ key, uses }: (typeof rows)[number]) =>
       Effect.map(
-        Effect.forEach(uses, (other) =>
-          host.site("first").nestedGet(other, this.name === "first" ? { within: key } : { withinOuter: key }),
+        Effect.forEach(
+          this.recipeOf(key)?.together && uses.length > 0 ? [uses] : uses.map((other) => [other]),
+          (others) =>
+            host.site("first").nestedGet(others, this.name === "first" ? { within: key } : { withinOuter: key }),
         ),
         (parts) => parts.flat(),
       )

@@ -3,7 +3,7 @@ import type { Scenario, Step } from "../../Scenario.ts"
 import { evidenceOf } from "../laws/evidence.ts"
 import { type Aimed, aimed, aimedAtStamps } from "./moves/aimed.ts"
 import { among, between, record, weighted } from "./moves/arbitraries.ts"
-import { type Layout, layOut, layout } from "./moves/layouts.ts"
+import { type Layout, layOut, onInnerKeys, onTags } from "./moves/layouts.ts"
 import { hotKey, stampede } from "./moves/loads.ts"
 import { scramble } from "./moves/messages.ts"
 import { flag, KEYS, type Move, NODES, sweep } from "./moves/parts.ts"
@@ -36,7 +36,7 @@ const burst = (target: fc.Arbitrary<Aimed>) =>
     /** Turns the nodes round, so that each takes every part in a move. */
     turn: among([3, 0], [1, 1], [1, 2]),
     /** Keeps to the keys themselves, in a scenario whose values have tags or dependencies. */
-    direct: flag(5),
+    direct: flag(7),
   })
 
 const present = <T extends object>(object: T): T =>
@@ -58,9 +58,16 @@ const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
   const atKeys = aimed(outlineOf(subject), subject.sponsored)
   const bursts = (target: fc.Arbitrary<Aimed>, maxLength: number) =>
     fc.array(burst(target), { minLength: 1, maxLength, size: "max" })
+  const stamped = (layout: fc.Arbitrary<Layout>, tags: boolean) =>
+    record({
+      bursts: bursts(weighted([2, atKeys], [3, aimedAtStamps(tags)]), 2),
+      layout,
+      tagsFunction: flag(tags ? 1 : 7),
+    })
   return weighted<Plot>(
-    [2, record({ bursts: bursts(atKeys, 3) })],
-    [1, record({ bursts: bursts(weighted([1, atKeys], [1, aimedAtStamps]), 2), layout, tagsFunction: flag(1) })],
+    [8, record({ bursts: bursts(atKeys, 3) })],
+    [3, stamped(onTags, true)],
+    [2, stamped(onInnerKeys, false)],
   )
 }
 

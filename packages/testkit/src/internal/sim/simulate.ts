@@ -90,6 +90,7 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   for (const node of all) node.stop(Infinity)
   loop.run(loop.now + GRACE_MS, () => all.every((node) => node.life === undefined))
   for (const [name, { life }] of nodes) if (life) world.leaks.push({ node: name, at: loop.stamp(), kind: "fiber" })
+  if (world.brokenHook !== undefined) throw new Error(world.brokenHook)
 
   const sourceOf = (target: Target): Source => {
     const { revisions, lookups } = world.tables[target]

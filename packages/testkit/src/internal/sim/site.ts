@@ -96,11 +96,15 @@ export class Site {
   }
 
   /** A get inside a lookup. It is a call like any other, whose caller is that lookup. Gives all that its value is made of. */
-  nestedGet(key: string, inside: Pick<Call, "within" | "withinOuter">): Effect.Effect<Array<Part>, DatabaseError> {
+  nestedGet(
+    keys: ReadonlyArray<string>,
+    inside: Pick<Call, "within" | "withinOuter">,
+  ): Effect.Effect<Array<Part>, DatabaseError> {
     return Effect.suspend(() => {
       const { host } = this
-      const record = this.table.begin({ node: host.node, member: "get", keys: [key], nested: true, ...inside })
-      return this.read("get", [key], () => false).pipe(
+      const member = keys.length > 1 ? "getMany" : "get"
+      const record = this.table.begin({ node: host.node, member, keys, nested: true, ...inside })
+      return this.read(member, keys, () => false).pipe(
         Effect.onExit((exit) =>
           Effect.sync(() => {
             record.ended = host.world.loop.stamp()
@@ -110,7 +114,8 @@ export class Site {
         ),
         Effect.mapBoth({
           onFailure: () => errors.lookup,
-          onSuccess: ({ answers, parts }) => [{ key, answer: answers![0]! }, ...(parts?.[0] ?? [])],
+          onSuccess: ({ answers, parts }) =>
+            keys.flatMap((key, index) => [{ key, answer: answers![index]! }, ...(parts?.[index] ?? [])]),
         }),
       )
     })

@@ -1,4 +1,6 @@
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
+import * as Logger from "effect/Logger"
 import * as Metric from "effect/Metric"
 import * as References from "effect/References"
 import type { Fault, Leak } from "../../History.ts"
@@ -24,6 +26,8 @@ export class World {
   readonly leaks: Array<Leak> = []
   /** Seen inside the store, and so only ever used for the report. */
   readonly seen: { lostLease: boolean; handOff: boolean } = { lostLease: false, handOff: false }
+  /** The first throw of a `changed` hook, which the engine only logs. */
+  brokenHook: string | undefined
   /** The longest that a call of the store takes when it is answered. */
   readonly roundTripMs: number
   private readonly services: Context.Context<never>
@@ -34,9 +38,13 @@ export class World {
     const slowest = (leg: Slow["do"]) => Math.max(0, ...scenario.steps.map((step) => (step.do === leg ? step.byMs : 0)))
     this.roundTripMs = 2 * (scenario.latencyMs ?? 0) + slowest("slowRequests") + slowest("slowReplies")
     this.random = seededRandom(scenario.seed ?? 0)
+    const logger = Logger.make(({ logLevel, message, cause }) => {
+      const [text, thrown = Cause.squash(cause)] = [message].flat() as Array<unknown>
+      if (logLevel === "Error" && /changed hook .* threw/.test(`${text}`)) this.brokenHook ??= `${text}: ${thrown}`
+    })
     this.services = services.pipe(
       Context.add(Metric.MetricRegistry, new Map()),
-      Context.add(References.CurrentLoggers, new Set()),
+      Context.add(References.CurrentLoggers, new Set([logger])),
       Context.add(References.TracerEnabled, false),
     )
     this.host = this.spawn(0)

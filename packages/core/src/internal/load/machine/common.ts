@@ -7,6 +7,7 @@ import { deliver, type Flight, type Outcome, type Waiter } from "../flight.ts"
 import type { Lookups } from "../lookup.ts"
 import type { Parts } from "../parts.ts"
 import type { Results } from "../results.ts"
+import type { RunningLoad } from "../runningLoad.ts"
 import { DONE, type Event, GO, type State } from "./states.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
@@ -39,6 +40,8 @@ export interface Common<K, A, E> extends Parts<A>, LoadOptions<K, A, E> {
   readonly inTurn: (flight: Flight<K, A, E>, state: State<A>) => State<A>
   /** Gives the lease back, if there is one, and only then lets `conclude` answer the waiters. */
   readonly release: (flight: Flight<K, A, E>, conclude: () => void) => State<A>
+  /** The mark from which a caller needs a later load. A failure is as old as a value to whoever began after a change. */
+  readonly overtakenAt: (load: RunningLoad) => number
   readonly fail: (flight: Flight<K, A, E>, failureFor: (waiter: Waiter<A, E>) => Outcome<A, E> | undefined) => State<A>
 }
 
@@ -86,5 +89,7 @@ export const makeCommon = <K, A, E>(
     return release(flight, () => deliver(answers))
   }
 
-  return { ...parts, ...options, dispatch, claims, leaseMs, nonsense, goRound, inTurn, release, fail }
+  const overtakenAt = (load: RunningLoad) => (results.mayBeOvertaken(load) ? load.began : load.overtaken)
+
+  return { ...parts, ...options, dispatch, claims, leaseMs, nonsense, goRound, inTurn, release, overtakenAt, fail }
 }

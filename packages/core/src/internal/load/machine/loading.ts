@@ -23,7 +23,7 @@ export interface Loading<F, A, E> {
 
 export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K, A, E>, A, E> => {
   type F = Flight<K, A, E>
-  const { name, runtime, counters, lookups, results, dispatch, inTurn, release, fail } = common
+  const { name, runtime, counters, lookups, results, dispatch, inTurn, release, overtakenAt, fail } = common
   const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
 
   const start = (flight: F, storeDown: boolean): State<A> => {
@@ -44,10 +44,17 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     return state
   }
 
-  /** A load whose sponsor has left may have failed for that alone, so those who can sponsor another go round again. */
+  /**
+   * Those who began after a change go round again. So do those who can sponsor another load, where this one's sponsor has
+   * left, since it may have failed for that alone.
+   */
   const sparing = (load: RunningLoad, failure: Outcome<A, E>) => {
     const { orphaned } = load
-    return (waiter: Waiter<A, E>) => (orphaned && !isBackground(waiter.kind) ? undefined : failure)
+    const overtaken = overtakenAt(load)
+    return (waiter: Waiter<A, E>) => {
+      if (waiter.began >= overtaken) return undefined
+      return orphaned && !isBackground(waiter.kind) ? undefined : failure
+    }
   }
 
   // A lookup that will not stop keeps the key in this process, and each further timeout frees those who joined since.
@@ -82,12 +89,10 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     if (flight.waiters.size === 0) {
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
-    // An error may be an answer, such as "no such row", and is as old as a value to whoever began after a change.
-    const overtaken = results.mayBeOvertaken(load) ? load.began : load.overtaken
     const failureFor = sparing(load, lookups.failure(exit.cause))
     const shareWith = results.shareFailure(load)
     return fail(flight, (waiter) => {
-      const failure = waiter.began < overtaken ? failureFor(waiter) : undefined
+      const failure = failureFor(waiter)
       if (failure !== undefined) shareWith(waiter)
       return failure
     })

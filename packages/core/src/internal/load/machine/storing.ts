@@ -16,14 +16,15 @@ export interface Storing<F, A> {
 
 export const makeStoring = <K, A, E>(common: Common<K, A, E>): Storing<Flight<K, A, E>, A> => {
   type F = Flight<K, A, E>
-  const { runtime, session, counters, mark, results, dispatch, nonsense, goRound, release, fail } = common
+  const { runtime, session, counters, mark, results, dispatch, nonsense, goRound, release, overtakenAt, fail } = common
 
   const pack = (flight: F, load: RunningLoad, value: A): State<A> => {
     let result: ReturnType<typeof results.pack>
     try {
       result = results.pack(flight.key, load, value)
     } catch (error) {
-      return fail(flight, () => failOrDie(error))
+      const overtaken = overtakenAt(load)
+      return fail(flight, (waiter) => (waiter.began < overtaken ? failOrDie(error) : undefined))
     }
     if (flight.waiters.size > 0 && flight.hasOnly("probe")) return commit(flight, { ...result, storable: false })
     if (result.proving === undefined) return commit(flight, result)

@@ -11,7 +11,7 @@ import { ageing, outOfTouch, thawed } from "./copies.ts"
 import { hotKey, hung, nested, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
-import { checking, lagging, outlasted, renewedInside, stamping } from "./stamps.ts"
+import { checking, lagging, outlasted, renewedInside, stamping, together } from "./stamps.ts"
 import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
 /** A move, and the settings of the whole scenario that give it the best chance. */
@@ -30,15 +30,19 @@ const replica = record({
 
 const QUICK = { latencyMs: 2, loadTimeoutMs: undefined }
 
-/** The races that only a value with tags or dependencies has. */
-export const aimedAtStamps: fc.Arbitrary<Aimed> = weighted(
-  [7, wanting(stamping, QUICK, { latencyMs: 0, feedMs: 2 })],
-  [3, wanting(checking, QUICK)],
-  [5, wanting(outlasted, QUICK)],
-  [2, wanting(renewedInside, QUICK)],
-  [1, wanting(hotKey, QUICK)],
-  [2, replica],
-)
+/** The races that only a value with tags or dependencies has. Those of the logs are for tags alone. */
+export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
+  weighted(
+    [7, wanting(stamping(tags), QUICK, { latencyMs: 0, feedMs: 2 })],
+    [4, wanting(checking, { ...QUICK, feedMs: 2 })],
+    [3, wanting(together, QUICK)],
+    [2, wanting(stampede, QUICK)],
+    [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
+    [tags ? 10 : 2, wanting(outlasted, QUICK)],
+    [tags ? 1 : 6, wanting(renewedInside, QUICK)],
+    [2, wanting(hotKey, QUICK)],
+    [4, replica],
+  )
 
 /** `cache` is the history of a run with no steps, which says what the cache is made of. */
 export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> => {

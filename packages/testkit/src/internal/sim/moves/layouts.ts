@@ -28,15 +28,20 @@ const tagged: ReadonlyArray<Recipe> = [
 ]
 const derived = (...usesOfY: ReadonlyArray<string>): ReadonlyArray<Recipe> => [
   { cache: "second", key: "x", uses: ["x"] },
-  { cache: "second", key: "y", uses: usesOfY },
+  { cache: "second", key: "y", uses: usesOfY, together: true },
 ]
 const tree: Recipe = { key: "x", uses: ["y", "z"] }
 
-export const layout: fc.Arbitrary<Layout> = among<Layout>(
-  [7, { recipes: tagged, reads: "first", changes: "tags", outer: Z_IN_Y, inner: {} }],
+/** A tag of the value itself, or of an inner one. */
+export const onTags: fc.Arbitrary<Layout> = among<Layout>(
+  [4, { recipes: tagged, reads: "first", changes: "tags", outer: Z_IN_Y, inner: {} }],
+  [1, { recipes: [...tagged, ...derived("y")], reads: "second", changes: "tags", outer: Z_IN_Y, inner: {} }],
+)
+
+/** A key of another cache, one of the same, or one that is two levels down. */
+export const onInnerKeys: fc.Arbitrary<Layout> = among<Layout>(
   [4, { recipes: derived("y", "z"), reads: "second", changes: "first", outer: Z_IN_Y, inner: {} }],
   [1, { recipes: [tree], reads: "first", changes: "first", outer: { y: "x", z: "x" }, inner: { x: "y" } }],
-  [2, { recipes: [...tagged, ...derived("y")], reads: "second", changes: "tags", outer: Z_IN_Y, inner: {} }],
   [2, { recipes: [tree, ...derived("x")], reads: "second", changes: "first", outer: Z_IN_Y, inner: { x: "y" } }],
 )
 
@@ -44,21 +49,23 @@ const renamed = (keys: ReadonlyArray<string>, names: Renaming) => [...new Set(ke
 
 const laidOut = ({ reads, changes, outer, inner }: Layout, step: Step): Step => {
   if ("cache" in step && step.cache !== undefined) return step
-  const onTags = changes === "tags"
+  const ofTags = changes === "tags"
   if (step.do === "edit") return { ...step, cache: changes, key: inner[step.key] ?? step.key }
   if (step.do === "evictEntry") return { ...step, key: outer[step.key] ?? step.key }
   if (step.do === "evictAll" || step.do === "evictTag") {
     const part = "part" in step ? step.part : "all"
     const { at, key } = step
-    return onTags
+    return ofTags
       ? { at, do: "evictTag", key, part }
       : { at, do: part === "all" ? "evictAll" : "evictEntry", key: inner[key] ?? key }
   }
+  // What comes before the change of a tag is the note in its log.
+  if (ofTags && "on" in step && step.on === "filter.add") return { ...step, on: "Note" }
   if (!("keys" in step)) return step
   if (step.do.startsWith("get") || step.do === "refresh")
     return { ...step, cache: reads, keys: renamed(step.keys, outer) }
   const change = { ...step, cache: changes, keys: renamed(step.keys, inner) }
-  if (!onTags) return change
+  if (!ofTags) return change
   if (change.do === "set" || change.do === "expire") return { ...change, do: "invalidate" }
   return change.do === "transaction" && (change.via === "set" || change.via === "expire")
     ? { ...change, via: "write" }

@@ -7,44 +7,47 @@
 import fc from "fast-check"
 import type { Step } from "../../../Scenario.ts"
 import { among, between, rarely, record } from "./arbitraries.ts"
-import { flag, get, type Move, oneKey, poll, slow } from "./parts.ts"
+import { flag, get, KEYS, type Move, oneKey, poll, slow } from "./parts.ts"
 
 const member = among([6, "invalidate"], [2, "write"], [2, "invalidateAll"], [1, "set"], [1, "expire"])
 
 /** One kind of message is slow while a value is loaded and stamped. A change lands meanwhile, and callers join after it. */
-export const stamping: fc.Arbitrary<Move> = record({
-  keys: oneKey,
-  slowed: fc.constantFrom(
-    ["A", "slowRequests", "Stamp"],
-    ["A", "slowRequests", "Stamp"],
-    ["A", "slowReplies", "Stamp"],
-    ["A", "slowRequests", "Survey"],
-    ["A", "slowReplies", "Survey"],
-    ["A", "slowRequests", "Commit"],
-    ["A", "slowRequests", "Commit"],
-    ["B", "slowRequests", "Note"],
-    ["B", "slowRequests", "Invalidate"],
-  ),
-  /** Whether the inner key is a hit. */
-  warm: flag(1),
-  loadMs: among([1, 0], [2, 300]),
-  member,
-  changeAfter: between(10, 170),
-}).map(({ keys, slowed: [node, leg, on], warm, loadMs, member, changeAfter }) => {
-  const ends = 400 + loadMs
-  // A change whose own messages are slow must be under way as the load ends.
-  const at = node === "B" ? ends - changeAfter : ends + changeAfter
-  return [
-    { at: 0, do: "evictEntry", key: keys[0]! },
-    ...(warm ? [{ ...get(10, "B", ["y", "z"]), cache: "first" as const }] : []),
-    { at: ends - (node === "B" ? 200 : 10), do: leg, node, on, ms: 300, byMs: 200 },
-    get(400, "A", keys, loadMs),
-    get(450, "C", keys),
-    { at, do: member, node: "B", keys },
-    ...["A", "B"].map((node) => get(at + 25, node, keys)),
-    ...poll(ends + 900, 2_500, 2, "A", keys),
-  ]
-})
+export const stamping = (tags: boolean): fc.Arbitrary<Move> =>
+  record({
+    keys: oneKey,
+    slowed: fc.constantFrom(
+      ["A", "slowRequests", "Stamp"],
+      ["A", "slowRequests", "Stamp"],
+      ["A", "slowReplies", "Stamp"],
+      ["A", "slowRequests", "Survey"],
+      ["A", "slowReplies", "Survey"],
+      ["A", "slowRequests", "Commit"],
+      ["A", "slowRequests", "Commit"],
+      ["B", "slowRequests", "Note"],
+      ["B", "slowRequests", "Invalidate"],
+    ),
+    /** Whether the inner key is a hit. */
+    warm: among([1, false], [tags ? 0 : 1, true]),
+    /** Whether the race is at the beginning of the load, when a nested get takes its stamp. */
+    early: among([1, false], [tags ? 0 : 1, true]),
+    loadMs: among([1, 0], [2, 300]),
+    member,
+    changeAfter: between(10, 170),
+  }).map(({ keys, slowed: [node, leg, on], warm, early, loadMs, member, changeAfter }) => {
+    const ends = early ? 400 : 400 + loadMs
+    // A change whose own messages are slow must be under way as the load ends.
+    const at = node === "B" ? ends - changeAfter : ends + changeAfter
+    return [
+      { at: 0, do: "evictEntry", key: keys[0]! },
+      ...(warm ? [{ ...get(10, "B", KEYS), cache: "first" as const }] : []),
+      { at: ends - (node === "B" ? 200 : 10), do: leg, node, on, ms: 300, byMs: 200 },
+      get(400, "A", keys, loadMs),
+      get(450, "C", keys),
+      { at, do: member, node: "B", keys },
+      ...["A", "B"].map((node) => get(at + 25, node, keys)),
+      ...poll(ends + 900, 2_500, 2, "A", keys),
+    ]
+  })
 
 /** A stored value's stamps are being checked when they go, and another get begins. The value may be stale, or in a reply. */
 export const checking: fc.Arbitrary<Move> = record({
@@ -65,7 +68,7 @@ export const checking: fc.Arbitrary<Move> = record({
     ...setUps[found],
     { at: changeAt, do: member, node: "B", keys },
     { at: changeAt + 40, do: asks, node: "A", keys },
-    get(3_200, "A", keys),
+    ...poll(1_200, 2_000, 2, "A", keys),
   ]
 })
 
@@ -73,7 +76,7 @@ export const checking: fc.Arbitrary<Move> = record({
 export const outlasted: fc.Arbitrary<Move> = record({
   keys: oneKey,
   member,
-  forgets: fc.constantFrom("dies", "dies", "log", "stamp", "all", "restart", "failover", "nothing"),
+  forgets: fc.constantFrom("dies", "dies", "dies", "log", "log", "stamp", "all", "restart", "failover", "nothing"),
   /** Whether the load begins under the writer's intent, and whether the store learns of another change afterwards. */
   underIntent: flag(1),
   again: rarely(2, fc.constantFrom("x", "y", "z")),
@@ -96,6 +99,16 @@ export const outlasted: fc.Arbitrary<Move> = record({
   return [...steps, get(loadMs + 1_500, "B", keys), get(loadMs + 3_500, "A", keys)]
 })
 
+/** Values are loaded together, and some are then copied from the store. One of the things that they rest on changes. */
+export const together: fc.Arbitrary<Move> = record({ keys: fc.constantFrom(["x"], ["y"], ["z"]), member }).map(
+  ({ keys, member }) => [
+    get(0, "A", KEYS, 20),
+    get(400, "B", KEYS),
+    { at: 800, do: member, node: "C", keys },
+    ...["A", "B"].flatMap((node) => poll(1_300, 2_200, 2, node, keys)),
+  ],
+)
+
 /** The inner entry is loaded anew between the outer one's load and a change: by a reload, a refresh or a miss. */
 export const renewedInside: fc.Arbitrary<Move> = record({
   keys: oneKey,
@@ -112,24 +125,31 @@ export const renewedInside: fc.Arbitrary<Move> = record({
   ]
 })
 
-/** A row changes, and is read while a replica may still lack that, and after. */
+/** A row changes, and is read while a replica may still lack that, and after. Its writer may die or be cut off. */
 export const lagging: fc.Arbitrary<Move> = record({
   keys: oneKey,
   member,
   writer: flag(2),
-  /** Its writer dies just after a COMMIT that came late in its intent's term, or is cut off. */
-  fault: among([4, undefined], [1, "crash"], [2, "partition"]),
+  /** A write whose writer is lost before its COMMIT, so that its intent ends before the replica has caught up. */
+  late: flag(4),
+  fault: among([3, undefined], [1, "crash"], [3, "partition"]),
   reader: fc.constantFrom("A", "B"),
   readAfter: between(100, 500),
-  loadMs: among([2, 0], [1, 1_200]),
-}).map(({ keys, member, writer, fault, reader, readAfter, loadMs }) => {
+  loadMs: fc.constantFrom(0, 0, 0, 1_200, 2_800),
+}).map(({ keys, member, writer, late, fault, reader, readAfter, loadMs }) => {
   const call = { at: 500, node: "B", keys }
+  if (late) {
+    return [
+      { ...call, do: "write", mutationMs: 3_000 },
+      { at: 650, do: fault ?? "crash", node: "B", ms: 9_000 },
+      ...[5_500 + readAfter, 7_200, 8_500].map((at) => get(at, "A", keys)),
+    ]
+  }
   const steps: Array<Step> = [member === "set" ? { ...call, do: member } : { ...call, do: member, writer }]
-  if (fault) steps.push({ at: fault === "crash" ? 500 + readAfter : 490, do: fault, node: "B", ms: 1_400 })
+  if (fault) steps.push({ at: fault === "crash" ? 500 + readAfter : 490, do: fault, node: "B", ms: 1_800 })
   return [
     ...steps,
     get(500 + readAfter, reader, keys, loadMs),
-    get(2_100, reader, keys),
-    ...poll(3_600, 2_000, 2, reader, keys),
+    ...[2_000, 2_700, 4_500, 7_000].map((at) => get(at, reader, keys)),
   ]
 })
