@@ -92,6 +92,8 @@ export interface Lookup extends Span {
   /** The keys that it got, and the tags that it gave its value, where it had any. */
   readonly uses?: ReadonlyArray<string> | undefined
   readonly tags?: ReadonlyArray<string> | undefined
+  /** The same number for the keys of one call of `lookupMany`. */
+  readonly batch?: number | undefined
   /** True if it failed with an error that the breaker's `isFailure` leaves out. */
   readonly exempt?: boolean | undefined
 }

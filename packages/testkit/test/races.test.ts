@@ -1,5 +1,5 @@
 // Races that generated scenarios reach only seldom. A replay fails if a law is broken.
-import { withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { withBloom, withDistributedMutex, withLocalTier, withLogicalExpiry } from "@seawall/core"
 import { Laws } from "@seawall/testkit"
 import { Effect } from "effect"
 import { expect, test } from "vitest"
@@ -42,4 +42,17 @@ test("a mirror that a clearing overtook on its way is not used", async () => {
 test("a lookup that will not stop holds up another node only until its timeout", async () => {
   const steps = [get(0, "A", { lookup: "unstoppable", loadMs: 36_000 }), get(29_000, "B")]
   expect(await answers(steps, withDistributedMutex())).toEqual([1])
+})
+
+test("a reader that waits for a reload is not given one that began before a change", async () => {
+  const change = (at, member) => ({ at, do: member, node: "B", keys: ["x"] })
+  const steps = [
+    get(0, "A"),
+    change(10, "expire"),
+    get(20, "A", { loadMs: 500 }),
+    change(100, "set"),
+    change(110, "expire"),
+    get(120, "A"),
+  ]
+  expect(await answers(steps, withLogicalExpiry({ staleFor: "1 hour", waitFor: Infinity }))).toEqual([1, 4, 4])
 })

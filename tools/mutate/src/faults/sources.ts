@@ -52,6 +52,7 @@ export const sources: ReadonlyArray<Fault> = [
     },
     {
       name: "a waiting reader takes its reload's value",
+      test: "packages/testkit/test/races.test.ts",
       find: "const { _tag } = yield* Effect.flatten(reloader.reload(key, id, seen))",
       replace:
         'const reloaded = yield* Effect.flatten(reloader.reload(key, id, seen))\n          const { _tag } = reloaded\n          if (reloaded._tag === "Loaded") return Option.some(reloaded.entry)',

@@ -11,9 +11,11 @@ const LOADS = 4
 const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: number, roundMs: number): number => {
   const { leaseMs, leadMs } = evidence
   const { loadTimeoutMs } = evidence.history
-  // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup.
-  const counts = (lookup: Ended<Lookup>) =>
-    abandonedBy(evidence, lookup) === undefined && !(lookup.node === call.node && lookup.key === call.within)
+  // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup or batch.
+  const own = call.within === undefined ? [] : evidence.lookupsOn(call.node, call.within, call.began, call.began)
+  const isOwn = ({ node, key, batch }: Lookup) =>
+    node === call.node && (key === call.within || (batch !== undefined && own.some((each) => each.batch === batch)))
+  const counts = (lookup: Ended<Lookup>) => abandonedBy(evidence, lookup) === undefined && !isOwn(lookup)
   const isFruitful = (lookup: Ended<Lookup>) =>
     lookup.key === key &&
     gaveValue(lookup) &&

@@ -78,6 +78,7 @@ export class Lookups {
     const loadMs = Math.max(...rows.map((row) => row.loadMs))
     const stoppable = !rows.some(({ behaviour }) => behaviour === "unstoppable")
     for (const { record } of rows) record.stoppable = stoppable
+    if (subject.batched) for (const { record } of rows) record.batch = world.tables[this.name].lookups.length
 
     const getInner = ({ key, uses }: (typeof rows)[number]) =>
       Effect.map(

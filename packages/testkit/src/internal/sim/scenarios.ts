@@ -65,9 +65,9 @@ const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
       tagsFunction: flag(tags ? 1 : 7),
     })
   return weighted<Plot>(
-    [8, record({ bursts: bursts(atKeys, 3) })],
+    [9, record({ bursts: weighted([2, bursts(atKeys, 2)], [1, bursts(atKeys, 3)]) })],
     [3, stamped(onTags, true)],
-    [2, stamped(onInnerKeys, false)],
+    [3, stamped(onInnerKeys, false)],
   )
 }
 
@@ -102,7 +102,8 @@ export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
     const hasSecond = steps.some((step) => ("cache" in step && step.cache === "second") || "both" in step)
     steps.push(...(hasSecond ? inSecond(last) : []), ...last)
     return {
-      nodes: NODES.slice(0, count),
+      // Building a node is much of what a run costs, so one that nothing calls or strikes is left out.
+      nodes: NODES.filter((node) => steps.some((step) => "node" in step && step.node === node)),
       ...present({ ...settings, recipes: layout?.recipes, tagsFunction }),
       steps: steps.sort((a, b) => a.at - b.at),
     }

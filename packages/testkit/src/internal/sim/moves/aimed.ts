@@ -28,7 +28,7 @@ const replica = record({
   wants: among<Aimed["wants"]>([1, { replicaLagMs: 700, holdMs: 1_000 }], [1, { replicaLagMs: 2_400, holdMs: 2_500 }]),
 })
 
-const QUICK = { latencyMs: 2, loadTimeoutMs: undefined }
+const QUICK = { latencyMs: 2 }
 
 /** The races that only a value with tags or dependencies has. Those of the logs are for tags alone. */
 export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
@@ -38,10 +38,10 @@ export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
     [3, wanting(together, QUICK)],
     [2, wanting(stampede, QUICK)],
     [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
-    [tags ? 10 : 2, wanting(outlasted, QUICK)],
+    [tags ? 10 : 5, wanting(outlasted, { ...QUICK, loadTimeoutMs: undefined })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
     [2, wanting(hotKey, QUICK)],
-    [4, replica],
+    [5, replica],
   )
 
 /** `cache` is the history of a run with no steps, which says what the cache is made of. */
@@ -55,7 +55,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
   return weighted(
     [3, wanting(scramble)],
     [9, wanting(lateJoiner, { latencyMs: 2 })],
-    [sponsored ? 10 : 4, wanting(sharedLoad)],
+    [sponsored ? 10 : 4, wanting(sharedLoad, { loadTimeoutMs: 2_500 })],
     [2, wanting(straggler)],
     [1, wanting(hung)],
     [mutex ? 3 : 1, wanting(stampede)],
@@ -65,7 +65,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [9, wanting(struckWrite, { scanMs: 20 })],
     [6, wanting(owedChange, { latencyMs: 2, feedMs: 2 })],
     [2, wanting(undoneChange)],
-    [2, replica],
+    [3, replica],
     [has("bloom") ? 10 : 1, wanting(refill, { scanMs: 20, latencyMs: 2, feedMs: 2 }, { scanMs: 900 })],
     [copies ? 9 : 1, wanting(outOfTouch)],
     [copies ? 2 : 1, wanting(thawed)],

@@ -59,7 +59,8 @@ const laidOut = ({ reads, changes, outer, inner }: Layout, step: Step): Step => 
       ? { at, do: "evictTag", key, part }
       : { at, do: part === "all" ? "evictAll" : "evictEntry", key: inner[key] ?? key }
   }
-  // What comes before the change of a tag is the note in its log.
+  // A log is to a tag what the filter is to a key: it is told before each change.
+  if (ofTags && step.do === "evictFilter") return { at: step.at, do: "evictTag", key: "x", part: "log" }
   if (ofTags && "on" in step && step.on === "filter.add") return { ...step, on: "Note" }
   if (!("keys" in step)) return step
   if (step.do.startsWith("get") || step.do === "refresh")

@@ -11,6 +11,11 @@ import { flag, get, KEYS, type Move, oneKey, poll, slow } from "./parts.ts"
 
 const member = among([6, "invalidate"], [2, "write"], [2, "invalidateAll"], [1, "set"], [1, "expire"])
 
+const loses = rarely(1, fc.constantFrom("stamp", "all", "log"))
+
+const lose = (at: number, keys: ReadonlyArray<string>, part: "stamp" | "all" | "log" | undefined): Move =>
+  part === undefined ? [] : [{ at, do: "evictTag", key: keys[0]!, part }]
+
 /** One kind of message is slow while a value is loaded and stamped. A change lands meanwhile, and callers join after it. */
 export const stamping = (tags: boolean): fc.Arbitrary<Move> =>
   record({
@@ -33,7 +38,9 @@ export const stamping = (tags: boolean): fc.Arbitrary<Move> =>
     loadMs: among([1, 0], [2, 300]),
     member,
     changeAfter: between(10, 170),
-  }).map(({ keys, slowed: [node, leg, on], warm, early, loadMs, member, changeAfter }) => {
+    /** What the store loses just after the change. */
+    loses,
+  }).map(({ keys, slowed: [node, leg, on], warm, early, loadMs, member, changeAfter, loses }) => {
     const ends = early ? 400 : 400 + loadMs
     // A change whose own messages are slow must be under way as the load ends.
     const at = node === "B" ? ends - changeAfter : ends + changeAfter
@@ -44,6 +51,7 @@ export const stamping = (tags: boolean): fc.Arbitrary<Move> =>
       get(400, "A", keys, loadMs),
       get(450, "C", keys),
       { at, do: member, node: "B", keys },
+      ...lose(at + 15, keys, loses),
       ...["A", "B"].map((node) => get(at + 25, node, keys)),
       ...poll(ends + 900, 2_500, 2, "A", keys),
     ]
@@ -100,11 +108,12 @@ export const outlasted: fc.Arbitrary<Move> = record({
 })
 
 /** Values are loaded together, and some are then copied from the store. One of the things that they rest on changes. */
-export const together: fc.Arbitrary<Move> = record({ keys: fc.constantFrom(["x"], ["y"], ["z"]), member }).map(
-  ({ keys, member }) => [
+export const together: fc.Arbitrary<Move> = record({ keys: fc.constantFrom(["x"], ["y"], ["z"]), member, loses }).map(
+  ({ keys, member, loses }) => [
     get(0, "A", KEYS, 20),
     get(400, "B", KEYS),
     { at: 800, do: member, node: "C", keys },
+    ...lose(900, keys, loses),
     ...["A", "B"].flatMap((node) => poll(1_300, 2_200, 2, node, keys)),
   ],
 )
@@ -133,10 +142,11 @@ export const lagging: fc.Arbitrary<Move> = record({
   /** A write whose writer is lost before its COMMIT, so that its intent ends before the replica has caught up. */
   late: flag(4),
   fault: among([3, undefined], [1, "crash"], [3, "partition"]),
-  reader: fc.constantFrom("A", "B"),
+  faultMs: fc.constantFrom(1_800, 8_000),
+  reader: among([1, "A"], [2, "B"]),
   readAfter: between(100, 500),
   loadMs: fc.constantFrom(0, 0, 0, 1_200, 2_800),
-}).map(({ keys, member, writer, late, fault, reader, readAfter, loadMs }) => {
+}).map(({ keys, member, writer, late, fault, faultMs, reader, readAfter, loadMs }) => {
   const call = { at: 500, node: "B", keys }
   if (late) {
     return [
@@ -146,7 +156,7 @@ export const lagging: fc.Arbitrary<Move> = record({
     ]
   }
   const steps: Array<Step> = [member === "set" ? { ...call, do: member } : { ...call, do: member, writer }]
-  if (fault) steps.push({ at: fault === "crash" ? 500 + readAfter : 490, do: fault, node: "B", ms: 1_800 })
+  if (fault) steps.push({ at: fault === "crash" ? 500 + readAfter : 490, do: fault, node: "B", ms: faultMs })
   return [
     ...steps,
     get(500 + readAfter, reader, keys, loadMs),
