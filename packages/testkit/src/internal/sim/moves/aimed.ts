@@ -8,10 +8,10 @@ import type { Scenario } from "../../../Scenario.ts"
 import type { Evidence } from "../../laws/evidence.ts"
 import { among, record, weighted } from "./arbitraries.ts"
 import { ageing, outOfTouch, thawed } from "./copies.ts"
-import { hotKey, hung, nested, sharedLoad, stampede, struckHolder } from "./loads.ts"
+import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
-import { checking, lagging, outlasted, renewedInside, stamping, together } from "./stamps.ts"
+import { checking, forgotten, lagging, outlasted, renewedInside, stamping, together } from "./stamps.ts"
 import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
 /** A move, and the settings of the whole scenario that give it the best chance. */
@@ -37,6 +37,7 @@ export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
     [4, wanting(checking, { ...QUICK, feedMs: 2 })],
     [3, wanting(together, QUICK)],
     [2, wanting(stampede, QUICK)],
+    [tags ? 4 : 1, wanting(forgotten, QUICK)],
     [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
     [tags ? 10 : 5, wanting(outlasted, { ...QUICK, loadTimeoutMs: undefined })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
@@ -56,6 +57,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [3, wanting(scramble)],
     [9, wanting(lateJoiner, { latencyMs: 2 })],
     [sponsored ? 10 : 4, wanting(sharedLoad, { loadTimeoutMs: 2_500 })],
+    ...(cache.history.batched ? [[6, wanting(sharedCall)] as const] : []),
     [2, wanting(straggler)],
     [1, wanting(hung)],
     [mutex ? 3 : 1, wanting(stampede)],

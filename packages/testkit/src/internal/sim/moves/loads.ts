@@ -6,7 +6,7 @@
 import fc from "fast-check"
 import type { Step } from "../../../Scenario.ts"
 import { among, between, rarely, record, weighted } from "./arbitraries.ts"
-import { flag, get, loadMs, type Move, NODES, node, oneKey, someKeys } from "./parts.ts"
+import { flag, get, KEYS, loadMs, type Move, NODES, node, oneKey, someKeys } from "./parts.ts"
 
 /** Every node asks for one key, each a little after the last. */
 export const stampede: fc.Arbitrary<Move> = record({
@@ -56,6 +56,20 @@ export const sharedLoad: fc.Arbitrary<Move> = record({
   }
   return steps
 })
+
+/** Keys share one call of the source, which may fail or hang, while one of them changes or its caller leaves. */
+export const sharedCall: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  lookup: among([2, undefined], [2, "fails"], [1, "unstoppable"]),
+  loadMs: weighted([3, between(200, 600)], [1, between(2_600, 4_000)]),
+  cancelAfter: rarely(2, between(1, 200)),
+  changes: flag(1),
+}).map(({ keys, lookup, loadMs, cancelAfter, changes }) => [
+  { at: 0, do: "invalidateMany", node: "B", keys: KEYS },
+  { at: 300, do: "getMany", node: "A", keys: KEYS, lookup, loadMs, cancelAfter },
+  ...(changes ? [{ at: 420, do: "write" as const, node: "B", keys }] : []),
+  ...["A", "B"].map((node) => get(480, node, KEYS)),
+])
 
 /** A holder is struck for longer than its lease, while others wait, take over, and ask again once it is back. */
 export const struckHolder: fc.Arbitrary<Move> = record({

@@ -107,6 +107,20 @@ export const outlasted: fc.Arbitrary<Move> = record({
   return [...steps, get(loadMs + 1_500, "B", keys), get(loadMs + 3_500, "A", keys)]
 })
 
+/** The store loses one of its records at any moment of a race between a load and a write whose writer lives. */
+export const forgotten: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  part: fc.constantFrom("stamp", "all", "log"),
+  lostAt: between(250, 1_200),
+  loadAt: between(200, 650),
+  loadMs: between(100, 900),
+}).map(({ keys, part, lostAt, loadAt, loadMs }) => [
+  get(loadAt, "A", keys, loadMs),
+  { at: 400, do: "write", node: "B", keys, mutationMs: 300 },
+  ...lose(lostAt, keys, part),
+  get(1_700, "B", keys),
+])
+
 /** Values are loaded together, and some are then copied from the store. One of the things that they rest on changes. */
 export const together: fc.Arbitrary<Move> = record({ keys: fc.constantFrom(["x"], ["y"], ["z"]), member, loses }).map(
   ({ keys, member, loses }) => [
