@@ -65,6 +65,12 @@ export const logs: ReadonlyArray<Fault> = [
       replace: "if (tokens.includes(undefined)) return undefined",
     },
     {
+      name: "a copy is kept of a value whose grounds are not all known",
+      test: "packages/testkit/test/cutOff.test.ts",
+      find: "if (!grounds.proven) return unproven(undefined)",
+      replace: "if (!grounds.proven) return unproven([])",
+    },
+    {
       name: "a proof counts from when it ends",
       find: "undefined }, checked, names: stamps",
       replace: "undefined }, checked: mark(), names: stamps",

@@ -83,9 +83,15 @@ export const makeResults = <K, A, E>(
       if (grounds === undefined || !storable || (tagging === undefined && !restsOnAnything(grounds))) {
         return { load, packed, storable, proof: undefined, proving: undefined }
       }
-      grounds.proven &&= !load.storeDown
-      const { positions, heardAt } = load
-      const proving = prove({ grounds, tagged: tagging !== undefined, positions, heardAt, ttlMs: packed.ttlMs })
+      const { positions, heardAt, storeDown } = load
+      const proving = prove({
+        grounds,
+        tagged: tagging !== undefined,
+        positions,
+        heardAt,
+        storeDown,
+        ttlMs: packed.ttlMs,
+      })
       return { load, packed, storable, proof: undefined, proving }
     },
 
@@ -98,8 +104,12 @@ export const makeResults = <K, A, E>(
       let entry: Decoded<A>
       try {
         // Without the store, only this process's own holds are known.
+        const isHeld = (each: typeof session | undefined) => each?.wasHolding(load.startedAt) === true
         const held =
-          origin === "outage" && [session, namespaces.tags].some(({ wasHolding }) => wasHolding(load.startedAt))
+          origin === "outage" &&
+          (isHeld(session) ||
+            isHeld(namespaces.tags) ||
+            proof?.names?.some(({ cache }) => isHeld(namespaces.find(cache))))
         const unwatched = proof !== undefined && proof.names === undefined
         const kept = held || unwatched ? "once" : origin
         entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1)

@@ -39,6 +39,8 @@ export interface Evidence {
   /** From before the lookup began. A value that is `set` has none, since it is taken on its caller's word. */
   readonly positions: Positions | undefined
   readonly heardAt: number
+  /** Whether the load ran because the store did not answer. */
+  readonly storeDown?: boolean
   readonly ttlMs: number
 }
 
@@ -127,12 +129,17 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
       return { basis, checked: 0, names, heardAt }
     }
     if (!areWithinLimits(tags) || !(yield* namespaces.open(dependencies.keys()))) return unproven(undefined)
+    // Not all that it rests on is known, so no copy of it could watch that.
+    if (!grounds.proven) return unproven(undefined)
 
     const names = [
       { cache: TAGS, keys: tags },
       ...Array.from(dependencies, ([cache, taken]) => ({ cache, keys: taken.tokens.has(null) ? null : keysIn(taken) })),
     ]
-    if (!grounds.proven || [...dependencies.values()].some((taken) => [...taken.tokens.values()].includes(undefined))) {
+    if (
+      evidence.storeDown ||
+      [...dependencies.values()].some((taken) => [...taken.tokens.values()].includes(undefined))
+    ) {
       return unproven(names)
     }
 

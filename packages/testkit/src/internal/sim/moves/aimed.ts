@@ -7,7 +7,7 @@ import type fc from "fast-check"
 import type { Scenario } from "../../../Scenario.ts"
 import type { Evidence } from "../../laws/evidence.ts"
 import { among, record, weighted } from "./arbitraries.ts"
-import { ageing, outOfTouch, thawed } from "./copies.ts"
+import { ageing, alone, outOfTouch, thawed } from "./copies.ts"
 import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
@@ -58,6 +58,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [9, wanting(lateJoiner, { latencyMs: 2 })],
     [sponsored ? 10 : 4, wanting(sharedLoad, { loadTimeoutMs: 2_500 })],
     ...(cache.history.batched ? [[6, wanting(sharedCall)] as const] : []),
+    ...(has("localTier") ? [[4, wanting(alone)] as const] : []),
     [2, wanting(straggler)],
     [1, wanting(hung)],
     [mutex ? 3 : 1, wanting(stampede)],

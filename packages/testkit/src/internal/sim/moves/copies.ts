@@ -3,7 +3,7 @@
  *
  * @module
  */
-import type fc from "fast-check"
+import fc from "fast-check"
 import type { Step } from "../../../Scenario.ts"
 import { among, between, rarely, record, weighted } from "./arbitraries.ts"
 import { flag, get, type Move, oneKey, poll } from "./parts.ts"
@@ -24,6 +24,19 @@ export const outOfTouch: fc.Arbitrary<Move> = record({
   steps.push({ at: 1_500, do: member, node: changer, keys }, get(1_560, "A", keys))
   return [...steps, ...poll(1_900, 1_900, 4, "A", keys), get(900 + ms, "A", keys)]
 })
+
+/** A node that is cut off loads a value by itself, changes it, and reads it again. */
+export const alone: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  member: among([3, "invalidate"], [1, "invalidateAll"]),
+  changeAt: between(1_000, 1_500),
+  loadMs: fc.constantFrom(0, 400),
+}).map(({ keys, member, changeAt, loadMs }) => [
+  { at: 0, do: "partition", node: "A", ms: 5_000 },
+  get(900, "A", keys, loadMs),
+  { at: changeAt, do: member, node: "A", keys },
+  get(4_200, "A", keys),
+])
 
 /** A node finds itself cut off, and then sleeps until the store has long been back. It is asked as it wakes. */
 export const thawed: fc.Arbitrary<Move> = record({ keys: oneKey, frozenMs: between(2_600, 6_000) }).map(
