@@ -11,9 +11,11 @@ const LOADS = 4
 const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: number, roundMs: number): number => {
   const { leaseMs, leadMs } = evidence
   const { loadTimeoutMs } = evidence.history
-  // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup.
-  const counts = (lookup: Ended<Lookup>) =>
-    abandonedBy(evidence, lookup) === undefined && !(lookup.node === call.node && lookup.key === call.within)
+  // One caller's leaving excuses nobody else's wait, and a nested get does not queue behind its own lookup or batch.
+  const own = call.within === undefined ? [] : evidence.lookupsOn(call.node, call.within, call.began, call.began)
+  const isOwn = ({ node, key, batch }: Lookup) =>
+    node === call.node && (key === call.within || (batch !== undefined && own.some((each) => each.batch === batch)))
+  const counts = (lookup: Ended<Lookup>) => abandonedBy(evidence, lookup) === undefined && !isOwn(lookup)
   const isFruitful = (lookup: Ended<Lookup>) =>
     lookup.key === key &&
     gaveValue(lookup) &&
@@ -21,8 +23,8 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
     lookup.ended - lookup.began < loadTimeoutMs
 
   // A lookup that gave no value in time brings nobody closer, nor does one of another version. In a bulkhead a lookup of
-  // any key may be ahead in the queue.
-  const queued = evidence.options("bulkhead") !== undefined
+  // any key may be ahead in the queue, and so it may in the reloader for a reader who waits for that.
+  const queued = evidence.options("bulkhead") !== undefined || evidence.options("logicalExpiry")?.waitFor !== undefined
   let longest = 0
   let allowed = 0
   for (const lookup of (queued ? evidence.lookups : evidence.lookupsOf(key)).during(call.began, end).filter(counts)) {
@@ -35,6 +37,14 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
     allowed += Math.max(0, outOfTheWay - Math.max(began, call.began)) + roundMs
   }
   allowed += LOADS * (longest + roundMs)
+
+  // A lookup gives up its seat while its get waits, and then queues for one in its own cache's bulkhead.
+  if (call.withinOuter !== undefined && evidence.options("bulkhead") !== undefined) {
+    for (const { node, key, began, ended = end } of evidence.history.outer?.lookups ?? []) {
+      if (node !== call.node || key === call.withinOuter) continue
+      allowed += Math.max(0, Math.min(ended, end) - Math.max(began, call.began))
+    }
+  }
 
   for (const fault of evidence.faults([...CUT_OFF, "crash", "pause"], undefined, call.began - leaseMs, end)) {
     const to = fault.kind === "crash" ? fault.began : Math.min(fault.ended, end)
@@ -50,7 +60,7 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
 
 export const progress = (evidence: Evidence): Finding | undefined => {
   const { history } = evidence
-  const roundMs = 2 * history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
+  const roundMs = evidence.trips * history.roundTripMs + NOTICE_MS + evidence.declared.delayMs
   for (const call of evidence.calls) {
     const end = Math.min(call.ended, history.ended)
     const took = end - call.began
