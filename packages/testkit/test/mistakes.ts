@@ -165,7 +165,7 @@ export const mistakes = {
   },
 
   "a local tier that ignores the feed": {
-    caughtBy: ["freshness", "isolation"],
+    caughtBy: ["freshness", "noFalseAbsence", "isolation"],
     pipeline: (base) => base.pipe(withLocalTier()),
     store: (store) => ({
       open: (cache, onEvent) => store.open(cache, (event) => event._tag !== "Changed" && onEvent(event)),
