@@ -1,7 +1,7 @@
 import { CacheStore, Pipeline, Store, StoreError, withLocalTier } from "@seawall/core"
 import { Clock, Effect, Exit, Fiber, Metric, Scope } from "effect"
 import { expect } from "vitest"
-import { after, Logs, makeTable, reasonOf, scenario, some, start } from "./support.ts"
+import { after, Logs, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
 
 const blip = (fields?) => new StoreError({ message: "a blip", transient: true, ...fields })
 
@@ -139,4 +139,25 @@ scenario("a local tier serves as cut off only while the store keeps saying that 
   cache.link.emit({ _tag: "Link", reachable: false, trustedUntil: 0, cutOffUntil })
   yield* Effect.all([after(999), cache.get("a"), after(1), cache.get("a")])
   expect(yield* cache.stats).toMatchObject({ localHits: 1, storeHits: 1 })
+})
+
+scenario("a replay's late reply does not pay for an invalidation that failed since", function* () {
+  const table = makeTable()
+  const [a, b] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+  const changeUnheard = function* (value) {
+    a.link.refuse = ({ _tag }) => _tag === "Invalidate"
+    yield* table.update("a", value)
+    yield* Effect.flip(a.invalidate("a"))
+  }
+  yield* changeUnheard("v2")
+  a.link.refuse = () => false
+  a.link.replies.closeUnsafe()
+  yield* after("50 millis")
+  expect(a.link.operations).toEqual(["Invalidate", "Invalidate"])
+  expect(yield* b.get("a")).toEqual(some("v2"))
+
+  yield* changeUnheard("v3")
+  a.link.replies.openUnsafe()
+  yield* after("1 milli")
+  expect(yield* a.get("a")).toEqual(some("v3"))
 })

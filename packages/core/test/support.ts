@@ -69,6 +69,7 @@ export const otherProcess = Effect.gen(function* () {
     deaf: false,
     replies: Latch.makeUnsafe(true),
     refuse: (_operation) => false,
+    filterDown: false,
     operations: [],
     listeners: new Map(),
     emit: (event) =>
@@ -91,7 +92,7 @@ export const otherProcess = Effect.gen(function* () {
           clear: guard(inner.clear),
           filter: {
             ...inner.filter,
-            add: (keys, holdMs) => guard(inner.filter.add(keys, holdMs)),
+            add: (keys, holdMs) => guard(inner.filter.add(keys, holdMs), link.filterDown),
             test: (keys) => {
               link.operations.push("Test")
               return guard(inner.filter.test(keys))

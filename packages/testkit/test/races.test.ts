@@ -56,3 +56,14 @@ test("a reader that waits for a reload is not given one that began before a chan
   ]
   expect(await answers(steps, withLogicalExpiry({ staleFor: "1 hour", waitFor: Infinity }))).toEqual([1, 4, 4])
 })
+
+test("a transaction fails if the intent on any one of its keys has lapsed", async () => {
+  const steps = [
+    { at: 0, do: "transaction", node: "A", keys: ["x", "y"], via: "write", gapMs: 1_500, mutationMs: 2_500 },
+    { at: 1_600, do: "partition", node: "A", ms: 20_000 },
+    get(5_200, "B"),
+    get(9_000, "B"),
+  ]
+  const { calls } = await Effect.runPromise(Laws.replay({ nodes: ["A", "B"], steps }))
+  expect(calls.map(({ outcome }) => outcome._tag)).toEqual(["Failure", "Success", "Success"])
+})

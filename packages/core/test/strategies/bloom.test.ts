@@ -1,7 +1,7 @@
 import { Bloom, CacheWriter, Pipeline, withBloom } from "@seawall/core"
 import { Effect, Exit, Scope, Stream } from "effect"
 import { expect, it } from "vitest"
-import { after, Logs, makeTable, node, none, scenario, settle, some, start } from "../support.ts"
+import { after, Logs, makeTable, node, none, reasonOf, scenario, settle, some, start } from "../support.ts"
 
 const setUp = Effect.fnUntraced(function* (options = {}, table = makeTable()) {
   const scan = { count: 0, failing: false }
@@ -147,4 +147,19 @@ scenario("closing does not wait long for keys that cannot be interrupted", funct
   const closing = yield* start(Scope.close(scope, Exit.void))
   yield* after(1_000)
   expect(closing.pollUnsafe()).toEqual(Exit.void)
+})
+
+scenario("a change fails and is owed if the store takes it, but the filter does not take its key", function* () {
+  const { table, cache: a, pipeline } = yield* setUp()
+  const b = yield* node(pipeline)
+  yield* after("1 second")
+  expect(yield* b.get("new")).toEqual(none)
+  expect(table.loads).toBe(0)
+
+  a.link.filterDown = true
+  yield* table.update("new", "v1")
+  expect(yield* reasonOf(a.invalidate("new"))).toBe("StoreUnavailable")
+  a.link.filterDown = false
+  yield* after("1 second")
+  expect(yield* b.get("new")).toEqual(some("v1"))
 })

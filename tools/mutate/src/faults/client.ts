@@ -7,6 +7,12 @@ export const client: ReadonlyArray<Fault> = [
     { name: "a replay that failed pays the debt", find: "if (!results[index]) owed.set(id, debt)", replace: "" },
     { name: "the backlog is replayed only once", find: "      replaying = false\n", replace: "" },
     {
+      name: "a replay pays a debt that arose after it was sent",
+      test: "packages/core/test/outages.test.ts",
+      find: "debt === undefined || debt > sent",
+      replace: "debt === undefined",
+    },
+    {
       name: "an owed clearing leaves the store believed",
       find: "allOwed !== undefined || (owed.size > 0 && owed.has(id))",
       replace: "owed.has(id)",
@@ -28,6 +34,12 @@ export const client: ReadonlyArray<Fault> = [
       name: "a change that failed is reported as made",
       find: "return end(index, isStoreError(reply) ? reply : nonsense())",
       replace: "return end(index, undefined)",
+    },
+    {
+      name: "a change succeeds though its key did not reach the filter",
+      test: "packages/core/test/strategies/bloom.test.ts",
+      find: "              end(index, preludeError)\n",
+      replace: "              end(index, undefined)\n",
     },
     {
       name: "a change does not wait for the store",

@@ -15,6 +15,12 @@ export const write: ReadonlyArray<Fault> = [
       replace: "Effect.delay(renew, INTENT_MS)",
     },
     {
+      name: "one live intent vouches for all the keys of a transaction",
+      test: "packages/testkit/test/races.test.ts",
+      find: "ids.every((id) => now < liveUntil.get(id)!)",
+      replace: "ids.some((id) => now < liveUntil.get(id)!)",
+    },
+    {
       name: "a write succeeds after its intent lapsed",
       find: "return outlivedMutation ? undefined : error",
       replace: "return undefined",
