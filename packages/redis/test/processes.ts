@@ -36,6 +36,7 @@ export const lastRelease = Effect.map(tempDir, (dir) => {
   for (const name of ["core", "redis"]) link(`@seawall/${name}`, join(dir, "packages", name))
   for (const name of ["ioredis", "cluster-key-slot"]) link(name, here(`../node_modules/${name}`))
   link("effect", here("../../../node_modules/effect"))
+  copyFileSync(here("./fixtures/serve.mts"), join(dir, "serve.mts"))
   copyFileSync(here("./fixtures/node.ts"), join(dir, "node.mts"))
   return join(dir, "node.mts")
 })
