@@ -2,9 +2,11 @@ import { CacheStore, withBloom, withDistributedMutex, withLocalTier } from "@sea
 import { RedisStore } from "@seawall/redis"
 import { freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
-import { Redis } from "ioredis"
+import { AbstractConnector, Redis } from "ioredis"
 import { execFileSync, spawn } from "node:child_process"
+import { once } from "node:events"
 import { readFileSync } from "node:fs"
+import { createConnection, createServer } from "node:net"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { inspect } from "node:util"
@@ -95,6 +97,43 @@ describe("at start", () => {
     const path = join(yield* tempDir, "redis.sock")
     yield* startRedis({ args: ["--unixsocket", path] })
     yield* works(layer(`unix://${path}`))
+  })
+
+  scenario("a password that the server does not ask for is no mistake", function* () {
+    const { url } = yield* startRedis()
+    yield* untilCaching(yield* openCache(layer(url, { password: "unneeded" }), makeSource()))
+  })
+
+  scenario("an ioredis client's connectionName and Connector are used", function* () {
+    const server = yield* startRedis()
+    class Connector extends AbstractConnector {
+      connect = async () => (this.stream = createConnection(server.port, server.host))
+    }
+    const client = new Redis({ port: yield* freePort, Connector, connectionName: "shop", lazyConnect: true })
+    yield* untilCaching(yield* openCache(RedisStore.layerClient(client), makeSource()))
+    expect((yield* ask(server, "CLIENT", "LIST")).match(/name=shop /g)).toHaveLength(2)
+  })
+
+  scenario("a server with no room for another client says so, and is used once it has", function* (logs) {
+    const server = yield* startRedis()
+    yield* ask(server, "CONFIG", "SET", "maxclients", "1")
+    const cache = yield* openCache(layer(server.url), makeSource())
+    yield* until("the log line", () => logs.some((line) => line.includes("max number of clients reached")))
+    yield* ask(server, "CONFIG", "SET", "maxclients", "100")
+    yield* untilCaching(cache)
+  })
+
+  scenario("a server that is not Redis is an outage, and what it says reaches no log", function* (logs) {
+    const server = createServer((socket) => socket.on("error", () => {}).end("HTTP/1.1 400 private words\r\n\r\n"))
+    const port = yield* freePort
+    yield* Effect.acquireRelease(
+      Effect.promise(() => once(server.listen(port, "127.0.0.1"), "listening")),
+      () => Effect.sync(() => server.close()),
+    )
+    const cache = yield* openCache(layer(`redis://127.0.0.1:${port}`), makeSource())
+    expect(yield* cache.get("a")).toBe("v1")
+    yield* until("the log line", () => logs.some((line) => line.includes("could not be read")))
+    expect(logs.join()).not.toContain("private")
   })
 
   scenario("an ioredis client on Sentinel leads to the primary", function* () {

@@ -1,8 +1,7 @@
-import { Command } from "ioredis"
-
 /** One command. */
 export interface Request {
   readonly name: string
+  /** Only the last may be bytes. */
   readonly args: ReadonlyArray<string | Buffer>
   /** Whether the reply's strings stay bytes. */
   readonly binary?: boolean | undefined
@@ -12,35 +11,36 @@ export interface Request {
   readonly pooled?: boolean | undefined
 }
 
-/** A command's frame, if it is all ASCII. That takes one count of bytes, where ioredis makes one for each argument. */
-const asciiFrame = (name: string, args: ReadonlyArray<string>): string | undefined => {
-  let frame = `*${args.length + 1}\r\n$${name.length}\r\n${name}\r\n`
-  for (const arg of args) frame += `$${arg.length}\r\n${arg}\r\n`
-  return Buffer.byteLength(frame) === frame.length ? frame : undefined
-}
-
-/** Skips ioredis's flattening and converting of each argument, and notes its size. */
-export class SizedCommand extends Command {
-  bytes = 0
+/** A command that awaits its answer. */
+export class Command {
+  readonly request: Request
   /** By the clock of the connection's watchdog. */
   readonly sentAt: number
-  readonly hurried: boolean
-  readonly pooled: boolean
-  private readonly textual: boolean
+  readonly resolve: (reply: never) => void
+  readonly reject: (error: Error) => void
+  bytes = 0
+  /** The one that was sent after it. */
+  next: Command | undefined = undefined
 
-  constructor({ name, args, binary, hurried, pooled }: Request, sentAt: number) {
-    const hasBytes = typeof args.at(-1) === "object"
-    super(name, hasBytes ? [...args] : [], { replyEncoding: binary ? null : "utf8" })
+  constructor(request: Request, sentAt: number, resolve: Command["resolve"], reject: Command["reject"]) {
+    this.request = request
     this.sentAt = sentAt
-    this.hurried = hurried === true
-    this.pooled = pooled === true
-    this.textual = !hasBytes
-    if (!hasBytes) this.args = args as Array<string>
+    this.resolve = resolve
+    this.reject = reject
   }
+}
 
-  override toWritable(socket: object): string | Buffer {
-    const frame = (this.textual && asciiFrame(this.name, this.args as Array<string>)) || super.toWritable(socket)
-    this.bytes = frame.length
-    return frame
+const opening = (name: string, count: number) => `*${count + 1}\r\n$${name.length}\r\n${name}\r\n`
+
+/** A command as Redis takes it. Nearly all are ASCII, which one count of bytes shows, and need no count for each argument. */
+export const frameOf = ({ name, args }: Request): string | Buffer => {
+  const last = args[args.length - 1]
+  let frame = opening(name, args.length)
+  if (typeof last !== "object") {
+    let ascii = frame
+    for (const arg of args as ReadonlyArray<string>) ascii += `$${arg.length}\r\n${arg}\r\n`
+    if (Buffer.byteLength(ascii) === ascii.length) return ascii
   }
+  for (const arg of args) frame += `$${Buffer.byteLength(arg)}\r\n${typeof arg === "string" ? `${arg}\r\n` : ""}`
+  return typeof last === "object" ? Buffer.concat([Buffer.from(frame), last, Buffer.from("\r\n")]) : frame
 }

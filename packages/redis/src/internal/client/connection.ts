@@ -1,11 +1,13 @@
+import type { Socket } from "node:net"
 import { StoreError } from "@seawall/core"
-import { Redis } from "ioredis"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import { type Access, type Address, formatAddress, toClientOptions } from "./access.ts"
-import { type Request, SizedCommand } from "./command.ts"
-import { diagnose, type Failure, Overdue, Refusal, Unanswered } from "./failures.ts"
+import { type Access, type Address, formatAddress, type Login } from "./access.ts"
+import { Command, type Request } from "./command.ts"
+import { dial } from "./dial.ts"
+import { diagnose, type Failure, isRefusal, Refusal, Unanswered } from "./failures.ts"
 import { makeLagGuard } from "./lag.ts"
 import { makeWatchdog } from "./watchdog.ts"
+import { Wire } from "./wire.ts"
 
 /** One socket's life. It never reconnects, queues or resends, and it ends itself when the server falls silent. */
 export interface Connection {
@@ -40,6 +42,9 @@ const LONGEST_UPLOAD_MS = 20_000
 const LOGIN_MS = 10_000
 const MAX_WAITING_COMMANDS = 100_000
 const TLS_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/
+/** The answers of a server that will serve no command on this connection. */
+const TURNED_AWAY = /^(NOAUTH|DENIED|ERR max number of clients)/
+const NEEDS_NO_PASSWORD = /no password is set|without any password configured/
 
 const tlsRemedy = (code: string): string =>
   code === "ERR_TLS_CERT_ALTNAME_INVALID"
@@ -48,24 +53,10 @@ const tlsRemedy = (code: string): string =>
       ? "Renew its certificate."
       : "Check that it speaks TLS, and give a private authority's or a self-signed certificate as tls: { ca }."
 
-const makeClient = (address: Address, access: Access): Redis =>
-  new Redis({
-    ...toClientOptions(address, access),
-    // ioredis would carry on in db 0 if its own SELECT were refused.
-    db: 0,
-    lazyConnect: true,
-    retryStrategy: null,
-    enableOfflineQueue: false,
-    enableReadyCheck: false,
-    connectTimeout: 0,
-    disconnectTimeout: 0,
-    disableClientInfo: true,
-    maintNotifications: "disabled",
-  })
-
 export const connect = ({ address, access, timeoutMs, onClose, onMessage }: ConnectionOptions): Connection => {
   const label = `Redis at ${formatAddress(address)}`
-  const client = makeClient(address, access)
+  let socket: Socket | undefined
+  let wire: Wire | undefined
   const ending = new AbortController()
   let ended: string | undefined
   let abort: (why: Failure) => void
@@ -73,9 +64,10 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
   /** The round trip to a server that is far away, which is no silence. Zero for one that is near. */
   let distanceMs = 0
 
-  // Only the text of an ioredis error is kept, since the error itself carries the command's arguments.
-  const translate = ({ name, message, code }: NodeJS.ErrnoException): Failure => {
-    if (name === "ReplyError") return new Refusal(label, message.replace(/(, with args beginning with.*|\.)$/s, ""))
+  // An unknown command's answer repeats its arguments, which may be a password or a value.
+  const refusal = (reply: string) => new Refusal(label, reply.replace(/(, with args beginning with.*|\.)$/s, ""))
+
+  const translate = ({ code }: NodeJS.ErrnoException): Failure => {
     if (stage !== "open" && code !== undefined && TLS_FAULT.test(code)) {
       return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${tlsRemedy(code)}` })
     }
@@ -86,22 +78,19 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     if (ended !== undefined) return
     ended = why.message
     watchdog.stop()
-    client.disconnect()
-    client.stream?.destroy()
     abort(why)
     ending.abort(why)
     onClose?.(why)
+    wire?.abandon(new Unanswered(ended))
   }
 
-  const oldest = () => client.commandQueue.peekFront()?.command as SizedCommand | undefined
-
-  const all = () => client.commandQueue.toArray().map(({ command }) => command as SizedCommand)
-  const lag = makeLagGuard(label, timeoutMs, { oldest, all })
+  const oldest = () => wire?.oldest
+  const lag = makeLagGuard(label, timeoutMs, { oldest, all: () => wire?.all() ?? [] })
 
   // Connecting takes a name look-up and several round trips.
   const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000))
   const watchdog = makeWatchdog(timeoutMs, {
-    progress: () => client.stream?.bytesRead ?? 0,
+    progress: () => socket?.bytesRead ?? 0,
     patienceMs: () => {
       if (stage !== "open") return stage === "login" ? LOGIN_MS : handshakeMs
       const bytes = oldest()?.bytes
@@ -116,40 +105,46 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     },
   })
 
-  const fail = (error: Error): never => {
-    if (error instanceof Overdue) throw error
-    if (error.name === "ReplyError") throw translate(error)
-    close(translate(error))
-    throw new Unanswered(ended!)
-  }
-
   const send = <Reply>(request: Request): Promise<Reply> => {
     if (ended !== undefined) return Promise.reject(new StoreError({ message: ended, transient: true }))
     const overdue = request.hurried ? lag.refusal() : undefined
     if (overdue !== undefined) return Promise.reject(overdue)
-    const waiting = client.commandQueue.length
+    const waiting = wire!.waiting
     if (waiting >= MAX_WAITING_COMMANDS) {
       return Promise.reject(new StoreError({ message: `${waiting} commands are already waiting for ${label}` }))
     }
     if (waiting === 0) watchdog.expect()
-    return (client.sendCommand(new SizedCommand(request, watchdog.now())) as Promise<Reply>).catch(fail)
+    return new Promise((resolve, reject) => wire!.send(new Command(request, watchdog.now(), resolve, reject)))
   }
 
   /** A refusal takes as long as an answer does. */
   const roundTripMs = async () => {
     const sentAt = performance.now()
-    await send({ name: "ping", args: [] }).catch(() => {})
+    await send({ name: "ping", args: [] }).catch((error) => {
+      if (isRefusal(error, TURNED_AWAY)) throw error
+    })
     return performance.now() - sentAt
+  }
+
+  const logIn = async ({ username, password }: Login) => {
+    if (!username && !password) return
+    await send({ name: "auth", args: [...(username ? [username] : []), password ?? ""] }).catch((error) => {
+      if (!isRefusal(error, NEEDS_NO_PASSWORD)) throw error
+    })
   }
 
   const open = async () => {
     const login = await access.login?.(ending.signal)
     if (ended !== undefined) return
-    Object.assign(client.options, login)
     stage = "handshake"
     watchdog.expect()
-    // A failure reaches `close` through an event, with a better reason than this promise has.
-    await new Promise((resolve) => client.connect().then(resolve, () => {}))
+    const lose = (error: Error) => close(translate(error))
+    socket = await dial(address, access, ending.signal, lose).catch((error) => void lose(error))
+    if (socket === undefined) return
+    socket.on("close", () => lose(new Error()))
+    wire = new Wire(socket, { refusal, broken: (error) => close(diagnose(error)), onMessage })
+    await logIn({ ...access, ...login })
+    if (access.connectionName) await send({ name: "client", args: ["SETNAME", access.connectionName] }).catch(() => {})
     if (access.db) await send({ name: "select", args: [String(access.db)] })
     // One slow trip may be a busy moment.
     const trips = [await roundTripMs()]
@@ -163,18 +158,8 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     abort = reject
     open().then(resolve, (error) => close(diagnose(error)))
   })
-  client.on("error", (error) => close(diagnose(translate(error))))
-  client.on("end", () => close(translate(new Error())))
-  if (onMessage) client.on("message", onMessage)
 
-  const cork = () => {
-    const { stream } = client
-    if (ended !== undefined || stream.writableCorked > 0) return
-    stream.cork()
-    process.nextTick(() => stream.uncork())
-  }
-
-  return { label, ready, send, cork, close, signal: ending.signal }
+  return { label, ready, send, cork: () => wire?.cork(), close, signal: ending.signal }
 }
 
 /** The reason given to connections that are no longer wanted. */

@@ -1,4 +1,4 @@
-import type { SizedCommand } from "./command.ts"
+import type { Command } from "./command.ts"
 import { Overdue } from "./failures.ts"
 
 /** However short the timeout, a connection is not behind until an answer is this late. */
@@ -10,8 +10,8 @@ const BURST_ARGUMENTS = 2_000
 
 /** The commands that await their answers on one connection. */
 export interface Queue {
-  readonly oldest: () => SizedCommand | undefined
-  readonly all: () => ReadonlyArray<SizedCommand>
+  readonly oldest: () => Command | undefined
+  readonly all: () => ReadonlyArray<Command>
 }
 
 /**
@@ -36,7 +36,7 @@ export const makeLagGuard = (label: string, timeoutMs: number, queue: Queue): La
     return behind?.error
   }
 
-  const isBurst = () => queue.all().reduce((sum, { args }) => sum + args.length, 0) > BURST_ARGUMENTS
+  const isBurst = () => queue.all().reduce((sum, { request }) => sum + request.args.length, 0) > BURST_ARGUMENTS
 
   return {
     refusal,
@@ -45,11 +45,11 @@ export const makeLagGuard = (label: string, timeoutMs: number, queue: Queue): La
       if (oldest === undefined || refusal() !== undefined) return
       if (oldest.sentAt !== head.sentAt) head = { sentAt: oldest.sentAt, since: now }
       const lagMs = now - oldest.sentAt - distanceMs
-      const queuedMs = oldest.pooled ? lagMs : head.since - oldest.sentAt - distanceMs
+      const queuedMs = oldest.request.pooled ? lagMs : head.since - oldest.sentAt - distanceMs
       if (lagMs < limitMs && (queuedMs < QUEUE_SHARE * limitMs || isBurst())) return
       const error = new Overdue({ message: `${label} has taken over ${Math.floor(now - oldest.sentAt)} ms to answer` })
       behind = { since: now, error }
-      for (const command of queue.all()) if (command.hurried) command.reject(error)
+      for (const command of queue.all()) if (command.request.hurried) command.reject(error)
     },
   }
 }

@@ -222,7 +222,10 @@ export class Primary {
     this.unheardBeats = 0
     try {
       await feed.ready
-      await feed.send({ name: "subscribe", args: [this.settings.channel, this.heartbeats] })
+      // Each channel has an answer of its own.
+      await Promise.all(
+        [this.settings.channel, this.heartbeats].map((name) => feed.send({ name: "subscribe", args: [name] })),
+      )
       if (this.feed !== feed) return
       this.hears = nodeId
       this.listener.subscribed()
