@@ -27,7 +27,7 @@ export interface Entry<out A> extends Times {
   readonly isCurrent?: (() => boolean) | undefined
   /** Set for a value that is shared and not frozen: each caller then gets a copy of its own. */
   readonly copy?: (() => A) | undefined
-  /** The bytes of the value's JSON. It is given where the cache has a `get` or `read` hook. */
+  /** The bytes of the value's JSON. It is given where the cache has a `get`, `read` or `copies` hook. */
   readonly size?: number | undefined
 }
 
@@ -46,6 +46,20 @@ export interface LeasePolicy {
   readonly leaseMs: number
   readonly maxWaitMs: number
   readonly onStoreDown: "load" | "fail"
+}
+
+/** An entry that the engine has decoded, and the stamp that its key had then. */
+export interface Copy<out A> {
+  readonly entry: Entry<A>
+  readonly stamp: string
+}
+
+/** Where the engine keeps copies, by their key's text. It serves one only once the store has shown that its stamp still stands. */
+export interface Copies<A> {
+  readonly find: (id: string) => Copy<A> | undefined
+  /** It may keep nothing, and may forget a copy at any time. */
+  readonly keep: (id: string, copy: Copy<A>) => void
+  readonly drop: (id: string) => void
 }
 
 /** Wraps the next handler. Called once for each built cache. */
@@ -68,6 +82,8 @@ export interface Hooks<K, A, E> {
    * before the key is checked. A kept `Exit` makes a hit cost no allocation.
    */
   readonly peek?: ((key: string | number) => Exit.Exit<A> | undefined) | undefined
+  /** Spares a hit the fetching and decoding of its value. Only the outermost strategy's are used. */
+  readonly copies?: Copies<A> | undefined
   /** What a caller does when the store has no fresh entry. `stale` is one that may still be served, and a lookup is given none. */
   readonly miss?:
     | Wrap<(key: K, id: string, stale: Entry<A> | undefined) => Effect.Effect<Entry<A>, E | CacheError>>
@@ -108,7 +124,7 @@ export interface Reloader<K, A> {
 }
 
 /** The store's filter as a strategy sees it. Writers add keys by themselves. */
-export interface SharedFilter extends Omit<Filter, "test" | "add"> {
+export interface SharedFilter extends Omit<Filter, "test" | "add" | "addsWithChanges"> {
   /** Whether a key may exist, or `undefined` when no filter is ready. Calls of one tick travel together. */
   readonly test: (id: string) => Effect.Effect<boolean | undefined, StoreError>
 }

@@ -43,7 +43,7 @@ export { type DistributedMutexOptions, withDistributedMutex } from "./strategies
 export { type EarlyRefreshOptions, withEarlyRefresh } from "./strategies/earlyRefresh.ts"
 export { withFallback } from "./strategies/fallback.ts"
 export { type JitterOptions, withJitter } from "./strategies/jitter.ts"
-export { type LocalTierOptions, withLocalTier } from "./strategies/localTier.ts"
+export { type LocalTierOptions, withLocalTier } from "./strategies/localTier/index.ts"
 export { type LogicalExpiryOptions, withLogicalExpiry } from "./strategies/logicalExpiry.ts"
 export { type NullSentinelOptions, withNullSentinel } from "./strategies/nullSentinel.ts"
 /** Invalidating many entries at once, by what they have in common. */

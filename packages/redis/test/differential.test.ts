@@ -72,6 +72,7 @@ const plan = fc.oneof(
       ttlMs: fc.oneof(ttlMs, ttlMs, fc.constant(0)),
       announce: fc.boolean(),
       isChange: fc.constantFrom(undefined, false, true),
+      stamp: fc.constantFrom(undefined, undefined, "c-3"),
     },
     6,
   ),

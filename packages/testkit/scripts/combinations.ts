@@ -67,6 +67,11 @@ const occasional = {
   audit: [() => withAudit({ rate: 1 }), () => withAudit({ rate: 0.3 })],
 } satisfies Record<string, ReadonlyArray<Make>>
 
+const verifiedTiers: readonly [Make, Make] = [
+  () => withLocalTier({ verify: true }),
+  () => withLocalTier({ verify: true, capacity: 2, ttl: "3 seconds" }),
+]
+
 export const OCCASIONAL: ReadonlyArray<keyof typeof occasional> = ["earlyRefresh", "audit"]
 
 /** The strategies that are combined. */
@@ -89,7 +94,7 @@ export const combination = (index: number, form: "combinators" | "layers", seed:
       names.filter((name) => name !== "fallback"),
       (name) => Effect.orDie(Random.choice<ReadonlyArray<Make>>({ ...variants, ...occasional }[name])),
     )
-    return {
+    const drawn = {
       names,
       makers,
       ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const),
@@ -98,6 +103,12 @@ export const combination = (index: number, form: "combinators" | "layers", seed:
       laws: (promised: ReadonlyArray<Laws.Law>) =>
         promised.map((law) => (law === Laws.isolation && makers.includes(sparingBreaker) ? sparingIsolation : law)),
     }
+    // A verified tier has nothing in common with the other kind, so it joins some of the combinations that lack that.
+    if (!names.includes("localTier") && (yield* Random.next) < 1 / 4) {
+      names.push("localTier")
+      makers.push(yield* Random.choice(verifiedTiers))
+    }
+    return drawn
   })
   const { names, makers, ...settings } = Effect.runSync(Random.withSeed(draw, `${index} ${seed}`))
   // A fallback knows its pipeline's types, so it has no form as a Layer.

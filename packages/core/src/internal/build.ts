@@ -111,11 +111,23 @@ export const buildCache = (
     }
     const wraps = joinHooks(all, context, "lookupMany" in source, mayLoad)
 
+    const { copies } = wraps
     const retained = wraps.get !== undefined || wraps.read !== undefined
-    const codec = ValueCodec.make(name, spec.value, spec.version, retained)
+    const codec = ValueCodec.make(name, spec.value, spec.version, retained || copies !== undefined)
     let marks = 0
     const mark = () => ++marks
-    const parts: Parts<unknown> = { name, runtime, session, namespaces, codec, counters, retained, sponsored, mark }
+    const parts: Parts<unknown> = {
+      name,
+      runtime,
+      session,
+      namespaces,
+      codec,
+      counters,
+      retained,
+      copies,
+      sponsored,
+      mark,
+    }
     const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
     const tagging = spec.tags && makeTagging(name, spec.tags, sponsored)
     const dependencies = yield* makeDependencies(parts, tagging ? `${codec.version}+tags` : codec.version)

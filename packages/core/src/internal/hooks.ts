@@ -14,7 +14,20 @@ import type { AnyDefinition } from "./spec.ts"
 
 export type AnyHooks = Hooks<unknown, unknown, unknown>
 
-const HOOKS = ["get", "fallback", "read", "peek", "miss", "load", "call", "lifetime", "changed", "lease", "reloads"]
+const HOOKS = [
+  "get",
+  "fallback",
+  "read",
+  "peek",
+  "copies",
+  "miss",
+  "load",
+  "call",
+  "lifetime",
+  "changed",
+  "lease",
+  "reloads",
+]
 
 /** Types do not reach JavaScript users, for whom an `async` hook would otherwise fail far from its cause. */
 const checked = (hooks: AnyHooks, subject: string): AnyHooks => {
@@ -90,6 +103,7 @@ export const joinHooks = (
     get: chain(reading.map((hooks) => hooks.get)),
     read: chain(reading.map((hooks) => hooks.read)),
     peek: all.find((hooks) => hooks.read)?.peek,
+    copies: all.find((hooks) => hooks.copies)?.copies,
     miss: chain(reading.map((hooks) => hooks.miss)),
     load: chain(all.flatMap((hooks) => (batched ? [hooks.load] : [hooks.load, asLoad(hooks.call)]))),
     call: chain(all.map((hooks) => hooks.call as Wrap<unknown> | undefined)) as AroundCall<unknown> | undefined,

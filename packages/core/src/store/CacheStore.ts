@@ -79,6 +79,11 @@ export interface Filter {
    * them for that long, filter or no filter. A hold is never shortened.
    */
   readonly add: (keys: ReadonlyArray<Fingerprint>, holdMs: number) => Effect.Effect<void, StoreError>
+  /**
+   * True while `apply` can make a change's `add` in the same atomic step, which saves a round trip. A change that is sent
+   * so, and whose `add` is not made, fails.
+   */
+  readonly addsWithChanges?: (() => boolean) | undefined
   /** Starts an empty draft, unless the ready filter is recent or another draft is live, checked in that order. */
   readonly beginFill: (request: FillRequest) => Effect.Effect<FillReply, StoreError>
   /** Extends the draft's life. False when the draft is gone or is another's. */

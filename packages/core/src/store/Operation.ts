@@ -3,6 +3,7 @@
  *
  * @module
  */
+import type { Fingerprint } from "./Bloom.ts"
 import type * as ChangeLog from "./ChangeLog.ts"
 
 /** The double check and the lock in one step. */
@@ -45,6 +46,8 @@ export interface Commit extends Grant {
   readonly announce: boolean
   /** Whether the result stands for a change, as a refresh's does. The key's stamp is then deleted. */
   readonly isChange?: boolean | undefined
+  /** The token of the stamp to make with a stored slot, where the key has none. */
+  readonly stamp?: string | undefined
 }
 
 /** Ends the caller's own lease with no result. */
@@ -56,6 +59,8 @@ export interface Release extends Grant {
 export interface Changing {
   /** Leaves an intent behind for this long, unless an earlier hold lasts longer. */
   readonly holdMs?: number | undefined
+  /** What `Filter.add` would have been given first. Only a store whose filter says `addsWithChanges` is sent this. */
+  readonly add?: { readonly key: Fingerprint; readonly holdMs: number } | undefined
 }
 
 /** Deletes the entry and voids the lease. With `intent`, it also ends that write. */

@@ -136,7 +136,7 @@ const merge = (entry: State["entry"], op: Commit, now: number): State["entry"] =
   if (op.slot === undefined || op.ttlMs === 0) {
     return keptUntil === undefined ? undefined : { text: Slot.join(kept, token), expiresAt: keptUntil }
   }
-  return { text: Slot.join([op.slot, ...kept], token), expiresAt: Math.max(now + op.ttlMs, keptUntil ?? 0) }
+  return { text: Slot.join([op.slot, ...kept], token ?? op.stamp), expiresAt: Math.max(now + op.ttlMs, keptUntil ?? 0) }
 }
 
 const wake = (lease: Lease, key: string): Announcement | undefined =>

@@ -59,6 +59,20 @@ export const read: ReadonlyArray<Fault> = [
       replace: "",
     },
   ]),
+  ...inFile("core/src/internal/read/copyChecks.ts", [
+    { name: "a copy is served under any stamp", find: "stamp === read.copy!.stamp", replace: "stamp !== undefined" },
+    {
+      name: "a copy is served with no stamp",
+      find: "stamp === read.copy!.stamp",
+      replace: "(stamp ?? read.copy!.stamp) === read.copy!.stamp",
+    },
+    {
+      name: "a copy is served when its check fails",
+      find: "return shared.fail(read)",
+      replace: "return read.tell(entry, Infinity)",
+    },
+    { name: "a copy's tags are not checked", find: "if (hasBasis(read)) checkBasis(read)", replace: ";" },
+  ]),
   ...inFile("core/src/internal/read/get.ts", [
     {
       name: "a lookup peeks at the local tier",

@@ -2,7 +2,7 @@ import { type Fault, inFile } from "../Fault.ts"
 
 /** Faults in the built-in strategies. */
 export const strategies: ReadonlyArray<Fault> = [
-  ...inFile("core/src/strategies/localTier.ts", [
+  ...inFile("core/src/strategies/localTier/following.ts", [
     { name: "the local tier keeps a numeric key", find: "copies.delete(Number(event.key))", replace: "" },
     { name: "the local tier keeps a string key", find: "copies.delete(event.key)", replace: "" },
     { name: "a read that a change overtook is kept", find: "reading.delete(event.key)", replace: "" },

@@ -10,8 +10,11 @@ export type Change = Invalidate | Intend | Put | Expire
 
 type Errors = Array<StoreError | undefined>
 
-/** What must reach the store before a change does: a key is added to the filter, and a tag is noted in its log. */
-export type Prelude = (change: Change, done: (error: StoreError | undefined) => void) => void
+/**
+ * What must reach the store before a change does: a key is added to the filter, and a tag is noted in its log. It may give
+ * a change that does both, to be sent instead.
+ */
+export type Prelude = (change: Change, done: (error: StoreError | undefined, both?: Change) => void) => void
 
 /** Sends each change after its prelude, and gives each one's failure. */
 export interface ChangeSender {
@@ -36,11 +39,11 @@ export const makeChangeSender = (
         if (--remaining === 0) resume(Effect.succeed(errors))
       }
       changes.forEach((change, index) =>
-        prelude(change, (preludeError) => {
+        prelude(change, (preludeError, both) => {
           // Both steps are repeated together, and a `Put` must not run twice.
           if (preludeError?.transient === true && !last) return end(index, preludeError)
           lanes.changes(
-            () => change,
+            () => both ?? change,
             (reply) => {
               if (reply?._tag !== "Accepted") return end(index, isStoreError(reply) ? reply : nonsense())
               onAccepted(change.key)

@@ -4,6 +4,7 @@ import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
 import { TAGS_LABEL } from "../../CacheError.ts"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
+import * as Bloom from "../../store/Bloom.ts"
 import { type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
@@ -69,8 +70,13 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const logs = cache === TAGS ? makeTagLogs(runtime, namespace) : undefined
 
     // A mirror that is downloaded after the announcement must already hold the key.
-    const addToFilter: Prelude = (change, done) =>
-      lanes.addToFilter(change.key, change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0), done)
+    const addToFilter: Prelude = (change, done) => {
+      const holdMs = change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0)
+      // A `Put` cannot be sent again, so the step before it is also what finds a dead connection.
+      if (change._tag === "Put" || !namespace.filter?.addsWithChanges?.())
+        return lanes.addToFilter(change.key, holdMs, done)
+      return done(undefined, { add: { key: Bloom.fingerprint(change.key), holdMs }, ...change })
+    }
     const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter, (id) => recent?.acknowledged(id))
     /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
     let holdMs: number | undefined

@@ -36,6 +36,13 @@ class Request {
 /** Asks for each key once, with the longest time that any request wants it kept. */
 type Ask = (keys: ReadonlyMap<string, number>) => Effect.Effect<ReadonlyArray<unknown>, StoreError>
 
+/** The token of each key's stamp, from the entries themselves where the store has no cheaper way. */
+export const readStampsOf = (namespace: Namespace, keys: ReadonlyArray<string>): ReturnType<Namespace["read"]> =>
+  namespace.readStamps?.(keys) ??
+  Effect.map(namespace.read(keys), (texts) =>
+    texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : text)),
+  )
+
 export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: Backlog): StampLanes => {
   const heard = new Heard()
   const immediate = () => namespace.immediate === true
@@ -62,14 +69,7 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
       settle: ({ keys, done }, tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens),
     }).submit
 
-  const read = lane(
-    (keys) =>
-      namespace.readStamps?.([...keys.keys()]) ??
-      Effect.map(namespace.read([...keys.keys()]), (texts) =>
-        texts.map((text) => typeof text === "string" && Slot.stampOf(text)),
-      ),
-    backlog.owes,
-  )
+  const read = lane((keys) => readStampsOf(namespace, [...keys.keys()]), backlog.owes)
 
   const take = lane((keys) => {
     const stamps = Array.from(keys, ([key, ttlMs]): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs }))

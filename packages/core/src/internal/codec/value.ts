@@ -1,8 +1,9 @@
 import type * as Schema from "effect/Schema"
 import { bytesOf } from "../../BoundedMap.ts"
 import { CacheError } from "../../CacheError.ts"
-import type { Entry, Lifetime } from "../../Hooks.ts"
+import type { Copy, Entry, Lifetime } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
+import { ownText } from "../../ownText.ts"
 import * as Slot from "../../store/Slot.ts"
 import { exceeds } from "./byteLength.ts"
 import { copyOf } from "./copy.ts"
@@ -27,6 +28,12 @@ export interface Packed {
 /** An entry as the engine sees it. One with a provenance may be given out only while its stamps hold. */
 export interface Decoded<A> extends Entry<A> {
   readonly from?: Slot.Provenance | undefined
+}
+
+/** An entry as it is kept in the process. The stamp may have been cut from the entry's text, which it must not keep alive. */
+export const asCopy = <A>(entry: Decoded<A>, stamp: string): Copy<A> => {
+  const size = entry.from === undefined ? entry.size : entry.size! + JSON.stringify(entry.from.basis).length
+  return { entry: { ...entry, origin: "local", size }, stamp: ownText(stamp) }
 }
 
 /** Turns one version's values into slots and back. `shared` says that several callers may get the same entry. */

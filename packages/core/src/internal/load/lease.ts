@@ -12,6 +12,7 @@ export interface Lease {
   readonly commit: (
     result: Pick<Commit, "slot" | "ttlMs">,
     as: Pick<Commit, "announce" | "isChange">,
+    stamp: string | undefined,
     done: Done,
   ) => void
   readonly release: (done: Done) => void
@@ -57,9 +58,9 @@ export const makeLeases = <A>(
     const stop = keepRenewing(grant)
     return {
       number,
-      commit: ({ slot, ttlMs }, { announce, isChange }, done) =>
+      commit: ({ slot, ttlMs }, { announce, isChange }, stamp, done) =>
         end(
-          { _tag: "Commit", key, owner, number, version: codec.version, slot, ttlMs, announce, isChange },
+          { _tag: "Commit", key, owner, number, version: codec.version, slot, ttlMs, announce, isChange, stamp },
           stop,
           done,
         ),

@@ -1,3 +1,4 @@
+import type { Copies } from "../../Hooks.ts"
 import type { Session } from "../client/session.ts"
 import type { ValueCodec } from "../codec/value.ts"
 import type { Runtime } from "../runtime/runtime.ts"
@@ -14,6 +15,7 @@ export interface Parts<A> {
   readonly counters: Counters
   /** Whether a strategy sees the entries that callers get, and so may hand one to several. */
   readonly retained: boolean
+  readonly copies: Copies<A> | undefined
   /** Whether a load runs in the context of one of its callers. */
   readonly sponsored: boolean
   /** Gives a higher number each time. Marks put this cache's events in order without a clock. */

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import type { Entry } from "../../Hooks.ts"
 import { hasHeardSince } from "../client/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
-import type { Decoded } from "../codec/value.ts"
+import { asCopy, type Decoded } from "../codec/value.ts"
 import type { Caller, Gate } from "./caller.ts"
 import type { Flight, Reading } from "./flight.ts"
 import { Grounds } from "../stamps/grounds.ts"
@@ -29,8 +29,14 @@ export interface Results<K, A, E> {
     value: A,
   ) => Result & { readonly proving: Effect.Effect<Proof> | undefined }
   readonly withProof: (result: Result, proof: Proof, lease: number) => Result
-  /** Offers a result to each waiter. Its key had not changed by the mark `unchanged`. */
-  readonly offer: (flight: Flight<K, A, E>, result: Result, origin: Entry<A>["origin"], unchanged: number) => void
+  /** Offers a result to each waiter. Its key had not changed by the mark `unchanged`, and it was stored with `stamp`. */
+  readonly offer: (
+    flight: Flight<K, A, E>,
+    result: Result,
+    origin: Entry<A>["origin"],
+    unchanged: number,
+    stamp?: string,
+  ) => void
   /** Makes a load that is given another's error rest on what that one read. */
   readonly shareFailure: (load: RunningLoad) => (caller: Caller) => void
   /** Whether a tag or an inner key may have changed since a load began, by what this process has heard. */
@@ -45,7 +51,7 @@ export interface ResultOptions<K, A> {
 }
 
 export const makeResults = <K, A, E>(
-  { name, runtime, session, codec, namespaces, retained }: Parts<A>,
+  { name, runtime, session, codec, namespaces, retained, copies }: Parts<A>,
   { gate, lifetimes, tagging, prove }: ResultOptions<K, A>,
 ): Results<K, A, E> => {
   const logs = namespaces.tags.logs!
@@ -100,7 +106,7 @@ export const makeResults = <K, A, E>(
       return { load, packed: codec.withProvenance(packed, from), storable, proof }
     },
 
-    offer: (flight, { load, packed, storable, proof }, origin, unchanged) => {
+    offer: (flight, { load, packed, storable, proof }, origin, unchanged, stamp) => {
       let entry: Decoded<A>
       try {
         // Without the store, only this process's own holds are known.
@@ -116,6 +122,7 @@ export const makeResults = <K, A, E>(
       } catch (error) {
         return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
       }
+      if (stamp !== undefined) copies!.keep(flight.id, asCopy(entry, stamp))
       if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const

@@ -45,7 +45,7 @@ export const makeGets = <K, A, E>(
 ): Pick<Cache<K, A, E>, "get" | "getMany" | "getSuccess"> & Pick<CacheContext<K, A, E>, "stored"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
-  const { name, runtime, session, counters, sponsored, mark } = parts
+  const { name, runtime, session, counters, copies, sponsored, mark } = parts
 
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
     Effect.suspend(() => {
@@ -68,7 +68,9 @@ export const makeGets = <K, A, E>(
     const caller = new Caller("get", key, id, mark(), within)
     storeReads.read(id, (entry, asked, checked) => {
       const hit = entry && gate(caller, { _tag: "Stored", entry, asked, checked })
-      if (hit !== undefined) counters.storeHits++
+      if (hit === undefined) copies?.drop(id)
+      else if (entry!.origin === "local") counters.localHits++
+      else counters.storeHits++
       done(hit ?? afterMiss(caller, key, entry, asked, checked))
     })
   }

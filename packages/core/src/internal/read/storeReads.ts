@@ -4,50 +4,29 @@ import { makeStoreBatcher } from "../client/storeBatcher.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
 import type { Verify } from "../stamps/verify.ts"
-
-/**
- * `entry` is `undefined` if there is none, it does not decode, or the store is down. The read left at the mark `asked`,
- * and `checked` is that of its stamps.
- */
-type Listener<A> = (entry: Decoded<A> | undefined, asked: number, checked: number) => void
+import { makeCopyChecks } from "./copyChecks.ts"
+import { type Listener, type Read, SharedReads } from "./sharedReads.ts"
 
 export interface StoreReads<A> {
-  /** Reads a key's entry from the store. */
+  /** Reads a key's entry from the store, or has the store vouch for a copy of it. */
   readonly read: (id: string, listener: Listener<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void
 }
 
-// A class, for the reason given at `Caller`.
-class Read<A> {
-  readonly id: string
-  readonly first: Listener<A>
-  others: Array<Listener<A>> | undefined = undefined
-  asked = 0
-
-  constructor(id: string, first: Listener<A>) {
-    this.id = id
-    this.first = first
-  }
-}
-
-/** Callers of one key share a read only until it is sent, since the gate would refuse its answer to a later one. */
 export const makeStoreReads = <A>(
-  { runtime, session, codec, counters, retained, mark }: Parts<A>,
+  parts: Parts<A>,
   verify: Verify<A>,
   onVoid: (id: string, header: string) => void,
 ): StoreReads<A> => {
-  let unsent = new Map<string, Read<A>>()
-
-  const tell = ({ first, others, asked }: Read<A>, entry: Decoded<A> | undefined, checked: number) => {
-    first(entry, asked, checked)
-    if (others !== undefined) for (const listener of others) listener(entry, asked, checked)
-  }
+  const { runtime, session, codec, counters, retained, copies, mark } = parts
+  const shared = new SharedReads<A>()
 
   const tellVerified = (read: Read<A>, text: string, stamped: Decoded<A>) => {
     const done = (entry: Decoded<A>, checked: number) => {
       if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
-      tell(read, entry, checked)
+      else checks?.keep(read.id, text, stamped)
+      read.tell(entry, checked)
     }
     // An entry is kept past its end for as long as others need its key's stamp.
     if (runtime.now() < stamped.expiresAt) verify(stamped, done)
@@ -57,44 +36,31 @@ export const makeStoreReads = <A>(
   const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
-    send: (reads) => {
-      const asked = mark()
-      const ids = reads.map((read) => {
-        read.asked = asked
-        return read.id
-      })
-      // A cleared Map would stay linked to its next table, and keep every later read alive for the collector to copy.
-      if (ids.length === unsent.size) unsent = new Map()
-      else for (const id of ids) unsent.delete(id)
-      return session.namespace.read(ids)
-    },
+    send: (reads) => session.namespace.read(shared.leave(reads, mark())),
     settle: (read, text) => {
-      const { id, others } = read
-      let entry: Decoded<A> | undefined
-      if (typeof text === "string") {
-        entry = codec.fromStored(text, retained || others !== undefined)
-      } else if (isStoreError(text)) {
-        counters.storeErrors++
-        // A closed cache fails its reads without sending them.
-        if (unsent.get(id) === read) unsent.delete(id)
+      if (typeof text !== "string") {
+        if (isStoreError(text)) counters.storeErrors++
+        return shared.fail(read)
       }
-      if (entry?.from === undefined) tell(read, entry, Infinity)
-      else tellVerified(read, text as string, entry)
+      const entry = codec.fromStored(text, retained || read.others !== undefined)
+      if (entry?.from !== undefined) return tellVerified(read, text, entry)
+      if (entry !== undefined) checks?.keep(read.id, text, entry)
+      return read.tell(entry, Infinity)
     },
   })
 
-  const read: StoreReads<A>["read"] = (id, listener) => {
-    // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
-    if (session.distrusts(id)) return listener(undefined, 0, 0)
-    const shared = unsent.get(id)
-    if (shared !== undefined) {
-      shared.others ??= []
-      return void shared.others.push(listener)
-    }
-    const fresh = new Read(id, listener)
-    unsent.set(id, fresh)
-    submit(fresh)
-  }
+  const checks = copies && makeCopyChecks(parts, copies, verify, shared, submit)
 
-  return { read, keepTogether }
+  return {
+    read: (id, listener) => {
+      // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
+      if (session.distrusts(id)) return listener(undefined, 0, 0)
+      const read = shared.join(id, listener)
+      if (read !== undefined && !checks?.take(read)) submit(read)
+    },
+    keepTogether: () => {
+      keepTogether()
+      checks?.keepTogether()
+    },
+  }
 }

@@ -11,7 +11,7 @@ const HEADER_BYTES = 160
 /** The most ended holds that one call removes. */
 const TRIM = 500
 
-const BITMAPS = String.raw`${COMMON}
+const ON_BITMAPS = String.raw`
 local HEADER = ${HEADER_BYTES}
 
 -- Nothing is written to a bitmap without this check, as SETBIT and SETRANGE would bring back a key that is gone.
@@ -43,6 +43,8 @@ local function offset(key, index, bits)
 end
 `
 
+const BITMAPS = COMMON + ON_BITMAPS
+
 /** KEYS: the filter. ARGV: fingerprints as JSON. Gives 0 or 1 for each and then the fill, or nil without a filter. */
 export const TEST: Script = script(`${BITMAPS}
 local filter = open(KEYS[1], true)
@@ -59,25 +61,36 @@ return answers
 `)
 
 /**
- * KEYS: the filter, the draft, the holds. ARGV: fingerprints as JSON, how long to hold them. A hold is the whole batch
- * as one member, which keeps the set small enough to expire without blocking Redis.
+ * A function that adds fingerprints, given as JSON, and holds them. It builds on `COMMON`. A hold is the whole batch as one
+ * member, which keeps the set small enough to expire without blocking Redis.
  */
-export const ADD: Script = script(`${BITMAPS}
-evenIfFull(KEYS[1])
-for at = 1, 2 do
-  local bitmap = open(KEYS[at], at == 1)
-  if bitmap then
-    for _, key in ipairs(cjson.decode(ARGV[1])) do
-      for index = 0, bitmap.hashes - 1 do call('SETBIT', KEYS[at], offset(key, index, bitmap.bits), '1') end
+export const ADD_KEYS: string = `
+local function addKeys(filter, draft, holds, json, holdMs)
+  if call('EXISTS', filter, draft) > 0 then
+    ${ON_BITMAPS}
+    evenIfFull(filter)
+    for at, name in ipairs({ filter, draft }) do
+      local bitmap = open(name, at == 1)
+      if bitmap then
+        for _, key in ipairs(cjson.decode(json)) do
+          for index = 0, bitmap.hashes - 1 do call('SETBIT', name, offset(key, index, bitmap.bits), '1') end
+        end
+      end
     end
   end
+  if holdMs == '0' then return end
+  evenIfFull(filter)
+  local expiresAt = string.format('%d', now + holdMs)
+  local ended = unlessForeign('ZCOUNT', holds, '-inf', string.format('%d', now))
+  if not ended then call('UNLINK', holds) elseif ended > 0 then call('ZREMRANGEBYRANK', holds, '0', math.min(ended, ${TRIM}) - 1) end
+  call('ZADD', holds, 'GT', expiresAt, json)
+  if call('PEXPIREAT', holds, expiresAt, 'GT') == 0 then call('PEXPIREAT', holds, expiresAt, 'NX') end
 end
-if ARGV[2] == '0' then return end
-local holds, expiresAt = KEYS[3], now + ARGV[2]
-local ended = unlessForeign('ZCOUNT', holds, '-inf', now)
-if not ended then call('UNLINK', holds) elseif ended > 0 then call('ZREMRANGEBYRANK', holds, 0, math.min(ended, ${TRIM}) - 1) end
-call('ZADD', holds, 'GT', expiresAt, ARGV[1])
-if call('PEXPIRETIME', holds) < expiresAt then call('PEXPIREAT', holds, expiresAt) end
+`
+
+/** KEYS: the filter, the draft, the holds. ARGV: fingerprints as JSON, how long to hold them. */
+export const ADD: Script = script(`${COMMON}${ADD_KEYS}
+addKeys(KEYS[1], KEYS[2], KEYS[3], ARGV[1], ARGV[2])
 `)
 
 /** KEYS: the filter, the draft. ARGV: token, bits, hashes, lease, the age up to which a filter is recent or "", the server's mode. */

@@ -8,12 +8,14 @@ import { type Script, script } from "../client/script.ts"
 import { CHANGE_LOG } from "./changeLog.ts"
 import { COMMON } from "./common.ts"
 import { CONTROL } from "./control.ts"
+import { ADD_KEYS } from "./filter.ts"
 import { SLOTS, STAMP } from "./slots.ts"
 
 /**
- * KEYS are every operation's entry or log, every operation's control record, and maybe the cache's wide stamp. ARGV is the
- * feed, the operations as JSON, a deadline or "", and the texts that the operations refer to by position. In an operation, false stands for "none" and,
- * as a ttl, for "never". Past the deadline nothing runs, and the reply is the time.
+ * KEYS are every operation's entry or log, every operation's control record, maybe the cache's wide stamp, and then maybe
+ * the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the texts that the operations refer to by
+ * position, and for the filter what `ADD` takes. In an operation, false stands for "none" and, as a ttl, for "never". Past
+ * the deadline nothing runs, and the reply is the time.
  */
 export const APPLY: Script = script(String.raw`${CONTROL}${SLOTS}
 if ARGV[4] ~= '' and now >= tonumber(ARGV[4]) then return now end
@@ -89,7 +91,7 @@ function steps.Release(key, controlKey, control, owner, number)
   return ACCEPTED
 end
 
-function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed, isChange)
+function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed, isChange, stamp)
   if not holds(controlKey, control, owner, number) then return REFUSED end
   local awaited, voided = control.awaited, control.voided
   entry = entry and ARGV[entry]
@@ -99,7 +101,7 @@ function steps.Commit(key, controlKey, control, owner, number, version, entry, t
   end
   dropLease(control)
   writeControl(controlKey, control)
-  if not voided then merge(key, entryOf(key), version, entry, ttl, isChange) end
+  if not voided then merge(key, entryOf(key), version, entry, ttl, isChange, stamp) end
   if changed and not voided then announceChange(key) elseif awaited then announce('Released', key) end
   return voided and REFUSED or ACCEPTED
 end
@@ -178,13 +180,24 @@ local function run(operation, key, controlKey)
   return steps[operation[1]](key, controlKey, control, unpack(operation, 2))
 end
 
+local function failure(thrown) return { 'Failed', type(thrown) == 'table' and thrown.err or thrown } end
+
 local replies = {}
 for index, operation in ipairs(operations) do
   local key = KEYS[index]
   local ran, reply = pcall(run, operation, key, KEYS[count + index])
-  replies[index] = ran and reply or { 'Failed', type(reply) == 'table' and reply.err or reply }
+  replies[index] = ran and reply or failure(reply)
   touched[key] = true
   if budget <= 0 then break end
+end
+
+-- It comes last, as it would let a Put of the same batch past the limit of a full Redis.
+if KEYS[2 * count + 2] then
+  ${ADD_KEYS}
+  local added, thrown = pcall(addKeys, KEYS[#KEYS - 2], KEYS[#KEYS - 1], KEYS[#KEYS], ARGV[#ARGV - 1], ARGV[#ARGV])
+  if not added then
+    for index in ipairs(replies) do replies[index] = failure(thrown) end
+  end
 end
 return replies
 `)

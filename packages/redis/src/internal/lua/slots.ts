@@ -48,7 +48,7 @@ end
 
 -- Puts a commit's entry first, and keeps the newest other version beside it while that one may still be served. The
 -- key's stamp stays too.
-local function merge(key, old, version, entry, ttl, isChange)
+local function merge(key, old, version, entry, ttl, isChange, stamp)
   local other, token
   if old then
     token = not isChange and string.match(old, STAMP)
@@ -64,9 +64,9 @@ local function merge(key, old, version, entry, ttl, isChange)
     if other or token then call('SET', key, join({ other }, token), 'KEEPTTL') elseif old then call('DEL', key) end
   elseif other or token then
     local kept = call('PEXPIRETIME', key)
-    writeEntry(key, join({ string.sub(entry, 2, -2), other }, token), ttl and kept >= 0 and math.max(now + ttl, kept))
+    writeEntry(key, join({ string.sub(entry, 2, -2), other }, token or stamp), ttl and kept >= 0 and math.max(now + ttl, kept))
   else
-    writeEntry(key, entry, ttl and now + ttl)
+    writeEntry(key, stamp and join({ string.sub(entry, 2, -2) }, stamp) or entry, ttl and now + ttl)
   end
 end
 `

@@ -4,6 +4,7 @@ import { invoke } from "../client/script.ts"
 import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { READ_IF_SMALL } from "../lua/protocol.ts"
 import { makeSendChanges } from "./changes.ts"
+import { KEYS_PER_CALL } from "./filter.ts"
 import type { CacheNames } from "./names.ts"
 import { decodeReply, encodeOperations, isChange, type RawReply } from "./operations.ts"
 import type { Watch } from "./recovery/watch.ts"
@@ -82,7 +83,12 @@ export const makeEntries = (
     return mget(keys).catch((error) => (isCrossSlot(error) ? inWaves() : Promise.reject(error)))
   }
 
-  const change = async (key: string, ops: ReadonlyArray<Protocol.Operation>) => {
+  const change = async (key: string, all: ReadonlyArray<Protocol.Operation>) => {
+    const adds = all.some((op) => "add" in op)
+    // They were made before the endpoint first refused a script across hash slots, and are made anew in two steps.
+    if (adds && !router.spans.script)
+      throw new StoreError({ message: "its filter is on another shard", transient: true })
+    const ops = adds ? all.slice(0, KEYS_PER_CALL) : all
     const { replies, primary } = await sendChanges(key, ops)
     replies.forEach((reply, index) => {
       if (reply === 1 && isChange(ops[index]!)) watch.noteChanged(primary, names.entry(ops[index]!.key))

@@ -9,7 +9,7 @@ import type { Watch } from "./recovery/watch.ts"
 import type { Witnesses } from "./witnesses.ts"
 
 /** Each key costs Redis one call for each hash, in up to two bitmaps. */
-const KEYS_PER_CALL = 200
+export const KEYS_PER_CALL = 200
 /** A bitmap travels in pieces of this many bytes. */
 const PIECE_BYTES = 512 * 1024
 
@@ -23,16 +23,12 @@ const inCalls = (keys: ReadonlyArray<Bloom.Fingerprint>) =>
   Arrays.chunksOf(keys, KEYS_PER_CALL).map((some) => JSON.stringify(some))
 
 /** The calls that add keys to a cache's filter and draft, and hold them. */
-export const addCalls = (names: CacheNames, keys: ReadonlyArray<Bloom.Fingerprint>, holdMs: number): Array<Call> => {
-  const parts = ["filter", "draft", "holds"].map((part) => `${names.filter}:${part}`)
-  return inCalls(keys).map((json) => invoke(Lua.ADD, parts, [json, millis(holdMs)]))
-}
+export const addCalls = (names: CacheNames, keys: ReadonlyArray<Bloom.Fingerprint>, holdMs: number): Array<Call> =>
+  inCalls(keys).map((json) => invoke(Lua.ADD, names.filterKeys, [json, millis(holdMs)]))
 
 /** A namespace's `filter`. */
 export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witnesses: Witnesses): Store.Filter => {
-  const filter = `${names.filter}:filter`
-  const draft = `${names.filter}:draft`
-  const holds = `${names.filter}:holds`
+  const [filter, draft, holds] = names.filterKeys
   const run = <Reply>(call: Call) => attempt(() => router.call<Reply>(filter, call))
   const succeeds = (call: Call) => Effect.map(run<number>(call), (reply) => reply === 1)
   const isWhole = (fill: string) => attempt(() => witnesses.confirm(fill))
@@ -87,6 +83,8 @@ export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witn
       Effect.catch(Effect.forEach(addCalls(names, keys, holdMs), run, { discard: true }), (error) =>
         attempt(() => witnesses.excuse(error, holdMs)),
       ),
+
+    addsWithChanges: () => router.spans.script,
 
     beginFill: Effect.fnUntraced(function* ({ token, bits, hashes, leaseMs, maxAgeMs }) {
       const args = [escape(token), String(bits), String(hashes), millis(leaseMs), millis(maxAgeMs), names.feed[1]]

@@ -58,6 +58,8 @@ export interface CacheNames {
   readonly entry: (key: string) => string
   /** The start of the filter's keys, which share a hash slot. */
   readonly filter: string
+  /** The ready filter, its draft and its holds. */
+  readonly filterKeys: readonly [filter: string, draft: string, holds: string]
   readonly wideStamp: string
 }
 
@@ -72,6 +74,7 @@ const namesUnder = (base: string, name: string, feed: CacheNames["feed"]): Cache
   base,
   entry: (key) => `${base}${escape(key)}}`,
   filter: `${base}${name}}`,
+  filterKeys: [`${base}${name}}:filter`, `${base}${name}}:draft`, `${base}${name}}:holds`],
   wideStamp: `${base}${name}}:stamp`,
 })
 

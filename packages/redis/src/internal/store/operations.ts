@@ -55,6 +55,7 @@ export const encodeOperations = (
           ttl(op.ttlMs),
           op.announce,
           op.isChange === true,
+          op.stamp ?? false,
         ]
       case "Renew":
         return [op._tag, escape(op.owner), op.number, ttl(op.leaseMs)]
@@ -81,6 +82,12 @@ export const encodeOperations = (
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
   if (spans && operations.some(announcesChange)) keys.push(names.wideStamp)
+  const adds = operations.flatMap((op) => ("add" in op && op.add) || [])
+  if (adds.length > 0) {
+    keys.push(...names.filterKeys)
+    const holdMs = Options.wholeMillis(Math.max(...adds.map((add) => add.holdMs)))
+    args.push(JSON.stringify(adds.map((add) => add.key)), String(holdMs))
+  }
   const hurried = operations.every(isAwaited)
   const call = invoke(APPLY, keys, args, hurried)
   return hurried && operations.length > 1 && operations[0]!._tag === "Commit" ? { ...call, pooled: true } : call

@@ -72,6 +72,19 @@ export const stamps: Cases = {
     yield* same(yield* slotsOf(store), [], "the slots")
   },
 
+  *"a commit makes the stamp that it brings, unless it stores nothing or the key has one"(harness) {
+    const store = yield* harness.open()
+    const commit = (stamp: string, more?: Partial<Protocol.Commit>) =>
+      Effect.flatMap(store.grant("A", { seen: "" }), (grant) => store.commit("Accepted", grant, { stamp, ...more }))
+    yield* commit("unused", { ttlMs: 0 })
+    yield* bears(store, undefined)
+    yield* commit("first")
+    yield* commit("second")
+    yield* bears(store, "first")
+    yield* commit("third", { announce: true, isChange: true })
+    yield* bears(store, "third")
+  },
+
   *"every change deletes the key's stamp and the wide one"(harness) {
     for (const [name, change] of Object.entries(changes)) {
       const store = yield* harness.open(name)

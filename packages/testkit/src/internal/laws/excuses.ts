@@ -49,7 +49,8 @@ const settled = (evidence: Evidence, { call, at, owed }: Barrier, key: string, r
 
 /** Whether a copy in the reader's process may not have heard of a change that was made at this time. */
 const mayLag = (evidence: Evidence, change: Ended<Call>, since: number, { call, key, answer }: Reading): boolean => {
-  const local = evidence.options("localTier")
+  const tier = evidence.options("localTier")
+  const local = tier?.verify === true ? undefined : tier
   const mirrored = answer === "absent" && evidence.options("bloom")?.mirror === true
   const declared = evidence.says("lagsByFeed")
   if (call.nested || (local === undefined && !mirrored && !declared)) return false

@@ -47,8 +47,14 @@ export type State<A> =
   | { readonly _tag: "Packing"; readonly load: RunningLoad; readonly value: A }
   /** The stamps of what it rests on are being taken. */
   | { readonly _tag: "Proving"; readonly result: Result }
-  /** The commit left at the mark `sent`. */
-  | { readonly _tag: "Committing"; readonly result: Result; readonly sent: number; readonly announce: boolean }
+  /** The commit left at the mark `sent`. With `stamp`, its value is to be kept as a copy. */
+  | {
+      readonly _tag: "Committing"
+      readonly result: Result
+      readonly sent: number
+      readonly announce: boolean
+      readonly stamp: string | undefined
+    }
   /** The lease is being given back. `conclude` then answers those who were waiting for the load. */
   | { readonly _tag: "Releasing"; readonly conclude: () => void }
   | { readonly _tag: "Done" }

@@ -1,6 +1,7 @@
 import type { StoreError } from "../../../store/CacheStore.ts"
 import type { Reply } from "../../../store/Protocol.ts"
 import { isStoreError } from "../../client/lanes.ts"
+import { newToken } from "../../client/token.ts"
 import { failOrDie } from "../../codec/attempt.ts"
 import type { Flight } from "../flight.ts"
 import type { RunningLoad } from "../runningLoad.ts"
@@ -41,9 +42,10 @@ export const makeStoring = <K, A, E>(common: Common<K, A, E>): Storing<Flight<K,
       return release(flight, () => results.offer(flight, result, origin, load.began))
     }
     const sent = mark()
+    const stamp = common.copies && result.packed.ttlMs > 0 ? newToken() : undefined
     flight.lease = undefined
-    lease.commit(result.packed, flight, (reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
-    return { _tag: "Committing", result, sent, announce }
+    lease.commit(result.packed, flight, stamp, (reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
+    return { _tag: "Committing", result, sent, announce, stamp }
   }
 
   const committed = (flight: F, state: State<A> & { _tag: "Committing" }, reply: Reply | StoreError): State<A> => {
@@ -52,7 +54,8 @@ export const makeStoring = <K, A, E>(common: Common<K, A, E>): Storing<Flight<K,
     if (reply._tag === "Refused" || result.proof?.basis.unproven) counters.refusedCommits++
     if (state.announce) session.emit({ _tag: "Changed", key: flight.id })
     // An accepted commit proves that nothing changed the key before it was sent.
-    if (reply._tag === "Accepted") results.offer(flight, result, result.packed.ttlMs > 0 ? "store" : "once", state.sent)
+    if (reply._tag === "Accepted")
+      results.offer(flight, result, result.packed.ttlMs > 0 ? "store" : "once", state.sent, state.stamp)
     else results.offer(flight, result, isStoreError(reply) ? "outage" : "once", result.load.began)
     return goRound(flight)
   }

@@ -1,0 +1,91 @@
+/**
+ * How a copy in the process takes the place of a read. Every change of a key deletes its stamp, and no token is used
+ * twice. So a copy that was made under the stamp which the store still has is as good as the entry.
+ *
+ * @module
+ */
+import type { Copies } from "../../Hooks.ts"
+import type { StoreError } from "../../store/CacheStore.ts"
+import * as Slot from "../../store/Slot.ts"
+import { isStoreError } from "../client/lanes.ts"
+import { readStampsOf } from "../client/stampLanes.ts"
+import { makeStoreBatcher } from "../client/storeBatcher.ts"
+import { asCopy, type Decoded } from "../codec/value.ts"
+import type { Parts } from "../load/parts.ts"
+import type { Verify } from "../stamps/verify.ts"
+import type { Read, SharedReads } from "./sharedReads.ts"
+
+export interface CopyChecks<A> {
+  /** Takes charge of a read whose key has a copy, and says whether it did. */
+  readonly take: (read: Read<A>) => boolean
+  /** Keeps an entry that was read as this text. If the key has no stamp it gets one, for the next read to keep. */
+  readonly keep: (id: string, text: string, entry: Decoded<A>) => void
+  readonly keepTogether: () => void
+}
+
+/** A stamp lasts as long as its entry in any case. */
+const STAMP_MS = 1
+
+const ignore = () => {}
+
+/** `fetch` reads the entry after all. */
+export const makeCopyChecks = <A>(
+  { runtime, session, namespaces, counters, mark }: Parts<A>,
+  copies: Copies<A>,
+  verify: Verify<A>,
+  shared: SharedReads<A>,
+  fetch: (read: Read<A>) => void,
+): CopyChecks<A> => {
+  const conclude = (read: Read<A>, stamp: string | undefined | StoreError, entry: Decoded<A>, checked: number) => {
+    if (isStoreError(stamp)) {
+      counters.storeErrors++
+      return shared.fail(read)
+    }
+    if (stamp === read.copy!.stamp && checked > 0) return read.tell(entry, checked)
+    copies.drop(read.id)
+    fetch(read)
+  }
+
+  /** The stamps of a copy's tags and dependencies are asked for beside its own, and the later answer concludes. */
+  const beside = new WeakMap<Read<A>, (stamp: string | undefined | StoreError) => void>()
+  const checkBasis = (read: Read<A>) => {
+    let verified: [entry: Decoded<A>, checked: number] | undefined
+    let own: [stamp: string | undefined | StoreError] | undefined
+    const ifBoth = () => own && verified && conclude(read, ...own, ...verified)
+    beside.set(read, (...answer) => ((own = answer), ifBoth()))
+    verify(read.copy!.entry, (...answer) => ((verified = answer), ifBoth()))
+  }
+
+  const hasBasis = (read: Read<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
+
+  const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
+    early: true,
+    immediate: () => session.namespace.immediate === true,
+    send: (reads) => {
+      const ids = shared.leave(reads, mark())
+      for (const read of reads) if (hasBasis(read)) checkBasis(read)
+      return readStampsOf(session.namespace, ids)
+    },
+    settle: (read, stamp) => {
+      const waiting = hasBasis(read) ? beside.get(read) : undefined
+      if (waiting === undefined) conclude(read, stamp, read.copy!.entry, Infinity)
+      else waiting(stamp)
+    },
+  })
+
+  return {
+    keepTogether,
+    take: (read) => {
+      read.copy = copies.find(read.id)
+      if (read.copy === undefined) return false
+      submit(read)
+      return true
+    },
+    keep: (id, text, entry) => {
+      if (runtime.now() >= entry.freshUntil) return
+      const stamp = Slot.stampOf(text)
+      if (stamp !== undefined) copies.keep(id, asCopy(entry, stamp))
+      else if (namespaces.tags.logs!.areKept()) session.stamps.take([id], STAMP_MS, ignore)
+    },
+  }
+}

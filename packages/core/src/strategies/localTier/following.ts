@@ -1,0 +1,129 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as BoundedMap from "../../BoundedMap.ts"
+import { MAX_FEED_LAG_MS } from "../../store/CacheStore.ts"
+import type * as Strategy from "../../Strategy.ts"
+import * as Time from "../../Time.ts"
+import type { MakeTier } from "./tier.ts"
+
+type Entry = Strategy.Entry<Strategy.AnyValue>
+
+/** A kept entry. Its times count from `until`, since small integers take no memory of their own and large ones do. */
+interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy" | "isCurrent"> {
+  readonly hit: Exit.Success<Strategy.AnyValue>
+  readonly freshMs: number
+  readonly keptMs: number
+}
+
+const toCopy = (
+  handle: string | number,
+  { value, freshUntil, expiresAt, loadMs, copy, isCurrent, size = 0 }: Entry,
+  until: number,
+  ahead: number,
+): Copy => ({
+  hit: Exit.succeed(value) as Copy["hit"],
+  until,
+  size: size + (typeof handle === "string" ? BoundedMap.bytesOf(handle) : 0),
+  visited: false,
+  freshMs: Math.round(freshUntil + ahead - until),
+  keptMs: Math.round(expiresAt + ahead - until),
+  loadMs,
+  copy,
+  isCurrent,
+})
+
+const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy, isCurrent }: Copy, ahead: number): Entry => ({
+  value: hit.value,
+  freshUntil: until - ahead + freshMs,
+  expiresAt: until - ahead + keptMs,
+  loadMs,
+  origin: "local",
+  copy,
+  isCurrent,
+})
+
+/** Until when the feed vouches for copies, on the steady clock. A heartbeat from before a step would claim too long. */
+const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUntil: number }): number =>
+  trustedUntil === Infinity
+    ? Infinity
+    : Math.min(clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS, trustedUntil + clock.aheadMs())
+
+/** A tier that answers by itself, and follows the feed to learn what has changed. */
+export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { link, counters }) =>
+  Effect.gen(function* () {
+    // Copies are timed by a clock that cannot be set back. Entries and the link tell the wall's time.
+    const clock = yield* Time.steady
+    const copies = yield* Time.withSteady(BoundedMap.make<Copy, string | number>(capacity, maxBytes))
+    // A token for each key that is being read. A change takes it away, and only its bearer may fill the key.
+    const reading = new Map<string, object>()
+    let wasReachable = link.reachable
+    let trustedUntil = trustOf(clock, link)
+
+    // Checked at each read and not on a timer, so a process that wakes from a pause serves nothing old.
+    const usable = (now: number) => (link.reachable ? now < trustedUntil : whenCutOff === "serve")
+
+    const find = (handle: string | number) => {
+      const now = clock.currentTimeMillisUnsafe()
+      const kept = usable(now) ? copies.get(handle, now) : undefined
+      if (kept?.isCurrent === undefined || kept.isCurrent()) return kept
+      return void copies.delete(handle)
+    }
+
+    const fill = (handle: string | number, entry: Entry) => {
+      const now = clock.currentTimeMillisUnsafe()
+      // While the store answers, a value that it does not hold may be one that a write is about to replace.
+      const { origin } = entry
+      const keepable = origin === "store" || origin === "stamped" || (origin === "outage" && !link.reachable)
+      if (!keepable || !usable(now)) return
+      const ahead = clock.aheadMs()
+      const until = Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))
+      if (now < until) copies.set(handle, toCopy(handle, entry, until, ahead))
+    }
+
+    const readThrough = <E>(handle: string | number, id: string, read: Effect.Effect<Entry, E>) =>
+      Effect.suspend(() => {
+        const token = reading.get(id) ?? {}
+        reading.set(id, token)
+        return Effect.onExit(read, (exit) => {
+          if (reading.get(id) !== token) return Effect.void
+          reading.delete(id)
+          if (Exit.isSuccess(exit)) fill(handle, exit.value)
+          return Effect.void
+        })
+      })
+
+    const dropAll = () => {
+      copies.clear()
+      reading.clear()
+    }
+
+    return {
+      peek: (handle) => {
+        const kept = find(handle)
+        if (kept === undefined || kept.copy !== undefined) return undefined
+        counters.localHits++
+        return kept.hit
+      },
+      read: (next) => (key, id) =>
+        Effect.suspend(() => {
+          const handle = typeof key === "number" ? key : id
+          const kept = find(handle)
+          if (kept === undefined) return readThrough(handle, id, next(key, id))
+          counters.localHits++
+          return Effect.succeed(toEntry(kept, clock.aheadMs()))
+        }),
+      changed: (event) => {
+        if (event._tag === "Changed") {
+          copies.delete(event.key)
+          copies.delete(Number(event.key))
+          reading.delete(event.key)
+        } else if (event._tag === "Cleared") {
+          dropAll()
+        } else if (event._tag === "Link") {
+          if (event.reachable && !wasReachable) dropAll()
+          wasReachable = event.reachable
+          trustedUntil = trustOf(clock, event)
+        }
+      },
+    }
+  })
