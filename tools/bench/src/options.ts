@@ -46,8 +46,8 @@ export interface Sizes {
 
 const FULL: Sizes = {
   keys: 10_000,
-  roundMs: 300,
-  warmUpMs: 800,
+  roundMs: 600,
+  warmUpMs: 600,
   scale: [10_000, 100_000, 1_000_000],
   samples: 200,
   hungMs: 2_000,
@@ -89,7 +89,7 @@ export const USAGE = `Usage: pnpm bench [options]
   --only LIST         sections: ${SECTIONS.join(", ")}
                       or workloads of throughput: ${ids(workloads).join(", ")}
   --contestants LIST  ${ids(contestants).join(", ")}
-  --rounds N          rounds of each workload (5)
+  --rounds N          processes for each contestant, or rounds of another section (5)
   --trace FILE        also replay a file of keys, one a line
   --profile DIR       save and summarise a CPU profile of Seawall under each workload
   --tiny              check that everything runs, at a size whose figures mean nothing

@@ -6,8 +6,10 @@
 import type { RedisServer } from "@seawall/servers"
 import type { Effect, Scope } from "effect"
 import type { Setup } from "./contestants/contestant.ts"
+import type { Contestant } from "./contestants/index.ts"
 import type { Options } from "./options.ts"
 import type { BenchError } from "./workers.ts"
+import { workloads } from "./workloads.ts"
 
 /** A run's options, and its Redis, which is empty when a section begins. */
 export interface Run extends Options {
@@ -35,3 +37,9 @@ export const setupOn = (run: Run, use: Setup["use"], prefix: string, rest?: Part
   capacity: run.sizes.keys,
   ...rest,
 })
+
+/** The run's contestants that take part in a workload, less the floors. */
+export const librariesIn = (run: Run, workload: string): Array<Contestant> => {
+  const { entrants } = workloads.find(({ id }) => id === workload)!
+  return run.contestants.filter(({ id, kind }) => kind !== "floor" && entrants.includes(id))
+}

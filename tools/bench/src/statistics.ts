@@ -11,7 +11,7 @@ export const median = (values: Iterable<number>): number => quantile(values, 0.5
 
 /**
  * The most that a cost per item grows from any size to a larger one, given the costs in order of size. A cost that is
- * not positive was lost in noise, and gives `NaN`, which meets no target.
+ * not positive was lost in noise, and gives `NaN`.
  */
 export const growth = (costs: ReadonlyArray<number>): number =>
   costs.every((cost) => cost > 0)

@@ -61,6 +61,7 @@ describe("the check of a round's counts", () => {
     local: { gets: 1_000, queries: 0, redisHits: 0, stored: 0 },
     redis: { gets: 1_000, queries: 0, redisHits: 1_000, stored: 0 },
     fill: { gets: 1_000, queries: 1_000, redisHits: 0, stored: 1_000 },
+    write: { gets: 1_000, queries: 0, redisHits: 0, stored: 0, deletions: 2_000 },
   }
 
   it.each([
@@ -68,6 +69,8 @@ describe("the check of a round's counts", () => {
     ["local hits that went to Redis", "local", { redisHits: 500 }, "should have been local"],
     ["a Redis hit that made a query", "redis", { queries: 1 }, "made 1 queries"],
     ["a Redis hit that was answered in the process", "redis", { redisHits: 999 }, "should have gone to Redis"],
+    ["a verified copy that was fetched", "redis", { localHits: 999 }, "should have used copies"],
+    ["a write that did not reach Redis", "write", { deletions: 999 }, "made only 999 deletions"],
     ["a fill that found a key warm", "fill", { queries: 999 }, "made 999 queries"],
     ["a fill that did not store a key", "fill", { stored: 999 }, "stored only 999"],
   ])("fails for %s", (_what, use, change, message) => {

@@ -4,56 +4,50 @@ import { join } from "node:path"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { contestant } from "../src/contestants/index.ts"
 import { parseOptions } from "../src/options.ts"
-import { product } from "../src/product.ts"
+import { largeProduct, product } from "../src/product.ts"
 import { chart } from "../src/report/chart.ts"
-import { figure, time } from "../src/report/format.ts"
 import { splice } from "../src/report/page.ts"
-import { peerWins, targetTable } from "../src/report/standings.ts"
+import { raceTable, summaryTable } from "../src/report/standings.ts"
 import { readTrace } from "../src/sections/trace.ts"
 import { growth } from "../src/statistics.ts"
 import { workloads } from "../src/workloads.ts"
 
-const standing = (id, rounds, p50 = 1, p99 = 2) => ({ contestant: contestant(id), rounds, p50, p99 })
+const standing = (id, speeds) => ({
+  contestant: contestant(id),
+  samples: speeds.map((speed, index) => ({ speed, p50: index + 1, p99: 10 * (index + 1) })),
+})
 
 const cold = {
   workload: workloads.find(({ id }) => id === "cold"),
   standings: [
-    standing("seawall", [1, 50_000, 900_000]),
-    standing("bentocache", [20_000], 3, 1),
-    standing("cachified", [100_000], 0.5, 4),
-    standing("cache-manager", [40_000], 2, 3),
-    standing("floor-bare", [200_000], 0.1, 0.1),
+    standing("seawall", [900_000, 10_000, 50_000]),
+    standing("bentocache", [20_000]),
+    standing("cachified", [100_000]),
+    standing("cache-manager", [40_000]),
+    standing("floor-bare", [200_000]),
   ],
 }
 
+const cells = (table, row) =>
+  table
+    .split("\n")
+    [row + 2].split(/ *\| */)
+    .slice(1, -1)
+
 describe("the report", () => {
-  it("judges the median round against the named peer and the best one, never a floor", () => {
-    const [, , named, best] = targetTable([cold]).split("\n")
-    expect(named).toMatch(/BentoCache +\| 2\.50× +\| 2× +\| met/)
-    expect(best).toMatch(/the best peer, cachified +\| 0\.50× +\| 0\.6× +\| \*\*not met/)
+  it("compares the median and the worst process with the best peer, never a floor, or with a named contestant", () => {
+    expect(cells(summaryTable([cold]), 0)).toEqual(["Cold fill, 256 in flight", "cachified", "0.50×", "0.10×"])
+    const named = { ...cold, workload: { ...cold.workload, against: "bentocache" } }
+    expect(cells(summaryTable([named]), 0).slice(1)).toEqual(["BentoCache", "2.50×", "0.50×"])
   })
 
-  it("lists every measure on which a peer wins", () => {
-    const cells = (race) =>
-      peerWins([race])
-        .split("\n")[2]
-        .split(/ *\| */)
-        .slice(2, -1)
-    expect(cells(cold)).toEqual(["cachified", "cachified", "BentoCache"])
-    expect(cells({ ...cold, standings: cold.standings.slice(0, 2) })).toEqual(["none", "none", "BentoCache"])
+  it("gives each contestant's median and worst process", () => {
+    expect(cells(raceTable(cold), 1)).toEqual(["**Seawall**", "50 k", "10 k", "2 ms", "20 ms"])
   })
 
   it("draws bars in proportion to throughput", () => {
     const widths = [...chart([cold]).matchAll(/width="(\d+)" height="14"/g)].map(([, width]) => Number(width))
     expect(widths.map((width) => (width / widths.at(-1)).toFixed(2))).toEqual(["0.50", "0.25", "0.20", "0.10", "1.00"])
-  })
-
-  it("marks a figure over its limit, and one that was lost in noise", () => {
-    expect([5, 5.1, Number.NaN].map((ms) => figure("", time, ms, 5).at(-1))).toEqual([
-      "met",
-      "**not met**",
-      "**not met**",
-    ])
   })
 
   it("takes growth from the cheapest smaller size", () => {
@@ -70,7 +64,8 @@ describe("the report", () => {
 })
 
 describe("the input", () => {
-  it("has a product of about 300 bytes", () => {
+  it("has a product of about 300 bytes, and a large one of about 90 kB", () => {
+    expect(Math.abs(JSON.stringify(largeProduct(50)).length - 90_000)).toBeLessThan(3_000)
     expect(Math.abs(JSON.stringify(product(5_000)).length - 300)).toBeLessThan(15)
   })
 

@@ -28,7 +28,7 @@ beforeAll(async () => {
   await Effect.runPromise(compile)
 })
 
-it("runs every section for every contestant, and the page has a place for each", { timeout: 300_000 }, async () => {
+it("runs every section for every contestant, and the page has a place for each", { timeout: 600_000 }, async () => {
   const folder = mkdtempSync(join(tmpdir(), "seawall-bench-"))
   onTestFinished(() => rmSync(folder, { recursive: true }))
   writeFileSync(join(folder, "keys.txt"), "a\nb\na\nc\n".repeat(25))
@@ -46,16 +46,18 @@ it("runs every section for every contestant, and the page has a place for each",
   expect(["run", ...Object.keys(blocks)].toSorted()).toEqual(places.toSorted())
   expect(splice(page, blocks)).toContain(blocks.behaviour)
 
-  for (const { label, uses } of contestants) {
+  for (const { id, label } of contestants) {
     const rows = rowsOf(blocks.throughput).filter(([name]) => name?.replaceAll("*", "") === label)
-    expect(rows, label).toHaveLength(workloads.filter(({ use }) => uses.includes(use)).length)
+    expect(rows, label).toHaveLength(workloads.filter(({ entrants }) => entrants.includes(id)).length)
   }
-  expect(blocks.targets.match(/\bmet\b/g)).toHaveLength(6)
+  expect(
+    new Set(rowsOf(blocks.summary).flatMap(([title]) => workloads.filter((each) => each.title === title))).size,
+  ).toBe(workloads.length)
   const behaviour = rowsOf(blocks.behaviour).map((row) => row.slice(0, 3))
   expect(behaviour).toContainEqual(["Seawall", "1", "the new value"])
   expect(behaviour).toContainEqual(["cache-manager", expect.any(String), "the old value"])
   expect(rowsOf(blocks.trace)).toContainEqual(["cachified", "97.0%", expect.any(String), "3", "97.0%"])
-  expect(JSON.parse(readFileSync(join(folder, "cold.cpuprofile"), "utf8")).nodes).not.toHaveLength(0)
+  expect(JSON.parse(readFileSync(join(folder, "cold-seawall.cpuprofile"), "utf8")).nodes).not.toHaveLength(0)
 })
 
 it("fails a round of Redis hits whose keys have gone from Redis", () =>

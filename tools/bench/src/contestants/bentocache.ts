@@ -1,6 +1,7 @@
 import { BentoCache, bentostore } from "bentocache"
 import { memoryDriver } from "bentocache/drivers/memory"
 import { redisDriver } from "bentocache/drivers/redis"
+import { tagsOf } from "../product.ts"
 import { type Open, TTL_MS } from "./contestant.ts"
 import { connect } from "./ioredis.ts"
 import { fromGet } from "./promiseStyle.ts"
@@ -15,7 +16,11 @@ export const open: Open = async (setup, query) => {
   const bento = new BentoCache({ default: "store", stores: { store }, prefix: setup.prefix, ttl: TTL_MS, ...defences })
   const cache = bento.use("store")
   return {
-    ...fromGet((id) => cache.getOrSet({ key: String(id), factory: () => query(id) })),
+    ...fromGet(
+      setup.variant === "tags"
+        ? (id) => cache.getOrSet({ key: String(id), factory: () => query(id), tags: tagsOf(id) })
+        : (id) => cache.getOrSet({ key: String(id), factory: () => query(id) }),
+    ),
     invalidate: (id) => cache.delete({ key: String(id) }),
     close: () => bento.disconnectAll(),
   }

@@ -15,9 +15,9 @@ const inMemory = ({ capacity, keys }: Setup) => {
 }
 
 /** node-redis is the faster client for concurrent calls. iovalkey is for a lone call, and can time out a sent command. */
-const adapter = ({ url, concurrent, timeoutMs }: Setup) =>
+const adapter = ({ url, variant, concurrent, timeoutMs }: Setup) =>
   concurrent && timeoutMs === undefined
-    ? new KeyvRedis(url)
+    ? new KeyvRedis(variant === "cluster" ? { rootNodes: [{ url }] } : url)
     : new KeyvValkey(url, { useRedisSets: false, ...(timeoutMs && { commandTimeout: timeoutMs }) })
 
 // Keyv's own serialiser walks every field to look for Buffers, and plain JSON is faster.

@@ -1,7 +1,7 @@
 import { type Cache, type CacheEntry, cachified } from "@epic-web/cachified"
 import { redisCacheAdapter } from "cachified-redis-adapter"
 import { LRUCache } from "lru-cache"
-import { createClient } from "redis"
+import { createClient, createCluster } from "redis"
 import { type Open, type Setup, TTL_MS } from "./contestant.ts"
 import { connect } from "./ioredis.ts"
 import { nodeRedisOptions } from "./nodeRedis.ts"
@@ -15,7 +15,12 @@ const openStore = async (setup: Setup): Promise<{ readonly cache: Cache; readonl
     }
   }
   if (setup.concurrent) {
-    const client = await createClient(nodeRedisOptions(setup)).connect()
+    const { url, commandOptions } = nodeRedisOptions(setup)
+    const client =
+      setup.variant === "cluster"
+        ? createCluster({ rootNodes: [{ url }], commandOptions })
+        : createClient({ url, commandOptions })
+    await client.connect()
     return { cache: redisCacheAdapter(client), disconnect: () => client.destroy() }
   }
   const client = await connect(setup)

@@ -5,10 +5,9 @@
  */
 import { Effect, Exit, Schema, Scope } from "effect"
 import type { Product } from "../product.ts"
-import type { EffectCache } from "./contestant.ts"
+import type { EffectCache, Setup } from "./contestant.ts"
 
-/** The product's Schema. */
-export const ProductSchema: Schema.Codec<Product, unknown> = Schema.Struct({
+const fields = {
   id: Schema.Int,
   revision: Schema.Int,
   sku: Schema.String,
@@ -19,7 +18,14 @@ export const ProductSchema: Schema.Codec<Product, unknown> = Schema.Struct({
   active: Schema.Boolean,
   tags: Schema.Array(Schema.String),
   updatedAt: Schema.Date,
-})
+}
+
+/** The product's Schema. */
+export const ProductSchema: Schema.Codec<Product, unknown> = Schema.Struct(fields)
+
+/** The Schema of a set-up's values. */
+export const schemaFor = (variant: Setup["variant"]): Schema.Codec<Product, unknown> =>
+  variant === "large" ? Schema.Struct({ ...fields, related: Schema.Array(ProductSchema) }) : ProductSchema
 
 /** Runs a scoped Effect, and keeps its scope open until `close` is called. */
 export const keepOpen = async <A extends object>(

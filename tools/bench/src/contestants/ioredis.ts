@@ -1,9 +1,11 @@
-import { Redis } from "ioredis"
+import { Cluster, Redis } from "ioredis"
 import type { Setup } from "./contestant.ts"
 
-/** A peer's connection: auto-pipelined wherever that is faster. */
-export const connect = async ({ url, concurrent, timeoutMs }: Setup): Promise<Redis> => {
-  const client = new Redis(url, { enableAutoPipelining: concurrent, commandTimeout: timeoutMs, lazyConnect: true })
+/** A peer's connection: auto-pipelined wherever that is faster. The peers use only the commands that a `Cluster` has too. */
+export const connect = async ({ url, variant, concurrent, timeoutMs }: Setup): Promise<Redis> => {
+  const options = { enableAutoPipelining: concurrent, lazyConnect: true }
+  const client =
+    variant === "cluster" ? new Cluster([url], options) : new Redis(url, { ...options, commandTimeout: timeoutMs })
   await client.connect()
-  return client
+  return client as Redis
 }

@@ -2,18 +2,17 @@ import * as NodeRedis from "@effect/platform-node/NodeRedis"
 import { Effect, Layer } from "effect"
 import { Persistable, PersistedCache, Persistence } from "effect/persistence"
 import { type Open, TTL_MS } from "./contestant.ts"
-import { fromGet, keepOpen, ProductSchema } from "./effectStyle.ts"
+import { fromGet, keepOpen, schemaFor } from "./effectStyle.ts"
 import { nodeRedisOptions } from "./nodeRedis.ts"
-
-class GetProduct extends Persistable.Class<{ payload: { id: number } }>()("GetProduct", {
-  primaryKey: ({ id }) => String(id),
-  success: ProductSchema,
-}) {}
 
 /** Effect's `PersistedCache`. For hits in Redis its in-memory cache only joins concurrent calls. */
 export const open: Open = (setup, query) =>
   keepOpen(
     Effect.gen(function* () {
+      class GetProduct extends Persistable.Class<{ payload: { id: number } }>()("GetProduct", {
+        primaryKey: ({ id }) => String(id),
+        success: schemaFor(setup.variant),
+      }) {}
       const local = setup.use === "local"
       const persistence = yield* Layer.build(
         local

@@ -60,13 +60,14 @@ const openCalls = async (setup: Setup) => {
     commit: batched<readonly [id: number, text: string]>((rows) =>
       client.evalsha(commitSha, rows.length, ...rows.map(([id]) => keyOf(id)), token, ...rows.map(([, text]) => text)),
     ),
+    remove: (id: number) => client.del(keyOf(id)),
     close: async () => client.disconnect(),
   }
 }
 
 /** With promises and `JSON.parse`. */
 export const openBare: Open = async (setup, query) => {
-  const { readMany, read, claim, commit, close } = await openCalls(setup)
+  const { readMany, read, claim, commit, remove, close } = await openCalls(setup)
   const fill = async (id: number) => {
     await new Promise((resolve) => claim(id, resolve))
     const value = await query(id)
@@ -76,6 +77,7 @@ export const openBare: Open = async (setup, query) => {
   return {
     ...fromGet((id) => new Promise((resolve) => read(id, (text) => resolve(text ? JSON.parse(text) : fill(id))))),
     getMany: async (ids) => (await readMany(ids)).map((text) => JSON.parse(text!)),
+    change: remove,
     close,
   }
 }

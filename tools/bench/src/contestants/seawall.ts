@@ -11,37 +11,52 @@ import {
 } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { Effect, Latch, Layer, Option, Schema, type Scope, Stream } from "effect"
-import type { Product } from "../product.ts"
-import { type Open, type Query, type Setup, TTL_MS } from "./contestant.ts"
-import { keepOpen, ProductSchema } from "./effectStyle.ts"
+import { type Product, type StructKey, structKey, tagsOf } from "../product.ts"
+import { type EffectCache, type Open, type Query, type Setup, TTL_MS } from "./contestant.ts"
+import { keepOpen, schemaFor } from "./effectStyle.ts"
 
 /** A pipeline of products. */
 export type Products<K = number> = Pipeline.Pipeline<K, Option.Option<Product>>
 
-/** The products, with no strategy yet. */
-export const products = (query: Query): Products =>
+const productsBy = <K>(
+  key: Schema.Codec<K, unknown>,
+  idOf: (key: K) => number,
+  query: Query,
+  variant: Setup["variant"],
+): Products<K> =>
   Pipeline.make({
     name: "product",
-    key: Schema.Int,
-    value: Schema.Option(ProductSchema),
+    key,
+    value: Schema.Option(schemaFor(variant)),
     ttl: TTL_MS,
-    lookup: (id) => Effect.promise(() => query(id)).pipe(Effect.map(Option.some)),
+    lookup: (key) => Effect.promise(() => query(idOf(key))).pipe(Effect.map(Option.some)),
+    ...(variant === "tags" && { tags: (_value: unknown, key: K) => tagsOf(idOf(key)) }),
   })
+
+/** The products, with no strategy yet. */
+export const products = (query: Query, variant?: Setup["variant"]): Products =>
+  productsBy(Schema.Int, (id) => id, query, variant)
+
+type Where = Pick<Setup, "url" | "prefix" | "variant">
 
 /** Builds a pipeline on Redis, with the store's default options. */
 export const build = <K, A>(
   pipeline: Pipeline.Pipeline<K, A>,
-  { url, prefix }: Pick<Setup, "url" | "prefix">,
-): Effect.Effect<Cache<K, A>, unknown, Scope.Scope> =>
-  Effect.flatMap(Layer.build(RedisStore.layer({ url, prefix })), (store) =>
-    Effect.provide(Pipeline.build(pipeline), store),
-  )
+  { url, prefix, variant }: Where,
+): Effect.Effect<Cache<K, A>, unknown, Scope.Scope> => {
+  const { hostname: host, port } = new URL(url)
+  const layer =
+    variant === "cluster"
+      ? RedisStore.layerCluster({ nodes: [{ host, port: Number(port) }], prefix })
+      : RedisStore.layer({ url, prefix })
+  return Effect.flatMap(Layer.build(layer), (store) => Effect.provide(Pipeline.build(pipeline), store))
+}
 
 /** Builds a pipeline that has `withBloom`, and waits until some process has filled its filter. */
-export const buildFilled = (
-  pipeline: Products,
-  store: Pick<Setup, "url" | "prefix">,
-): Effect.Effect<Cache<number, Option.Option<Product>>, unknown, Scope.Scope> =>
+export const buildFilled = <K>(
+  pipeline: Products<K>,
+  store: Where,
+): Effect.Effect<Cache<K, Option.Option<Product>>, unknown, Scope.Scope> =>
   Effect.gen(function* () {
     const heard = Latch.makeUnsafe()
     let filter: Strategy.SharedFilter | undefined
@@ -73,22 +88,53 @@ export const withFive = <K, A, E, R>(
     withLogicalExpiry({ staleFor: "1 hour" }),
   )
 
-const buildFor = (setup: Setup, query: Query) => {
-  if (setup.use === "fill") return build(products(query).pipe(withDistributedMutex()), setup)
-  const five = withFive(products(query), Stream.range(1, setup.keys), setup.keys)
-  const six = five.pipe(withLocalTier({ capacity: setup.capacity, ttl: TTL_MS }))
-  return buildFilled(setup.use === "local" ? six : five, setup)
+const buildFor = <K>(pipeline: Products<K>, keyOf: (id: number) => K, setup: Setup, verify: boolean) => {
+  const { use, keys, capacity } = setup
+  if (use !== "local" && use !== "redis") return build(pipeline.pipe(withDistributedMutex()), setup)
+  const five = withFive(pipeline, Stream.map(Stream.range(1, keys), keyOf), keys)
+  return buildFilled(
+    use === "local" || verify ? five.pipe(withLocalTier({ capacity, ttl: TTL_MS, verify })) : five,
+    setup,
+  )
 }
 
-/** Seawall on Redis: six strategies for local hits, all but the local tier for Redis hits, and the mutex for a fill. */
-export const open: Open<Option.Option<Product>> = (setup, query) =>
-  keepOpen(
-    Effect.map(buildFor(setup, query), (cache) => ({
+type Value = Option.Option<Product>
+
+const opener =
+  (verify: boolean): Open<Value> =>
+  (setup, query) => {
+    const common = <K>({ stats }: Cache<K, Value>) => ({
       style: "effect" as const,
+      unwrap: (value: Value) => (value as Option.Some<Product>).value,
+      ...((setup.use === "local" || verify) && { localHits: async () => (await Effect.runPromise(stats)).localHits }),
+    })
+    const byNumber = (cache: Cache<number, Value>): Omit<EffectCache<Value>, "close"> => ({
+      ...common(cache),
       get: cache.get,
       getMany: cache.getMany,
-      unwrap: (value: Option.Option<Product>) => (value as Option.Some<Product>).value,
-      invalidate: (id: number) => Effect.runPromise(cache.invalidate(id)),
-      localHits: async () => (await Effect.runPromise(cache.stats)).localHits,
-    })),
-  )
+      change: setup.use === "write" ? (id) => cache.write(id, Effect.void) : cache.invalidate,
+      invalidate: (id) => Effect.runPromise(cache.invalidate(id)),
+    })
+    const byStruct = (cache: Cache<StructKey, Value>): Omit<EffectCache<Value>, "close"> => ({
+      ...common(cache),
+      get: (id) => cache.get(structKey(id)),
+      getMany: (ids) => cache.getMany(ids.map(structKey)),
+    })
+    if (setup.variant !== "struct") {
+      return keepOpen(
+        Effect.map(
+          buildFor(products(query, setup.variant), (id) => id, setup, verify),
+          byNumber,
+        ),
+      )
+    }
+    const key = Schema.Struct({ tenant: Schema.String, id: Schema.Int })
+    const pipeline = productsBy<StructKey>(key, ({ id }) => id, query, undefined)
+    return keepOpen(Effect.map(buildFor(pipeline, structKey, setup, verify), byStruct))
+  }
+
+/** Seawall on Redis: six strategies for local hits, all but the local tier for Redis hits, and otherwise the mutex. */
+export const open: Open<Value> = opener(false)
+
+/** The same with `withLocalTier({ verify: true })`, whose hits go to Redis too. */
+export const openVerified: Open<Value> = opener(true)

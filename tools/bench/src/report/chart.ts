@@ -28,7 +28,7 @@ export const chart = (races: ReadonlyArray<Race>): string => {
     }
     y += 4
   }
-  const title = "Keys a second, in the median round. Longer is better, and each panel has its own scale."
+  const title = "Keys a second, in the median process. Longer is better, and each panel has its own scale."
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${y + 12}" viewBox="0 0 ${WIDTH} ${y + 12}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="#1f2328">`,
     `<title>${title}</title>`,

@@ -29,9 +29,6 @@ export const times = (ratio: number): string => `${ratio.toFixed(2)}×`
 /** A share. */
 export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`
 
-/** Whether a target was met. */
-export const verdict = (met: boolean): string => (met ? "met" : "**not met**")
-
 type Row = ReadonlyArray<string>
 
 /** A table whose columns line up. */
@@ -41,11 +38,5 @@ export const table = (header: Row, rows: ReadonlyArray<Row>): string => {
   return [header, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n")
 }
 
-/** A row of `figures`: a measurement, and the most that it should be if it has a target. */
-export const figure = (what: string, format: (value: number) => string, value: number, atMost?: number): Row =>
-  atMost === undefined
-    ? [what, format(value)]
-    : [what, format(value), `at most ${format(atMost)}`, verdict(value <= atMost)]
-
 /** A table of single measurements. */
-export const figures = (...rows: ReadonlyArray<Row>): string => table(["figure", "measured", "target", "result"], rows)
+export const figures = (...rows: ReadonlyArray<Row>): string => table(["figure", "measured"], rows)

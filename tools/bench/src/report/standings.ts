@@ -1,21 +1,26 @@
 /**
- * The throughput figures as tables, and what follows from them.
+ * The throughput figures as tables.
  *
  * @module
  */
 import type { Contestant } from "../contestants/index.ts"
 import { median } from "../statistics.ts"
 import type { Workload } from "../workloads.ts"
-import { rate, table, time, times, verdict } from "./format.ts"
+import { rate, table, time, times } from "./format.ts"
 
-/** One contestant's figures under one workload. */
-export interface Standing {
-  readonly contestant: Contestant
-  /** Keys a second, in each round. */
-  readonly rounds: ReadonlyArray<number>
+/** What one process did. */
+export interface Sample {
+  /** Keys a second. */
+  readonly speed: number
   /** Milliseconds for a call. */
   readonly p50: number
   readonly p99: number
+}
+
+/** One contestant's processes under one workload. */
+export interface Standing {
+  readonly contestant: Contestant
+  readonly samples: ReadonlyArray<Sample>
 }
 
 /** Every contestant's figures under one workload. */
@@ -24,8 +29,11 @@ export interface Race {
   readonly standings: ReadonlyArray<Standing>
 }
 
-/** The median round's keys a second. */
-export const speed = (standing: Standing): number => median(standing.rounds)
+const middle = ({ samples }: Standing, measure: keyof Sample) => median(samples.map((sample) => sample[measure]))
+const worst = ({ samples }: Standing) => Math.min(...samples.map(({ speed }) => speed))
+
+/** The median process's keys a second. */
+export const speed = (standing: Standing): number => middle(standing, "speed")
 
 /** The libraries from fastest to slowest, then the floors. */
 export const ranked = ({ standings }: Race): Array<Standing> => {
@@ -33,57 +41,34 @@ export const ranked = ({ standings }: Race): Array<Standing> => {
   return standings.toSorted((a, b) => isFloor(a) - isFloor(b) || speed(b) - speed(a))
 }
 
-const seawallIn = (race: Race) => race.standings.find(({ contestant }) => contestant.kind === "seawall")
-const peersIn = (race: Race) => ranked(race).filter(({ contestant }) => contestant.kind === "peer")
-
 /** One workload's table. */
-export const raceTable = (race: Race): string => {
-  const seawall = seawallIn(race)
-  return table(
-    [race.workload.title, "keys a second", "slowest to fastest round", "p50", "p99", "Seawall ÷ this"],
+export const raceTable = (race: Race): string =>
+  table(
+    [race.workload.title, "keys a second", "worst process", "p50", "p99"],
     ranked(race).map((standing) => [
-      standing === seawall ? `**${standing.contestant.label}**` : standing.contestant.label,
+      standing.contestant.kind === "seawall" ? `**${standing.contestant.label}**` : standing.contestant.label,
       rate(speed(standing)),
-      `${rate(Math.min(...standing.rounds))} to ${rate(Math.max(...standing.rounds))}`,
-      time(standing.p50),
-      time(standing.p99),
-      seawall && standing !== seawall ? times(speed(seawall) / speed(standing)) : "",
+      rate(worst(standing)),
+      time(middle(standing, "p50")),
+      time(middle(standing, "p99")),
     ]),
   )
-}
 
-/** Each target whose contestants both ran, with the ratio reached. */
-export const targetTable = (races: ReadonlyArray<Race>): string =>
+/** Seawall's median and worst process, each divided by the median of the workload's yardstick or else its fastest peer. */
+export const summaryTable = (races: ReadonlyArray<Race>): string =>
   table(
-    ["workload", "against", "ratio", "target", "result"],
-    races.flatMap((race) =>
-      race.workload.targets.flatMap(({ ratio, against }) => {
-        const seawall = seawallIn(race)
-        const peer = peersIn(race).find(({ contestant }) => against === "best" || against === contestant.id)
-        if (seawall === undefined || peer === undefined) return []
-        const reached = speed(seawall) / speed(peer)
-        const label = against === "best" ? `the best peer, ${peer.contestant.label}` : peer.contestant.label
-        return [[race.workload.title, label, times(reached), `${ratio}×`, verdict(reached >= ratio)]]
-      }),
-    ),
-  )
-
-const MEASURES: ReadonlyArray<readonly [win: string, cost: (standing: Standing) => number]> = [
-  ["more keys a second", (standing) => 1 / speed(standing)],
-  ["a lower p50", (standing) => standing.p50],
-  ["a lower p99", (standing) => standing.p99],
-]
-
-/** The peers that beat Seawall, by workload and measure. */
-export const peerWins = (races: ReadonlyArray<Race>): string =>
-  table(
-    ["workload", ...MEASURES.map(([win]) => win)],
+    ["workload", "against", "median process", "worst process"],
     races.flatMap((race) => {
-      const seawall = seawallIn(race)
-      const peers = peersIn(race)
-      if (seawall === undefined || peers.length === 0) return []
-      const winners = MEASURES.map(([, cost]) => peers.filter((peer) => cost(peer) < cost(seawall)))
-      const names = winners.map((group) => group.map(({ contestant }) => contestant.label).join(", ") || "none")
-      return [[race.workload.title, ...names]]
+      const { title, against } = race.workload
+      const other = ranked(race).find(({ contestant: { id, kind } }) => (against ? id === against : kind === "peer"))
+      if (other === undefined) return []
+      return race.standings
+        .filter(({ contestant }) => contestant.kind === "seawall")
+        .map((ours) => [
+          ours.contestant.label.replace("Seawall", title),
+          other.contestant.label,
+          times(speed(ours) / speed(other)),
+          times(worst(ours) / speed(other)),
+        ])
     }),
   )

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import type { Contestant } from "../contestants/index.ts"
 import { count, table, time } from "../report/format.ts"
-import { type Run, type Section, setupOn } from "../run.ts"
+import { librariesIn, type Run, type Section, setupOn } from "../run.ts"
 import type { Attempt } from "../worker/node.ts"
 import { inAll, type Node, rush, startNodes, untilQueries } from "./nodes.ts"
 
@@ -58,7 +58,7 @@ const examine = Effect.fnUntraced(function* (run: Run, nodes: ReadonlyArray<Node
 /** What each library does in a stampede, when a write races a load, and when Redis freezes. */
 export const behaviour: Section = Effect.fnUntraced(function* (run) {
   const nodes = yield* startNodes(PROCESSES)
-  const libraries = run.contestants.filter(({ kind, uses }) => kind !== "floor" && uses.includes("fill"))
+  const libraries = librariesIn(run, "cold")
   const header = [
     "library",
     `queries for ${count(run.sizes.keys)} gets from ${PROCESSES} processes`,

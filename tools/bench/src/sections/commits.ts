@@ -1,6 +1,6 @@
 import { Postgres } from "@seawall/postgres"
 import { Duration, Effect, Random } from "effect"
-import { count, figure, figures, time } from "../report/format.ts"
+import { count, figures, time } from "../report/format.ts"
 import type { Section } from "../run.ts"
 import { changes } from "../shop.ts"
 import { median, quantile } from "../statistics.ts"
@@ -40,13 +40,13 @@ export const commits: Section = Effect.fnUntraced(function* (run) {
   const plainMs = yield* timed(postgres.psql("UPDATE products SET price = -2"))
 
   const block = figures(
-    figure("from an `UPDATE` to two other processes' local tiers, p50", time, median(delays)),
-    figure("the same, p99", time, quantile(delays, 0.99), 250),
-    figure(`an \`UPDATE\` of ${count(rows)} rows, without the triggers`, time, plainMs),
-    figure("the same, with them", time, statementMs),
-    figure("from its end to both local tiers", time, seenMs),
-    figure("from its end to an empty outbox", time, drainedMs),
-    figure("a watcher's peak resident memory", (bytes) => `${count(bytes / 2 ** 20)} MiB`, memory),
+    ["from an `UPDATE` to two other processes' local tiers, p50", time(median(delays))],
+    ["the same, p99", time(quantile(delays, 0.99))],
+    [`an \`UPDATE\` of ${count(rows)} rows, without the triggers`, time(plainMs)],
+    ["the same, with them", time(statementMs)],
+    ["from its end to both local tiers", time(seenMs)],
+    ["from its end to an empty outbox", time(drainedMs)],
+    ["a watcher's peak resident memory", `${count(memory / 2 ** 20)} MiB`],
   )
   return { blocks: { commits: `${block}\n\nOn Postgres ${version}.` } }
 })

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { figure, figures, time } from "../report/format.ts"
+import { figures, time } from "../report/format.ts"
 import { type Section, setupOn } from "../run.ts"
 import { median, quantile } from "../statistics.ts"
 import { check, inAll, type Node, startNodes } from "./nodes.ts"
@@ -29,8 +29,8 @@ export const feed: Section = Effect.fnUntraced(function* (run) {
     delays.push(droppedAt - changedAt)
   }
   const block = figures(
-    figure("from the call of `invalidate` to another process's local tier, p50", time, median(delays), 5),
-    figure("the same, p99", time, quantile(delays, 0.99)),
+    ["from the call of `invalidate` to another process's local tier, p50", time(median(delays))],
+    ["the same, p99", time(quantile(delays, 0.99))],
   )
   return { blocks: { feed: block } }
 })

@@ -1,5 +1,5 @@
 import { Array as Arr, Effect } from "effect"
-import { figure, figures, time } from "../report/format.ts"
+import { figures, time } from "../report/format.ts"
 import { type Run, type Section, setupOn } from "../run.ts"
 import { median, quantile } from "../statistics.ts"
 import { startWorker } from "../workers.ts"
@@ -22,10 +22,10 @@ const measure = Effect.fnUntraced(function* (
   const resumedMs = yield* node("untilCached", ids.length + 2)
   yield* check(queries === ids.length, `${ids.length} gets with Redis ${how} made ${queries} queries`)
   return [
-    figure(`Redis ${how}: the first get`, time, first!),
-    figure(`Redis ${how}: later gets, p50`, time, median(later), 1),
-    figure(`Redis ${how}: later gets, p99`, time, quantile(later, 0.99)),
-    figure(`Redis ${how}: from its return to the first hit`, time, resumedMs, 3_000),
+    [`Redis ${how}: the first get`, time(first!)],
+    [`Redis ${how}: later gets, p50`, time(median(later))],
+    [`Redis ${how}: later gets, p99`, time(quantile(later, 0.99))],
+    [`Redis ${how}: from its return to the first hit`, time(resumedMs)],
   ]
 }, Effect.scoped)
 

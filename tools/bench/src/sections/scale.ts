@@ -4,14 +4,11 @@
  * @module
  */
 import { Effect } from "effect"
-import { bytes, count, figure, figures, table, time, times, verdict } from "../report/format.ts"
+import { bytes, count, figures, table, time, times } from "../report/format.ts"
 import type { Run, Section } from "../run.ts"
 import { growth, median } from "../statistics.ts"
 import { type BenchError, startWorker, type Worker } from "../workers.ts"
 
-const MAX_GROWTH = 2
-const MAX_BLOCK_MS = 50
-const MAX_OVERHEAD_BYTES = 200
 const WARM_UPS = 2
 
 /** Measures each size in a new, warmed-up process. The smaller ones are quick and noisy, so they are repeated. */
@@ -38,11 +35,8 @@ const atEachSize = Effect.fnUntraced(function* <Name extends string>(
     size: count(scale.at(-1)!),
     costs: (...rows: ReadonlyArray<readonly [what: string, format: (value: number) => string, name: Name]>) =>
       table(
-        [`for each of this many ${items}`, ...scale.map(count), "growth", `within ${MAX_GROWTH}×`],
-        rows.map(([what, format, name]) => {
-          const grown = growth(medians(name))
-          return [what, ...medians(name).map(format), times(grown), verdict(grown <= MAX_GROWTH)]
-        }),
+        [`for each of this many ${items}`, ...scale.map(count), "growth"],
+        rows.map(([what, format, name]) => [what, ...medians(name).map(format), times(growth(medians(name)))]),
       ),
   }
 })
@@ -61,13 +55,8 @@ export const keys: Section = Effect.fnUntraced(function* (run) {
     ["heap in the local tier, with the value", bytes, "heap"],
   )
   const limits = figures(
-    figure(
-      "a local entry beyond its key and value, at the worst size",
-      bytes,
-      Math.max(...medians("overhead")),
-      MAX_OVERHEAD_BYTES,
-    ),
-    figure(`longest Redis command in \`invalidateAll\` of ${size} keys`, time, largest("block"), MAX_BLOCK_MS),
+    ["a local entry beyond its key and value, at the worst size", bytes(Math.max(...medians("overhead")))],
+    [`longest Redis command in \`invalidateAll\` of ${size} keys`, time(largest("block"))],
   )
   return { blocks: { keys: `${perKey}\n\n${limits}` } }
 })
@@ -86,8 +75,8 @@ export const bloom: Section = Effect.fnUntraced(function* (run) {
     worker("bloom", run.redis.url, size),
   )
   const limits = figures(
-    figure(`longest event-loop delay in a fill of ${size} keys`, time, largest("loopBlock"), MAX_BLOCK_MS),
-    figure("longest Redis command in that fill", time, largest("redisBlock"), MAX_BLOCK_MS),
+    [`longest event-loop delay in a fill of ${size} keys`, time(largest("loopBlock"))],
+    ["longest Redis command in that fill", time(largest("redisBlock"))],
   )
   return { blocks: { bloom: `${costs(["fill", time, "time"], ["memory in Redis", bytes, "redis"])}\n\n${limits}` } }
 })

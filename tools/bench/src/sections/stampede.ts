@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { info } from "../redisInfo.ts"
-import { count, figure, figures, table, time, times } from "../report/format.ts"
+import { count, figures, table, time, times } from "../report/format.ts"
 import { type Run, type Section, setupOn } from "../run.ts"
 import { growth, median, quantile } from "../statistics.ts"
 import { check, inAll, type Node, queriesOf, rush, startNodes, untilQueries } from "./nodes.ts"
@@ -52,14 +52,9 @@ export const stampede: Section = Effect.fnUntraced(function* (run) {
     [...byProcesses, ...byCallers].map((row) => [row.processes, row.callers, row.queries, row.commands].map(count)),
   )
   const summary = figures(
-    figure("from the query's end to a waiter in another process, p50", time, median(delays), 5),
-    figure("the same, p99", time, quantile(delays, 0.99)),
-    figure(
-      "growth of Redis's commands with 100 times the callers",
-      times,
-      growth(byCallers.map((row) => row.commands)),
-      2,
-    ),
+    ["from the query's end to a waiter in another process, p50", time(median(delays))],
+    ["the same, p99", time(quantile(delays, 0.99))],
+    ["growth of Redis's commands with 100 times the callers", times(growth(byCallers.map((row) => row.commands)))],
   )
   return { blocks: { stampede: `${summary}\n\n${counts}` } }
 })

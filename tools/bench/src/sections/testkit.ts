@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { count, figure, figures, time } from "../report/format.ts"
+import { count, figures, time } from "../report/format.ts"
 import type { Section } from "../run.ts"
 import { startWorker } from "../workers.ts"
 
@@ -10,9 +10,9 @@ export const testkit: Section = Effect.fnUntraced(function* ({ sizes: { lawRuns 
   const six = yield* Effect.scoped(Effect.flatMap(start, (worker) => worker("checkLaws", "six", lawRuns)))
   const hour = yield* Effect.scoped(Effect.flatMap(start, (worker) => worker("virtualHour")))
   const block = figures(
-    figure(`${count(lawRuns)} runs of \`Laws.check\`, with the mutex`, time, mutex, 10_000),
-    figure("the same with all six main strategies", time, six, 10_000),
-    figure("an hour of virtual time on `TestStore`, with all six and a get each minute", time, hour),
+    [`${count(lawRuns)} runs of \`Laws.check\`, with the mutex`, time(mutex)],
+    ["the same with all six main strategies", time(six)],
+    ["an hour of virtual time on `TestStore`, with all six and a get each minute", time(hour)],
   )
   return { blocks: { testkit: block } }
 })

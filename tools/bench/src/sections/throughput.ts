@@ -1,78 +1,86 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { type RedisServer, startCluster } from "@seawall/servers"
 import { Array as Arr, Console, Effect, Random } from "effect"
+import type { Contestant } from "../contestants/index.ts"
 import { chart } from "../report/chart.ts"
 import { hottest } from "../report/profile.ts"
-import { peerWins, type Race, raceTable, targetTable } from "../report/standings.ts"
+import { type Race, raceTable, type Sample, summaryTable } from "../report/standings.ts"
 import { type Run, type Section, setupOn } from "../run.ts"
-import { startWorker, type Worker } from "../workers.ts"
+import { startWorker } from "../workers.ts"
 import type { Workload } from "../workloads.ts"
 
 /** The share of a round's length that is then spent timing single calls. */
-const TIMED_SHARE = 1 / 3
-const PROFILED_ROUNDS = 10
+const TIMED_SHARE = 1 / 5
+const PROFILED_ROUNDS = 5
+/** Large values are this many times fewer, so that all fit in a local tier. */
+const LARGE_FEWER = 100
 
-const saveProfile = Effect.fnUntraced(function* (run: Run, folder: string, name: string, worker: Worker<"throughput">) {
-  const profile = yield* worker("profile", PROFILED_ROUNDS * run.sizes.roundMs)
-  const file = join(folder, `${name}.cpuprofile`)
-  mkdirSync(folder, { recursive: true })
-  writeFileSync(file, JSON.stringify(profile))
-  yield* Console.log(`${file}\n\n${hottest(profile)}\n`)
+const serversFor = Effect.fnUntraced(function* (run: Run, { variant }: Workload) {
+  if (variant !== "cluster") return [run.redis]
+  const cluster = yield* startCluster()
+  return yield* Effect.forEach(cluster.shards, (_, shard) => cluster.primary(shard))
 })
 
-const race = Effect.fnUntraced(function* (run: Run, workload: Workload, ids: ReadonlyArray<number>) {
-  const { use, inFlight, batch } = workload
-  const { roundMs, warmUpMs } = run.sizes
+/** Starts a process that has the machine and an empty Redis to itself, and warms it up. */
+const warmUp = Effect.fnUntraced(function* (
+  run: Run,
+  { title, use, variant, inFlight, batch }: Workload,
+  servers: ReadonlyArray<RedisServer>,
+  { id, label }: Contestant,
+) {
+  const keys = run.sizes.keys / (variant === "large" ? LARGE_FEWER : 1)
+  const ids = yield* Random.withSeed(Random.shuffle(Arr.range(1, keys)), 1)
   const concurrent = inFlight * batch > 1
   // One round trip at a time is too slow for a pass over every key to fit in a round.
-  const passKeys = use === "redis" && !concurrent ? Math.ceil(ids.length / 20) : ids.length
+  const passKeys = use === "local" || concurrent ? keys : Math.ceil(keys / 20)
+  yield* Effect.promise(() => Promise.all(servers.map(({ admin }) => admin.flushall("SYNC"))))
+  const worker = yield* startWorker("throughput", `${label}, ${title}`)
+  const urls = servers.map(({ url }) => url)
+  const setup = setupOn(run, use, "p", { variant, concurrent, keys, url: urls[0]! })
+  yield* worker("open", id, setup, { ids, inFlight, batch, passKeys, servers: urls })
+  if (use === "local" || use === "redis") yield* worker("fill")
+  yield* worker("round", run.sizes.warmUpMs)
+  return worker
+})
+
+const race = Effect.fnUntraced(function* (run: Run, workload: Workload) {
+  const { roundMs } = run.sizes
   yield* Console.error(`  ${workload.title}`)
-  yield* Effect.promise(() => run.redis.admin.flushall())
+  const servers = yield* serversFor(run, workload)
+  const standings = run.contestants
+    .filter(({ id }) => workload.entrants.includes(id))
+    .map((contestant) => ({ contestant, samples: [] as Array<Sample> }))
 
-  const runners = yield* Effect.forEach(
-    run.contestants.filter(({ uses }) => uses.includes(use)),
-    Effect.fnUntraced(function* (contestant) {
-      const worker = yield* startWorker("throughput", `${contestant.label}, ${workload.title}`)
-      // The prefixes are of one length, so that no one's keys are longer for it.
-      const prefix = `p${run.contestants.indexOf(contestant).toString(36)}`
-      yield* worker("open", contestant.id, setupOn(run, use, prefix, { concurrent }), {
-        ids,
-        inFlight,
-        batch,
-        passKeys,
-      })
-      if (use !== "fill") yield* worker("fill")
-      return { contestant, worker, rounds: [] as Array<number> }
-    }),
-    { concurrency: 2 },
-  )
-  for (const { worker } of runners) {
-    yield* worker("timedRound", warmUpMs * TIMED_SHARE)
-    yield* worker("takeLatencies")
-    yield* worker("round", warmUpMs)
+  const sample = Effect.fnUntraced(function* (contestant: Contestant) {
+    const worker = yield* warmUp(run, workload, servers, contestant)
+    const speed = yield* worker("round", roundMs)
+    return { speed, ...(yield* worker("timedRound", roundMs * TIMED_SHARE)) }
+  }, Effect.scoped)
+  // Each turn begins with the next contestant, so that a drift of the machine falls on all alike.
+  for (let turn = 0; turn < run.rounds; turn++) {
+    for (const { contestant, samples } of Arr.rotate(standings, -turn)) samples.push(yield* sample(contestant))
   }
-  // Each round begins with the next contestant, so that a drift of the machine falls on all alike.
-  for (let round = 0; round < run.rounds; round++) {
-    for (const { worker, rounds } of Arr.rotate(runners, -round)) {
-      rounds.push(yield* worker("round", roundMs))
-      yield* worker("timedRound", roundMs * TIMED_SHARE)
-    }
-  }
-  const standings = yield* Effect.forEach(runners, ({ contestant, worker, rounds }) =>
-    Effect.map(worker("takeLatencies"), (latencies) => ({ contestant, rounds, ...latencies })),
-  )
 
-  const seawall = runners.find(({ contestant }) => contestant.kind === "seawall")
-  if (run.profile !== undefined && seawall) yield* saveProfile(run, run.profile, workload.id, seawall.worker)
+  const saveProfile = Effect.fnUntraced(function* (folder: string, contestant: Contestant) {
+    const worker = yield* warmUp(run, workload, servers, contestant)
+    const profile = yield* worker("profile", PROFILED_ROUNDS * roundMs)
+    const file = join(folder, `${workload.id}-${contestant.id}.cpuprofile`)
+    mkdirSync(folder, { recursive: true })
+    writeFileSync(file, JSON.stringify(profile))
+    yield* Console.log(`${file}\n\n${hottest(profile)}\n`)
+  }, Effect.scoped)
+  for (const { contestant } of standings) {
+    if (run.profile !== undefined && contestant.kind === "seawall") yield* saveProfile(run.profile, contestant)
+  }
   return { workload, standings } satisfies Race
 }, Effect.scoped)
 
-/** Each workload for every contestant that can do it, a process each, in interleaved rounds. */
+/** Each workload for each of its contestants, in several fresh processes of which only one lives at a time. */
 export const throughput: Section = Effect.fnUntraced(function* (run) {
-  const ids = yield* Random.withSeed(Random.shuffle(Arr.range(1, run.sizes.keys)), 1)
-  const races = yield* Effect.forEach(run.workloads, (workload) => race(run, workload, ids))
+  const races = yield* Effect.forEach(run.workloads, (workload) => race(run, workload))
   return {
-    blocks: { throughput: races.map(raceTable).join("\n\n"), targets: targetTable(races), wins: peerWins(races) },
+    blocks: { throughput: races.map(raceTable).join("\n\n"), summary: summaryTable(races) },
     chart: chart(races),
   }
 })

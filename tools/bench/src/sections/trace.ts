@@ -4,7 +4,7 @@ import { Array as Arr, Effect } from "effect"
 import type { Setup } from "../contestants/contestant.ts"
 import type { Contestant } from "../contestants/index.ts"
 import { count, percent, rate, table } from "../report/format.ts"
-import { type Run, type Section, setupOn } from "../run.ts"
+import { librariesIn, type Run, type Section, setupOn } from "../run.ts"
 import { median } from "../statistics.ts"
 import { startWorker } from "../workers.ts"
 
@@ -79,12 +79,8 @@ const throughRedis = Effect.fnUntraced(function* (run: Run, trace: Trace, librar
 /** Real keys: through an empty Redis for speed, and through a small cache in the process for its hit ratio. */
 export const trace: Section = Effect.fnUntraced(function* (run) {
   const requests = readTrace(run.trace!)
-  const libraries = run.contestants.filter(({ kind }) => kind !== "floor")
-  const onRedis = yield* throughRedis(
-    run,
-    requests,
-    libraries.filter(({ uses }) => uses.includes("fill")),
-  )
+  const libraries = librariesIn(run, "local")
+  const onRedis = yield* throughRedis(run, requests, librariesIn(run, "cold"))
   const rows = yield* Effect.forEach(libraries, (library) =>
     Effect.map(localHitRatio(run, requests, library), (ratio) => [
       library.label,

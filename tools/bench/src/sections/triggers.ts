@@ -1,13 +1,11 @@
 import { Postgres } from "@seawall/postgres"
 import { Effect } from "effect"
-import { percent, rate, table, verdict } from "../report/format.ts"
+import { percent, rate, table } from "../report/format.ts"
 import type { Section } from "../run.ts"
 import { changes, WRITERS } from "../shop.ts"
 import { median } from "../statistics.ts"
 import { check } from "./nodes.ts"
 import { startShop } from "./watchers.ts"
-
-const TARGET = 0.6
 
 const UPDATE = "UPDATE products SET price = price + 1 WHERE id = :id;"
 
@@ -60,16 +58,8 @@ export const triggers: Section = Effect.fnUntraced(function* (run) {
     const rounds = yield* Effect.replicateEffect(round(workload), run.rounds)
     const speed = (how: keyof (typeof rounds)[number]) => rate(median(rounds.map((round) => round[how])))
     const kept = (how: "recorded" | "watched") => median(rounds.map((round) => round[how] / round.plain))
-    rows.push([
-      label,
-      speed("plain"),
-      speed("recorded"),
-      percent(kept("recorded")),
-      `at least ${percent(TARGET)}`,
-      verdict(kept("recorded") >= TARGET),
-      percent(kept("watched")),
-    ])
+    rows.push([label, speed("plain"), speed("recorded"), percent(kept("recorded")), percent(kept("watched"))])
   }
-  const header = ["transaction", "a second, plain", "with triggers", "kept", "target", "result", "kept beside watchers"]
+  const header = ["transaction", "a second, plain", "with triggers", "kept", "kept beside watchers"]
   return { blocks: { triggers: `${table(header, rows)}\n\nOn Postgres ${version}.` } }
 })

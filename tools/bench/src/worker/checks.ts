@@ -19,8 +19,14 @@ export interface ValueCheck {
   readonly compareSample: () => void
 }
 
+const revived = (value: Product): Product => ({
+  ...value,
+  updatedAt: new Date(value.updatedAt),
+  ...(value.related && { related: value.related.map(revived) }),
+})
+
 /** Makes a check. With `needsDate` false, the Date may have come back as its JSON text. */
-export const makeValueCheck = (needsDate: boolean): ValueCheck => {
+export const makeValueCheck = (needsDate: boolean, row: (id: number) => Product = product): ValueCheck => {
   const sample: Array<Product> = []
   let untilNext = 1
   return {
@@ -31,10 +37,7 @@ export const makeValueCheck = (needsDate: boolean): ValueCheck => {
       if (sample.length < MAX_SAMPLE) sample.push(value)
     },
     compareSample: () => {
-      for (const value of sample.splice(0)) {
-        const updatedAt = needsDate ? value.updatedAt : new Date(value.updatedAt)
-        deepStrictEqual({ ...value, updatedAt }, product(value.id))
-      }
+      for (const value of sample.splice(0)) deepStrictEqual(needsDate ? { ...value } : revived(value), row(value.id))
     },
   }
 }
@@ -47,10 +50,15 @@ export interface Counts {
   readonly redisHits: number
   /** The keys that Redis held after each pass, added up. */
   readonly stored: number
+  /** Redis's runs of `DEL` and `UNLINK`. */
+  readonly deletions: number
+  /** The gets that a copy in the process answered, where there are copies and they are counted. */
+  readonly localHits?: number | undefined
 }
 
-/** Throws unless hits were hits in the right tier, and misses were loaded once and stored. */
-export const checkCounts = (use: Setup["use"], { gets, queries, redisHits, stored }: Counts): void => {
+/** Throws unless hits were hits in the right tier, misses were loaded once and stored, and changes reached Redis. */
+export const checkCounts = (use: Setup["use"], counts: Counts): void => {
+  const { gets, queries, redisHits, stored, deletions, localHits = gets } = counts
   const fail = (what: string) => {
     throw new Error(`${gets} gets ${what}`)
   }
@@ -59,4 +67,6 @@ export const checkCounts = (use: Setup["use"], { gets, queries, redisHits, store
   if (use === "local" && redisHits > gets / 100) fail(`should have been local, but Redis found ${redisHits} keys`)
   if (use === "redis" && redisHits < gets) fail(`should have gone to Redis, but it found only ${redisHits} keys`)
   if (use === "fill" && stored < gets) fail(`stored only ${stored} keys`)
+  if (localHits !== gets) fail(`should have used copies, but only ${localHits} did`)
+  if ((use === "write" || use === "invalidate") && deletions < gets) fail(`made only ${deletions} deletions`)
 }

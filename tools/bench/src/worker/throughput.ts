@@ -11,8 +11,8 @@ import { Array as Arr } from "effect"
 import { Redis } from "ioredis"
 import type { Setup, Subject } from "../contestants/contestant.ts"
 import { contestant } from "../contestants/index.ts"
-import { product } from "../product.ts"
-import { info } from "../redisInfo.ts"
+import { largeProduct, product } from "../product.ts"
+import { callsOf, info } from "../redisInfo.ts"
 import { checkCounts, makeValueCheck, type ValueCheck } from "./checks.ts"
 import { effectPass, type Pass, promisePass } from "./loops.ts"
 
@@ -25,6 +25,8 @@ export interface Traffic {
   readonly batch: number
   /** Keys in a pass. A round is made of whole passes. */
   readonly passKeys: number
+  /** The URLs of the servers whose counts are checked. The set-up's by default. */
+  readonly servers?: ReadonlyArray<string> | undefined
 }
 
 type Recorder = (ms: number) => void
@@ -44,15 +46,24 @@ const passOfBatches = (subject: Subject, values: ValueCheck, inFlight: number): 
     : promisePass(subject.getMany, check, inFlight)
 }
 
-const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys }: Traffic) => {
+const ignore = () => {}
+
+const passOfChanges = (subject: Subject, inFlight: number): Pass<number> =>
+  subject.style === "effect"
+    ? effectPass(subject.change!, ignore, inFlight)
+    : promisePass(subject.change!, ignore, inFlight)
+
+const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys, servers = [setup.url] }: Traffic) => {
+  const row = setup.variant === "large" ? largeProduct : product
   const { load, decodes } = contestant(id)
   const database = { queries: 0 }
   const subject = await (await load())(setup, async (id) => {
     database.queries++
-    return product(id)
+    return row(id)
   })
-  const values = makeValueCheck(decodes || setup.use === "local")
-  const gets = passOfGets(subject, values, inFlight)
+  const values = makeValueCheck(decodes || setup.use === "local", row)
+  const changes = setup.use === "write" || setup.use === "invalidate"
+  const gets = changes ? passOfChanges(subject, inFlight) : passOfGets(subject, values, inFlight)
   const batches = passOfBatches(subject, values, inFlight)
   const passes = Arr.chunksOf(ids, passKeys).map((keys) => {
     const groups = batch > 1 ? Arr.chunksOf(keys, batch) : undefined
@@ -67,13 +78,12 @@ const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys 
     passes,
     getAll,
     keys: ids.length,
-    admin: new Redis(setup.url),
+    admins: servers.map((url) => new Redis(url)),
     turn: 0,
   }
 }
 
 let state: Awaited<ReturnType<typeof start>>
-const latencies = createHistogram()
 
 /** Opens a contestant's cache. */
 export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<void> => {
@@ -82,9 +92,9 @@ export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<
 
 /** Gets every key, so that from now on each is a hit. */
 export const fill = async (): Promise<void> => {
-  const { use, subject, getAll, keys } = state
+  const { subject, getAll, keys } = state
   await getAll()
-  if (use !== "local" || subject.localHits === undefined) return
+  if (subject.localHits === undefined) return
   // A local tier takes no value until its feed is trusted, which the first gets may have come too early for.
   for (let tries = 0; tries < 1_000; tries++) {
     const before = await subject.localHits()
@@ -103,37 +113,48 @@ const timePass = async (record?: Recorder) => {
   return { keys, ms }
 }
 
+const countAll = async () => {
+  const sum = async (count: (admin: Redis) => Promise<number>) =>
+    (await Promise.all(state.admins.map(count))).reduce((total, each) => total + each)
+  return {
+    redisHits: await sum((admin) => info(admin, "stats", "keyspace_hits")),
+    deletions: await sum((admin) => callsOf(admin, "del", "unlink")),
+    localHits: await state.subject.localHits?.(),
+  }
+}
+
 const runFor = async (ms: number, record?: Recorder) => {
-  const { use, admin, database } = state
-  const redisHitsBefore = await info(admin, "stats", "keyspace_hits")
+  const { use, admins, database } = state
+  const before = await countAll()
   const total = { gets: 0, ms: 0, stored: 0 }
   database.queries = 0
   do {
     // Callers that never leave the microtask queue would starve their library's timers.
-    await (use === "fill" ? admin.flushall("SYNC") : setImmediate())
+    await (use === "fill" ? admins[0]!.flushall("SYNC") : setImmediate())
     const pass = await timePass(record)
     total.gets += pass.keys
     total.ms += pass.ms
-    if (use === "fill") total.stored += await admin.dbsize()
+    if (use === "fill") total.stored += await admins[0]!.dbsize()
   } while (total.ms < ms)
-  const redisHits = (await info(admin, "stats", "keyspace_hits")) - redisHitsBefore
-  checkCounts(use, { ...total, queries: database.queries, redisHits })
+  const after = await countAll()
+  checkCounts(use, {
+    ...total,
+    queries: database.queries,
+    redisHits: after.redisHits - before.redisHits,
+    deletions: after.deletions - before.deletions,
+    localHits: after.localHits === undefined ? undefined : after.localHits - before.localHits!,
+  })
   return (total.gets / total.ms) * 1_000
 }
 
 /** Runs for about `ms` without reading the clock for any one call, and gives the keys a second. */
 export const round = (ms: number): Promise<number> => runFor(ms)
 
-/** Runs for about `ms`, and times each call. */
-export const timedRound = async (ms: number): Promise<void> => {
+/** Runs for about `ms`, and gives the percentiles of its calls in milliseconds. */
+export const timedRound = async (ms: number): Promise<{ readonly p50: number; readonly p99: number }> => {
+  const latencies = createHistogram()
   await runFor(ms, (callMs) => latencies.record(Math.max(1, Math.round(callMs * 1e6))))
-}
-
-/** The percentiles, in milliseconds, of the calls that were timed since the last time that this was asked. */
-export const takeLatencies = (): { readonly p50: number; readonly p99: number } => {
-  const percentiles = { p50: latencies.percentile(50) / 1e6, p99: latencies.percentile(99) / 1e6 }
-  latencies.reset()
-  return percentiles
+  return { p50: latencies.percentile(50) / 1e6, p99: latencies.percentile(99) / 1e6 }
 }
 
 /** Runs for about `ms` under the CPU profiler. */
