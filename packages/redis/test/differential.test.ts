@@ -113,7 +113,10 @@ const round = fc.record({
   damage: fc
     .option(foreign, { nil: undefined, freq: 2 })
     .chain((text) => fc.constantFrom(text, ...Array(7).fill(undefined))),
-  plans: fc.array(plan, { minLength: 1, maxLength: 5 }),
+  // Operations that are alike but for their keys are written out only once.
+  plans: fc
+    .array(fc.tuple(plan, fc.constantFrom(undefined, undefined, undefined, ...KEYS)), { minLength: 1, maxLength: 5 })
+    .map((pairs) => pairs.flatMap(([plan, key]) => (key && plan.key !== LOG ? [plan, { ...plan, key }] : [plan]))),
 })
 
 const toOperation = ({ grant, value, ...op }, state, now, lastNumber) => {

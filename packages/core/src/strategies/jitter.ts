@@ -30,12 +30,12 @@ export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
     hooks: Effect.map(Random.Random, (random) => ({
       lifetime: (next) => (value, key) => {
         const lifetime = next(value, key)
-        const { freshMs, deadline, longestMs = freshMs } = lifetime
+        const { freshMs, staleMs, deadline, longestMs = freshMs } = lifetime
         if (freshMs <= 0 || freshMs === Infinity) return lifetime
         const reach = Math.min(spread.by, freshMs * spread.maxRatio)
         const draw = random.nextDoubleUnsafe()
         if (deadline) return { ...lifetime, freshMs: freshMs - draw * reach }
-        return { ...lifetime, freshMs: freshMs + (2 * draw - 1) * reach, longestMs: longestMs + reach }
+        return { freshMs: freshMs + (2 * draw - 1) * reach, staleMs, longestMs: longestMs + reach }
       },
     })),
   })

@@ -35,9 +35,9 @@ export const logs: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/client/changes.ts", [
     {
       name: "a stamp is deleted before its log is told",
-      find: "        prelude(change, (preludeError) => {",
+      find: "        prelude(change, (preludeError, both) => {",
       replace:
-        '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => end(index, isStoreError(reply) ? reply : error)))\n          : prelude)(change, (preludeError) => {',
+        '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => end(index, isStoreError(reply) ? reply : error)))\n          : prelude)(change, (preludeError, both) => {',
     },
   ]),
   ...inFile("core/src/internal/client/session.ts", [

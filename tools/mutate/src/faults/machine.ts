@@ -76,12 +76,12 @@ export const machine: ReadonlyArray<Fault> = [
     {
       name: "a refused commit goes to late joiners",
       find: '"outage" : "once", result.load.began)',
-      replace: '"outage" : "once", state.sent)',
+      replace: '"outage" : "once", state.sent,',
     },
     {
       name: "an accepted commit vouches for the time until its reply",
-      find: '"store" : "once", state.sent)',
-      replace: '"store" : "once", mark())',
+      find: '"store" : "once", state.sent,',
+      replace: '"store" : "once", mark(),',
     },
     {
       name: "a refused commit may be kept locally",
@@ -90,7 +90,7 @@ export const machine: ReadonlyArray<Fault> = [
     },
     {
       name: "a commit that got no answer counts as accepted",
-      find: 'if (reply._tag === "Accepted") results.offer(',
+      find: 'if (reply._tag === "Accepted")\n      results.offer(',
       replace: 'if (reply._tag !== "Refused") results.offer(',
     },
     {

@@ -23,6 +23,7 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/results.ts", [
     {
       name: "a node that is cut off keeps what it loads under its own hold",
+      test: "packages/core/test/holdFor.test.ts",
       find: "held || unwatched",
       replace: "unwatched",
     },

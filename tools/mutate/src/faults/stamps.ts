@@ -40,8 +40,8 @@ export const stamps: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/storeReads.ts", [
     {
       name: "a hit's stamps are not checked",
-      find: "if (entry?.from === undefined) tell(",
-      replace: "if (entry?.from?.basis.unproven !== true) tell(",
+      find: "if (entry?.from !== undefined) return",
+      replace: "if (entry?.from?.basis.unproven === true) return",
     },
   ]),
   ...inFile("core/src/internal/stamps/verify.ts", [

@@ -22,8 +22,8 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "a write succeeds after its intent lapsed",
-      find: "return outlivedMutation ? undefined : error",
-      replace: "return undefined",
+      find: "outlivedMutation ? undefined : error",
+      replace: "undefined",
     },
     {
       name: "a renewal that failed counts",
@@ -33,8 +33,8 @@ export const write: ReadonlyArray<Fault> = [
     { name: "a write's last invalidation is not replayed", find: "send(ends(), true)", replace: "send(ends(), false)" },
     {
       name: "a write that proceeds forgets its keys",
-      find: "if (error !== undefined && regardless) for",
-      replace: "if (false) for",
+      find: "if (error !== undefined && regardless)",
+      replace: "if (false)",
     },
     {
       name: "all writes share one intent",
@@ -54,9 +54,9 @@ export const write: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/write/transaction.ts", [
     {
       name: "a transaction ends its intents early",
-      find: "const transaction = enclosing?.transaction ?? new Transaction()\n      transaction.enter(sqlTransactionIn(fiber.context))\n      const exit = yield* Effect.exit(inLevel(restore(body(transaction)), transaction, enclosing))\n      transaction.leave(Exit.isFailure(exit))\n      if (enclosing?.open) return yield* exit",
+      find: "const transaction = enclosing?.transaction ?? new Transaction()\n  transaction.enter(sqlTransactionIn(fiber.context))\n  const exit = yield* Effect.exit(inLevel(body(transaction), transaction, enclosing))\n  transaction.leave(Exit.isFailure(exit))\n  if (enclosing?.open) return yield* exit",
       replace:
-        "const transaction = new Transaction()\n      transaction.enter(sqlTransactionIn(fiber.context))\n      const exit = yield* Effect.exit(inLevel(restore(body(transaction)), transaction, enclosing))\n      transaction.leave(Exit.isFailure(exit))",
+        "const transaction = new Transaction()\n  transaction.enter(sqlTransactionIn(fiber.context))\n  const exit = yield* Effect.exit(inLevel(body(transaction), transaction, enclosing))\n  transaction.leave(Exit.isFailure(exit))",
     },
     { name: "a write hides that it was not confirmed", find: "?? Effect.fail(error))", replace: "?? Effect.void)" },
   ]),

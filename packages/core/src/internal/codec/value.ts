@@ -99,6 +99,14 @@ export const make = <A>(
 
   const read = Slot.reader(version)
 
+  // Nearly every entry is one slot between its brackets, or after its stamp's line, which needs no search.
+  const readEntry = (text: string) => {
+    const cut = text.indexOf("\n")
+    if (cut < 0) return read(text, 1)
+    const isAlone = Slot.stampOf(text) !== undefined && !text.includes("\n", cut + 1)
+    return isAlone ? read(text.slice(cut), 1) : read(Slot.find(text, version) ?? "", 0)
+  }
+
   const decode = (contents: Slot.Contents | undefined, origin: Entry<A>["origin"], shared: boolean) => {
     try {
       return contents && toEntry(contents.json, contents, contents.from, origin, shared)
@@ -110,9 +118,7 @@ export const make = <A>(
   return {
     version,
     fromSlot: (slot, origin, shared) => decode(read(slot, 0), origin, shared),
-    // Nearly every entry is one slot between its brackets, which needs no search.
-    fromStored: (text, shared) =>
-      decode(text.includes("\n") ? read(Slot.find(text, version) ?? "", 0) : read(text, 1), "store", shared),
+    fromStored: (text, shared) => decode(readEntry(text), "store", shared),
     fromPacked: ({ json, times, from }, origin, shared) => toEntry(json, times, from, origin, shared),
     withProvenance: (packed, from) => ({
       ...packed,

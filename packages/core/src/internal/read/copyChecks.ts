@@ -12,15 +12,15 @@ import { readStampsOf } from "../client/stampLanes.ts"
 import { makeStoreBatcher } from "../client/storeBatcher.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
+import type { Batcher } from "../runtime/batcher.ts"
 import type { Verify } from "../stamps/verify.ts"
-import type { Read, SharedReads } from "./sharedReads.ts"
+import type { Reader, Unsent } from "./readers.ts"
 
-export interface CopyChecks<A> {
+export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether" | "sendEarly"> {
   /** Takes charge of a read whose key has a copy, and says whether it did. */
-  readonly take: (read: Read<A>) => boolean
+  readonly take: (read: Reader<A>) => boolean
   /** Keeps an entry that was read as this text. If the key has no stamp it gets one, for the next read to keep. */
   readonly keep: (id: string, text: string, entry: Decoded<A>) => void
-  readonly keepTogether: () => void
 }
 
 /** A stamp lasts as long as its entry in any case. */
@@ -33,13 +33,13 @@ export const makeCopyChecks = <A>(
   { runtime, session, namespaces, counters, mark }: Parts<A>,
   copies: Copies<A>,
   verify: Verify<A>,
-  shared: SharedReads<A>,
-  fetch: (read: Read<A>) => void,
+  unsent: Unsent<A>,
+  fetch: (read: Reader<A>) => void,
 ): CopyChecks<A> => {
-  const conclude = (read: Read<A>, stamp: string | undefined | StoreError, entry: Decoded<A>, checked: number) => {
+  const conclude = (read: Reader<A>, stamp: string | undefined | StoreError, entry: Decoded<A>, checked: number) => {
     if (isStoreError(stamp)) {
       counters.storeErrors++
-      return shared.fail(read)
+      return unsent.fail(read)
     }
     if (stamp === read.copy!.stamp && checked > 0) return read.tell(entry, checked)
     copies.drop(read.id)
@@ -47,8 +47,8 @@ export const makeCopyChecks = <A>(
   }
 
   /** The stamps of a copy's tags and dependencies are asked for beside its own, and the later answer concludes. */
-  const beside = new WeakMap<Read<A>, (stamp: string | undefined | StoreError) => void>()
-  const checkBasis = (read: Read<A>) => {
+  const beside = new WeakMap<Reader<A>, (stamp: string | undefined | StoreError) => void>()
+  const checkBasis = (read: Reader<A>) => {
     let verified: [entry: Decoded<A>, checked: number] | undefined
     let own: [stamp: string | undefined | StoreError] | undefined
     const ifBoth = () => own && verified && conclude(read, ...own, ...verified)
@@ -56,13 +56,13 @@ export const makeCopyChecks = <A>(
     verify(read.copy!.entry, (...answer) => ((verified = answer), ifBoth()))
   }
 
-  const hasBasis = (read: Read<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
+  const hasBasis = (read: Reader<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
 
-  const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeStoreBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => {
-      const ids = shared.leave(reads, mark())
+      const ids = unsent.leave(reads, mark())
       for (const read of reads) if (hasBasis(read)) checkBasis(read)
       return readStampsOf(session.namespace, ids)
     },
@@ -75,6 +75,7 @@ export const makeCopyChecks = <A>(
 
   return {
     keepTogether,
+    sendEarly,
     take: (read) => {
       read.copy = copies.find(read.id)
       if (read.copy === undefined) return false

@@ -9,19 +9,21 @@ import type { CacheContext, Entry, Hooks } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key.ts"
 import type { Decoded } from "../codec/value.ts"
-import { Caller, type Gate } from "../load/caller.ts"
+import type { Gate } from "../load/caller.ts"
 import type { Dependencies } from "../stamps/dependencies.ts"
 import type { Join } from "../load/join.ts"
 import { loadOf } from "../load/lookup.ts"
-import type { RunningLoad } from "../load/runningLoad.ts"
 import type { Parts } from "../load/parts.ts"
 import { asCallerOf } from "../load/sponsor.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
+import { type OnRead, Reader } from "./readers.ts"
 import type { StoreReads } from "./storeReads.ts"
 
 /** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
 const MAX_AT_ONCE = 10_000
+/** This many keys of a `getMany` of twice as many leave ahead of the others, to be decoded while the store finds those. */
+const HEAD_START = 32
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -56,23 +58,21 @@ export const makeGets = <K, A, E>(
 
   const currentLoad = () => loadOf(Fiber.getCurrent()!)
 
-  const afterMiss = (caller: Caller, key: K, entry: Decoded<A> | undefined, asked: number, checked: number): Read =>
+  const afterMiss = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): Read =>
     Effect.withFiber((fiber) => {
       if (mustNotLoad(fiber, session)) return notCached
-      const stale = entry && wraps.miss && gate(caller, { _tag: "Stale", entry, asked, checked })
-      return miss(key, caller.id, stale && isReady(stale) ? stale.value : undefined)
+      const stale = entry && wraps.miss && gate(reader, { _tag: "Stale", entry, asked: reader.asked, checked })
+      return miss(reader.key as K, reader.id, stale && isReady(stale) ? stale.value : undefined)
     })
 
-  /** Reads the store for one caller, and gives what that caller goes on with. */
-  const read = (key: K, id: string, within: RunningLoad | undefined, done: (found: Read) => void) => {
-    const caller = new Caller("get", key, id, mark(), within)
-    storeReads.read(id, (entry, asked, checked) => {
-      const hit = entry && gate(caller, { _tag: "Stored", entry, asked, checked })
-      if (hit === undefined) copies?.drop(id)
-      else if (entry!.origin === "local") counters.localHits++
-      else counters.storeHits++
-      done(hit ?? afterMiss(caller, key, entry, asked, checked))
-    })
+  /** Whether a reader may have what the store gave. */
+  const isHit = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): entry is Decoded<A> => {
+    const hit =
+      entry !== undefined && gate(reader, { _tag: "Stored", entry, asked: reader.asked, checked }) !== undefined
+    if (!hit) copies?.drop(reader.id)
+    else if (entry.origin === "local") counters.localHits++
+    else counters.storeHits++
+    return hit
   }
 
   /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
@@ -80,13 +80,18 @@ export const makeGets = <K, A, E>(
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const done = (found: Read) =>
-          runtime.contain(resume, isReady(found) ? Effect.succeed(select(found.value)) : Effect.map(found, select))
+        const onRead: OnRead<A> = (reader, entry, checked) =>
+          runtime.contain(
+            resume,
+            isHit(reader, entry, checked)
+              ? Effect.succeed(select(entry))
+              : Effect.map(afterMiss(reader, entry, checked), select),
+          )
         const within = currentLoad()
-        if (within === undefined) return read(key, id, within, done)
+        if (within === undefined) return storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
         return dependencies.before(within, [id], () => {
           storeReads.keepTogether()
-          read(key, id, within, done)
+          storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
         })
       })
   const readEntry = wraps.read?.(readStore((entry) => entry))
@@ -129,19 +134,20 @@ export const makeGets = <K, A, E>(
       const within = currentLoad()
       let remaining = keys.length
       const snapshots = ids.map((id, index) => snapshot(keys[index]!, id))
+      const onRead: OnRead<A> = (reader, entry, checked) => {
+        const { index } = reader
+        if (isHit(reader, entry, checked)) values[index] = valueOf(entry)
+        else unfinished.push(Effect.map(afterMiss(reader, entry, checked), (entry) => (values[index] = valueOf(entry))))
+        if (--remaining > 0) return
+        runtime.contain(resume, Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values))
+      }
+      // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
+        for (let index = 0; index < ids.length; index++) {
+          if (index === HEAD_START && ids.length >= 2 * HEAD_START) storeReads.sendEarly()
+          storeReads.read(new Reader(snapshots[index], ids[index]!, mark(), within, index, onRead))
+        }
         storeReads.keepTogether()
-        ids.forEach((id, index) =>
-          read(snapshots[index]!, id, within, (found) => {
-            if (isReady(found)) values[index] = valueOf(found.value)
-            else unfinished.push(Effect.map(found, (entry) => (values[index] = valueOf(entry))))
-            if (--remaining > 0) return
-            runtime.contain(
-              resume,
-              Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values),
-            )
-          }),
-        )
       }
       return within === undefined ? readAll() : dependencies.before(within, ids, readAll)
     })
@@ -150,8 +156,8 @@ export const makeGets = <K, A, E>(
   const direct = wraps.get === undefined && readEntry === undefined && !sponsored
   const getSome = (keys: ReadonlyArray<K>) =>
     attempt(() => {
-      storeReads.keepTogether()
       if (direct && keys.length > 0) return getTogether(keys)
+      storeReads.keepTogether()
       return Effect.forEach(keys, (key) => get(key), { concurrency: "unbounded" })
     })
 
@@ -165,12 +171,13 @@ export const makeGets = <K, A, E>(
 
   const stored: CacheContext<K, A, E>["stored"] = (key, id) =>
     Effect.callback((resume) => {
-      const caller = new Caller("get", key, id, mark(), undefined)
-      storeReads.read(id, (entry, asked, checked) => {
-        const passes = (_tag: "Stored" | "Stale") => entry && gate(caller, { _tag, entry, asked, checked })
+      const onRead: OnRead<A> = (reader, entry, checked) => {
+        const passes = (_tag: "Stored" | "Stale") =>
+          entry && gate(reader, { _tag, entry, asked: reader.asked, checked })
         const fresh = passes("Stored") !== undefined
         runtime.contain(resume, Effect.succeed(entry && (fresh || passes("Stale")) ? { entry, fresh } : undefined))
-      })
+      }
+      storeReads.read(new Reader(key, id, mark(), undefined, 0, onRead))
     })
 
   return { get, getMany, getSuccess, stored }

@@ -5,13 +5,15 @@ import type { Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
 import type { Verify } from "../stamps/verify.ts"
 import { makeCopyChecks } from "./copyChecks.ts"
-import { type Listener, type Read, SharedReads } from "./sharedReads.ts"
+import { type Reader, Unsent } from "./readers.ts"
 
 export interface StoreReads<A> {
   /** Reads a key's entry from the store, or has the store vouch for a copy of it. */
-  readonly read: (id: string, listener: Listener<A>) => void
+  readonly read: (reader: Reader<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void
+  /** Sends the reads so far, without waiting for the tick's end. */
+  readonly sendEarly: () => void
 }
 
 export const makeStoreReads = <A>(
@@ -20,9 +22,9 @@ export const makeStoreReads = <A>(
   onVoid: (id: string, header: string) => void,
 ): StoreReads<A> => {
   const { runtime, session, codec, counters, retained, copies, mark } = parts
-  const shared = new SharedReads<A>()
+  const unsent = new Unsent<A>()
 
-  const tellVerified = (read: Read<A>, text: string, stamped: Decoded<A>) => {
+  const tellVerified = (read: Reader<A>, text: string, stamped: Decoded<A>) => {
     const done = (entry: Decoded<A>, checked: number) => {
       if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
       else checks?.keep(read.id, text, stamped)
@@ -33,30 +35,33 @@ export const makeStoreReads = <A>(
     else done(stamped, 0)
   }
 
-  const { submit, keepTogether } = makeStoreBatcher<Read<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeStoreBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
-    send: (reads) => session.namespace.read(shared.leave(reads, mark())),
+    send: (reads) => session.namespace.read(unsent.leave(reads, mark())),
     settle: (read, text) => {
       if (typeof text !== "string") {
         if (isStoreError(text)) counters.storeErrors++
-        return shared.fail(read)
+        return unsent.fail(read)
       }
-      const entry = codec.fromStored(text, retained || read.others !== undefined)
+      const entry = codec.fromStored(text, retained || read.followers !== undefined)
       if (entry?.from !== undefined) return tellVerified(read, text, entry)
       if (entry !== undefined) checks?.keep(read.id, text, entry)
       return read.tell(entry, Infinity)
     },
   })
 
-  const checks = copies && makeCopyChecks(parts, copies, verify, shared, submit)
+  const checks = copies && makeCopyChecks(parts, copies, verify, unsent, submit)
 
   return {
-    read: (id, listener) => {
+    read: (reader) => {
       // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
-      if (session.distrusts(id)) return listener(undefined, 0, 0)
-      const read = shared.join(id, listener)
-      if (read !== undefined && !checks?.take(read)) submit(read)
+      if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
+      if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
+    },
+    sendEarly: () => {
+      sendEarly()
+      checks?.sendEarly()
     },
     keepTogether: () => {
       keepTogether()

@@ -34,6 +34,8 @@ export interface Batcher<Request> {
   /** Whether a full batch or more is waiting to be sent. */
   readonly isBehind: () => boolean
   readonly resume: () => void
+  /** Sends the requests so far, if that is allowed just now. */
+  readonly sendEarly: () => void
   /** Sends nothing early in this tick. */
   readonly keepTogether: () => void
 }
@@ -43,13 +45,13 @@ export const makeBatcher = <Request, Response, Failure>(
   runtime: Runtime,
   options: BatcherOptions<Request, Response, Failure>,
 ): Batcher<Request> => {
-  const queue: Array<ReadonlyArray<Request>> = []
+  const queue: Array<Array<Request>> = []
   let open: Array<Request> = []
   let scheduled = false
   let inFlight = 0
   let together = false
 
-  const send = (batch: ReadonlyArray<Request>) => {
+  const send = (batch: Array<Request>) => {
     inFlight++
     const call = runtime.fork(Effect.suspend(() => options.send(batch)))
     const waited = call.pollUnsafe() === undefined
@@ -70,6 +72,8 @@ export const makeBatcher = <Request, Response, Failure>(
             )
       const settle = (index: number) => options.settle(batch[index]!, error ?? responses[index]!)
       for (let index = 0; index < batch.length; index++) runtime.contain(settle, index)
+      // V8 may have put the array in its old generation, from where it would keep all that the requests hold alive.
+      batch.length = 0
       if (followUp) flush()
     })
   }
@@ -98,13 +102,18 @@ export const makeBatcher = <Request, Response, Failure>(
     runtime.defer(flush)
   }
 
+  const sendEarly = () => {
+    if (open.length > 0 && maySendEarly()) send(takeOpen())
+  }
+
   return {
+    sendEarly,
     submit: (request) => {
       if (options.immediate?.()) return send([request])
       const size = open.push(request)
       resume()
       if (size === MAX_BATCH) queue.push(takeOpen())
-      else if (size === EARLY_BATCH && maySendEarly()) send(takeOpen())
+      else if (size === EARLY_BATCH) sendEarly()
     },
     isBehind: () => queue.length > 0,
     resume,

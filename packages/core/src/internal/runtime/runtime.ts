@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Scheduler from "effect/Scheduler"
 import type * as Scope from "effect/Scope"
-import { ChurningMap } from "./churningMap.ts"
 import { blankScope } from "./host.ts"
+import { Roll } from "./roll.ts"
 
 /** Runs background work from plain callbacks, with the services of the place where it was made. */
 export interface Runtime {
@@ -31,11 +31,11 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
   const clock = Context.get(context, Clock.Clock)
   const dispatcher = Context.get(context, Scheduler.Scheduler).makeDispatcher()
   const run = Effect.runForkWith(context)
-  const fibers = new ChurningMap<number, Fiber.Fiber<unknown, unknown>>()
+  const fibers = new Roll<Fiber.Fiber<unknown, unknown>>()
   let closed = false
   yield* Effect.addFinalizer(() => {
     closed = true
-    return Fiber.interruptAll([...fibers.items.values()])
+    return Fiber.interruptAll(fibers.all())
   })
   return {
     context,
@@ -51,10 +51,7 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
     },
     fork: (effect) => {
       const fiber = blankScope.runInAsyncScope(() => run(closed ? Effect.interrupt : effect))
-      if (fiber.pollUnsafe() === undefined) {
-        fibers.items.set(fiber.id, fiber)
-        fiber.addObserver(() => fibers.delete(fiber.id))
-      }
+      if (fiber.pollUnsafe() === undefined) fiber.addObserver(fibers.add(fiber))
       return fiber
     },
   }

@@ -25,6 +25,7 @@ export interface Intents {
   readonly letGo: Effect.Effect<void>
 }
 
+// It runs for each write, and so has no generator: V8 makes a new prototype for every generator function.
 export const makeIntents = (runtime: Runtime, send: Send): Intents => {
   const intent = crypto.randomUUID()
   /** Until when the store is known to keep each key out. */
@@ -38,16 +39,15 @@ export const makeIntents = (runtime: Runtime, send: Send): Intents => {
   const growth = () =>
     Math.min(2 * (runtime.elapsed() - began), Math.max(0, liveUntil.size - MANY_KEYS) * GROWTH_MS_PER_KEY)
 
-  const record = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, replay: boolean, extraMs: number) {
+  const record = (ids: ReadonlyArray<string>, replay: boolean, extraMs: number) => {
     const ttlMs = Math.ceil(INTENT_MS + (liveUntil.size + ids.length) * INTENT_MS_PER_KEY + extraMs)
     const until = runtime.elapsed() + ttlMs
-    const error = yield* send(
-      ids.map((key) => ({ _tag: "Intend", key, intent, ttlMs })),
-      replay,
-    )
-    if (error === undefined) for (const id of ids) liveUntil.set(id, until)
-    return error
-  })
+    const intends = ids.map((key): Change => ({ _tag: "Intend", key, intent, ttlMs }))
+    return Effect.map(send(intends, replay), (error) => {
+      if (error === undefined) for (const id of ids) liveUntil.set(id, until)
+      return error
+    })
+  }
 
   const renew = Effect.suspend(() => {
     const due = runtime.elapsed() + INTENT_MS + 2 * liveUntil.size * INTENT_MS_PER_KEY
@@ -59,22 +59,27 @@ export const makeIntents = (runtime: Runtime, send: Send): Intents => {
   })
 
   return {
-    add: Effect.fnUntraced(function* (ids, regardless) {
-      const soon = runtime.elapsed() + INTENT_MS / 2
-      const needed = ids.filter((id) => !(liveUntil.get(id)! > soon))
-      const error = yield* record(needed, regardless, growth())
-      if (error !== undefined && regardless) for (const id of needed) liveUntil.set(id, liveUntil.get(id) ?? -Infinity)
-      if (liveUntil.size > 0) renewal ??= runtime.fork(Effect.forever(Effect.delay(renew, INTENT_MS / 3)))
-      return error
-    }),
-    confirm: Effect.fnUntraced(function* (final) {
-      const now = runtime.elapsed()
-      const ids = [...liveUntil.keys()]
-      const outlivedMutation = ids.every((id) => now < liveUntil.get(id)!)
-      const ends = () => ids.map((key): Change => ({ _tag: "Invalidate", key, intent }))
-      const error = yield* final ? send(ends(), true) : record(ids, true, 0)
-      return outlivedMutation ? undefined : error
-    }),
+    add: (ids, regardless) =>
+      Effect.suspend(() => {
+        const soon = runtime.elapsed() + INTENT_MS / 2
+        const needed = ids.filter((id) => !(liveUntil.get(id)! > soon))
+        return Effect.map(record(needed, regardless, growth()), (error) => {
+          if (error !== undefined && regardless)
+            for (const id of needed) liveUntil.set(id, liveUntil.get(id) ?? -Infinity)
+          if (liveUntil.size > 0) renewal ??= runtime.fork(Effect.forever(Effect.delay(renew, INTENT_MS / 3)))
+          return error
+        })
+      }),
+    confirm: (final) =>
+      Effect.suspend(() => {
+        const now = runtime.elapsed()
+        const ids = [...liveUntil.keys()]
+        const outlivedMutation = ids.every((id) => now < liveUntil.get(id)!)
+        const ends = () => ids.map((key): Change => ({ _tag: "Invalidate", key, intent }))
+        return Effect.map(final ? send(ends(), true) : record(ids, true, 0), (error) =>
+          outlivedMutation ? undefined : error,
+        )
+      }),
     letGo: Effect.suspend(() => (renewal === undefined ? Effect.void : Fiber.interrupt(renewal))),
   }
 }

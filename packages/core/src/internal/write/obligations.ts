@@ -43,7 +43,7 @@ export class Transaction {
     const last = this.inside === 0 && !awaitsCommit
     const end = (obligation: Obligation) =>
       Effect.exit(Effect.andThen(last ? obligation.letGo : Effect.void, obligation.confirm(last && !this.doubtful)))
-    const ends = Effect.forEach(this.obligations.values(), end, { concurrency: "unbounded" })
+    const ends = Effect.forEach(this.obligations.values(), end, { concurrency: this.obligations.size })
     return Effect.flatMap(
       awaitsCommit ? Effect.andThen(this.outlastSql, ends) : ends,
       (exits) => exits.find(Exit.isFailure) ?? Effect.void,

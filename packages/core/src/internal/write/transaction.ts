@@ -18,26 +18,29 @@ export const isEnclosed = (subject: string): Effect.Effect<boolean> =>
     )
   })
 
+const runLevel = Effect.fnUntraced(function* <A, E, R>(
+  options: TransactionOptions | undefined,
+  body: (transaction: Transaction) => Effect.Effect<A, E, R>,
+) {
+  const fiber = yield* Effect.fiber
+  const enclosing = levelOf(fiber)
+  const transaction = enclosing?.transaction ?? new Transaction()
+  transaction.enter(sqlTransactionIn(fiber.context))
+  const exit = yield* Effect.exit(inLevel(body(transaction), transaction, enclosing))
+  transaction.leave(Exit.isFailure(exit))
+  if (enclosing?.open) return yield* exit
+  const confirmed = yield* Effect.exit(transaction.confirm)
+  const result = yield* exit
+  yield* Effect.catch(confirmed, (error) => options?.onUnconfirmed?.(error) ?? Effect.fail(error))
+  return result
+})
+
 /** Runs `body` in a transaction, and confirms that afterwards unless an enclosing level is still there to do so. */
 export const enclose = <A, E, R>(
   options: TransactionOptions | undefined,
   body: (transaction: Transaction) => Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | CacheError, R> =>
-  Effect.uninterruptibleMask(
-    Effect.fnUntraced(function* (restore) {
-      const fiber = yield* Effect.fiber
-      const enclosing = levelOf(fiber)
-      const transaction = enclosing?.transaction ?? new Transaction()
-      transaction.enter(sqlTransactionIn(fiber.context))
-      const exit = yield* Effect.exit(inLevel(restore(body(transaction)), transaction, enclosing))
-      transaction.leave(Exit.isFailure(exit))
-      if (enclosing?.open) return yield* exit
-      const confirmed = yield* Effect.exit(transaction.confirm)
-      const result = yield* exit
-      yield* Effect.catch(confirmed, (error) => options?.onUnconfirmed?.(error) ?? Effect.fail(error))
-      return result
-    }),
-  )
+  Effect.uninterruptibleMask((restore) => runLevel(options, (transaction) => restore(body(transaction))))
 
 /** `enclose`, for a user's call, which must not be the first inside a SQL transaction. */
 export const transact = <A, E, R>(

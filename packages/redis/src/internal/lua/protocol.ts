@@ -9,15 +9,17 @@ import { CHANGE_LOG } from "./changeLog.ts"
 import { COMMON } from "./common.ts"
 import { CONTROL } from "./control.ts"
 import { ADD_KEYS } from "./filter.ts"
-import { SLOTS, STAMP } from "./slots.ts"
+import { STAMP } from "./slots.ts"
+import { VALUE_STEPS } from "./valueSteps.ts"
 
 /**
  * KEYS are every operation's entry or log, every operation's control record, maybe the cache's wide stamp, and then maybe
- * the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the texts that the operations refer to by
- * position, and for the filter what `ADD` takes. In an operation, false stands for "none" and, as a ttl, for "never". Past
- * the deadline nothing runs, and the reply is the time.
+ * the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the operations' texts in order, and for the
+ * filter what `ADD` takes. An operation is its name, whether it has a text, and its fields, or false if all that is as in the
+ * one before. Among the fields, false stands for "none" and, as a ttl, for "never". Past the deadline nothing runs, and the
+ * reply is the time.
  */
-export const APPLY: Script = script(String.raw`${CONTROL}${SLOTS}
+export const APPLY: Script = script(String.raw`${CONTROL}
 if ARGV[4] ~= '' and now >= tonumber(ARGV[4]) then return now end
 local REFUSED, ACCEPTED = 0, 1
 local operations = cjson.decode(ARGV[3])
@@ -37,74 +39,6 @@ local function announceChange(key)
 end
 
 local steps = {}
-local lastNumber = micros
-
-function steps.Claim(key, controlKey, control, owner, leaseMs, version, seen, told, wait)
-  local entry = entryOf(key)
-  entry = entry and narrow(entry, version)
-  seen = seen and ARGV[seen]
-  if entry and (not seen or string.sub(entry, 2, math.min(#seen + 1, #entry - 1)) ~= seen) then
-    return { 'Filled', entry }
-  end
-  local below = control.below and tonumber(control.below) or 0
-  if control.handoff and told and told < below and inspect(control.handoff, 2) == version then
-    return { 'HandedOff', control.handoff, below }
-  end
-  if control.owner and control.owner ~= owner then
-    if wait and not control.awaited then
-      control.awaited = true
-      evenIfFull(controlKey)
-      writeControl(controlKey, control)
-    end
-    return { 'Busy', tonumber(control.number), control.leaseUntil - now }
-  end
-  local number = control.number and tonumber(control.number)
-  if not number then
-    -- Numbers rise within one script too, and stay above a hand-off's even if the clock has been set back.
-    if touched[key] then lastNumber = lastNumber + 1 end
-    number = math.max(lastNumber, below)
-    control.owner, control.number, control.voided = owner, digits(number), control.intents and true
-  end
-  control.leaseUntil = now + leaseMs
-  writeControl(controlKey, control)
-  return control.voided and -number or number
-end
-
-local function holds(controlKey, control, owner, number)
-  evenIfFull(controlKey)
-  return control.owner == owner and control.number == digits(number)
-end
-
-function steps.Renew(key, controlKey, control, owner, number, leaseMs)
-  if not holds(controlKey, control, owner, number) then return REFUSED end
-  control.leaseUntil = now + leaseMs
-  writeControl(controlKey, control)
-  return ACCEPTED
-end
-
-function steps.Release(key, controlKey, control, owner, number)
-  if not holds(controlKey, control, owner, number) then return REFUSED end
-  local awaited = control.awaited
-  dropLease(control)
-  writeControl(controlKey, control)
-  if awaited then announce('Released', key) end
-  return ACCEPTED
-end
-
-function steps.Commit(key, controlKey, control, owner, number, version, entry, ttl, changed, isChange, stamp)
-  if not holds(controlKey, control, owner, number) then return REFUSED end
-  local awaited, voided = control.awaited, control.voided
-  entry = entry and ARGV[entry]
-  if awaited and entry then
-    control.handoff, control.handoffUntil = entry, now + ${Protocol.HANDOFF_MS}
-    control.below = digits(voided and number or number + 1)
-  end
-  dropLease(control)
-  writeControl(controlKey, control)
-  if not voided then merge(key, entryOf(key), version, entry, ttl, isChange, stamp) end
-  if changed and not voided then announceChange(key) elseif awaited then announce('Released', key) end
-  return voided and REFUSED or ACCEPTED
-end
 
 -- The lease is voided but left held: deleting it would let a second loader start beside the first.
 local function change(key, controlKey, control, holdMs, intentsChanged)
@@ -121,7 +55,7 @@ local function change(key, controlKey, control, holdMs, intentsChanged)
   return ACCEPTED
 end
 
-function steps.Invalidate(key, controlKey, control, holdMs, intent)
+function steps.Invalidate(key, controlKey, control, _, holdMs, intent)
   call('UNLINK', key)
   local ended = intent and control.intents and control.intents[intent]
   if ended then
@@ -131,61 +65,44 @@ function steps.Invalidate(key, controlKey, control, holdMs, intent)
   return change(key, controlKey, control, holdMs, ended)
 end
 
-function steps.Intend(key, controlKey, control, holdMs, intent, ttl)
+function steps.Intend(key, controlKey, control, _, holdMs, intent, ttl)
   call('UNLINK', key)
   control.intents = control.intents or {}
   control.intents[intent] = now + ttl
   return change(key, controlKey, control, holdMs, true)
 end
 
-function steps.Put(key, controlKey, control, holdMs, entry, ttl)
-  writeEntry(key, ARGV[entry], ttl and now + ttl)
-  return change(key, controlKey, control, holdMs)
-end
-
-function steps.Expire(key, controlKey, control, holdMs)
-  evenIfFull(key)
-  local slots = split(entryOf(key))
-  for index, slot in ipairs(slots) do slots[index] = string.gsub(slot, '"freshUntil":%d+', '"freshUntil":0', 1) end
-  if #slots > 0 then call('SET', key, join(slots), 'KEEPTTL') else call('DEL', key) end
-  return change(key, controlKey, control, holdMs)
-end
-
-function steps.Stamp(key, controlKey, control, token, ttl)
-  if control.intents then return REFUSED end
-  local known = string.match(unlessForeign('GETRANGE', key, 0, 63) or '', STAMP)
-  if known then
-    call('PEXPIREAT', key, digits(now + ttl), 'GT')
-  else
-    local old = entryOf(key)
-    local kept = old and call('PEXPIRETIME', key) or 0
-    writeEntry(key, join(split(old), token), kept >= 0 and math.max(now + ttl, kept))
-  end
-  return { 'Stamped', known or token }
-end
-
 -- A script makes its functions anew on each call, so these are made only where they are needed.
+local function addValueSteps() ${VALUE_STEPS} end
+
 local function addLogSteps()
   ${CHANGE_LOG}
-  function steps.Note(key, controlKey, control, ...)
+  function steps.Note(key, controlKey, control, _, ...)
     note(key, ...)
     return ACCEPTED
   end
-  function steps.Survey(key, controlKey, control, ...) return survey(key, ...) end
+  function steps.Survey(key, controlKey, control, _, ...) return survey(key, ...) end
 end
 
-local function run(operation, key, controlKey)
+local function run(operation, key, controlKey, text)
   local control = (touched[key] or not noControls) and readControl(controlKey) or newControl()
-  if not steps[operation[1]] then addLogSteps() end
-  return steps[operation[1]](key, controlKey, control, unpack(operation, 2))
+  local name = operation[1]
+  if not steps[name] then
+    if name == 'Note' or name == 'Survey' then addLogSteps() else addValueSteps() end
+  end
+  return steps[name](key, controlKey, control, text, unpack(operation, 3))
 end
 
 local function failure(thrown) return { 'Failed', type(thrown) == 'table' and thrown.err or thrown } end
 
 local replies = {}
-for index, operation in ipairs(operations) do
+local operation
+local lastText = 4
+for index = 1, count do
+  operation = operations[index] or operation
+  if operation[2] then lastText = lastText + 1 end
   local key = KEYS[index]
-  local ran, reply = pcall(run, operation, key, KEYS[count + index])
+  local ran, reply = pcall(run, operation, key, KEYS[count + index], operation[2] and ARGV[lastText])
   replies[index] = ran and reply or failure(reply)
   touched[key] = true
   if budget <= 0 then break end
@@ -239,14 +156,11 @@ if total > tonumber(ARGV[1]) then return sizes end
 return redis.call('MGET', unpack(KEYS))
 `)
 
-/** The token of each stamp that the entries in KEYS have. */
-export const READ_STAMPS: Script = script(`
-local tokens = {}
-for index, key in ipairs(KEYS) do
-  local start = redis.pcall('GETRANGE', key, 0, 63)
-  tokens[index] = type(start) == 'string' and string.match(start, '${STAMP}') or false
-end
-return tokens
+/** The start of each entry in KEYS, or an error for a key of another type. Redis is slow to turn a number into an argument. */
+export const READ_STARTS: Script = script(`
+local starts, keys, try = {}, KEYS, redis.pcall
+for index = 1, #keys do starts[index] = try('getrange', keys[index], '0', '63') end
+return starts
 `)
 
 /**

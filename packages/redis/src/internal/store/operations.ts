@@ -1,4 +1,4 @@
-import { Options, type Protocol, Slot } from "@seawall/core"
+import { type Bloom, Options, type Protocol } from "@seawall/core"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
@@ -26,6 +26,76 @@ export const isChange = ({ _tag }: Protocol.Operation): boolean =>
 
 const announcesChange = (op: Protocol.Operation) => isChange(op) || (op._tag === "Commit" && op.announce)
 
+const entryOf = (slot: string | undefined) => (slot === undefined ? undefined : `[${slot}]`)
+
+/** Slots travel beside the JSON and not in it, where both sides would have to escape them. */
+const textOf = (op: Protocol.Operation): string | undefined =>
+  op._tag === "Claim" ? op.seen : op._tag === "Commit" || op._tag === "Put" ? entryOf(op.slot) : undefined
+
+type Fields = ReadonlyArray<string | number | boolean>
+
+/** A lease's owner is escaped by the caller, and only if the operation is written out. */
+const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
+  switch (op._tag) {
+    case "Claim":
+      return [op._tag, hasText, op.owner, ttl(op.leaseMs), op.version, op.told ?? false, op.wait]
+    case "Commit":
+      return [
+        op._tag,
+        hasText,
+        op.owner,
+        op.number,
+        op.version,
+        ttl(op.ttlMs),
+        op.announce,
+        op.isChange === true,
+        op.stamp ?? false,
+      ]
+    case "Renew":
+      return [op._tag, hasText, op.owner, op.number, ttl(op.leaseMs)]
+    case "Release":
+      return [op._tag, hasText, op.owner, op.number]
+    case "Invalidate":
+      return [op._tag, hasText, op.holdMs ?? 0, op.intent !== undefined && escape(op.intent)]
+    case "Intend":
+      return [op._tag, hasText, op.holdMs ?? 0, escape(op.intent), ttl(op.ttlMs)]
+    case "Put":
+      return [op._tag, hasText, op.holdMs ?? 0, ttl(op.ttlMs)]
+    case "Expire":
+      return [op._tag, hasText, op.holdMs ?? 0]
+    case "Stamp":
+      return [op._tag, hasText, op.token, Options.wholeMillis(op.ttlMs)]
+    case "Note":
+      return [
+        op._tag,
+        hasText,
+        op.epoch,
+        op.marks,
+        op.intent !== undefined && escape(op.intent),
+        op.intentMs,
+        op.holdMs,
+      ]
+    case "Survey":
+      return [op._tag, hasText, op.epoch, op.since?.epoch ?? false, op.since?.count ?? 0]
+  }
+}
+
+const OWNER = 2
+
+/** The operations as JSON. Those of a batch are mostly alike but for their keys and texts, and Redis decodes a run only once. */
+const toJson = (operations: ReadonlyArray<Protocol.Operation>, onText: (text: string) => void): string => {
+  let last: Fields = []
+  const written = operations.map((op) => {
+    const text = textOf(op)
+    if (text !== undefined) onText(text)
+    const fields = fieldsOf(op, text !== undefined)
+    if (fields.every((field, index) => field === last[index])) return false
+    last = fields
+    return "owner" in op ? fields.with(OWNER, escape(op.owner)) : fields
+  })
+  return JSON.stringify(written)
+}
+
 /**
  * The call of the protocol's script. Unless it `spans` hash slots, the operations' keys share one, and it leaves the
  * cache's wide stamp alone. It does nothing from `deadline` on.
@@ -36,61 +106,27 @@ export const encodeOperations = (
   spans: boolean,
   deadline?: number,
 ): Call => {
-  const args = [...names.feed, "", String(deadline ?? "")]
-  // Slots travel beside the JSON and not in it, where both sides would have to escape them.
-  const attach = (text: string | undefined) => text !== undefined && args.push(text)
-  const entry = (slot: string | undefined) => slot !== undefined && attach(Slot.join([slot]))
-
-  const fields = (op: Protocol.Operation) => {
-    switch (op._tag) {
-      case "Claim":
-        return [op._tag, escape(op.owner), ttl(op.leaseMs), op.version, attach(op.seen), op.told ?? false, op.wait]
-      case "Commit":
-        return [
-          op._tag,
-          escape(op.owner),
-          op.number,
-          op.version,
-          entry(op.slot),
-          ttl(op.ttlMs),
-          op.announce,
-          op.isChange === true,
-          op.stamp ?? false,
-        ]
-      case "Renew":
-        return [op._tag, escape(op.owner), op.number, ttl(op.leaseMs)]
-      case "Release":
-        return [op._tag, escape(op.owner), op.number]
-      case "Invalidate":
-        return [op._tag, op.holdMs ?? 0, op.intent !== undefined && escape(op.intent)]
-      case "Intend":
-        return [op._tag, op.holdMs ?? 0, escape(op.intent), ttl(op.ttlMs)]
-      case "Put":
-        return [op._tag, op.holdMs ?? 0, entry(op.slot), ttl(op.ttlMs)]
-      case "Expire":
-        return [op._tag, op.holdMs ?? 0]
-      case "Stamp":
-        return [op._tag, op.token, Options.wholeMillis(op.ttlMs)]
-      case "Note":
-        return [op._tag, op.epoch, op.marks, op.intent !== undefined && escape(op.intent), op.intentMs, op.holdMs]
-      case "Survey":
-        return [op._tag, op.epoch, op.since?.epoch ?? false, op.since?.count ?? 0]
-    }
-  }
-
-  args[names.feed.length] = JSON.stringify(operations.map(fields))
+  const args = [names.feed[0], names.feed[1], "", String(deadline ?? "")]
+  args[names.feed.length] = toJson(operations, (text) => args.push(text))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
   if (spans && operations.some(announcesChange)) keys.push(names.wideStamp)
-  const adds = operations.flatMap((op) => ("add" in op && op.add) || [])
-  if (adds.length > 0) {
-    keys.push(...names.filterKeys)
-    const holdMs = Options.wholeMillis(Math.max(...adds.map((add) => add.holdMs)))
-    args.push(JSON.stringify(adds.map((add) => add.key)), String(holdMs))
+
+  const added: Array<Bloom.Fingerprint> = []
+  let holdMs = 0
+  for (const op of operations) {
+    if (!("add" in op && op.add)) continue
+    added.push(op.add.key)
+    holdMs = Math.max(holdMs, op.add.holdMs)
   }
+  if (added.length > 0) {
+    keys.push(...names.filterKeys)
+    args.push(JSON.stringify(added), String(Options.wholeMillis(holdMs)))
+  }
+
   const hurried = operations.every(isAwaited)
   const call = invoke(APPLY, keys, args, hurried)
-  return hurried && operations.length > 1 && operations[0]!._tag === "Commit" ? { ...call, pooled: true } : call
+  return hurried && operations.length > 1 && operations[0]!._tag === "Commit" ? { pooled: true, ...call } : call
 }
 
 const accepted: Protocol.Reply = { _tag: "Accepted" }

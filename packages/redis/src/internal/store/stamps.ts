@@ -5,7 +5,7 @@ import { tagOf } from "../client/hashSlots.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
-import { READ_STAMPS, WIDE_STAMP } from "../lua/protocol.ts"
+import { READ_STARTS, WIDE_STAMP } from "../lua/protocol.ts"
 import type { CacheNames } from "./names.ts"
 
 /** A namespace's `readStamps` and `wideStamp`. With `bare`, its entries hold nothing but their stamps. */
@@ -19,15 +19,16 @@ export const makeStamps = (
     keyOf: (key) => key,
     sizeOf: (key) => key.length,
     send: async (keys) => {
-      const call = bare ? { name: "mget", args: keys, hurried: true } : invoke(READ_STAMPS, keys, [], true)
-      const texts = await router.call<Array<string | null>>(keys[0]!, call)
-      return texts.map((text) => (text === null ? undefined : bare ? Slot.stampOf(text) : text))
+      const call = bare ? { name: "mget", args: keys, hurried: true } : invoke(READ_STARTS, keys, [], true)
+      const texts = await router.call<Array<unknown>>(keys[0]!, call)
+      return texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : undefined))
     },
   }
 
   // The answers are small, so the waves need not wait for each other, and any number takes one round trip.
   const readStamps: Store.Namespace["read"] = (keys) =>
     attempt(async () => {
+      if (keys.length <= MAX_KEYS) return sendInWaves(router, keys.map(names.entry), batch)
       const waves = Arrays.chunksOf(keys.map(names.entry), MAX_KEYS)
       return (await Promise.all(waves.map((wave) => sendInWaves(router, wave, batch)))).flat()
     })
