@@ -14,6 +14,7 @@ import { detach } from "./internal/detach.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
 import { agreeOnKeys } from "./internal/write/keyAgreement.ts"
+import { carried } from "./internal/write/levels.ts"
 import { transact } from "./internal/write/transaction.ts"
 import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
@@ -64,4 +65,4 @@ export const make = <K = string>(
 export const transaction = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   options?: TransactionOptions,
-): Effect.Effect<A, E | CacheError, R> => transact("CacheWriter.transaction", options, () => effect)
+): Effect.Effect<A, E | CacheError, R> => transact("CacheWriter.transaction", options, () => carried(effect))

@@ -157,6 +157,8 @@ export interface CacheContext<K, A, E> {
   readonly loadTimeoutMs: number
   /** The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. */
   readonly counters: { -readonly [Name in keyof Stats]: number }
+  /** A count that stands still for as long as no entry's `isCurrent` can change its answer. It is cheaper to ask. */
+  readonly changesHeard: () => number
   /** The latest `Link` event of the feed. */
   readonly link: { readonly reachable: boolean; readonly trustedUntil: number }
   readonly filter: SharedFilter | undefined

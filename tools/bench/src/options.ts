@@ -47,7 +47,7 @@ export interface Sizes {
 const FULL: Sizes = {
   keys: 10_000,
   roundMs: 600,
-  warmUpMs: 600,
+  warmUpMs: 800,
   scale: [10_000, 100_000, 1_000_000],
   samples: 200,
   hungMs: 2_000,

@@ -49,10 +49,11 @@ export const compile: Effect.Effect<unknown, BenchError> = Effect.tryPromise({
 export const startWorker = <Name extends keyof Modules>(
   module: Name,
   label: string,
+  flags: ReadonlyArray<string> = FLAGS[module] ?? [],
 ): Effect.Effect<Worker<Name>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const child = fork(inPackage("dist/worker/host.js"), [module], {
-      execArgv: FLAGS[module] ?? [],
+      execArgv: [...flags],
       env: { ...process.env, NODE_OPTIONS: "" },
       // What a library logs stays out of the report.
       stdio: ["ignore", process.stderr, process.stderr, "ipc"],

@@ -8,6 +8,7 @@ import type { Cache } from "../Cache.ts"
 import type { CacheContext, Entry } from "../Hooks.ts"
 import type { CacheStore, FeedEvent } from "../store/CacheStore.ts"
 import * as Slot from "../store/Slot.ts"
+import { heardNow } from "./client/heard.ts"
 import { openSession } from "./client/sharing.ts"
 import { attempt } from "./codec/attempt.ts"
 import { makeKeyCodec } from "./codec/key.ts"
@@ -37,6 +38,7 @@ import { makeSet } from "./set.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters, makeLoadDuration } from "./telemetry.ts"
 import { agreeOnKeys } from "./write/keyAgreement.ts"
+import { carried } from "./write/levels.ts"
 import { enclose } from "./write/transaction.ts"
 import { makeWriter } from "./write/writer.ts"
 
@@ -78,6 +80,7 @@ export const buildCache = (
       idOf,
       loadTimeoutMs: spec.loadTimeoutMs,
       counters,
+      changesHeard: heardNow,
       link: session.link,
       filter: session.filter,
       invalidate: writer.invalidate,
@@ -141,7 +144,7 @@ export const buildCache = (
           ? inBatches(parts, { ...source, idOf, optional, hooks: wraps.call })
           : oneByOne(parts, source.lookup),
       hooks: wraps.load,
-      enclose: (load) => enclose(undefined, () => load),
+      enclose: (load) => enclose(undefined, () => carried(load)),
       timeoutMs: spec.loadTimeoutMs,
       duration: yield* makeLoadDuration(name),
     })

@@ -33,6 +33,8 @@ const inRedis = (setup: Setup) =>
 /** cache-manager, through `wrap` and `mget`. */
 export const open: Open = async (setup, query) => {
   const cache = createCache({ stores: [setup.use === "local" ? inMemory(setup) : inRedis(setup)], ttl: TTL_MS })
+  // It connects at its first call, and on Cluster loses those that are made meanwhile.
+  await cache.get("0")
   return {
     ...fromGet((id) => cache.wrap(String(id), () => query(id))),
     // `mget` loads nothing, so a miss would fail the round's check.

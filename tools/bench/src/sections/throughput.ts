@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { type RedisServer, startCluster } from "@seawall/servers"
+import { type RedisServer, startCluster, startRedis } from "@seawall/servers"
 import { Array as Arr, Console, Effect, Random } from "effect"
 import type { Contestant } from "../contestants/index.ts"
+import { canHoldCores, holdCores } from "../cores.ts"
+import { info } from "../redisInfo.ts"
 import { chart } from "../report/chart.ts"
 import { hottest } from "../report/profile.ts"
 import { type Race, raceTable, type Sample, summaryTable } from "../report/standings.ts"
@@ -16,18 +18,38 @@ const PROFILED_ROUNDS = 5
 /** Large values are this many times fewer, so that all fit in a local tier. */
 const LARGE_FEWER = 100
 
-const serversFor = Effect.fnUntraced(function* (run: Run, { variant }: Workload) {
-  if (variant !== "cluster") return [run.redis]
-  const cluster = yield* startCluster()
-  return yield* Effect.forEach(cluster.shards, (_, shard) => cluster.primary(shard))
+/** A change runs far less often than a hit does, and takes this many times as long to be optimised. */
+const CHANGE_WARM_UPS = 5
+
+/**
+ * V8 may decide early that objects from some line of code live long, and from then on makes them in its old generation.
+ * That costs a peer up to a third, by the luck of its first moments. Seawall gets no such help.
+ */
+const AT_ITS_BEST = ["--no-allocation-site-pretenuring"]
+
+/** A workload's servers, and the way to give a client its core. */
+interface Track {
+  readonly servers: ReadonlyArray<RedisServer>
+  readonly hold: ((client: number) => void) | undefined
+}
+
+const trackFor = Effect.fnUntraced(function* ({ use, variant }: Workload) {
+  const cluster = variant === "cluster" ? yield* startCluster() : undefined
+  const servers = cluster
+    ? yield* Effect.forEach(cluster.shards, (_, shard) => cluster.primary(shard))
+    : [yield* startRedis()]
+  const pids = yield* Effect.forEach(cluster?.servers ?? servers, ({ admin }) =>
+    Effect.promise(() => info(admin, "server", "process_id")),
+  )
+  return { servers, hold: canHoldCores && use !== "local" ? yield* holdCores(pids) : undefined } satisfies Track
 })
 
 /** Starts a process that has the machine and an empty Redis to itself, and warms it up. */
 const warmUp = Effect.fnUntraced(function* (
   run: Run,
   { title, use, variant, inFlight, batch }: Workload,
-  servers: ReadonlyArray<RedisServer>,
-  { id, label }: Contestant,
+  { servers, hold }: Track,
+  { id, label, kind }: Contestant,
 ) {
   const keys = run.sizes.keys / (variant === "large" ? LARGE_FEWER : 1)
   const ids = yield* Random.withSeed(Random.shuffle(Arr.range(1, keys)), 1)
@@ -35,25 +57,26 @@ const warmUp = Effect.fnUntraced(function* (
   // One round trip at a time is too slow for a pass over every key to fit in a round.
   const passKeys = use === "local" || concurrent ? keys : Math.ceil(keys / 20)
   yield* Effect.promise(() => Promise.all(servers.map(({ admin }) => admin.flushall("SYNC"))))
-  const worker = yield* startWorker("throughput", `${label}, ${title}`)
+  const worker = yield* startWorker("throughput", `${label}, ${title}`, kind === "seawall" ? [] : AT_ITS_BEST)
   const urls = servers.map(({ url }) => url)
   const setup = setupOn(run, use, "p", { variant, concurrent, keys, url: urls[0]! })
   yield* worker("open", id, setup, { ids, inFlight, batch, passKeys, servers: urls })
   if (use === "local" || use === "redis") yield* worker("fill")
-  yield* worker("round", run.sizes.warmUpMs)
+  hold?.(yield* worker("pid"))
+  yield* worker("round", run.sizes.warmUpMs * (use === "write" || use === "invalidate" ? CHANGE_WARM_UPS : 1))
   return worker
 })
 
 const race = Effect.fnUntraced(function* (run: Run, workload: Workload) {
   const { roundMs } = run.sizes
   yield* Console.error(`  ${workload.title}`)
-  const servers = yield* serversFor(run, workload)
+  const track = yield* trackFor(workload)
   const standings = run.contestants
     .filter(({ id }) => workload.entrants.includes(id))
     .map((contestant) => ({ contestant, samples: [] as Array<Sample> }))
 
   const sample = Effect.fnUntraced(function* (contestant: Contestant) {
-    const worker = yield* warmUp(run, workload, servers, contestant)
+    const worker = yield* warmUp(run, workload, track, contestant)
     const speed = yield* worker("round", roundMs)
     return { speed, ...(yield* worker("timedRound", roundMs * TIMED_SHARE)) }
   }, Effect.scoped)
@@ -63,7 +86,8 @@ const race = Effect.fnUntraced(function* (run: Run, workload: Workload) {
   }
 
   const saveProfile = Effect.fnUntraced(function* (folder: string, contestant: Contestant) {
-    const worker = yield* warmUp(run, workload, servers, contestant)
+    // The profiler's thread would be held on the same core.
+    const worker = yield* warmUp(run, workload, { ...track, hold: undefined }, contestant)
     const profile = yield* worker("profile", PROFILED_ROUNDS * roundMs)
     const file = join(folder, `${workload.id}-${contestant.id}.cpuprofile`)
     mkdirSync(folder, { recursive: true })

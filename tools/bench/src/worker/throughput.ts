@@ -85,6 +85,9 @@ const start = async (id: string, setup: Setup, { ids, inFlight, batch, passKeys,
 
 let state: Awaited<ReturnType<typeof start>>
 
+/** This process's id. */
+export const pid = (): number => process.pid
+
 /** Opens a contestant's cache. */
 export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<void> => {
   state = await start(id, setup, traffic)

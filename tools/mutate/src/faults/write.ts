@@ -73,7 +73,7 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "a write mutates before its intent",
-      find: 'Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), mutation)',
+      find: 'Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), carried(mutation))',
       replace: 'Effect.tap(mutation, proceed ? recorded : orUnavailable(recorded, "refused"))',
     },
     {

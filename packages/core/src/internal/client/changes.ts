@@ -52,6 +52,7 @@ export const makeChangeSender = (
           )
         }),
       )
+      lanes.hurryChanges()
     })
 
   const isTransient = (error: StoreError | undefined) => error?.transient === true

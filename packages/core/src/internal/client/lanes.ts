@@ -16,6 +16,8 @@ export interface Lanes {
   /** Commits and releases. */
   readonly endings: Lane
   readonly changes: Lane
+  /** Spares the changes so far the wait for the tick's end, unless others are on their way. */
+  readonly hurryChanges: () => void
   /** Runs the work that lies between a grant and its ending. */
   readonly pace: Pacer["pace"]
   readonly addToFilter: (id: string, holdMs: number, done: (error: StoreError | undefined) => void) => void
@@ -53,6 +55,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   // wait while earlier grants do: a claim that is not sent holds no lease, and so cannot lose one.
   const claims = batcher({ paused: () => endings.isBehind() || pacer.isBehind() })
   const endings: ReturnType<typeof batcher> = batcher({ immediate, early: true, onAnswer: claims.resume })
+  const changes = batcher({ immediate })
   const pacer: Pacer = makePacer(runtime, claims.resume)
 
   const add =
@@ -88,7 +91,8 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
     claims: lane(claims),
     renewals: lane(batcher({ immediate })),
     endings: lane(endings),
-    changes: lane(batcher({ immediate })),
+    changes: lane(changes),
+    hurryChanges: changes.sendIfIdle,
     pace: pacer.pace,
     addToFilter: (id, holdMs, done) => (add ? add.submit(new Call([id, holdMs] as const, done)) : done(undefined)),
     testFilter: (id, done) => (test ? test.submit(new Call(id, done)) : done(undefined)),

@@ -33,8 +33,13 @@ class Request {
   }
 }
 
-/** Asks for each key once, with the longest time that any request wants it kept. */
-type Ask = (keys: ReadonlyMap<string, number>) => Effect.Effect<ReadonlyArray<unknown>, StoreError>
+const NOWHERE = -1
+
+/** Asks for some keys, each with the longest time that any request wants it kept. */
+type Ask = (
+  keys: ReadonlyArray<string>,
+  ttls: ReadonlyArray<number>,
+) => Effect.Effect<ReadonlyArray<unknown>, StoreError>
 
 /** The token of each key's stamp, from the entries themselves where the store has no cheaper way. */
 export const readStampsOf = (namespace: Namespace, keys: ReadonlyArray<string>): ReturnType<Namespace["read"]> =>
@@ -51,36 +56,41 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
     makeStoreBatcher<Request, Tokens>(runtime, {
       immediate,
       send: (requests) => {
-        const wanted = new Map<string, number>()
-        for (const { keys, ttlMs } of requests) {
+        // Each key is asked for once, and each request notes where its keys' answers will be.
+        const places = new Map<string, number>()
+        const wanted: Array<string> = []
+        const ttls: Array<number> = []
+        const placeOf = (key: string, ttlMs: number) => {
           // The debt may be paid before the answer comes, so it counts at either end.
-          for (const key of keys) if (!owes(key)) wanted.set(key, Math.max(ttlMs, wanted.get(key) ?? 0))
+          if (owes(key)) return NOWHERE
+          let place = places.get(key)
+          if (place === undefined) places.set(key, (place = wanted.push(key) - 1))
+          ttls[place] = Math.max(ttlMs, ttls[place] ?? 0)
+          return place
         }
-        return Effect.map(wanted.size === 0 ? Effect.succeed([]) : ask(wanted), (answers) => {
-          const tokens = new Map<string, string>()
-          let index = 0
-          for (const key of wanted.keys()) {
-            const token = answers[index++]
-            if (typeof token === "string" && !owes(key)) tokens.set(key, token)
-          }
-          return requests.map(({ keys }) => keys.map((key) => tokens.get(key)))
+        const placed = requests.map(({ keys, ttlMs }) => keys.map((key) => placeOf(key, ttlMs)))
+        return Effect.map(wanted.length === 0 ? Effect.succeed([]) : ask(wanted, ttls), (answers) => {
+          const tokens = wanted.map((key, place) => {
+            const token = answers[place]
+            return typeof token === "string" && !owes(key) ? token : undefined
+          })
+          return placed.map((some) => some.map((place) => (place === NOWHERE ? undefined : tokens[place])))
         })
       },
       settle: ({ keys, done }, tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens),
     }).submit
 
-  const read = lane((keys) => readStampsOf(namespace, [...keys.keys()]), backlog.owes)
+  const read = lane((keys) => readStampsOf(namespace, keys), backlog.owes)
 
-  const take = lane((keys) => {
-    const stamps = Array.from(keys, ([key, ttlMs]): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs }))
+  const take = lane((keys, ttls) => {
+    const stamps = keys.map((key, index): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs: ttls[index]! }))
     return Effect.map(namespace.apply(stamps), (replies) =>
       replies.map((reply) => reply?._tag === "Stamped" && reply.token),
     )
   }, backlog.owes)
 
   const wide = lane(
-    (keys) => {
-      const ttlMs = keys.get("")!
+    (_, [ttlMs = 0]) => {
       if (namespace.wideStamp === undefined) return Effect.fail(new StoreError({ message: "it has no wide stamp" }))
       return Effect.map(namespace.wideStamp(ttlMs > 0 ? { token: newToken(), ttlMs } : undefined), (token) => [token])
     },

@@ -50,6 +50,26 @@ export interface Reading {
   onRead: (() => void) | undefined
 }
 
+/** A `Latch` that costs a flag until somebody waits on it, as few flights do. */
+class Wake {
+  private isOpen = false
+  private latch: Latch.Latch | undefined = undefined
+
+  get await(): Effect.Effect<void> {
+    return (this.latch ??= Latch.makeUnsafe(this.isOpen)).await
+  }
+
+  openUnsafe(): void {
+    this.isOpen = true
+    this.latch?.openUnsafe()
+  }
+
+  closeUnsafe(): void {
+    this.isOpen = false
+    this.latch?.closeUnsafe()
+  }
+}
+
 /** All the callers in this process that are waiting for one key to load. */
 export class Flight<K, A, E> {
   readonly key: K
@@ -73,7 +93,7 @@ export class Flight<K, A, E> {
   /** The mark at which the latest claim was sent. */
   claimSent = 0
   /** Open when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */
-  readonly wake: Latch.Latch = Latch.makeUnsafe()
+  readonly wake: Wake = new Wake()
 
   constructor(key: K, id: string) {
     this.key = key

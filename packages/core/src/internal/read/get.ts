@@ -22,8 +22,8 @@ import type { StoreReads } from "./storeReads.ts"
 
 /** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
 const MAX_AT_ONCE = 10_000
-/** This many keys of a `getMany` of twice as many leave ahead of the others, to be decoded while the store finds those. */
-const HEAD_START = 32
+/** A `getMany` of this many keys leaves in two parts, so that the store and this process work at the same time. */
+const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -143,8 +143,10 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
+        // Decoding is slower than the store, so there the first part is only to give it an early start.
+        const split = ids.length < MIN_TO_SPLIT ? -1 : Math.floor(ids.length / (copies ? 2 : 3))
         for (let index = 0; index < ids.length; index++) {
-          if (index === HEAD_START && ids.length >= 2 * HEAD_START) storeReads.sendEarly()
+          if (index === split) storeReads.sendEarly()
           storeReads.read(new Reader(snapshots[index], ids[index]!, mark(), within, index, onRead))
         }
         storeReads.keepTogether()

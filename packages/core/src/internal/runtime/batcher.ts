@@ -36,6 +36,8 @@ export interface Batcher<Request> {
   readonly resume: () => void
   /** Sends the requests so far, if that is allowed just now. */
   readonly sendEarly: () => void
+  /** The same, but only if no batch is on its way. Under load, requests still gather. */
+  readonly sendIfIdle: () => void
   /** Sends nothing early in this tick. */
   readonly keepTogether: () => void
 }
@@ -108,6 +110,9 @@ export const makeBatcher = <Request, Response, Failure>(
 
   return {
     sendEarly,
+    sendIfIdle: () => {
+      if (open.length > 0 && queue.length === 0 && inFlight === 0) send(takeOpen())
+    },
     submit: (request) => {
       if (options.immediate?.()) return send([request])
       const size = open.push(request)

@@ -29,9 +29,14 @@ export class Roll<T> {
     }
   }
 
-  all(): Array<T> {
+  get oldest(): T | undefined {
+    return this.head.next.item
+  }
+
+  /** The items in the order in which they came, up to the first that fails the test. */
+  oldestWhile(test: (item: T) => boolean): Array<T> {
     const items: Array<T> = []
-    for (let link = this.head.next; link !== this.head; link = link.next) items.push(link.item!)
+    for (let link = this.head.next; link !== this.head && test(link.item!); link = link.next) items.push(link.item!)
     return items
   }
 }

@@ -35,7 +35,7 @@ export const makeRuntime: Effect.Effect<Runtime, never, Scope.Scope> = Effect.ge
   let closed = false
   yield* Effect.addFinalizer(() => {
     closed = true
-    return Fiber.interruptAll(fibers.all())
+    return Fiber.interruptAll(fibers.oldestWhile(() => true))
   })
   return {
     context,

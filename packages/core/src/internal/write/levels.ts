@@ -54,13 +54,17 @@ const carryingLevels = (tracer: Tracer.Tracer): Tracer.Tracer => {
   return carrier
 }
 
+/** Takes the current level into the `async` callbacks of a user's effect. It slows every promise, so the engine's own steps go without. */
+export const carried = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.flatMap(Effect.tracer, (tracer) => Effect.withTracer(effect, carryingLevels(tracer)))
+
 /** Runs an effect as a new level of a transaction. */
 export const inLevel = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   transaction: Transaction,
   enclosing: Level | undefined,
 ): Effect.Effect<A, E, R> =>
-  Effect.flatMap(Effect.tracer, (tracer) => {
+  Effect.suspend(() => {
     const level = { transaction, enclosing, open: true }
     openLevels++
     const close = Effect.sync(() => {
@@ -68,9 +72,5 @@ export const inLevel = <A, E, R>(
       // While any storage is on, Node 20 slows every promise in the process.
       if (--openLevels === 0) storage?.disable()
     })
-    return effect.pipe(
-      Effect.provideService(CurrentLevel, level),
-      Effect.withTracer(carryingLevels(tracer)),
-      Effect.ensuring(close),
-    )
+    return Effect.ensuring(Effect.provideService(effect, CurrentLevel, level), close)
   })

@@ -10,6 +10,7 @@ import { attempt } from "../codec/attempt.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { traced } from "../telemetry.ts"
 import { makeIntents, type Send } from "./intents.ts"
+import { carried } from "./levels.ts"
 import type { Transaction } from "./obligations.ts"
 import { enclose, isEnclosed, transact } from "./transaction.ts"
 
@@ -94,7 +95,9 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       const body = (transaction: Transaction) => {
         const recorded = intentsOf(transaction).add(ids, proceed)
         // A driver's query would go on without an interrupted mutation, and land after the intent had ended.
-        return Effect.uninterruptible(Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), mutation))
+        return Effect.uninterruptible(
+          Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), carried(mutation)),
+        )
       }
       return asMember(transact(subject(member), options, body), member)
     })

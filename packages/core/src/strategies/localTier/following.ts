@@ -13,6 +13,8 @@ interface Copy extends BoundedMap.Item, Pick<Entry, "loadMs" | "copy" | "isCurre
   readonly hit: Exit.Success<Strategy.AnyValue>
   readonly freshMs: number
   readonly keptMs: number
+  /** `changesHeard` when `isCurrent` last said so. */
+  currentAt: number
 }
 
 const toCopy = (
@@ -30,6 +32,7 @@ const toCopy = (
   loadMs,
   copy,
   isCurrent,
+  currentAt: -1,
 })
 
 const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy, isCurrent }: Copy, ahead: number): Entry => ({
@@ -49,7 +52,7 @@ const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUn
     : Math.min(clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS, trustedUntil + clock.aheadMs())
 
 /** A tier that answers by itself, and follows the feed to learn what has changed. */
-export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { link, counters }) =>
+export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { link, counters, changesHeard }) =>
   Effect.gen(function* () {
     // Copies are timed by a clock that cannot be set back. Entries and the link tell the wall's time.
     const clock = yield* Time.steady
@@ -65,8 +68,10 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
     const find = (handle: string | number) => {
       const now = clock.currentTimeMillisUnsafe()
       const kept = usable(now) ? copies.get(handle, now) : undefined
-      if (kept?.isCurrent === undefined || kept.isCurrent()) return kept
-      return void copies.delete(handle)
+      if (kept?.isCurrent === undefined || kept.currentAt === changesHeard()) return kept
+      if (!kept.isCurrent()) return void copies.delete(handle)
+      kept.currentAt = changesHeard()
+      return kept
     }
 
     const fill = (handle: string | number, entry: Entry) => {

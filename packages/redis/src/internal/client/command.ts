@@ -3,6 +3,11 @@ export interface Request {
   readonly name: string
   /** Only the last may be bytes. */
   readonly args: ReadonlyArray<string | Buffer>
+  /**
+   * Makes it one command for each of `args`, with these arguments after that one. The reply lists their replies, with
+   * `null` for a key of the wrong type. Any other error fails them all.
+   */
+  readonly each?: ReadonlyArray<string> | undefined
   /** Whether the reply's strings stay bytes. */
   readonly binary?: boolean | undefined
   /** Whether its caller would sooner go without than wait on a connection that has fallen behind. */
@@ -19,28 +24,44 @@ export class Command {
   readonly resolve: (reply: never) => void
   readonly reject: (error: Error) => void
   bytes = 0
+  /** For a request with `each`, the replies so far. */
+  readonly replies: Array<unknown> | undefined
   /** The one that was sent after it. */
   next: Command | undefined = undefined
 
   constructor(request: Request, sentAt: number, resolve: Command["resolve"], reject: Command["reject"]) {
     this.request = request
+    this.replies = request.each && []
     this.sentAt = sentAt
     this.resolve = resolve
     this.reject = reject
   }
 }
 
-const opening = (name: string, count: number) => `*${count + 1}\r\n$${name.length}\r\n${name}\r\n`
+const CRLF = Buffer.from("\r\n")
 
-/** A command as Redis takes it. Nearly all are ASCII, which one count of bytes shows, and need no count for each argument. */
-export const frameOf = ({ name, args }: Request): string | Buffer => {
-  const last = args[args.length - 1]
-  let frame = opening(name, args.length)
-  if (typeof last !== "object") {
-    let ascii = frame
-    for (const arg of args as ReadonlyArray<string>) ascii += `$${arg.length}\r\n${arg}\r\n`
-    if (Buffer.byteLength(ascii) === ascii.length) return ascii
+const framed = ({ name, args, each }: Request, sizeOf: (arg: string) => number): string => {
+  const bulk = (arg: string) => `$${sizeOf(arg)}\r\n${arg}\r\n`
+  const opening = `*${(each === undefined ? args.length : each.length + 1) + 1}\r\n${bulk(name)}`
+  let frame = ""
+  if (each !== undefined) {
+    const closing = each.map(bulk).join("")
+    for (const arg of args) frame += opening + bulk(arg as string) + closing
+    return frame
   }
-  for (const arg of args) frame += `$${Buffer.byteLength(arg)}\r\n${typeof arg === "string" ? `${arg}\r\n` : ""}`
-  return typeof last === "object" ? Buffer.concat([Buffer.from(frame), last, Buffer.from("\r\n")]) : frame
+  for (const arg of args) frame += typeof arg === "string" ? bulk(arg) : `$${arg.length}\r\n`
+  return opening + frame
+}
+
+const lengthOf = (text: string) => text.length
+
+/**
+ * A command as Redis takes it, as a text only if that is all ASCII. Nearly all are, which one count of bytes shows, and so
+ * need no count for each argument.
+ */
+export const frameOf = (request: Request): string | Buffer => {
+  const last = request.args.at(-1)
+  if (typeof last === "object") return Buffer.concat([Buffer.from(framed(request, Buffer.byteLength)), last, CRLF])
+  const ascii = framed(request, lengthOf)
+  return Buffer.byteLength(ascii) === ascii.length ? ascii : Buffer.from(framed(request, Buffer.byteLength))
 }

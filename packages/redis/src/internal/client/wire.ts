@@ -27,10 +27,15 @@ export class Wire {
     this.parser = new Parser({
       returnReply: (reply) => {
         if (onMessage !== undefined && reply?.[0] === "message") return onMessage(reply[1], reply[2])
-        return this.oldest === undefined ? broken(new SyntaxError()) : this.shift().resolve(reply as never)
+        return this.oldest === undefined ? broken(new SyntaxError()) : this.answer(reply)
       },
-      // A server that turns a client away says why without being asked.
-      returnError: ({ message }) => (this.oldest === undefined ? broken : this.shift().reject)(refusal(message)),
+      returnError: ({ message }) => {
+        // A server that turns a client away says why without being asked.
+        if (this.oldest === undefined) return broken(refusal(message))
+        const isForeign = this.oldest.replies !== undefined && message.startsWith("WRONGTYPE")
+        if (!isForeign) this.oldest.reject(refusal(message))
+        return this.answer(null)
+      },
       returnFatalError: broken,
     })
     socket.on("data", (chunk: Buffer) => {
@@ -51,7 +56,7 @@ export class Wire {
     this.waiting++
     if (this.held !== undefined && typeof frame === "string") return void (this.held += frame)
     this.release()
-    this.socket.write(frame)
+    this.socket.write(frame, "latin1")
   }
 
   /** Holds writes back until the end of this tick, so that many small commands share one system call. */
@@ -73,8 +78,14 @@ export class Wire {
     while (this.oldest !== undefined) this.shift().reject(error)
   }
 
+  private answer(reply: unknown): void {
+    const { replies, request } = this.oldest!
+    if (replies === undefined || replies.push(reply) === request.args.length)
+      this.shift().resolve((replies ?? reply) as never)
+  }
+
   private release(): void {
-    if (this.held && !this.socket.destroyed) this.socket.write(this.held)
+    if (this.held && !this.socket.destroyed) this.socket.write(this.held, "latin1")
     this.held = undefined
   }
 

@@ -156,13 +156,6 @@ if total > tonumber(ARGV[1]) then return sizes end
 return redis.call('MGET', unpack(KEYS))
 `)
 
-/** The start of each entry in KEYS, or an error for a key of another type. Redis is slow to turn a number into an argument. */
-export const READ_STARTS: Script = script(`
-local starts, keys, try = {}, KEYS, redis.pcall
-for index = 1, #keys do starts[index] = try('getrange', keys[index], '0', '63') end
-return starts
-`)
-
 /**
  * KEYS: a cache's wide stamp, and keys in other hash slots. ARGV: a token and a ttl, or nothing. Gives its token. A
  * server that refuses these keys together also keeps a change from deleting the stamp, which then proves nothing.

@@ -5,8 +5,11 @@ import { tagOf } from "../client/hashSlots.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
-import { READ_STARTS, WIDE_STAMP } from "../lua/protocol.ts"
+import { WIDE_STAMP } from "../lua/protocol.ts"
 import type { CacheNames } from "./names.ts"
+
+/** The range of an entry that holds its stamp. */
+const START = ["0", "63"]
 
 /** A namespace's `readStamps` and `wideStamp`. With `bare`, its entries hold nothing but their stamps. */
 export const makeStamps = (
@@ -14,14 +17,22 @@ export const makeStamps = (
   names: CacheNames,
   bare: boolean,
 ): Pick<Store.Namespace, "readStamps" | "wideStamp"> => {
+  // Plain commands cost Redis half of what a script does that makes the same ones.
+  const readStarts = (keys: ReadonlyArray<string>) =>
+    router.call<Array<string | null>>(
+      keys[0]!,
+      bare ? { name: "mget", args: keys, hurried: true } : { name: "getrange", args: keys, each: START, hurried: true },
+    )
+
   const batch: Batch<string, string | undefined> = {
-    kind: bare ? "command" : "script",
+    kind: "command",
     keyOf: (key) => key,
     sizeOf: (key) => key.length,
     send: async (keys) => {
-      const call = bare ? { name: "mget", args: keys, hurried: true } : invoke(READ_STARTS, keys, [], true)
-      const texts = await router.call<Array<unknown>>(keys[0]!, call)
-      return texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : undefined))
+      // The `ASKING` of a hash slot that is on the move counts for one command only.
+      const apart = router.clustered && !bare && keys.length > 1
+      const texts = apart ? (await Promise.all(keys.map((key) => readStarts([key])))).flat() : await readStarts(keys)
+      return texts.map((text) => (text === null ? undefined : Slot.stampOf(text)))
     },
   }
 
