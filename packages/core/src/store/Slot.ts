@@ -102,6 +102,19 @@ export interface Contents extends Times {
   readonly from?: Provenance | undefined
 }
 
+// Not a literal: V8 would see the first few hundred outlive a collection, and make all later ones in its old generation.
+class ReadProvenance implements Provenance {
+  readonly loadedAt: number
+  readonly lease: number
+  readonly basis: Basis
+
+  constructor(loadedAt: number, lease: number, basis: Basis) {
+    this.loadedAt = loadedAt
+    this.lease = lease
+    this.basis = basis
+  }
+}
+
 const isTexts = (list: unknown): list is Array<string> =>
   Array.isArray(list) && list.every((item) => typeof item === "string")
 
@@ -146,7 +159,7 @@ export const reader = (version: string): ((text: string, margin: number) => Cont
       expiresAt: numberAfter(text, ',"expiresAt":'.length),
       loadMs: numberAfter(text, ',"loadMs":'.length),
       json: text.slice(end + VALUE.length, -1 - margin),
-      from: { loadedAt: numberAfter(text, ',"loadedAt":'.length), lease: numberAfter(text, ',"lease":'.length), basis },
+      from: new ReadProvenance(numberAfter(text, ',"loadedAt":'.length), numberAfter(text, ',"lease":'.length), basis),
     }
   }
   return (text, margin) => {

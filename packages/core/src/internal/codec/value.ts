@@ -30,6 +30,37 @@ export interface Decoded<A> extends Entry<A> {
   readonly from?: Slot.Provenance | undefined
 }
 
+// A class, for the reason given at `Caller`.
+class DecodedEntry<A> implements Decoded<A> {
+  readonly value: A
+  readonly freshUntil: number
+  readonly expiresAt: number
+  readonly loadMs: number
+  readonly origin: Entry<A>["origin"]
+  readonly copy: (() => A) | undefined
+  readonly size: number | undefined
+  readonly from: Slot.Provenance | undefined
+  readonly isCurrent: Entry<A>["isCurrent"] = undefined
+
+  constructor(
+    value: A,
+    times: Slot.Times,
+    origin: Entry<A>["origin"],
+    copy: Entry<A>["copy"],
+    size: number | undefined,
+    from: Slot.Provenance | undefined,
+  ) {
+    this.value = value
+    this.freshUntil = times.freshUntil
+    this.expiresAt = times.expiresAt
+    this.loadMs = times.loadMs
+    this.origin = origin
+    this.copy = copy
+    this.size = size
+    this.from = from
+  }
+}
+
 /** An entry as it is kept in the process. The stamp may have been cut from the entry's text, which it must not keep alive. */
 export const asCopy = <A>(entry: Decoded<A>, stamp: string): Copy<A> => {
   const size = entry.from === undefined ? entry.size : entry.size! + JSON.stringify(entry.from.basis).length
@@ -91,10 +122,15 @@ export const make = <A>(
   ): Decoded<A> => {
     const value = parse(json)
     const copy = shared || retained ? copier(value, json) : undefined
-    const { freshUntil, expiresAt, loadMs } = times
     const size = retained ? bytesOf(json) : undefined
-    if (from === undefined) return { value, freshUntil, expiresAt, loadMs, origin, copy, size }
-    return { value, freshUntil, expiresAt, loadMs, origin: origin === "store" ? "stamped" : origin, copy, size, from }
+    return new DecodedEntry(
+      value,
+      times,
+      origin === "store" && from !== undefined ? "stamped" : origin,
+      copy,
+      size,
+      from,
+    )
   }
 
   const read = Slot.reader(version)
@@ -120,11 +156,12 @@ export const make = <A>(
     fromSlot: (slot, origin, shared) => decode(read(slot, 0), origin, shared),
     fromStored: (text, shared) => decode(readEntry(text), "store", shared),
     fromPacked: ({ json, times, from }, origin, shared) => toEntry(json, times, from, origin, shared),
-    withProvenance: (packed, from) => ({
-      ...packed,
+    withProvenance: ({ times, json, slot, ttlMs }, from) => ({
+      times,
+      json,
+      slot: slot && Slot.make(version, times, json, from),
+      ttlMs: from.basis.unproven ? 0 : ttlMs,
       from,
-      slot: packed.slot && Slot.make(version, packed.times, packed.json, from),
-      ttlMs: from.basis.unproven ? 0 : packed.ttlMs,
     }),
     pack: (value, lifetime, now, loadMs) => {
       const json = stringify(value)

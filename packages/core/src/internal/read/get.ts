@@ -139,6 +139,7 @@ export const makeGets = <K, A, E>(
         if (isHit(reader, entry, checked)) values[index] = valueOf(entry)
         else unfinished.push(Effect.map(afterMiss(reader, entry, checked), (entry) => (values[index] = valueOf(entry))))
         if (--remaining > 0) return
+        if (unfinished.length === 0) return runtime.contain(resume, Effect.succeed(values))
         runtime.contain(resume, Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values))
       }
       // The misses begin together in any case, once the last key has been read.

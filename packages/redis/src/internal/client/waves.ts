@@ -1,6 +1,7 @@
 import type { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
-import { isRefusal } from "./failures.ts"
+import { ELSEWHERE, isRefusal } from "./failures.ts"
+import type { Primary } from "./primary.ts"
 import { type Router, toStoreError } from "./router.ts"
 
 /** About as many bytes as one command may carry or fetch, unless a single value is larger. */
@@ -21,7 +22,11 @@ export interface Batch<Item, Reply> {
   readonly sizeOf: (item: Item) => number
   /** Sends items of one hash slot. It may answer only the first few, if the others did not run. */
   readonly send: (items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply | StoreError>>
+  /** For reads on Cluster: sends items of any of one primary's hash slots, as a command each and with no redirects. */
+  readonly sendTo?: (primary: Primary, items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply>>
 }
+
+type Routes = Pick<Router, "spans"> & Partial<Pick<Router, "clustered" | "ownerOf">>
 
 const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
   let replies: ReadonlyArray<Reply | StoreError> = []
@@ -34,18 +39,23 @@ const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Ite
   }
 }
 
-const sendByHashSlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
-  const hashSlots = new Map<number, Array<number>>()
+/** Sends the items of each group side by side, and answers them in their first order. */
+const inGroups = async <Item, Group, Reply>(
+  items: ReadonlyArray<Item>,
+  groupOf: (item: Item) => Group,
+  send: (items: ReadonlyArray<Item>, group: Group) => Promise<ReadonlyArray<Reply>>,
+) => {
+  const groups = new Map<Group, Array<number>>()
   items.forEach((item, index) => {
-    const hashSlot = hashSlotOf(batch.keyOf(item))
-    if (!hashSlots.get(hashSlot)?.push(index)) hashSlots.set(hashSlot, [index])
+    const group = groupOf(item)
+    if (!groups.get(group)?.push(index)) groups.set(group, [index])
   })
-  const replies = Array<Reply | StoreError>(items.length)
+  const replies = Array<Reply>(items.length)
   await Promise.all(
-    Array.from(hashSlots.values(), async (indices) => {
-      const answered = await sendAll(
+    Array.from(groups, async ([group, indices]) => {
+      const answered = await send(
         indices.map((index) => items[index]!),
-        batch,
+        group,
       )
       indices.forEach((index, position) => (replies[index] = answered[position]!))
     }),
@@ -53,7 +63,29 @@ const sendByHashSlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Ba
   return replies
 }
 
-const sendWave = async <Item, Reply>(spans: Router["spans"], items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+const sendByHashSlot = <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) =>
+  inGroups(
+    items,
+    (item) => hashSlotOf(batch.keyOf(item)),
+    (some) => sendAll(some, batch),
+  )
+
+/** A read is safe to repeat, so where one key has moved, its primary's are all read again the way that follows redirects. */
+const sendByPrimary = <Item, Reply>({ ownerOf }: Routes, items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) =>
+  inGroups(
+    items,
+    (item) => ownerOf?.(batch.keyOf(item)),
+    (some, primary): Promise<ReadonlyArray<Reply | StoreError>> =>
+      primary === undefined
+        ? sendByHashSlot(some, batch)
+        : batch.sendTo!(primary, some).catch((error) =>
+            isRefusal(error, ELSEWHERE) ? sendByHashSlot(some, batch) : Array(some.length).fill(toStoreError(error)),
+          ),
+  )
+
+const sendWave = async <Item, Reply>(routes: Routes, items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  const { spans } = routes
+  if (routes.clustered && batch.sendTo !== undefined) return sendByPrimary(routes, items, batch)
   if (spans[batch.kind]) {
     const replies = await sendAll(items, batch)
     if (!isCrossSlot(replies[0])) return replies
@@ -67,7 +99,7 @@ const sendWave = async <Item, Reply>(spans: Router["spans"], items: ReadonlyArra
  * for the last, so that renewals and heartbeats get through in between.
  */
 export const sendInWaves = async <Item, Reply>(
-  { spans }: Pick<Router, "spans">,
+  routes: Routes,
   items: ReadonlyArray<Item>,
   batch: Batch<Item, Reply>,
 ): Promise<ReadonlyArray<Reply | StoreError>> => {
@@ -81,7 +113,7 @@ export const sendInWaves = async <Item, Reply>(
       if (bytes > MAX_BYTES && to > from) break
     }
     const wave = items.slice(from, to)
-    replies.push(...(await sendWave(spans, wave, batch)))
+    replies.push(...(await sendWave(routes, wave, batch)))
   }
   return replies
 }

@@ -1,4 +1,6 @@
 import { type Protocol, type Store, StoreError } from "@seawall/core"
+import { ELSEWHERE, isRefusal } from "../client/failures.ts"
+import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
@@ -38,18 +40,27 @@ export const makeEntries = (
     return values as Array<T | string | undefined>
   }
 
+  const failed = (error: unknown): never => {
+    if (!isCrossSlot(error) && !isRefusal(error, ELSEWHERE)) waryUntil = performance.now() + WARY_MS
+    throw error
+  }
+
   const mget = (keys: ReadonlyArray<string>) =>
     router
       .call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })
-      .then(received<never>, (error) => {
-        if (!isCrossSlot(error)) waryUntil = performance.now() + WARY_MS
-        throw error
-      })
+      .then(received<never>, failed)
+
+  const getEach = (primary: Primary, keys: ReadonlyArray<string>) =>
+    router
+      .callOn<Array<string | null>>(primary, { name: "get", args: keys, each: [], hurried: true })
+      .then(received<never>, failed)
 
   const mayBeLarge = (count: number) =>
     longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
 
   const byName = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
+
+  const plainly = { ...byName, kind: "command" as const, send: mget, sendTo: getEach }
 
   // Redis builds a whole reply before it sends a byte, so one MGET of many large values would block it and look like
   // an outage. Where that might happen a script looks at the sizes first, and large values are fetched a few at a time.
@@ -77,10 +88,11 @@ export const makeEntries = (
   const read = (keys: ReadonlyArray<string>): Promise<ReadonlyArray<Text>> => {
     const count = keys.length
     if (count > FEW_KEYS && mayBeLarge(count)) return readWarily(keys)
-    const inWaves = () => sendInWaves(router, keys, { ...byName, kind: "command", send: mget })
     if (count === 1) return mget(keys)
-    if (!router.spans.command || count === 0 || count > MAX_KEYS) return inWaves()
-    return mget(keys).catch((error) => (isCrossSlot(error) ? inWaves() : Promise.reject(error)))
+    if (!router.spans.command || count === 0 || count > MAX_KEYS) return sendInWaves(router, keys, plainly)
+    return mget(keys).catch((error) =>
+      isCrossSlot(error) ? sendInWaves(router, keys, plainly) : Promise.reject(error),
+    )
   }
 
   const change = async (key: string, all: ReadonlyArray<Protocol.Operation>) => {

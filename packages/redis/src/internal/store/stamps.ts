@@ -3,7 +3,7 @@ import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
 import { tagOf } from "../client/hashSlots.ts"
 import { attempt, type Router } from "../client/router.ts"
-import { invoke } from "../client/script.ts"
+import { type Call, invoke } from "../client/script.ts"
 import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { WIDE_STAMP } from "../lua/protocol.ts"
 import type { CacheNames } from "./names.ts"
@@ -18,30 +18,27 @@ export const makeStamps = (
   bare: boolean,
 ): Pick<Store.Namespace, "readStamps" | "wideStamp"> => {
   // Plain commands cost Redis half of what a script does that makes the same ones.
-  const readStarts = (keys: ReadonlyArray<string>) =>
-    router.call<Array<string | null>>(
-      keys[0]!,
-      bare ? { name: "mget", args: keys, hurried: true } : { name: "getrange", args: keys, each: START, hurried: true },
-    )
+  const starts = (keys: ReadonlyArray<string>): Call => ({ name: "getrange", args: keys, each: START, hurried: true })
+  const tokensIn = (texts: ReadonlyArray<string | null>) => texts.map((text) => Slot.stampOf(text ?? ""))
+  const read = (keys: ReadonlyArray<string>) =>
+    router.call<Array<string | null>>(keys[0]!, bare ? { name: "mget", args: keys, hurried: true } : starts(keys))
 
   const batch: Batch<string, string | undefined> = {
     kind: "command",
     keyOf: (key) => key,
     sizeOf: (key) => key.length,
-    send: async (keys) => {
-      // The `ASKING` of a hash slot that is on the move counts for one command only.
-      const apart = router.clustered && !bare && keys.length > 1
-      const texts = apart ? (await Promise.all(keys.map((key) => readStarts([key])))).flat() : await readStarts(keys)
-      return texts.map((text) => (text === null ? undefined : Slot.stampOf(text)))
-    },
+    // The `ASKING` of a hash slot that is on the move counts for one command only.
+    send: (keys) => read(router.clustered && !bare ? keys.slice(0, 1) : keys).then(tokensIn),
+    sendTo: (primary, keys) => router.callOn<Array<string | null>>(primary, starts(keys)).then(tokensIn),
   }
 
   // The answers are small, so the waves need not wait for each other, and any number takes one round trip.
   const readStamps: Store.Namespace["read"] = (keys) =>
-    attempt(async () => {
-      if (keys.length <= MAX_KEYS) return sendInWaves(router, keys.map(names.entry), batch)
-      const waves = Arrays.chunksOf(keys.map(names.entry), MAX_KEYS)
-      return (await Promise.all(waves.map((wave) => sendInWaves(router, wave, batch)))).flat()
+    attempt(() => {
+      const all = keys.map(names.entry)
+      if (all.length <= MAX_KEYS) return sendInWaves(router, all, batch)
+      const waves = Arrays.chunksOf(all, MAX_KEYS).map((wave) => sendInWaves(router, wave, batch))
+      return Promise.all(waves).then((answers) => answers.flat())
     })
 
   const keys = [names.wideStamp, ...[0, 1].map((hashSlot) => `${names.base}${tagOf(hashSlot)}}:stamp`)]
