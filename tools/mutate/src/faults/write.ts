@@ -78,8 +78,8 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "a mutation can be interrupted",
-      find: "return Effect.uninterruptible(Effect.andThen(",
-      replace: "return Effect.interruptible(Effect.andThen(",
+      find: "return Effect.uninterruptible(\n",
+      replace: "return Effect.interruptible(",
       harmless: "such a write has not succeeded, and its key still stays out for one more term",
     },
     {

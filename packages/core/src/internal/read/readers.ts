@@ -40,17 +40,14 @@ export class Reader<A> extends Caller {
   }
 }
 
-/** A number needs no hashing. */
-const handleOf = ({ key, id }: Caller) => (typeof key === "number" ? key : id)
-
 /** Readers of one key share a read only until it is sent, since the gate would refuse its answer to a later one. */
 export class Unsent<A> {
-  private leaders = new Map<string | number, Reader<A>>()
+  private leaders = new Map<string, Reader<A>>()
 
   /** Gives false if the reader leads a new read, which must be sent. */
   joins(reader: Reader<A>): boolean {
-    const leader = this.leaders.get(handleOf(reader))
-    if (leader === undefined) this.leaders.set(handleOf(reader), reader)
+    const leader = this.leaders.get(reader.id)
+    if (leader === undefined) this.leaders.set(reader.id, reader)
     else (leader.followers ??= []).push(reader)
     return leader !== undefined
   }
@@ -63,13 +60,13 @@ export class Unsent<A> {
     })
     // A cleared Map would stay linked to its next table, and keep every later read alive for the collector to copy.
     if (ids.length === this.leaders.size) this.leaders = new Map()
-    else for (const read of reads) this.leaders.delete(handleOf(read))
+    else for (const id of ids) this.leaders.delete(id)
     return ids
   }
 
   /** Ends a read with no entry. A closed cache does so without having sent it. */
   fail(read: Reader<A>): void {
-    if (this.leaders.get(handleOf(read)) === read) this.leaders.delete(handleOf(read))
+    if (this.leaders.get(read.id) === read) this.leaders.delete(read.id)
     read.tell(undefined, Infinity)
   }
 }
