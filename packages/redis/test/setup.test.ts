@@ -143,7 +143,7 @@ describe("at start", () => {
     expect(yield* ask(servers[0], "EXISTS", "seawall:item:{k}")).toBe(1)
   })
 
-  scenario("TLS works with a trusted certificate, and an untrusted one is an error", function* () {
+  scenario("TLS works with a trusted certificate, and an untrusted one or the wrong scheme is named", function* (logs) {
     const dir = yield* tempDir
     const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
     const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
@@ -156,6 +156,10 @@ describe("at start", () => {
     const url = `rediss://127.0.0.1:${port}`
     yield* untilCaching(yield* openCache(layer(url, { tls: { ca: readFileSync(cert) } }), makeSource()))
     expect(yield* refusal(layer(url))).toMatch(/TLS with .* failed \(DEPTH_ZERO_SELF_SIGNED_CERT\).*ca/)
+
+    yield* openNamespace(layer(`redis://127.0.0.1:${port}`))
+    yield* openNamespace(layer(`rediss://${redis.host}:${redis.port}`, { timeout: 250 }))
+    yield* until("both hints", () => /need TLS.*speak TLS/s.test(logs.join()))
   })
 })
 

@@ -11,7 +11,7 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
   "packages/core/src/": [
     ["Pipeline.ts", "CacheWriter.ts", "Tags.ts", "Strategy.ts", "MemoryStore.ts"],
     ["internal/build.ts"],
-    ["internal/hooks.ts", "internal/set.ts"],
+    ["internal/hooks.ts", "internal/set.ts", "internal/refresh.ts"],
     ["internal/read/"],
     ["internal/load/"],
     ["internal/detach.ts", "internal/spec.ts"],

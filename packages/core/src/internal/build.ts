@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Cache } from "../Cache.ts"
 import type { CacheContext, Entry } from "../Hooks.ts"
-import type { CacheStore, FeedEvent } from "../store/CacheStore.ts"
+import type { CacheStore } from "../store/CacheStore.ts"
 import * as Slot from "../store/Slot.ts"
 import { heardNow } from "./client/heard.ts"
 import { openSession } from "./client/sharing.ts"
@@ -14,12 +14,12 @@ import { attempt } from "./codec/attempt.ts"
 import { makeKeyCodec } from "./codec/key.ts"
 import { same } from "./codec/same.ts"
 import * as ValueCodec from "./codec/value.ts"
-import { type AnyHooks, hooksOf, joinHooks } from "./hooks.ts"
+import { type AnyHooks, contained, hooksOf, joinHooks } from "./hooks.ts"
 import { inBatches } from "./load/batches.ts"
 import { makeDependencies } from "./stamps/dependencies.ts"
 import { type Join, makeJoin } from "./load/join.ts"
 import { makeLifetimes } from "./load/lifetimes.ts"
-import { loadOf, makeLookups } from "./load/lookup.ts"
+import { makeLookups } from "./load/lookup.ts"
 import { makeNamespaces } from "./stamps/namespaces.ts"
 import type { Parts } from "./load/parts.ts"
 import { makeProve } from "./stamps/prove.ts"
@@ -30,10 +30,11 @@ import { makeTagging } from "./stamps/tagging.ts"
 import { makeVerify } from "./stamps/verify.ts"
 import { Voided } from "./stamps/voided.ts"
 import { makeGate } from "./read/gate.ts"
-import { makeGets, valueOf } from "./read/get.ts"
+import { makeGets } from "./read/get.ts"
 import { mustNotLoad } from "./read/getSuccess.ts"
 import { makeStoreReads } from "./read/storeReads.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
+import { makeRefresh } from "./refresh.ts"
 import { makeSet } from "./set.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters, makeLoadDuration } from "./telemetry.ts"
@@ -57,7 +58,7 @@ export const buildCache = (
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
     const keys = makeKeyCodec(name, spec.key)
-    const { idOf, snapshot, shape } = keys
+    const { idOf, shape } = keys
     yield* agreeOnKeys(name, session, { role: "cache", shape })
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) =>
@@ -97,19 +98,12 @@ export const buildCache = (
       }),
     }
 
-    // The feed is delivered in the middle of other callers' writes, which a broken hook must not fail.
-    const contained = (strategy: string, changed: (event: FeedEvent) => void) => (event: FeedEvent) => {
-      try {
-        changed(event)
-      } catch (error) {
-        runtime.fork(Effect.logError(`Cache "${name}": the changed hook of strategy "${strategy}" threw`, error))
-      }
-    }
-
     const strategies = arrange([...strategiesIn(runtime.context), ...spec.strategies])
     for (const strategy of strategies) {
-      const hooks = yield* hooksOf(strategy, context)
-      if (hooks.changed) yield* session.subscribe(contained(strategy.name, hooks.changed))
+      const hooks = contained(yield* hooksOf(strategy, context), (hook, thrown) => {
+        runtime.fork(Effect.logError(`Cache "${name}": the ${hook} hook of strategy "${strategy.name}" threw`, thrown))
+      })
+      if (hooks.changed) yield* session.subscribe(hooks.changed)
       all.push(hooks)
     }
     const wraps = joinHooks(all, context, "lookupMany" in source, mayLoad)
@@ -137,7 +131,7 @@ export const buildCache = (
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
     const voided = new Voided()
-    const storeReads = makeStoreReads(parts, verify, voided.note)
+    const storeReads = makeStoreReads(parts, verify, tagging !== undefined, voided.note)
     const lookups = makeLookups(parts, {
       source:
         "lookupMany" in source
@@ -154,22 +148,11 @@ export const buildCache = (
     const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps })
     yield* Deferred.succeed(ready, { join, stored })
 
-    // The row may be new to the filter, which would reject it again once this entry had expired.
-    const refresh = (key: unknown) =>
-      attempt(() => {
-        const id = idOf(key)
-        const loaded = Effect.andThen(session.admit(id), join("refresh", snapshot(key, id), id, ""))
-        // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
-        return Effect.flatMap(loaded, (entry) =>
-          Effect.withFiber((fiber) => (loadOf(fiber)?.tracks ? gets.get(key) : Effect.succeed(valueOf(entry!)))),
-        )
-      })
-
     return {
       ...writer,
       ...gets,
       set: makeSet(parts, resultOptions, changeKey),
-      refresh,
+      refresh: makeRefresh(parts, keys, join, gets.get),
       stats: Effect.sync(() => ({ ...counters })),
       strategies: describe(strategies),
     }

@@ -7,8 +7,9 @@ import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
-import type { AroundCall, CacheContext, Hooks, Wrap } from "../Hooks.ts"
+import type { AroundCall, CacheContext, Copy, Hooks, Wrap } from "../Hooks.ts"
 import * as Options from "../Options.ts"
+import type { FeedEvent } from "../store/CacheStore.ts"
 import { safeInLookups } from "./read/insideLookup.ts"
 import type { AnyDefinition } from "./spec.ts"
 
@@ -28,6 +29,7 @@ const HOOKS = [
   "lease",
   "reloads",
 ]
+const COPIES = ["find", "keep", "drop"] as const
 
 /** Types do not reach JavaScript users, for whom an `async` hook would otherwise fail far from its cause. */
 const checked = (hooks: AnyHooks, subject: string): AnyHooks => {
@@ -50,7 +52,10 @@ const checked = (hooks: AnyHooks, subject: string): AnyHooks => {
     <Args extends Array<unknown>, T, E>(label: string, handler: (...args: Args) => Effect.Effect<T, E>) =>
     (...args: Args) =>
       Options.effect(label, handler(...args))
-  const { fallback, call } = hooks
+  const { fallback, call, copies } = hooks
+  if (copies && COPIES.some((member) => typeof copies[member] !== "function")) {
+    throw new TypeError(`${subject}: its copies hook must have the functions ${COPIES.join(", ")}`)
+  }
   return {
     ...hooks,
     get: wrapper("get", hooks.get, effectful),
@@ -80,6 +85,37 @@ export const hooksOf = (
     if (unknown === undefined) return Effect.succeed(checked(hooks, subject))
     return Effect.die(new Error(`${subject} has an unknown hook "${unknown}". The hooks are ${HOOKS.join(", ")}.`))
   })
+}
+
+/**
+ * The same hooks, where those that are called in the middle of other callers' work report a throw and go on. A get can do
+ * without its copy.
+ */
+export const contained = (hooks: AnyHooks, report: (hook: string, thrown: unknown) => void): AnyHooks => {
+  const guard =
+    <A, B, T>(hook: string, run: (first: A, second: B) => T) =>
+    (first: A, second?: B): T | undefined => {
+      try {
+        return run(first, second!)
+      } catch (thrown) {
+        return void report(hook, thrown)
+      }
+    }
+  const { changed, copies } = hooks
+  const find = (id: string) => {
+    const copy = copies!.find(id) ?? undefined
+    if (copy === undefined || (typeof copy.stamp === "string" && copy.entry?.origin === "local")) return copy
+    throw new Options.Misreturned("find", "a copy that it was given to keep, or undefined", copy)
+  }
+  return {
+    ...hooks,
+    changed: changed && guard("changed", (event: FeedEvent) => changed(event)),
+    copies: copies && {
+      find: guard("copies", find),
+      keep: guard("copies", (id: string, copy: Copy<unknown>) => copies.keep(id, copy)),
+      drop: guard("copies", (id: string) => copies.drop(id)),
+    },
+  }
 }
 
 /** Joins the wrappers of one hook, first outermost. `undefined` when no strategy has that hook. */

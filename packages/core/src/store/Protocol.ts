@@ -123,12 +123,12 @@ const claim = (state: State, op: Claim, { now, number }: Moment): Step => {
 
 /**
  * Puts a commit's slot first, and keeps the newest other version beside it while that one may still be served. The
- * key's stamp stays too.
+ * key's stamp stays too. A change keeps neither.
  */
 const merge = (entry: State["entry"], op: Commit, now: number): State["entry"] => {
   const other = Slot.split(entry?.text ?? "").find((slot) => {
     const { version, expiresAt } = Slot.inspect(slot)!
-    return version !== op.version && expiresAt > now
+    return !op.isChange && version !== op.version && expiresAt > now
   })
   const token = entry === undefined || op.isChange ? undefined : Slot.stampOf(entry.text)
   const kept = other === undefined ? [] : [other]

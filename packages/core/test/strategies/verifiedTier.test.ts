@@ -1,7 +1,19 @@
-import { CacheStore, Pipeline, Tags, withEarlyRefresh, withLocalTier, withLogicalExpiry } from "@seawall/core"
+import { CacheStore, Pipeline, Strategy, Tags, withEarlyRefresh, withLocalTier, withLogicalExpiry } from "@seawall/core"
 import { Effect, Fiber, Option, Schema, SchemaGetter } from "effect"
 import { expect, it } from "vitest"
-import { after, makeTable, node, none, otherProcess, scenario, settle, some, start } from "../support.ts"
+import {
+  after,
+  defectOf,
+  Logs,
+  makeTable,
+  node,
+  none,
+  otherProcess,
+  scenario,
+  settle,
+  some,
+  start,
+} from "../support.ts"
 
 const verified = (options?) => withLocalTier({ verify: true, ...options })
 
@@ -184,6 +196,35 @@ scenario("on a store that makes no stamp with a commit, a read asks for one", fu
   const cache = yield* Effect.provideService(Pipeline.build(table.pipeline().pipe(verified())), CacheStore, { open })
   expect((yield* Effect.replicateEffect(cache.get("a"), 4)).map(Option.getOrThrow)).toEqual(Array(4).fill("v1"))
   expect(yield* cache.stats).toMatchObject({ loads: 1, storeHits: 2, localHits: 1 })
+})
+
+scenario("a broken copies hook is named in the log, and costs only its copies", function* () {
+  const fail = () => {
+    throw new Error("broken")
+  }
+  const build = (name, change) => {
+    const kept = new Map()
+    const copies = { find: (id) => kept.get(id), keep: (id, copy) => kept.set(id, copy), drop: (id) => kept.delete(id) }
+    const hooks = Effect.succeed({ copies: { ...copies, ...change } })
+    return Pipeline.build(
+      makeTable()
+        .pipeline({ name })
+        .pipe(Strategy.make({ name: "own", hooks })),
+    )
+  }
+  const mistakes = {
+    find: { find: fail },
+    keep: { keep: fail },
+    drop: { drop: fail },
+    effect: { find: Effect.succeed },
+  }
+  for (const [name, change] of Object.entries({ ...mistakes, null: { find: () => null } })) {
+    const cache = yield* build(name, change)
+    expect(yield* Effect.replicateEffect(cache.get("a"), 3)).toEqual(Array(3).fill(some("v1")))
+    const line = `Cache "${name}": the copies hook of strategy "own" threw`
+    expect((yield* Logs).some((logged) => logged.startsWith(line))).toBe(name in mistakes)
+  }
+  expect(yield* defectOf(build("missing", { drop: undefined }))).toContain("must have the functions find, keep, drop")
 })
 
 it("refuses to serve while cut off, and a verify that is no boolean", () => {

@@ -97,8 +97,14 @@ export const read: ReadonlyArray<Fault> = [
       replace: "mayLoad(fiber)",
     },
   ]),
-  ...inFile("core/src/internal/build.ts", [
+  ...inFile("core/src/internal/refresh.ts", [
     { name: "refresh does not add its key to the filter", find: "session.admit(id)", replace: "Effect.void" },
+    {
+      name: "a refresh that stores nothing leaves the old entry",
+      test: "packages/core/test/refresh.test.ts",
+      find: "supersede(id, entry!)",
+      replace: "Effect.void",
+    },
   ]),
   ...inFile("core/src/internal/codec/key.ts", [
     {

@@ -133,6 +133,12 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "text: Slot.join(slots, Slot.stampOf(state.entry.text)) }",
     },
     {
+      name: "a refresh keeps the other version",
+      test: "packages/core/test/refresh.test.ts",
+      find: "!op.isChange && version",
+      replace: "version",
+    },
+    {
       name: "a refresh keeps the stamp",
       find: "entry === undefined || op.isChange ?",
       replace: "entry === undefined ?",

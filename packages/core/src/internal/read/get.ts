@@ -144,6 +144,8 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
+        // Stamps are read once for all the keys, which mostly share them.
+        if (storeReads.hasStamps()) storeReads.keepTogether()
         // Decoding is slower than the store, so there the first part is only to give it an early start.
         const split = ids.length < MIN_TO_SPLIT ? -1 : Math.floor(ids.length / (copies ? 2 : 3))
         for (let index = 0; index < ids.length; index++) {

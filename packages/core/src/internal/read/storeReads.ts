@@ -14,17 +14,23 @@ export interface StoreReads<A> {
   readonly keepTogether: () => void
   /** Sends the reads so far, without waiting for the tick's end. */
   readonly sendEarly: () => void
+  /** Whether its entries have tags or dependencies, as far as is known. */
+  readonly hasStamps: () => boolean
 }
 
 export const makeStoreReads = <A>(
   parts: Parts<A>,
   verify: Verify<A>,
+  tagged: boolean,
   onVoid: (id: string, header: string) => void,
 ): StoreReads<A> => {
   const { runtime, session, codec, counters, retained, copies, mark } = parts
   const unsent = new Unsent<A>()
 
+  let hasStamps = tagged
+
   const tellVerified = (read: Reader<A>, text: string, stamped: Decoded<A>) => {
+    hasStamps = true
     const done = (entry: Decoded<A>, checked: number) => {
       if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
       else checks?.keep(read.id, text, stamped)
@@ -59,6 +65,7 @@ export const makeStoreReads = <A>(
       if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
       if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
     },
+    hasStamps: () => hasStamps,
     sendEarly: () => {
       sendEarly()
       checks?.sendEarly()

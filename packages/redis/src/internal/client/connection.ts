@@ -71,7 +71,9 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     if (stage !== "open" && code !== undefined && TLS_FAULT.test(code)) {
       return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${tlsRemedy(code)}` })
     }
-    return new StoreError({ message: `the connection to ${label} ${code ? `failed (${code})` : "was closed"}` })
+    // A port that speaks TLS hangs up on a client that does not.
+    const hint = stage === "handshake" && !access.tls && socket?.bytesRead === 0 ? " (does it need TLS?)" : ""
+    return new StoreError({ message: `the connection to ${label} ${code ? `failed (${code})` : "was closed"}${hint}` })
   }
 
   const close = (why: Failure) => {
@@ -100,7 +102,8 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     },
     onTick: (now) => void (stage === "open" && lag.check(now, distanceMs)),
     onSilence: (ms) => {
-      const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows`
+      const hint = access.tls && socket === undefined ? " (does it speak TLS?)" : ""
+      const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows${hint}`
       close(new StoreError({ message: stage === "login" ? `the password for ${label} did not come in time` : silence }))
     },
   })

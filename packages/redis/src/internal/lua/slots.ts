@@ -47,11 +47,11 @@ local function writeEntry(key, entry, expiresAt)
 end
 
 -- Puts a commit's entry first, and keeps the newest other version beside it while that one may still be served. The
--- key's stamp stays too.
+-- key's stamp stays too. A change keeps neither.
 local function merge(key, old, version, entry, ttl, isChange, stamp)
   local other, token
-  if old then
-    token = not isChange and string.match(old, STAMP)
+  if old and not isChange then
+    token = string.match(old, STAMP)
     for _, slot in ipairs(split(old)) do
       local slotVersion, expiresAt = inspect(slot)
       if slotVersion ~= version and tonumber(expiresAt) > now then

@@ -48,15 +48,10 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
   }
 
-  /** Whether a refresh is known to have replaced the only slot of its key, for good. One that had no lease changes nothing. */
+  /** Whether a refresh is known to have reached the store, for good. It succeeds even where that is out of reach. */
   const replaced = (call: Ended<Call>) => {
-    const { faults, versions, roundTripMs, replicaLagMs, store = [] } = evidence.history
-    const isOwn = ({ node, at }: (typeof store)[number]) => node === call.node && call.began < at && at < call.ended
-    const last = store.findLast((event) => event.key === key && isOwn(event))
+    const { faults, roundTripMs, replicaLagMs } = evidence.history
     return (
-      last?.operation === "Commit" &&
-      last.reply === "Accepted" &&
-      versions === undefined &&
       !replicaLagMs &&
       faults.every(({ kind, began }) => began > call.ended + roundTripMs && kind !== "failover" && kind !== "restart")
     )

@@ -1,0 +1,38 @@
+import { Pipeline, withLocalTier } from "@seawall/core"
+import { Effect, Fiber } from "effect"
+import { expect } from "vitest"
+import { after, makeTable, node, scenario, settle, some, start } from "./support.ts"
+
+scenario("a refresh beside another process's older load is not undone by it", function* () {
+  const table = makeTable({ a: "v1" }, 300)
+  const [slow, refresher] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+  const older = yield* start(slow.get("a"))
+  table.latency = 0
+  yield* table.update("a", "v2")
+  expect(yield* refresher.refresh("a")).toEqual(some("v2"))
+  yield* Effect.andThen(after(300), Fiber.join(older))
+  expect([yield* slow.get("a"), yield* refresher.get("a")]).toEqual([some("v2"), some("v2")])
+})
+
+scenario("a refresh reaches another version, and what was made from that", function* () {
+  const table = makeTable()
+  const old = yield* Pipeline.build(table.pipeline({ version: "a" }).pipe(withLocalTier()))
+  const outer = yield* Pipeline.build(table.pipeline({ name: "outer", lookup: old.get }))
+  const upgraded = yield* node(table.pipeline({ version: "b" }))
+  yield* outer.get("a")
+  yield* Effect.andThen(table.update("a", "v2"), upgraded.refresh("a"))
+  expect([yield* outer.get("a"), yield* old.get("a")]).toEqual([some("v2"), some("v2")])
+})
+
+scenario("a refresh in an outage answers at once, and the old entry does not come back afterwards", function* () {
+  const table = makeTable()
+  const [refresher, other] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+  yield* refresher.get("a")
+  refresher.cutOff()
+  yield* table.update("a", "v2")
+  expect(yield* refresher.refresh("a")).toEqual(some("v2"))
+  yield* settle
+  refresher.reconnect()
+  yield* after(1_000)
+  expect(yield* other.get("a")).toEqual(some("v2"))
+})
