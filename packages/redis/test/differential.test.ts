@@ -241,7 +241,7 @@ test.each([
   ["ignores the lease's number", " and control.number == digits(number)", ""],
   ["hands off one number too far", "told < below", "told <= below"],
   ["ignores intents", "control.intents and true", "nil"],
-  ["keeps a stamp through a refresh", "not isChange and ", ""],
+  ["keeps a stamp through a refresh", " and not isChange", ""],
   ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {

@@ -117,7 +117,7 @@ scenario("a load that a write overtook leaves no copy", function* () {
   expect(yield* reader.get("b")).toEqual(some("new"))
 })
 
-scenario("cut off, it serves no copy, and afterwards goes on with those that still hold", function* () {
+scenario("cut off, it serves no copy and keeps none of what it loads", function* () {
   const { table, reader } = yield* setUp()
   reader.cutOff()
   yield* table.update("a", "not announced")
