@@ -1,4 +1,4 @@
-import type * as Exit from "effect/Exit"
+import * as Exit from "effect/Exit"
 import type { Entry } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { RunningLoad } from "./runningLoad.ts"
@@ -60,5 +60,9 @@ export type Offer<A> = {
     }
 )
 
-/** Gives what the caller goes on with, or `undefined` if it may not have the value. */
-export type Gate<A> = (caller: Caller, offer: Offer<A>) => Exit.Exit<Entry<A>> | undefined
+/** Whether the caller may have the value. If so, a lookup that the caller is part of now rests on it. */
+export type Gate<A> = (caller: Caller, offer: Offer<A>) => boolean
+
+/** What the caller goes on with, or `undefined` if it may not have the value. */
+export const through = <A>(gate: Gate<A>, caller: Caller, offer: Offer<A>): Exit.Exit<Entry<A>> | undefined =>
+  gate(caller, offer) ? Exit.succeed(offer.entry) : undefined

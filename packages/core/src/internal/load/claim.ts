@@ -4,7 +4,7 @@ import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
 import type { Decoded } from "../codec/value.ts"
-import { type Gate, isBackground } from "./caller.ts"
+import { type Gate, isBackground, through } from "./caller.ts"
 import type { Flight, Waiter } from "./flight.ts"
 import type { Parts } from "./parts.ts"
 
@@ -77,7 +77,7 @@ export const makeClaims = <K, A, E>(
         // It knew the slot by its times alone, which do not tell its format.
         return void (waiter.seen = header())
       }
-      const outcome = offer && gate(waiter, offer)
+      const outcome = offer && through(gate, waiter, offer)
       // A get that came in time and was refused would be refused again, so the next claim passes over this slot.
       const refused = outcome === undefined && waiter.kind === "get" && waiter.began < flight.claimSent
       if (refused) flight.seen ??= header()
@@ -87,7 +87,7 @@ export const makeClaims = <K, A, E>(
 
   const offerHandoff = (flight: Flight<K, A, E>, below: number, entry: Decoded<A> | undefined, checked: number) => {
     const offer = entry && ({ _tag: "HandedOff", entry, below, checked } as const)
-    flight.answer((waiter) => offer && gate(waiter, offer))
+    flight.answer((waiter) => offer && through(gate, waiter, offer))
     // Whoever was offered it and is still here needs a later load, as when another Schema under this version made it.
     for (const waiter of flight.waiters) {
       if (waiter.told !== undefined && waiter.told.number < below) waiter.told = { number: below, at: waiter.told.at }

@@ -10,7 +10,7 @@ import * as Fiber from "effect/Fiber"
 import { CacheError } from "../../CacheError.ts"
 import { isActive, type SqlTransaction, asGuestIn } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"
-import { Caller, type Gate } from "./caller.ts"
+import { Caller, type Gate, through } from "./caller.ts"
 import type { Outcome } from "./flight.ts"
 import { type Lookups, loadOf } from "./lookup.ts"
 import type { Parts } from "./parts.ts"
@@ -57,7 +57,14 @@ export const makeOrLoadAlone = <K, A, E>(
             const entry = codec.fromPacked(packed, "once", retained)
             // It may hold rows that were never committed.
             const { began } = load
-            return gate(caller, { _tag: "Loaded", entry, began, unchanged: began, storable: false, checked: 0 })!
+            return through(gate, caller, {
+              _tag: "Loaded",
+              entry,
+              began,
+              unchanged: began,
+              storable: false,
+              checked: 0,
+            })!
           }),
       )
     })

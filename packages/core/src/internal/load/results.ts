@@ -8,7 +8,7 @@ import type { Entry } from "../../Hooks.ts"
 import { hasHeardSince } from "../client/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
-import type { Caller, Gate } from "./caller.ts"
+import { type Caller, type Gate, through } from "./caller.ts"
 import type { Flight, Reading } from "./flight.ts"
 import { Grounds } from "../stamps/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
@@ -126,7 +126,7 @@ export const makeResults = <K, A, E>(
       if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const
-      flight.answer((waiter) => gate(waiter, loaded))
+      flight.answer((waiter) => through(gate, waiter, loaded))
     },
 
     mayBeOvertaken: ({ heardAt, grounds }) =>

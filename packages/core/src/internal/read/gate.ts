@@ -1,4 +1,3 @@
-import * as Exit from "effect/Exit"
 import type { Caller, Gate, Offer } from "../load/caller.ts"
 import type { Dependencies } from "../stamps/dependencies.ts"
 import type { Lifetimes } from "../load/lifetimes.ts"
@@ -50,13 +49,13 @@ export const makeGate = <A>(
   }
 
   return (caller, offer) => {
-    if (!mayHave(caller, offer)) return undefined
+    if (!mayHave(caller, offer)) return false
     const { within } = caller
     if (within !== undefined) {
       if (offer._tag === "Loaded" && !offer.storable) within.keepOutOfStore()
       dependencies.inherit(within, offer.entry)
       within.grounds?.unanswered.delete(caller)
     }
-    return Exit.succeed(offer.entry)
+    return true
   }
 }

@@ -1,6 +1,5 @@
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
-import type * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
 import type { Cache } from "../../Cache.ts"
@@ -26,10 +25,6 @@ const MAX_AT_ONCE = 10_000
 const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
-
-/** Whether the gate has answered at once, as it does for a hit. */
-const isReady = <T, E>(effect: Effect.Effect<T, E>): effect is Exit.Success<T, E> =>
-  (effect as Exit.Exit<T, E>)._tag === "Success"
 
 export interface GetOptions<K, A, E> {
   readonly keys: KeyCodec<K>
@@ -62,13 +57,12 @@ export const makeGets = <K, A, E>(
     Effect.withFiber((fiber) => {
       if (mustNotLoad(fiber, session)) return notCached
       const stale = entry && wraps.miss && gate(reader, { _tag: "Stale", entry, asked: reader.asked, checked })
-      return miss(reader.key as K, reader.id, stale && isReady(stale) ? stale.value : undefined)
+      return miss(reader.key as K, reader.id, stale ? entry : undefined)
     })
 
   /** Whether a reader may have what the store gave. */
   const isHit = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): entry is Decoded<A> => {
-    const hit =
-      entry !== undefined && gate(reader, { _tag: "Stored", entry, asked: reader.asked, checked }) !== undefined
+    const hit = entry !== undefined && gate(reader, { _tag: "Stored", entry, asked: reader.asked, checked })
     if (!hit) copies?.drop(reader.id)
     else if (entry.origin === "local") counters.localHits++
     else counters.storeHits++
@@ -179,7 +173,7 @@ export const makeGets = <K, A, E>(
       const onRead: OnRead<A> = (reader, entry, checked) => {
         const passes = (_tag: "Stored" | "Stale") =>
           entry && gate(reader, { _tag, entry, asked: reader.asked, checked })
-        const fresh = passes("Stored") !== undefined
+        const fresh = passes("Stored") === true
         runtime.contain(resume, Effect.succeed(entry && (fresh || passes("Stale")) ? { entry, fresh } : undefined))
       }
       storeReads.read(new Reader(key, id, mark(), undefined, 0, onRead))

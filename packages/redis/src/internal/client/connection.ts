@@ -142,7 +142,9 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     stage = "handshake"
     watchdog.expect()
     const lose = (error: Error) => close(translate(error))
-    socket = await dial(address, access, ending.signal, lose).catch((error) => void lose(error))
+    socket = await dial(address, access, ending.signal, (chunk) => wire?.receive(chunk), lose).catch(
+      (error) => void lose(error),
+    )
     if (socket === undefined) return
     socket.on("close", () => lose(new Error()))
     wire = new Wire(socket, { refusal, broken: (error) => close(diagnose(error)), onMessage })

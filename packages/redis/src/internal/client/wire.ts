@@ -21,6 +21,7 @@ export class Wire {
   private held: string | undefined = undefined
   private readonly socket: Socket
   private readonly parser: Parser
+  private readonly broken: WireListener["broken"]
 
   constructor(socket: Socket, { refusal, broken, onMessage }: WireListener) {
     this.socket = socket
@@ -38,13 +39,15 @@ export class Wire {
       },
       returnFatalError: broken,
     })
-    socket.on("data", (chunk: Buffer) => {
-      try {
-        if (!socket.destroyed) this.parser.execute(chunk)
-      } catch (error) {
-        broken(error)
-      }
-    })
+    this.broken = broken
+  }
+
+  receive(chunk: Buffer): void {
+    try {
+      if (!this.socket.destroyed) this.parser.execute(chunk)
+    } catch (error) {
+      this.broken(error)
+    }
   }
 
   send(command: Command): void {
