@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import type { Cache } from "../Cache.ts"
-import type { Entry } from "../Hooks.ts"
 import { ownText } from "../ownText.ts"
 import { attempt } from "./codec/attempt.ts"
 import type { KeyCodec } from "./codec/key.ts"
+import type { Decoded } from "./codec/value.ts"
 import type { Join } from "./load/join.ts"
 import { loadOf } from "./load/lookup.ts"
 import type { Parts } from "./load/parts.ts"
@@ -16,9 +16,12 @@ export const makeRefresh = <K, A, E>(
   join: Join<K, A, E>,
   get: Cache<K, A, E>["get"],
 ): Cache<K, A, E>["refresh"] => {
-  /** Where its value was not stored, the old entry must go all the same, and so must an older load that has the lease. */
-  const supersede = (id: string, { origin }: Entry<A>): Effect.Effect<unknown> => {
-    if (origin === "store" || origin === "stamped") return Effect.void
+  /**
+   * Where it made no commit, the old entry must go all the same, and so must an older load that has the lease. A commit that
+   * was refused has been overruled by a change, such as a `set`, which stands.
+   */
+  const supersede = (id: string, { origin, committed }: Decoded<A>): Effect.Effect<unknown> => {
+    if (committed) return Effect.void
     const invalidation = session.change([{ _tag: "Invalidate", key: ownText(id), intent: undefined }], true)
     return origin === "outage" ? Effect.sync(() => runtime.fork(invalidation)) : invalidation
   }

@@ -28,6 +28,8 @@ export interface Packed {
 /** An entry as the engine sees it. One with a provenance may be given out only while its stamps hold. */
 export interface Decoded<A> extends Entry<A> {
   readonly from?: Slot.Provenance | undefined
+  /** Tells a refresh that the store has answered the commit of this value, either way. */
+  readonly committed?: boolean | undefined
 }
 
 // A class, for the reason given at `Caller`.

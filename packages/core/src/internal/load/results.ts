@@ -106,7 +106,7 @@ export const makeResults = <K, A, E>(
       return { load, packed: codec.withProvenance(packed, from), storable, proof }
     },
 
-    offer: (flight, { load, packed, storable, proof }, origin, unchanged, stamp) => {
+    offer: (flight, { load, packed, storable, proof, committed }, origin, unchanged, stamp) => {
       let entry: Decoded<A>
       try {
         // Without the store, only this process's own holds are known.
@@ -124,6 +124,7 @@ export const makeResults = <K, A, E>(
       }
       if (stamp !== undefined) copies!.keep(flight.id, asCopy(entry, stamp))
       if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
+      if (committed) entry = { ...entry, committed }
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const
       flight.answer((waiter) => through(gate, waiter, loaded))

@@ -48,10 +48,14 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
   }
 
-  /** Whether a refresh is known to have reached the store, for good. It succeeds even where that is out of reach. */
+  /** Whether a refresh is known to have replaced or deleted its key's entry, for good. One that was overruled changes nothing. */
   const replaced = (call: Ended<Call>) => {
-    const { faults, roundTripMs, replicaLagMs } = evidence.history
+    const { faults, roundTripMs, replicaLagMs, store = [] } = evidence.history
+    const isOwn = ({ node, at }: (typeof store)[number]) => node === call.node && call.began < at && at < call.ended
+    const last = store.findLast((event) => event.key === key && isOwn(event))
     return (
+      (last?.operation === "Commit" || last?.operation === "Invalidate") &&
+      last.reply === "Accepted" &&
       !replicaLagMs &&
       faults.every(({ kind, began }) => began > call.ended + roundTripMs && kind !== "failover" && kind !== "restart")
     )

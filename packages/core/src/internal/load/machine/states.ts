@@ -28,6 +28,8 @@ export interface Result {
   readonly storable: boolean
   /** Only for a value that has tags or dependencies. */
   readonly proof: Proof | undefined
+  /** Whether the store has answered a refresh's commit of it. */
+  readonly committed?: boolean | undefined
 }
 
 export type State<A> =

@@ -49,7 +49,7 @@ export const makeStoring = <K, A, E>(common: Common<K, A, E>): Storing<Flight<K,
   }
 
   const committed = (flight: F, state: State<A> & { _tag: "Committing" }, reply: Reply | StoreError): State<A> => {
-    const { result } = state
+    const result = flight.isChange ? { ...state.result, committed: !isStoreError(reply) } : state.result
     if (reply?._tag !== "Accepted" && reply?._tag !== "Refused" && !isStoreError(reply)) throw nonsense()
     if (reply._tag === "Refused" || result.proof?.basis.unproven) counters.refusedCommits++
     if (state.announce) session.emit({ _tag: "Changed", key: flight.id })
