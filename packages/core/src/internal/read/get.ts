@@ -14,6 +14,7 @@ import type { Join } from "../load/join.ts"
 import { loadOf } from "../load/lookup.ts"
 import type { Parts } from "../load/parts.ts"
 import { asCallerOf } from "../load/sponsor.ts"
+import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
 import { type OnRead, Reader } from "./readers.ts"
@@ -138,8 +139,8 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
-        // Stamps are read once for all the keys, which mostly share them.
-        if (storeReads.hasStamps()) storeReads.keepTogether()
+        // Stamps are read once for all the keys, which mostly share them. And small batches would take the places of full ones.
+        if (storeReads.hasStamps() || ids.length > MAX_BATCH) storeReads.keepTogether()
         // Decoding is slower than the store, so there the first part is only to give it an early start.
         const split = ids.length < MIN_TO_SPLIT ? -1 : Math.floor(ids.length / (copies ? 2 : 3))
         for (let index = 0; index < ids.length; index++) {

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Runtime } from "./runtime.ts"
 
-const MAX_BATCH = 1_000
+export const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
 const MAX_IN_FLIGHT = 4
 
