@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { transform } from "esbuild"
 import { expect, onTestFinished, test } from "vitest"
 import { plant, problemsOf, readFaults } from "../src/Fault.ts"
 import { faults } from "../src/faults/index.ts"
@@ -46,4 +47,9 @@ test("a run passes if the simulator catches 95%, tests catch the rest, and no ha
   expect(passes(byTest, byTest)).toBe(false)
   expect(passes({ _tag: "Missed", fault })).toBe(false)
   expect(passes({ ...caught[0], fault: { ...fault, harmless: "it seemed so" } })).toBe(false)
+})
+
+test("each fault leaves its file one that parses", async () => {
+  const parsed = await Promise.allSettled(faults.map((fault) => transform(plant(fault).source, { loader: "ts" })))
+  expect(faults.filter((_, index) => parsed[index].status === "rejected").map(({ name }) => name)).toEqual([])
 })

@@ -76,7 +76,7 @@ export const machine: ReadonlyArray<Fault> = [
     {
       name: "a refused commit goes to late joiners",
       find: '"outage" : "once", result.load.began)',
-      replace: '"outage" : "once", state.sent,',
+      replace: '"outage" : "once", state.sent)',
     },
     {
       name: "an accepted commit vouches for the time until its reply",
