@@ -1,4 +1,4 @@
-import { type Bloom, Options, type Protocol } from "@seawall/core"
+import { type Bloom, Options, type Protocol, Slot } from "@seawall/core"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
@@ -26,7 +26,7 @@ export const isChange = ({ _tag }: Protocol.Operation): boolean =>
 
 const announcesChange = (op: Protocol.Operation) => isChange(op) || (op._tag === "Commit" && op.announce)
 
-const entryOf = (slot: string | undefined) => (slot === undefined ? undefined : `[${slot}]`)
+const entryOf = (slot: string | undefined) => (slot === undefined ? undefined : Slot.join([slot]))
 
 /** Slots travel beside the JSON and not in it, where both sides would have to escape them. */
 const textOf = (op: Protocol.Operation): string | undefined =>
