@@ -5,23 +5,13 @@ import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { Call, Outcome, Part } from "../../History.ts"
 import type { CacheName } from "../../Scenario.ts"
+import type { Host } from "./host.ts"
 import { Lookups } from "./lookup.ts"
 import { errors, outcomeOf } from "./outcomes.ts"
-import type { Built, DatabaseError, Prepared } from "./subject.ts"
+import type { Built, DatabaseError } from "./subject.ts"
 import type { Table } from "./table.ts"
 import { markOf, parse, type Value } from "./values.ts"
 import { Asker } from "./witness.ts"
-import type { World } from "./world.ts"
-
-/** What the caches of one process share. */
-export interface Host {
-  readonly world: World
-  readonly subject: Prepared
-  readonly node: string
-  /** True once its scope has begun to close. */
-  readonly closing: boolean
-  readonly site: (name: CacheName) => Site
-}
 
 type Read = Extract<Outcome, { readonly _tag: "Success" }>
 

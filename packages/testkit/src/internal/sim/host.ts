@@ -1,0 +1,23 @@
+import type * as Effect from "effect/Effect"
+import type { Call, Part } from "../../History.ts"
+import type { CacheName } from "../../Scenario.ts"
+import type { DatabaseError, Prepared } from "./subject.ts"
+import type { World } from "./world.ts"
+
+/** A cache, as a lookup in the same process sees it. */
+export interface InnerCache {
+  readonly nestedGet: (
+    keys: ReadonlyArray<string>,
+    inside: Pick<Call, "within" | "withinOuter">,
+  ) => Effect.Effect<Array<Part>, DatabaseError>
+}
+
+/** What the caches of one process share. */
+export interface Host {
+  readonly world: World
+  readonly subject: Prepared
+  readonly node: string
+  /** True once its scope has begun to close. */
+  readonly closing: boolean
+  readonly site: (name: CacheName) => InnerCache
+}
