@@ -12,7 +12,7 @@ const CurrentGet = Context.Reference<{ tier: Tier; key: string }>("@seawall/test
 })
 
 /** Tells `note` of the effect's exit, with the services of its fiber. */
-const watch = <A, E>(
+const noting = <A, E>(
   effect: Effect.Effect<A, E>,
   note: (exit: Exit.Exit<A, E>, context: Context.Context<never>) => void,
 ) => Effect.withFiber(({ context }) => Effect.onExit(effect, (exit) => Effect.sync(() => note(exit, context))))
@@ -34,7 +34,7 @@ export const observer = (trace: Trace, now: () => Moment): Strategy.Strategy =>
         get: (next) => (key) =>
           Effect.suspend(() => {
             const seen = { tier: "strategy" as Tier, key: "" }
-            return watch(Effect.provideService(next(key), CurrentGet, seen), (exit, context) => {
+            return noting(Effect.provideService(next(key), CurrentGet, seen), (exit, context) => {
               noteUpset(trace, now, cache, exit)
               if (Exit.isFailure(exit)) return
               const nested = Context.get(context, Strategy.CurrentLoad) !== undefined
@@ -43,7 +43,7 @@ export const observer = (trace: Trace, now: () => Moment): Strategy.Strategy =>
             })
           }),
         read: (next) => (key, id) =>
-          watch(next(key, id), (exit, context) => {
+          noting(next(key, id), (exit, context) => {
             const seen = Context.get(context, CurrentGet)
             seen.key = id
             noteUpset(trace, now, `${cache} ${id}`, exit)
@@ -53,13 +53,13 @@ export const observer = (trace: Trace, now: () => Moment): Strategy.Strategy =>
             else if (seen.tier === "strategy") seen.tier = "store"
           }),
         miss: (next) => (key, id, stale) =>
-          watch(next(key, id, stale), (exit, context) => {
+          noting(next(key, id, stale), (exit, context) => {
             Context.get(context, CurrentGet).tier = Exit.isSuccess(exit) && exit.value === stale ? "stale" : "lookup"
           }),
         load: (next) => (key) =>
           Effect.suspend(() => {
             const began = now().at
-            return watch(next(key), (exit, context) => {
+            return noting(next(key), (exit, context) => {
               const failure = Context.get(context, Strategy.CurrentLoad)?.timedOut ? "timedOut" : "failed"
               trace.loads.push({ ...now(), began, result: Exit.isSuccess(exit) ? "loaded" : failure })
             })

@@ -25,7 +25,7 @@ const bears = Effect.fnUntraced(function* ({ namespace }: Probe, expected: strin
 const slotsOf = ({ namespace }: Probe) =>
   Effect.map(namespace.read(["k"]), ([text]) => Slot.split(typeof text === "string" ? text : ""))
 
-const markOf = (tag: string) => ChangeLog.locate(Store.tagKey(tag))[1]
+const hashOf = (tag: string) => ChangeLog.locate(Store.tagKey(tag))[1]
 
 const note = (store: Probe, notice: Partial<ChangeLog.Notice>) =>
   Effect.flatMap(
@@ -143,14 +143,14 @@ export const stamps: Cases = {
   *"a change log shows what changed since a position, or says that it cannot"(harness) {
     const store = yield* harness.open()
     const start = yield* survey(store)
-    yield* note(store, { marks: markOf("a") })
+    yield* note(store, { marks: hashOf("a") })
     const middle = yield* survey(store)
-    yield* note(store, { marks: markOf("b") + markOf("c") })
-    yield* shows(store, start, markOf("a") + markOf("b") + markOf("c"))
-    yield* shows(store, middle, markOf("b") + markOf("c"))
+    yield* note(store, { marks: hashOf("b") + hashOf("c") })
+    yield* shows(store, start, hashOf("a") + hashOf("b") + hashOf("c"))
+    yield* shows(store, middle, hashOf("b") + hashOf("c"))
     yield* shows(store, { ...middle, epoch: "lost" }, ChangeLog.EVERY)
     yield* shows(store, { ...middle, count: 99 }, ChangeLog.EVERY)
-    yield* note(store, { marks: markOf("d").repeat(ChangeLog.REACH - 1) })
+    yield* note(store, { marks: hashOf("d").repeat(ChangeLog.REACH - 1) })
     yield* shows(store, middle, ChangeLog.EVERY)
     const end = yield* survey(store)
     yield* shows(store, end, "")
@@ -160,17 +160,17 @@ export const stamps: Cases = {
 
   *"a write shows in its log while it lives, outlasts a clearing, and is a change when it ends or expires"(harness) {
     const store = yield* harness.open()
-    yield* note(store, { marks: markOf("a"), intent: "w", intentMs: LONG_MS })
+    yield* note(store, { marks: hashOf("a"), intent: "w", intentMs: LONG_MS })
     yield* store.namespace.clear
     const during = yield* survey(store)
-    yield* shows(store, during, markOf("a"))
-    yield* note(store, { marks: markOf("a"), intent: "w" })
-    yield* shows(store, during, markOf("a"))
+    yield* shows(store, during, hashOf("a"))
+    yield* note(store, { marks: hashOf("a"), intent: "w" })
+    yield* shows(store, during, hashOf("a"))
 
     const after = yield* survey(store)
     yield* shows(store, after, "")
-    yield* note(store, { marks: markOf("b"), intent: "dies", intentMs: SHORT_MS })
+    yield* note(store, { marks: hashOf("b"), intent: "dies", intentMs: SHORT_MS })
     yield* harness.eventually(Effect.flatMap(survey(store), (now) => shows(store, now, "")))
-    yield* shows(store, after, markOf("b"))
+    yield* shows(store, after, hashOf("b"))
   },
 }

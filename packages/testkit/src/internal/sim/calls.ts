@@ -10,7 +10,7 @@ import { Site } from "./site.ts"
 import { type Built, type DatabaseError, NAMESPACES, type Prepared } from "./subject.ts"
 import type { Table } from "./table.ts"
 import { valueOf } from "./values.ts"
-import { watchingReads } from "./witness.ts"
+import { reportingReads } from "./tiers.ts"
 import type { Open, World } from "./world.ts"
 
 /** A version that no row reaches: what a transaction sets before its COMMIT must never be read. */
@@ -60,7 +60,7 @@ export class Application implements Host {
   }
 
   build(connection: Store.Service): Effect.Effect<void, never, Scope.Scope> {
-    const store = watchingReads(this.subject.wrapStore(connection), (namespace, id) =>
+    const store = reportingReads(this.subject.wrapStore(connection), (namespace, id) =>
       this.sites.find(({ name }) => NAMESPACES[name] === namespace)?.askedAt.set(id, this.world.loop.stamp()),
     )
     const { steps, holdMs } = this.world.scenario
@@ -166,9 +166,9 @@ export class Application implements Host {
 
   /** Only a `tags` function gives tags to a value that is set. */
   private set(target: Target, name: string, version: number | undefined) {
-    const { built, mark, lookups } = this.site(target as CacheName)
+    const { built, suffix, lookups } = this.site(target as CacheName)
     const tags = this.world.scenario.tagsFunction ? lookups.readTags(name) : []
-    return built.cache.set(this.subject.naming.keyOf(name), valueOf(name, version, mark, tags))
+    return built.cache.set(this.subject.naming.keyOf(name), valueOf(name, version, suffix, tags))
   }
 
   /** What a transaction tells one cache, or the tags, before it commits. */

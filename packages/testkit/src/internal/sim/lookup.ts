@@ -8,7 +8,7 @@ import { errors } from "./outcomes.ts"
 import type { DatabaseError } from "./subject.ts"
 import type { Open } from "./table.ts"
 import { type Value, valueOf } from "./values.ts"
-import { Asker } from "./witness.ts"
+import { Asker } from "./tiers.ts"
 
 type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
 
@@ -18,13 +18,13 @@ const NO_PARTS = Effect.succeed<ReadonlyArray<ReadonlyArray<Part>>>([])
 export class Lookups {
   private readonly host: Host
   private readonly name: CacheName
-  private readonly mark: string
+  private readonly suffix: string
   private readonly plans = new Map<string, Load>()
 
-  constructor(host: Host, name: CacheName, mark: string) {
+  constructor(host: Host, name: CacheName, suffix: string) {
     this.host = host
     this.name = name
-    this.mark = mark
+    this.suffix = suffix
   }
 
   /** Says how the next lookup of each key behaves. Later ones take as long, and only follow their recipe. */
@@ -94,7 +94,7 @@ export class Lookups {
     const values = Effect.flatMap(Effect.tap(inner, wait), (inner) => {
       if (rows.some(({ behaviour }) => behaviour === "fails")) return Effect.fail(errors.lookup)
       if (subject.sponsored && asker?.hasLeft()) return Effect.fail(errors.orphaned)
-      const values = rows.map(({ key, version, tags }, index) => valueOf(key, version, this.mark, tags, inner[index]))
+      const values = rows.map(({ key, version, tags }, index) => valueOf(key, version, this.suffix, tags, inner[index]))
       const added = world.scenario.tagsFunction ? [] : rows.flatMap(({ record }) => record.tags ?? [])
       return added.length > 0 ? Effect.as(Tags.add(...added), values) : Effect.succeed(values)
     })

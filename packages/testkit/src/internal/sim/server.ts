@@ -51,7 +51,7 @@ export class Server {
     this.fork = Effect.runForkWith(world.host.context)
     // A store may drop a record that has expired, or keep it. The protocol must be right on both.
     const keepsExpired = (world.scenario.seed ?? 0) % 2 === 1
-    const backend = makeBackend((records) => this.watched((this.records = keepsExpired ? keepingRecords() : records)))
+    const backend = makeBackend((records) => this.journaled((this.records = keepsExpired ? keepingRecords() : records)))
     this.backend = Effect.runSync(this.fork(Scope.provide(backend, Scope.makeUnsafe())).pollUnsafe()!)
   }
 
@@ -134,7 +134,7 @@ export class Server {
         ...Protocol.withoutEntry(Protocol.voidLease(state)),
         handoff: undefined,
       })
-      this.serve(this.watched(this.records).modify(cache, key, (state) => ({ state: dropped(state) })))
+      this.serve(this.journaled(this.records).modify(cache, key, (state) => ({ state: dropped(state) })))
     }
   }
 
@@ -158,7 +158,7 @@ export class Server {
     return this.isLive(lease) ? lease : undefined
   }
 
-  private watched(records: RecordStore.Records): RecordStore.Records {
+  private journaled(records: RecordStore.Records): RecordStore.Records {
     return {
       get: records.get,
       // A real store lists keys in many steps, so other calls get in between the passes of a clear.

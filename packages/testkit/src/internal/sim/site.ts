@@ -10,8 +10,8 @@ import { Lookups } from "./lookup.ts"
 import { errors, outcomeOf } from "./outcomes.ts"
 import type { Built, DatabaseError } from "./subject.ts"
 import type { Table } from "./table.ts"
-import { markOf, parse, type Value } from "./values.ts"
-import { Asker } from "./witness.ts"
+import { suffixOf, parse, type Value } from "./values.ts"
+import { Asker } from "./tiers.ts"
 
 type Read = Extract<Outcome, { readonly _tag: "Success" }>
 
@@ -19,7 +19,7 @@ type Read = Extract<Outcome, { readonly _tag: "Success" }>
 export class Site {
   readonly name: CacheName
   readonly table: Table
-  readonly mark: string
+  readonly suffix: string
   /** When the store was last asked for each key, by its text. */
   readonly askedAt: Map<string, number> = new Map()
   readonly lookups: Lookups
@@ -32,8 +32,8 @@ export class Site {
     this.name = name
     this.table = host.world.tables[name]
     this.upgraded = host.world.scenario.upgraded?.includes(host.node) ?? false
-    this.mark = markOf(name, this.upgraded)
-    this.lookups = new Lookups(host, name, this.mark)
+    this.suffix = suffixOf(name, this.upgraded)
+    this.lookups = new Lookups(host, name, this.suffix)
   }
 
   build(store: Store.Service): Effect.Effect<unknown, never, Scope.Scope> {
@@ -77,7 +77,7 @@ export class Site {
       const parsed = answered.map((key, index) =>
         tiers[index] === "fallback"
           ? { answer: "degraded" as const, parts: [] }
-          : parse(key, this.mark, values[index]!),
+          : parse(key, this.suffix, values[index]!),
       )
       const parts = parsed.map(({ parts }) => parts)
       const answers = parsed.map(({ answer }) => answer)

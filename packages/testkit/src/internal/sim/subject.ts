@@ -11,7 +11,7 @@ import * as Stream from "effect/Stream"
 import type { CacheName, Scenario } from "../../Scenario.ts"
 import { type Key, type Keys, type KeyType, type Naming, namings } from "./keys.ts"
 import { tagsOf, type Value } from "./values.ts"
-import { fallbackWitness, isWitness, missWitness } from "./witness.ts"
+import { fallbackSpy, isSpy, missSpy } from "./tiers.ts"
 
 /** The error of a simulated lookup or mutation that fails. */
 export class DatabaseError extends Data.TaggedError("DatabaseError") {}
@@ -120,13 +120,13 @@ export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effe
         : Pipeline.make({ ...common, requireServicesAt, lookup })
       const database = { keys: Stream.fromIterableEffect(Effect.map(blueprint.scan, (names) => names.map(keyOf))) }
       let idOf!: (key: never) => string
-      const own = missWitness(nameOf, (found) => (idOf = found))(subject.pipeline?.(base, database) ?? base)
+      const own = missSpy(nameOf, (found) => (idOf = found))(subject.pipeline?.(base, database) ?? base)
       const degrades = Pipeline.describe(own).some(({ name }) => name === "fallback")
       const layered = subject.layer ? yield* Layer.build(Layer.fresh(subject.layer(database))) : Context.empty()
       const provide = Effect.provideContext(Context.add(layered, CacheStore, store))
-      const cache = yield* provide(Pipeline.build(degrades ? fallbackWitness(nameOf)(own) : own))
+      const cache = yield* provide(Pipeline.build(degrades ? fallbackSpy(nameOf)(own) : own))
       return {
-        cache: { ...cache, strategies: cache.strategies.filter((strategy) => !isWitness(strategy)) },
+        cache: { ...cache, strategies: cache.strategies.filter((strategy) => !isSpy(strategy)) },
         writer: blueprint.withWriter ? yield* provide(CacheWriter.make({ name, key, holdFor })) : cache,
         idOf: (name: string) => idOf(keyOf(name) as never),
       }

@@ -32,7 +32,7 @@ export class Trouble {
   /** The node may be out of touch from now until it has recovered. */
   disturb(): void {
     this.calmTrips = 0
-    if (this.record === undefined) this.watch()
+    if (this.record === undefined) this.awaitCalm()
     this.become("partition")
   }
 
@@ -55,11 +55,11 @@ export class Trouble {
   }
 
   // Counted on the process's own timers, so that a freeze does not pass for time to recover in.
-  private watch(): void {
+  private awaitCalm(): void {
     this.process.after(Math.max(this.world.roundTripMs + 20, this.conditions.reachableIn()), () => {
       this.calmTrips = this.conditions.isCalm() ? this.calmTrips + 1 : 0
       if (this.calmTrips > RECOVERY_TRIPS) this.settle()
-      else this.watch()
+      else this.awaitCalm()
     })
   }
 }

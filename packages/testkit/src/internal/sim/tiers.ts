@@ -1,6 +1,6 @@
 /**
  * How the simulator learns which tier answered. A `read` or `get` hook would take the engine off its fast paths, which
- * must be simulated too. So it watches misses, and the reads that are sent to the store.
+ * must be simulated too. So it spies on misses, and on the reads that are sent to the store.
  *
  * @module
  */
@@ -26,14 +26,14 @@ export const Asker: Context.Reference<Asker | undefined> = Context.Reference<Ask
 
 const PREFIX = "@seawall/testkit/"
 
-export const isWitness = ({ name }: { readonly name: string }): boolean => name.startsWith(PREFIX)
+export const isSpy = ({ name }: { readonly name: string }): boolean => name.startsWith(PREFIX)
 
 type NameOf = (key: unknown) => string
 
 const note = (name: string, tier: Tier) => Effect.map(Asker, (asker) => asker?.tiers.set(name, tier))
 
 /** Records what answers each miss, and hands out the cache's `idOf`. */
-export const missWitness = (nameOf: NameOf, onBuild: (idOf: (key: never) => string) => void): Strategy.Strategy =>
+export const missSpy = (nameOf: NameOf, onBuild: (idOf: (key: never) => string) => void): Strategy.Strategy =>
   Strategy.make({
     name: `${PREFIX}misses`,
     order: -Number.MAX_VALUE,
@@ -49,7 +49,7 @@ export const missWitness = (nameOf: NameOf, onBuild: (idOf: (key: never) => stri
   })
 
 /** A fallback may answer anything, so only a hook just inside it can tell its answers from the cache's. */
-export const fallbackWitness = (nameOf: NameOf): Strategy.Strategy =>
+export const fallbackSpy = (nameOf: NameOf): Strategy.Strategy =>
   Strategy.make({
     name: `${PREFIX}fallback`,
     order: Strategy.Order.fallback + 0.5,
@@ -57,7 +57,7 @@ export const fallbackWitness = (nameOf: NameOf): Strategy.Strategy =>
   })
 
 /** The same store, which tells `onRead` of each key that it is asked for. */
-export const watchingReads = (store: Store.Service, onRead: (cache: string, id: string) => void): Store.Service => ({
+export const reportingReads = (store: Store.Service, onRead: (cache: string, id: string) => void): Store.Service => ({
   open: (cache, onEvent) =>
     Effect.map(store.open(cache, onEvent), (namespace) => ({
       ...namespace,
