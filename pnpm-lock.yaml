@@ -15,8 +15,11 @@ importers:
         specifier: ^4.11.1
         version: 4.11.1
       ioredis:
-        specifier: ~6.2.0
+        specifier: ^6.2.0
         version: 6.2.0
+      redis-parser:
+        specifier: ^3.0.0
+        version: 3.0.0
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.12
@@ -24,6 +27,9 @@ importers:
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
+      '@types/redis-parser':
+        specifier: ^3.0.3
+        version: 3.0.3
       effect:
         specifier: ^4.2.2
         version: 4.2.2
@@ -308,6 +314,9 @@ importers:
       effect:
         specifier: ^4.2.2
         version: 4.2.2
+      esbuild:
+        specifier: ^0.28.2
+        version: 0.28.2
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
