@@ -1,18 +1,25 @@
+import { availableParallelism } from "node:os"
 import { defineConfig } from "vitest/config"
 
 const all = "{packages/*,example,tools/*}/test/**"
 /** Tests that start no server and wait for no real time. */
 const quick = ["packages/{core,testkit}/test/**/*.test.ts", `${all}/*.quick.test.ts`]
-/** Long runs of the simulator. They need no server either, but minutes of CPU. */
+/** Tests that assert a latency, and so have the machine to themselves. */
+const timed = `${all}/*.timed.test.ts`
+/** Long runs of the simulator. They need no server, but minutes of CPU. */
 const sweeps = `${all}/*.sweep.test.ts`
+/** Runs of the chaos and benchmark commands. */
+const long = `${all}/*.long.test.ts`
+
+const cores = availableParallelism()
+const globalSetup = "tools/servers/src/ensureServers.ts"
 
 export default defineConfig({
   // Workspace packages resolve to their source, so tests need no build.
   ssr: { resolve: { conditions: ["seawall-source", "node"] } },
   test: {
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    maxWorkers: "100%",
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
     projects: [
       {
         extends: true,
@@ -20,23 +27,31 @@ export default defineConfig({
           name: "quick",
           include: quick,
           exclude: [sweeps],
+          maxWorkers: cores,
           // Importing Effect anew for each file would take a fifth of their time.
           isolate: false,
           typecheck: { enabled: true, include: [`${all}/*.test-d.ts`], tsconfig: "tsconfig.type-tests.json" },
         },
       },
-      { extends: true, test: { name: "sweeps", include: [sweeps], testTimeout: 300_000 } },
       {
         extends: true,
         test: {
           name: "servers",
           include: [`${all}/*.test.ts`],
-          exclude: [...quick, sweeps],
-          globalSetup: "tools/servers/src/ensureServers.ts",
-          // These start servers and processes of their own, and would starve each other and the quick ones of CPU.
-          fileParallelism: false,
+          exclude: [...quick, timed, sweeps, long],
+          globalSetup,
+          // They mostly wait, so there are more of them than cores.
+          maxWorkers: cores + 4,
           sequence: { groupOrder: 1 },
         },
+      },
+      {
+        extends: true,
+        test: { name: "timed", include: [timed], globalSetup, maxWorkers: 1, sequence: { groupOrder: 2 } },
+      },
+      {
+        extends: true,
+        test: { name: "long", include: [sweeps, long], globalSetup, maxWorkers: cores, testTimeout: 300_000 },
       },
     ],
   },

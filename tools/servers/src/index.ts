@@ -1,3 +1,4 @@
+export { bundle, bundled } from "./bundled.ts"
 export { type RedisCluster, startCluster } from "./cluster.ts"
 export { hasRedis, redisVersion } from "./installed.ts"
 export { freePort } from "./ports.ts"

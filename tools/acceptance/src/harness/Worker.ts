@@ -20,47 +20,55 @@ export interface Worker {
   readonly resume: Effect.Effect<void>
 }
 
-const spawn = () =>
-  fork(new URL("workerMain.ts", import.meta.url), {
-    execArgv: ["--conditions=seawall-source", "--import", "tsx"],
-    serialization: "advanced",
+/** A worker's program. */
+export const WORKER_MAIN: URL = new URL("workerMain.ts", import.meta.url)
+
+/** Starts a worker from a form of its program, which ends with the scope or with this process. */
+export const forkWorker: (main: URL | string, execArgv: Array<string>) => Effect.Effect<Worker, never, Scope.Scope> =
+  Effect.fnUntraced(function* (main: URL | string, execArgv: Array<string>) {
+    const child = fork(main, { execArgv, serialization: "advanced" })
+    const exited = once(child, "exit")
+    const signal = (name: NodeJS.Signals) => Effect.sync(() => void child.kill(name))
+    const kill = Effect.andThen(signal("SIGKILL"), Effect.asVoid(Effect.promise(() => exited)))
+    yield* Effect.addFinalizer(() => kill)
+    yield* Effect.promise(() =>
+      Promise.race([
+        once(child, "message"),
+        exited.then(() => Promise.reject(new Error("A worker died as it started"))),
+      ]),
+    )
+
+    let host: HostCalls
+    const calls: HostCalls = {
+      find: (key) => host.find(key),
+      update: (key) => host.update(key),
+      keys: () => host.keys(),
+      report: (lookup) => host.report(lookup),
+      log: (line) => host.log(line),
+    }
+    const call = link<WorkerCalls>(child, calls)
+
+    return {
+      call,
+      open: (spec, newHost) =>
+        Effect.acquireRelease(
+          Effect.suspend(() => {
+            host = newHost
+            return Effect.orDie(call.open(spec))
+          }),
+          () => Effect.andThen(signal("SIGCONT"), Effect.ignore(call.close())),
+        ),
+      isAlive: () => child.connected,
+      kill,
+      exit: Effect.andThen(Effect.ignore(call.close()), kill),
+      pause: signal("SIGSTOP"),
+      resume: signal("SIGCONT"),
+    }
   })
 
-/** Starts a worker, which ends with the scope or with this process. */
-export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = Effect.gen(function* () {
-  const child = spawn()
-  const exited = once(child, "exit")
-  const signal = (name: NodeJS.Signals) => Effect.sync(() => void child.kill(name))
-  const kill = Effect.andThen(signal("SIGKILL"), Effect.asVoid(Effect.promise(() => exited)))
-  yield* Effect.addFinalizer(() => kill)
-  yield* Effect.promise(() =>
-    Promise.race([once(child, "message"), exited.then(() => Promise.reject(new Error("A worker died as it started")))]),
-  )
-
-  let host: HostCalls
-  const calls: HostCalls = {
-    find: (key) => host.find(key),
-    update: (key) => host.update(key),
-    keys: () => host.keys(),
-    report: (lookup) => host.report(lookup),
-    log: (line) => host.log(line),
-  }
-  const call = link<WorkerCalls>(child, calls)
-
-  return {
-    call,
-    open: (spec, newHost) =>
-      Effect.acquireRelease(
-        Effect.suspend(() => {
-          host = newHost
-          return Effect.orDie(call.open(spec))
-        }),
-        () => Effect.andThen(signal("SIGCONT"), Effect.ignore(call.close())),
-      ),
-    isAlive: () => child.connected,
-    kill,
-    exit: Effect.andThen(Effect.ignore(call.close()), kill),
-    pause: signal("SIGSTOP"),
-    resume: signal("SIGCONT"),
-  }
-})
+/** Starts a worker from its source, in which `mutate` can plant a fault. */
+export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = forkWorker(WORKER_MAIN, [
+  "--conditions=seawall-source",
+  "--import",
+  "tsx",
+])

@@ -1,0 +1,37 @@
+import { buildSync } from "esbuild"
+import { renameSync } from "node:fs"
+import { join, relative } from "node:path"
+import { fileURLToPath } from "node:url"
+
+const root = fileURLToPath(new URL("../../..", import.meta.url))
+
+/** Writes a program and all that it imports to one `.mjs` file. Workspace packages resolve to their source. */
+export const bundle = (main: string, outfile: string): void => {
+  // Other test processes may be running the file, so it is replaced whole.
+  const draft = `${outfile}.${process.pid}`
+  buildSync({
+    entryPoints: [main],
+    outfile: draft,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    conditions: ["seawall-source"],
+    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+    logLevel: "error",
+  })
+  renameSync(draft, outfile)
+}
+
+const made = new Set<string>()
+
+/**
+ * The path of a TypeScript program as one file for plain `node`, which starts in a tenth of the time that `tsx` takes.
+ * The program must not look for files by `import.meta`.
+ */
+export const bundled = (program: URL): string => {
+  const main = fileURLToPath(program)
+  const outfile = join(root, "node_modules/.cache/programs", `${relative(root, main)}.mjs`)
+  if (!made.has(main)) bundle(main, outfile)
+  made.add(main)
+  return outfile
+}
