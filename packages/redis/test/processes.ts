@@ -1,13 +1,12 @@
+import { bundled } from "@seawall/servers"
 import { Effect } from "effect"
-import { execFileSync, fork } from "node:child_process"
+import { fork } from "node:child_process"
 import { once } from "node:events"
-import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { fileURLToPath } from "node:url"
 
-const LAST_RELEASE = "ff5b30f"
-const here = (path) => fileURLToPath(new URL(path, import.meta.url))
+const fixture = (name) => bundled(new URL(`./fixtures/${name}.ts`, import.meta.url))
 
 export const tempDir = Effect.acquireRelease(
   Effect.sync(() => mkdtempSync(join(tmpdir(), "seawall-test-"))),
@@ -21,32 +20,12 @@ export const makeTable = (rows) =>
     return join(dir, "rows.json")
   })
 
-/** Takes the last release's source from git, and gives a copy of `fixtures/node.ts` that imports it. */
-export const lastRelease = Effect.map(tempDir, (dir) => {
-  const archive = join(dir, "release.tar")
-  try {
-    const paths = ["core", "redis"].flatMap((name) => [`packages/${name}/src`, `packages/${name}/package.json`])
-    execFileSync("git", ["archive", "-o", archive, LAST_RELEASE, ...paths], { cwd: here("../../.."), stdio: "pipe" })
-  } catch (cause) {
-    throw new Error(`This test needs commit ${LAST_RELEASE}. In a shallow clone, run: git fetch --unshallow`, { cause })
-  }
-  execFileSync("tar", ["-xf", archive], { cwd: dir })
-  mkdirSync(join(dir, "node_modules/@seawall"), { recursive: true })
-  const link = (name, target) => symlinkSync(realpathSync(target), join(dir, "node_modules", name))
-  for (const name of ["core", "redis"]) link(`@seawall/${name}`, join(dir, "packages", name))
-  for (const name of ["ioredis", "cluster-key-slot"]) link(name, here(`../node_modules/${name}`))
-  link("effect", here("../../../node_modules/effect"))
-  copyFileSync(here("./fixtures/serve.mts"), join(dir, "serve.mts"))
-  copyFileSync(here("./fixtures/node.ts"), join(dir, "node.mts"))
-  return join(dir, "node.mts")
-})
-
 /** Starts `fixtures/shop.ts`, until the scope closes. */
-export const startShop = (settings) => startNode(settings, here("./fixtures/shop.ts"))
+export const startShop = (settings) => startNode(settings, fixture("shop"))
 
 /** Starts `fixtures/node.ts`, until the scope closes. */
-export const startNode = Effect.fnUntraced(function* (settings, main = here("./fixtures/node.ts")) {
-  const execArgv = ["--expose-gc", "--conditions=seawall-source", "--import", "tsx"]
+export const startNode = Effect.fnUntraced(function* (settings, main = fixture("node")) {
+  const execArgv = ["--expose-gc"]
   const child = fork(main, [JSON.stringify(settings)], { execArgv, stdio: ["ignore", "pipe", "inherit", "ipc"] })
   const exited = once(child, "exit")
   const signal = (name) => Effect.sync(() => void child.kill(name))
