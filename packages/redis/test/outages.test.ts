@@ -89,7 +89,7 @@ describe.each(Object.keys(faults))("with Redis %s", (kind) => {
 
   scenario("an idle node notices, and its local tier goes on serving", function* (logs) {
     const { layer, source, begin } = yield* setUp
-    const cache = yield* openCache(layer, source, { strategies: [withLocalTier()] })
+    const cache = yield* openCache(layer, source, { strategies: [withLocalTier({ whenCutOff: "serve" })] })
     yield* cache.get("k")
 
     yield* begin

@@ -52,7 +52,9 @@ const variants = {
   ],
   localTier: [
     () => withLocalTier(),
+    () => withLocalTier({ whenCutOff: "serve" }),
     () => withLocalTier({ capacity: 2, ttl: "3 seconds" }),
+    () => withLocalTier({ capacity: 2, ttl: "3 seconds", whenCutOff: "serve" }),
     () => withLocalTier({ whenCutOff: "bypass" }),
   ],
   bulkhead: [() => withBulkhead({ concurrency: 1, queue: 1 }), () => withBulkhead({ concurrency: 2 })],

@@ -141,7 +141,7 @@ describe("in the simulator", () => {
     expect(answers(history)).toEqual([1, 2, 2])
   })
 
-  test("a node that is cut off serves its local tier, and drops it once it is back", async () => {
+  test('a node that is cut off serves old copies only with "serve", and drops them once it is back', async () => {
     const steps = [
       get(0, "A"),
       { at: 10, do: "partition", node: "A", ms: 5_000 },
@@ -149,7 +149,8 @@ describe("in the simulator", () => {
       get(4_000, "A"),
       get(5_200, "A"),
     ]
-    expect(answers(await play(steps, { pipeline: withLocalTier() }))).toEqual([1, 1, 2])
+    expect(answers(await play(steps, { pipeline: withLocalTier() }))).toEqual([1, 2, 2])
+    expect(answers(await play(steps, { pipeline: withLocalTier({ whenCutOff: "serve" }) }))).toEqual([1, 1, 2])
   })
 
   test("a silent feed leaves a local copy in use for at most 2 s", async () => {

@@ -14,7 +14,7 @@ const innerReads = async (steps, settings) => {
     steps: [{ at: 0, do: "partition", node: "A", ms: 9_000 }, top(0), ...steps],
     ...settings,
   }
-  const { calls } = await Effect.runPromise(Laws.replay(scenario, { pipeline: withLocalTier() }))
+  const { calls } = await Effect.runPromise(Laws.replay(scenario, { pipeline: withLocalTier({ whenCutOff: "serve" }) }))
   return calls.filter(({ withinOuter, began }) => withinOuter !== undefined && began > 500).length
 }
 

@@ -131,7 +131,7 @@ describe("in the simulator", () => {
       { at: 1_100, do: "write", node: "B", keys: ["x"] },
       get(1_200, "A"),
     ]
-    const answer = async (ms) => answers(await play(steps(ms), { pipeline: withLocalTier() }))[1]
+    const answer = async (ms) => answers(await play(steps(ms), { pipeline: withLocalTier({ whenCutOff: "serve" }) }))[1]
     expect([await answer(500), await answer(5_000)]).toEqual([1, 2])
   })
 

@@ -58,6 +58,8 @@ describe("an old value after a write", () => {
     ["from the writer's own local tier", false, get("A", 1_003, 1), [local()], [fault("outage", undefined, 0)]],
     ["from a local tier that is cut off", true, get("B", 10_000, 1), [local()], cutOff],
     ["from one that is cut off, past its ttl", false, get("B", 14_000, 1), [local()], cutOff],
+    ["from a brief one that is cut off, within 2 s", true, get("B", 3_000, 1), [local("brief")], cutOff],
+    ["from a brief one that is cut off, after 2 s", false, get("B", 3_010, 1), [local("brief")], cutOff],
     ["from one that should be bypassed", false, get("B", 10_000, 1), [local("bypass")], cutOff],
     ["from a local tier while another node is cut off", false, get("C", 10_000, 1), [local()], cutOff],
     [

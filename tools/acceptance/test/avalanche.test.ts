@@ -16,12 +16,16 @@ import { rows, untilLocal } from "./support/caches.ts"
 import { eventually, keysUpTo, logs, range, scenario, together } from "./support/scenario.ts"
 import { onRedis, redisStoreOn } from "./support/stores.ts"
 
-scenario("with Redis killed, the local tier keeps serving and the bulkhead bounds the queries", function* () {
+scenario('with Redis killed, a tier with "serve" keeps serving and the bulkhead bounds the queries', function* () {
   const store = redisStoreOn(yield* startRedis())
   const [warm, cold] = [keysUpTo(100, "warm"), keysUpTo(1_000, "cold")]
   const database = new Database([...warm, ...cold])
   const cache = yield* store.build(
-    rows(database).pipe(withLocalTier(), withDistributedMutex(), withBulkhead({ concurrency: 5, queue: 95 })),
+    rows(database).pipe(
+      withLocalTier({ whenCutOff: "serve" }),
+      withDistributedMutex(),
+      withBulkhead({ concurrency: 5, queue: 95 }),
+    ),
   )
   for (const key of warm) yield* untilLocal(cache, key)
   const expectWarmServed = Effect.gen(function* () {

@@ -37,17 +37,20 @@ scenario("copies are bypassed once the feed has been silent for too long", funct
   expect(yield* reader.get("a")).toEqual(some("v2"))
 })
 
-scenario("cut off, it serves until its ttl and keeps what it then loads, until the store is back", function* () {
-  const { table, reader, write } = yield* setUp({ ttl: "10 seconds" })
-  reader.cutOff()
-  yield* write
-  expect(yield* reader.get("a")).toEqual(some("v1"))
-  yield* after("10 seconds")
-  expect([yield* reader.get("a"), yield* reader.get("a"), table.loads]).toEqual([some("v2"), some("v2"), 2])
-  yield* table.update("a", "v3")
-  reader.reconnect()
-  expect(yield* reader.get("a")).toEqual(some("v3"))
-})
+scenario(
+  'cut off with "serve", it serves until its ttl and keeps what it loads, until the store is back',
+  function* () {
+    const { table, reader, write } = yield* setUp({ ttl: "10 seconds", whenCutOff: "serve" })
+    reader.cutOff()
+    yield* write
+    expect(yield* reader.get("a")).toEqual(some("v1"))
+    yield* after("10 seconds")
+    expect([yield* reader.get("a"), yield* reader.get("a"), table.loads]).toEqual([some("v2"), some("v2"), 2])
+    yield* table.update("a", "v3")
+    reader.reconnect()
+    expect(yield* reader.get("a")).toEqual(some("v3"))
+  },
+)
 
 scenario('cut off with "bypass", it serves nothing', function* () {
   const { reader, write } = yield* setUp({ whenCutOff: "bypass" })

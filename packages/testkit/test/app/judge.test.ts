@@ -54,10 +54,9 @@ describe("an old answer", () => {
 
   test("is allowed from a local tier that is cut off, unless it should have heard before", async () => {
     const cut = (at) => ({ at, do: "partition", node: "B", ms: 20_000 })
-    expect(await answers(withLocalTier(), [warm, cut(50), command(100, "A", "write"), query(9_000, "B", "x")])).toEqual(
-      [0, 0],
-    )
-    await violates(counters(withLocalTier()), [warm, command(100, "A", "forget"), cut(5_000), query(9_000, "B", "x")])
+    const serve = withLocalTier({ whenCutOff: "serve" })
+    expect(await answers(serve, [warm, cut(50), command(100, "A", "write"), query(9_000, "B", "x")])).toEqual([0, 0])
+    await violates(counters(serve), [warm, command(100, "A", "forget"), cut(5_000), query(9_000, "B", "x")])
   })
 
   test("is allowed from a stale entry if the command expired that very key", async () => {

@@ -27,7 +27,7 @@ const strategiesOf = (set: number, keys) =>
     withJitter({ by: "1 second" }),
     withDistributedMutex({ onStoreDown: set % 3 === 0 ? "fail" : "load" }),
     withLogicalExpiry({ staleFor: "1 minute" }),
-    withLocalTier({ whenCutOff: set % 5 === 0 ? "bypass" : "serve" }),
+    withLocalTier({ whenCutOff: set % 5 === 0 ? "bypass" : set % 5 < 3 ? "serve" : "brief" }),
     withBulkhead({ concurrency: 1, queue: 1 }),
     withCircuitBreaker(),
     withFallback(() => Effect.succeedSome({ copies: -1 })),

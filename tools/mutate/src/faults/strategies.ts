@@ -12,13 +12,29 @@ export const strategies: ReadonlyArray<Fault> = [
       find: "reading.clear()",
       replace: "",
     },
-    { name: "a clearing leaves the copies", find: "copies.clear()", replace: "" },
+    { name: "a clearing leaves the copies", find: "copies.clear()\n      reading.clear()", replace: "reading.clear()" },
     {
       name: "copies are served under a silent feed",
       find: "link.reachable ? now < trustedUntil :",
       replace: "link.reachable ? true :",
     },
-    { name: "copies are served when cut off, despite bypass", find: ': whenCutOff === "serve")', replace: ": true)" },
+    {
+      name: "copies are served when cut off, despite bypass",
+      find: 'return whenCutOff !== "bypass"',
+      replace: "return true",
+    },
+    { name: "a copy from before a cut outlasts the feed's word", find: "now >= vouchedUntil", replace: "false" },
+    {
+      name: "a copy that is made while cut off is kept for its ttl",
+      find: 'whenCutOff === "brief" && !wasReachable',
+      replace: "false",
+    },
+    {
+      name: "a brief copy is timed from the end of its load",
+      test: "packages/core/test/strategies/cutOffTier.test.ts",
+      find: "began + MAX_FEED_LAG_MS",
+      replace: "now + MAX_FEED_LAG_MS",
+    },
     {
       name: "any loaded value is kept",
       find: "if (!keepable || !usable(now)) return",
@@ -26,12 +42,12 @@ export const strategies: ReadonlyArray<Fault> = [
     },
     {
       name: "a copy outlives its entry",
-      find: "Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))",
-      replace: "Math.floor(now + ttl)",
+      find: "Math.min(entry.freshUntil + ahead, Math.floor(limit))",
+      replace: "Math.floor(limit)",
     },
     {
       name: "a copy outlives the local ttl",
-      find: "Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))",
+      find: "Math.min(entry.freshUntil + ahead, Math.floor(limit))",
       replace: "entry.freshUntil + ahead",
     },
     {

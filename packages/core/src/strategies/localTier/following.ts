@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
 import * as BoundedMap from "../../BoundedMap.ts"
 import { MAX_FEED_LAG_MS } from "../../store/CacheStore.ts"
 import type * as Strategy from "../../Strategy.ts"
@@ -45,6 +46,12 @@ const toEntry = ({ hit, until, freshMs, keptMs, loadMs, copy, isCurrent }: Copy,
   isCurrent,
 })
 
+/** The reads of one key that are under way. A change takes it away, and only its bearers may fill the key. */
+interface Reading {
+  /** Opens when one of them has ended. It is made only while the store is out of reach. */
+  ended?: Latch.Latch
+}
+
 /** Until when the feed vouches for copies, on the steady clock. A heartbeat from before a step would claim too long. */
 const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUntil: number }): number =>
   trustedUntil === Infinity
@@ -57,13 +64,22 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
     // Copies are timed by a clock that cannot be set back. Entries and the link tell the wall's time.
     const clock = yield* Time.steady
     const copies = yield* Time.withSteady(BoundedMap.make<Copy, string | number>(capacity, maxBytes))
-    // A token for each key that is being read. A change takes it away, and only its bearer may fill the key.
-    const reading = new Map<string, object>()
+    const reading = new Map<string, Reading>()
     let wasReachable = link.reachable
     let trustedUntil = trustOf(clock, link)
+    /** Under "brief", when the copies from before the cut must go. Those made since then have a limit of their own. */
+    let vouchedUntil = Infinity
+
+    const usableCutOff = (now: number) => {
+      if (now >= vouchedUntil) {
+        vouchedUntil = Infinity
+        copies.clear()
+      }
+      return whenCutOff !== "bypass"
+    }
 
     // Checked at each read and not on a timer, so a process that wakes from a pause serves nothing old.
-    const usable = (now: number) => (link.reachable ? now < trustedUntil : whenCutOff === "serve")
+    const usable = (now: number) => (link.reachable ? now < trustedUntil : usableCutOff(now))
 
     const find = (handle: string | number) => {
       const now = clock.currentTimeMillisUnsafe()
@@ -74,27 +90,39 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
       return kept
     }
 
-    const fill = (handle: string | number, entry: Entry) => {
+    const fill = (handle: string | number, entry: Entry, began: number) => {
       const now = clock.currentTimeMillisUnsafe()
       // While the store answers, a value that it does not hold may be one that a write is about to replace.
       const { origin } = entry
       const keepable = origin === "store" || origin === "stamped" || (origin === "outage" && !link.reachable)
       if (!keepable || !usable(now)) return
       const ahead = clock.aheadMs()
-      const until = Math.min(entry.freshUntil + ahead, Math.floor(now + ttl))
+      // With no feed, all that is known of a value is that it was right when its read began.
+      const limit = whenCutOff === "brief" && !wasReachable ? Math.min(now + ttl, began + MAX_FEED_LAG_MS) : now + ttl
+      const until = Math.min(entry.freshUntil + ahead, Math.floor(limit))
       if (now < until) copies.set(handle, toCopy(handle, entry, until, ahead))
     }
 
     const readThrough = <E>(handle: string | number, id: string, read: Effect.Effect<Entry, E>) =>
       Effect.suspend(() => {
-        const token = reading.get(id) ?? {}
+        const earlier = reading.get(id)
+        const token = earlier ?? {}
         reading.set(id, token)
-        return Effect.onExit(read, (exit) => {
+        const began = clock.currentTimeMillisUnsafe()
+        const own = Effect.onExit(read, (exit) => {
           if (reading.get(id) !== token) return Effect.void
           reading.delete(id)
-          if (Exit.isSuccess(exit)) fill(handle, exit.value)
+          if (Exit.isSuccess(exit)) fill(handle, exit.value, began)
+          token.ended?.openUnsafe()
           return Effect.void
         })
+        if (earlier === undefined || link.reachable || whenCutOff === "bypass") return own
+        // A load without a lease is too old for whoever comes during it, and its copy saves them a second one.
+        const copied = Effect.flatMap((earlier.ended ??= Latch.makeUnsafe()).await, () => {
+          const kept = find(handle)
+          return kept === undefined ? Effect.never : Effect.succeed(toEntry(kept, clock.aheadMs()))
+        })
+        return Effect.raceFirst(own, copied)
       })
 
     const dropAll = () => {
@@ -126,6 +154,8 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
           dropAll()
         } else if (event._tag === "Link") {
           if (event.reachable && !wasReachable) dropAll()
+          if (whenCutOff === "brief" && wasReachable && !event.reachable)
+            vouchedUntil = Math.min(trustedUntil, clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS)
           wasReachable = event.reachable
           trustedUntil = trustOf(clock, event)
         }

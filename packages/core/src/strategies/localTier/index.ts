@@ -12,8 +12,12 @@ export interface LocalTierOptions {
   readonly maxBytes?: number | undefined
   /** The longest that a value is kept, and never past its own ttl. 5 minutes by default. */
   readonly ttl?: Duration.Input | undefined
-  /** Whether to go on serving while the store is out of reach (the default), when changes cannot be heard of. */
-  readonly whenCutOff?: "serve" | "bypass" | undefined
+  /**
+   * What to do while the store is out of reach, when changes cannot be heard of. `"brief"`, the default, serves a copy for
+   * 2 seconds, so a hot key is loaded that often. `"serve"` spares the source, and may serve an old value for all of `ttl`.
+   * `"bypass"` serves no copy.
+   */
+  readonly whenCutOff?: "brief" | "serve" | "bypass" | undefined
   /**
    * Whether each hit asks the store if the copy is still current, which takes a round trip but neither fetches nor decodes
    * the value. Such a tier never lags, and so is bypassed while the store is out of reach.
@@ -25,14 +29,14 @@ export interface LocalTierOptions {
 export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => {
   const verify = options?.verify ?? false
   if (typeof verify !== "boolean") Options.refuse("withLocalTier: verify", "true or false", verify)
-  const whenCutOff = options?.whenCutOff ?? (verify ? "bypass" : "serve")
+  const whenCutOff = options?.whenCutOff ?? (verify ? "bypass" : "brief")
   const settings = {
     capacity: Options.integer("withLocalTier: capacity", options?.capacity ?? 10_000, 1),
     maxBytes: Options.integer("withLocalTier: maxBytes", options?.maxBytes ?? 64 * 2 ** 20, 1),
     ttl: Options.positiveDuration("withLocalTier: ttl", options?.ttl ?? "5 minutes"),
-    whenCutOff: Options.oneOf("withLocalTier: whenCutOff", whenCutOff, ["serve", "bypass"]),
+    whenCutOff: Options.oneOf("withLocalTier: whenCutOff", whenCutOff, ["brief", "serve", "bypass"]),
   }
-  if (verify && whenCutOff === "serve") {
+  if (verify && whenCutOff !== "bypass") {
     Options.refuse(
       "withLocalTier: whenCutOff",
       '"bypass" with verify: true, as no copy can be verified then',

@@ -7,7 +7,7 @@ export interface Settings {
   readonly capacity: number
   readonly maxBytes: number
   readonly ttl: number
-  readonly whenCutOff: "serve" | "bypass"
+  readonly whenCutOff: "brief" | "serve" | "bypass"
 }
 
 /** Makes the hooks of one kind of tier. */
