@@ -39,14 +39,18 @@ export const make = <K = string>(
       yield* agreeOnKeys(name, session, { role: "writer", shape })
       const runtime = yield* makeRuntime
       const counters = yield* makeCounters(name)
-      const { changeKey: _, ...writer } = makeWriter({ name, idOf, session, runtime, counters, holdMs })
+      const {
+        changeKey: _,
+        invalidateAs: __,
+        ...writer
+      } = makeWriter({ name, idOf, session, runtime, counters, holdMs })
       return writer
     }),
   )
 }
 
 /**
- * Keeps every key that is written, invalidated, expired or set inside `effect` out of the store until `effect` has
+ * Keeps every key that is written, invalidated, expired, refreshed or set inside `effect` out of the store until `effect` has
  * ended. Put it round `sql.withTransaction`, so that this is after the COMMIT.
  *
  * @example

@@ -1,7 +1,7 @@
 import { Pipeline, withLocalTier } from "@seawall/core"
 import { Effect, Fiber } from "effect"
 import { expect } from "vitest"
-import { after, makeTable, node, scenario, settle, some, start } from "./support.ts"
+import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
 
 scenario("a refresh beside another process's older load is not undone by it", function* () {
   const table = makeTable({ a: "v1" }, 300)
@@ -24,15 +24,18 @@ scenario("a refresh reaches another version, and what was made from that", funct
   expect([yield* outer.get("a"), yield* old.get("a")]).toEqual([some("v2"), some("v2")])
 })
 
-scenario("a refresh in an outage answers at once, and the old entry does not come back afterwards", function* () {
-  const table = makeTable()
-  const [refresher, other] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
-  yield* refresher.get("a")
-  refresher.cutOff()
-  yield* table.update("a", "v2")
-  expect(yield* refresher.refresh("a")).toEqual(some("v2"))
-  yield* settle
-  refresher.reconnect()
-  yield* after(1_000)
-  expect(yield* other.get("a")).toEqual(some("v2"))
-})
+scenario(
+  "a refresh in an outage fails as any change does, and the old entry does not come back afterwards",
+  function* () {
+    const table = makeTable()
+    const [refresher, other] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+    yield* refresher.get("a")
+    refresher.cutOff()
+    yield* table.update("a", "v2")
+    expect(yield* reasonOf(refresher.refresh("a"))).toBe("StoreUnavailable")
+    expect(yield* refresher.get("a")).toEqual(some("v2"))
+    refresher.reconnect()
+    yield* after(1_000)
+    expect(yield* other.get("a")).toEqual(some("v2"))
+  },
+)

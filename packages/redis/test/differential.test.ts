@@ -158,11 +158,13 @@ const actualKeys = async (key, now) => {
   const [line, ...rest] = (stored?.text ?? "{}").split("\n")
   const control = JSON.parse(line)
   const intents = Object.entries(control.intents ?? {}).filter(([, expiresAt]) => expiresAt > now)
-  const { owner, leaseUntil, handoffUntil, voided = false, awaited = false } = control
+  const { owner, leaseUntil, handoffUntil, voided = false, awaited = false, overruled } = control
   return {
     entry,
     lease:
-      leaseUntil > now ? { owner, number: Number(control.number), expiresAt: leaseUntil, voided, awaited } : undefined,
+      leaseUntil > now
+        ? { owner, number: Number(control.number), expiresAt: leaseUntil, voided, awaited, overruled }
+        : undefined,
     intents: intents.length > 0 ? Object.fromEntries(intents) : undefined,
     handoff:
       handoffUntil > now ? { slot: rest.join("\n"), below: Number(control.below), expiresAt: handoffUntil } : undefined,
@@ -240,7 +242,8 @@ test.each([
   ["stores under a voided lease", "if not voided then merge", "if true then merge"],
   ["ignores the lease's number", " and control.number == digits(number)", ""],
   ["hands off one number too far", "told < below", "told <= below"],
-  ["ignores intents", "control.intents and true", "nil"],
+  ["ignores intents", "(control.intents or isEveryKeyWritten) and true", "nil"],
+  ["lets a refused refresh leave the old value", "if voided and isChange and not overruled", "if false"],
   ["keeps a stamp through a refresh", " and not isChange", ""],
   ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],

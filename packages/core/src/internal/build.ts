@@ -63,7 +63,14 @@ export const buildCache = (
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) =>
       optional && (value as Option.Option<unknown> | undefined)?._tag === "None" && Option.isOption(value)
-    const { changeKey, ...writer } = makeWriter({ name, idOf, session, runtime, counters, holdMs: spec.holdMs })
+    const { changeKey, invalidateAs, ...writer } = makeWriter({
+      name,
+      idOf,
+      session,
+      runtime,
+      counters,
+      holdMs: spec.holdMs,
+    })
 
     // The engine needs the hooks, and a hook may call on the engine while the others are still being made.
     const ready = Deferred.makeUnsafe<{ readonly join: Join<unknown, unknown, unknown> } & Pick<AnyContext, "stored">>()
@@ -152,7 +159,7 @@ export const buildCache = (
       ...writer,
       ...gets,
       set: makeSet(parts, resultOptions, changeKey),
-      refresh: makeRefresh(parts, keys, join, gets.get),
+      refresh: makeRefresh(parts, keys, join, gets.get, invalidateAs),
       stats: Effect.sync(() => ({ ...counters })),
       strategies: describe(strategies),
     }

@@ -8,33 +8,33 @@ import type { Join } from "./load/join.ts"
 import { loadOf } from "./load/lookup.ts"
 import type { Parts } from "./load/parts.ts"
 import { valueOf } from "./read/get.ts"
+import { isEnclosed } from "./write/transaction.ts"
+import type { FullWriter } from "./write/writer.ts"
 
-/** A cache's `refresh`. */
+/** A cache's `refresh`. Its commit is its change, and where the store has answered none it invalidates the key. */
 export const makeRefresh = <K, A, E>(
-  { runtime, session }: Parts<A>,
+  { name, session }: Parts<A>,
   { idOf, snapshot }: KeyCodec<K>,
   join: Join<K, A, E>,
   get: Cache<K, A, E>["get"],
+  invalidateAs: FullWriter<K>["invalidateAs"],
 ): Cache<K, A, E>["refresh"] => {
-  /**
-   * Where it made no commit, the old entry must go all the same, and so must an older load that has the lease. A commit that
-   * was refused has been overruled by a change, such as a `set`, which stands.
-   */
-  const supersede = (id: string, { origin, committed }: Decoded<A>): Effect.Effect<unknown> => {
-    if (committed) return Effect.void
-    const invalidation = session.change([{ _tag: "Invalidate", key: ownText(id), intent: undefined }], true)
-    return origin === "outage" ? Effect.sync(() => runtime.fork(invalidation)) : invalidation
-  }
+  const refresh = Effect.fnUntraced(function* (key: K, id: string) {
+    const invalidate = invalidateAs("refresh", key)
+    // What it loads in a transaction is from before the COMMIT, so the intent comes first and keeps that out.
+    const enclosed = yield* isEnclosed(`Cache "${name}": refresh`)
+    // The row may be new to the filter, which would reject it again once this entry had expired.
+    const unadmitted = yield* enclosed ? invalidate : session.admit(id)
+    const entry = (yield* join("refresh", key, id, "")) as Decoded<A>
+    if (entry.committed && unadmitted === undefined) session.acknowledged(ownText(id))
+    else if (!enclosed) yield* invalidate
+    // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
+    return loadOf(yield* Effect.fiber)?.tracks ? yield* get(key) : valueOf(entry)
+  })
 
   return (key) =>
     attempt(() => {
       const id = idOf(key)
-      // The row may be new to the filter, which would reject it again once this entry had expired.
-      const loaded = Effect.andThen(session.admit(id), join("refresh", snapshot(key, id), id, ""))
-      // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
-      return Effect.flatMap(
-        Effect.tap(loaded, (entry) => supersede(id, entry!)),
-        (entry) => Effect.withFiber((fiber) => (loadOf(fiber)?.tracks ? get(key) : Effect.succeed(valueOf(entry!)))),
-      )
+      return refresh(snapshot(key, id), id)
     })
 }

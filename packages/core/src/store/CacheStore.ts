@@ -28,6 +28,12 @@ export const TAGS = ""
 /** A tag's key in that namespace. The keys of the logs are their numbers. */
 export const tagKey = (tag: string): string => `#${tag}`
 
+/**
+ * The key that stands for a whole namespace. While it has an intent, every lease is granted void and every `Stamp` is
+ * refused. A store may look at it just after such a step, and passes over it if it cannot. No cache has this key.
+ */
+export const EVERY_KEY = "\0*"
+
 /** What a store tells the nodes that have a cache open. */
 export type FeedEvent =
   | Announcement
@@ -111,7 +117,7 @@ export interface Namespace {
   readonly read: (
     keys: ReadonlyArray<string>,
   ) => Effect.Effect<ReadonlyArray<string | undefined | StoreError>, StoreError>
-  /** Runs each operation atomically, as `Protocol.step` defines it, and publishes what it announces. */
+  /** Runs each operation atomically, as `Protocol.step` defines it, and publishes what it announces. See also `EVERY_KEY`. */
   readonly apply: (operations: ReadonlyArray<Operation>) => Effect.Effect<ReadonlyArray<Reply | StoreError>, StoreError>
   /**
    * In this order: drops the filter and its draft, voids every lease, deletes every entry, announces `Cleared`.

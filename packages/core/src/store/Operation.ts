@@ -44,7 +44,10 @@ export interface Commit extends Grant {
   readonly ttlMs: number
   /** Whether other nodes may hold an older value that is still fresh. */
   readonly announce: boolean
-  /** Whether the result stands for a change, as a refresh's does. The key's stamp and the other version's slot then go. */
+  /**
+   * Whether the result stands for a change, as a refresh's does. The key's stamp and the other version's slot then go.
+   * If it is refused it acts as an `Invalidate`, unless a `Put` has overruled its lease.
+   */
   readonly isChange?: boolean | undefined
   /** The token of the stamp to make with a stored slot, where the key has none. */
   readonly stamp?: string | undefined

@@ -11,6 +11,7 @@ import type {
   Claim,
   Commit,
   Expire,
+  Grant,
   Intend,
   Invalidate,
   Note,
@@ -37,6 +38,8 @@ export interface Lease {
   readonly expiresAt: number
   readonly voided: boolean
   readonly awaited: boolean
+  /** Whether a `Put` has replaced the entry since it was granted. */
+  readonly overruled?: true
 }
 
 /** All that a store keeps for one key. Each part is gone from its `expiresAt` on. */
@@ -158,9 +161,12 @@ const commit = (state: State, lease: Lease, op: Commit, now: number): Step => {
   }
 }
 
+const leaseOf = ({ lease }: State, { owner, number }: Grant): Lease | undefined =>
+  lease?.owner === owner && lease.number === number ? lease : undefined
+
 const underLease = (state: State, op: Renew | Commit | Release, now: number): Step => {
-  const { lease } = state
-  if (lease?.owner !== op.owner || lease.number !== op.number) return { state, reply: refused }
+  const lease = leaseOf(state, op)
+  if (lease === undefined) return { state, reply: refused }
   switch (op._tag) {
     case "Renew":
       return { state: { ...state, lease: { ...lease, expiresAt: now + op.leaseMs } }, reply: accepted }
@@ -168,6 +174,17 @@ const underLease = (state: State, op: Renew | Commit | Release, now: number): St
       return { state: { ...state, lease: undefined }, reply: accepted, announcement: wake(lease, op.key) }
     case "Commit":
       return commit(state, lease, op, now)
+  }
+}
+
+/** A lease may be lost, or voided by what leaves the old value in place. A change must end that value all the same. */
+const commitChange = (state: State, op: Commit, now: number): Step => {
+  const step = underLease(state, op, now)
+  if (step.reply._tag === "Accepted" || leaseOf(state, op)?.overruled) return step
+  return {
+    state: { ...voidLease(step.state), entry: undefined },
+    reply: refused,
+    announcement: { _tag: "Changed", key: op.key },
   }
 }
 
@@ -180,7 +197,11 @@ const change = (state: State, op: Invalidate | Intend | Put | Expire, now: numbe
       return { ...state, entry: undefined, intents: intents.length > 0 ? intents : undefined }
     }
     case "Put":
-      return { ...state, entry: { text: Slot.join([op.slot]), expiresAt: now + op.ttlMs } }
+      return {
+        ...state,
+        entry: { text: Slot.join([op.slot]), expiresAt: now + op.ttlMs },
+        lease: state.lease && { ...state.lease, overruled: true },
+      }
     case "Expire": {
       const slots = Slot.split(state.entry?.text ?? "").map(Slot.markStale)
       return {
@@ -232,8 +253,9 @@ export const step = (current: State, op: Operation, moment: Moment): Step => {
   switch (op._tag) {
     case "Claim":
       return claim(state, op, moment)
-    case "Renew":
     case "Commit":
+      return (op.isChange ? commitChange : underLease)(state, op, moment.now)
+    case "Renew":
     case "Release":
       return underLease(state, op, moment.now)
     case "Stamp":

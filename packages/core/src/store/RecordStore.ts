@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Time from "../Time.ts"
-import type { FeedEvent, Namespace, Service, StoreError } from "./CacheStore.ts"
+import { EVERY_KEY, type FeedEvent, type Namespace, type Service, type StoreError } from "./CacheStore.ts"
 import { type Hold, type MemoryFilter, makeMemoryFilter } from "./internal/memoryFilter.ts"
 import * as Protocol from "./Protocol.ts"
 
@@ -58,6 +58,8 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const listeners = new Set<Listener>()
     const filters = new Map<string, MemoryFilter>()
     const wideStamps = yield* Time.withSteady(BoundedMap.make<BoundedMap.Item & { readonly token: string }>(Infinity))
+    /** Spares a store of one process the look at that record. */
+    const everyKey = new Map<string, Protocol.State>()
     let lastNumber = 0
 
     const publish = (cache: string, event: FeedEvent) => {
@@ -88,9 +90,36 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const apply = (cache: string, operation: Protocol.Operation) =>
       Effect.map(
         records.modify(cache, operation.key, (state) => step(state, operation)),
-        ({ reply, announcement }) => {
+        ({ state, reply, announcement }) => {
+          if (operation.key === EVERY_KEY) everyKey.set(cache, state)
           if (announcement !== undefined) publish(cache, announcement)
           return reply
+        },
+      )
+
+    const keepOut = (cache: string, key: string, reply: Protocol.Reply): Effect.Effect<Protocol.Reply, StoreError> =>
+      reply._tag === "Granted"
+        ? Effect.as(
+            records.modify(cache, key, (state) => ({ state: Protocol.voidLease(state) })),
+            { ...reply, voided: true },
+          )
+        : Effect.succeed(reply._tag === "Stamped" ? { _tag: "Refused" } : reply)
+
+    // The look comes after the steps. An intent that it misses is followed by a clearing, which undoes them.
+    const applyAll = (cache: string, operations: ReadonlyArray<Protocol.Operation>) =>
+      Effect.flatMap(
+        Effect.forEach(operations, (operation) => apply(cache, operation)),
+        (replies) => {
+          const heed = ({ state }: { readonly state: Protocol.State | undefined }) =>
+            state && Protocol.prune(state, clock.currentTimeMillisUnsafe()).intents
+              ? Effect.forEach(replies, (reply, index) => keepOut(cache, operations[index]!.key, reply))
+              : Effect.succeed(replies)
+          return options.shared && replies.some(({ _tag }) => _tag === "Granted" || _tag === "Stamped")
+            ? Effect.flatMap(
+                records.modify(cache, EVERY_KEY, (state) => ({ state })),
+                heed,
+              )
+            : heed({ state: everyKey.get(cache) })
         },
       )
 
@@ -136,7 +165,7 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
       }
       const namespace: Namespace = {
         read: (keys) => Effect.forEach(keys, (key) => read(cache, key)),
-        apply: (operations) => Effect.forEach(operations, (operation) => apply(cache, operation)),
+        apply: (operations) => applyAll(cache, operations),
         clear: clear(cache),
         wideStamp: options.shared ? undefined : wideStamp(cache),
         closed: () => closed,

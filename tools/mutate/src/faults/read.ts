@@ -102,8 +102,13 @@ export const read: ReadonlyArray<Fault> = [
     {
       name: "a refresh that stores nothing leaves the old entry",
       test: "packages/core/test/refresh.test.ts",
-      find: "supersede(id, entry!)",
-      replace: "Effect.void",
+      find: "else if (!enclosed) yield* invalidate",
+      replace: "",
+    },
+    {
+      name: "a refresh in a transaction stores what it read before the COMMIT",
+      find: "enclosed ? invalidate : session.admit(id)",
+      replace: "session.admit(id)",
     },
   ]),
   ...inFile("core/src/internal/codec/key.ts", [

@@ -3,7 +3,12 @@ import { type Fault, inFile } from "../Fault.ts"
 /** Faults in the protocol, and in the store that the simulator runs it on. */
 export const store: ReadonlyArray<Fault> = [
   ...inFile("core/src/store/Protocol.ts", [
-    { name: "a commit ignores its lease's number", find: " || lease.number !== op.number", replace: "" },
+    { name: "a commit ignores its lease's number", find: " && lease.number === number", replace: "" },
+    {
+      name: "a refresh whose commit is refused leaves the old entry",
+      find: "(op.isChange ? commitChange : underLease)",
+      replace: "underLease",
+    },
     {
       name: "a commit ignores that its lease is void",
       find: "if (lease.voided) return {",
@@ -50,7 +55,11 @@ export const store: ReadonlyArray<Fault> = [
       find: "return { ...state, entry: undefined, intents:",
       replace: 'return { ...state, entry: op._tag === "Intend" ? state.entry : undefined, intents:',
     },
-    { name: "a change is not announced", find: 'announcement: { _tag: "Changed", key: op.key },', replace: "" },
+    {
+      name: "a change is not announced",
+      find: 'reply: accepted,\n        announcement: { _tag: "Changed", key: op.key },',
+      replace: "reply: accepted,",
+    },
     {
       name: "a set leaves the other version",
       find: "text: Slot.join([op.slot]),",

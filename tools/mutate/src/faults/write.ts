@@ -99,8 +99,13 @@ export const write: ReadonlyArray<Fault> = [
     },
     {
       name: "invalidateAll is not repeated after its transaction",
-      find: 'confirm: () => orUnavailable(clear, "unconfirmed")',
+      find: 'confirm: () => orUnavailable(clearOnce, "unconfirmed")',
       replace: "confirm: () => Effect.void",
+    },
+    {
+      name: "invalidateAll in a transaction records no intent",
+      find: "intentsOf(transaction).add([EVERY_KEY], true)",
+      replace: "Effect.undefined",
     },
   ]),
 ]

@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope"
 import { TAGS_LABEL } from "../../CacheError.ts"
 import type { CacheContext, SharedFilter } from "../../Hooks.ts"
 import * as Bloom from "../../store/Bloom.ts"
-import { type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
+import { EVERY_KEY, type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 import { ALL, makeBacklog } from "./backlog.ts"
@@ -46,11 +46,15 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
   /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
   readonly change: (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
+  /** Notes a change that the store has taken in another way than through `change`. */
+  readonly acknowledged: (id: string) => void
   /** Clears the namespace now, or gives the failure and clears it later. */
   readonly clear: Effect.Effect<StoreError | undefined>
 }
 
 const owing = () => new StoreError({ message: "earlier invalidations have not reached it yet" })
+
+const isEveryKey = (key: Bloom.Fingerprint) => Bloom.fingerprint(EVERY_KEY).every((hash, index) => hash === key[index])
 
 /** Opens a cache's namespace. Others reach it through `openSession`, which shares it. */
 export const makeSession: (store: Service, cache: string) => Effect.Effect<Session, never, Scope.Scope> =
@@ -138,6 +142,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       },
       renewals: lanes.renewals,
       endings: lanes.endings,
+      acknowledged: (id) => recent?.acknowledged(id),
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
@@ -156,7 +161,13 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         return unfinished?.error
       }),
       filter: filter && {
-        beginFill: (request) => filter.beginFill(request),
+        // An intent on every key holds that one, and stands for rows that no scan can see yet.
+        beginFill: (request) =>
+          Effect.flatMap(filter.beginFill(request), (reply) =>
+            reply._tag === "Granted" && reply.held.some(isEveryKey)
+              ? Effect.as(filter.abandonFill(request.token), { _tag: "Busy" })
+              : Effect.succeed(reply),
+          ),
         renewFill: (token, leaseMs) => filter.renewFill(token, leaseMs),
         finishFill: (token, bytes, ttlMs) => filter.finishFill(token, bytes, ttlMs),
         abandonFill: (token) => filter.abandonFill(token),

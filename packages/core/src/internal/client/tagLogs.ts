@@ -2,7 +2,7 @@ import * as Arrays from "effect/Array"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { type FeedEvent, type Namespace, StoreError } from "../../store/CacheStore.ts"
+import { EVERY_KEY, type FeedEvent, type Namespace, StoreError } from "../../store/CacheStore.ts"
 import * as ChangeLog from "../../store/ChangeLog.ts"
 import type { Note, Reply, Survey } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
@@ -56,6 +56,12 @@ const onLog = (log: number) => ({ key: `${log}`, epoch: newToken() })
 const errorIn = (reply: Answer | undefined) =>
   reply?._tag === "Accepted" ? undefined : isStoreError(reply) ? reply : nonsense()
 
+const noticeOf = (change: Change) => ({
+  intent: "intent" in change ? change.intent : undefined,
+  intentMs: change._tag === "Intend" ? change.ttlMs : 0,
+  holdMs: change.holdMs ?? 0,
+})
+
 /** Makes them, and opens the logs: a load can rely only on one that was there before it began. */
 export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => {
   let positions: Positions = { losses: 0, logs: [] }
@@ -102,8 +108,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
       const merged = new Map<string, { readonly index: number; note: Note }>()
       const indices = pending.map(({ change }) => {
         const [log, mark] = ChangeLog.locate(change.key)
-        const intent = "intent" in change ? change.intent : undefined
-        const notice = { intent, intentMs: change._tag === "Intend" ? change.ttlMs : 0, holdMs: change.holdMs ?? 0 }
+        const notice = noticeOf(change)
         const name = JSON.stringify([log, notice])
         const known = merged.get(name) ?? {
           index: merged.size,
@@ -117,6 +122,23 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
         indices.map((index) => errorIn(replies[index])),
       )
     },
+    settle: ({ done }, error) => done(error),
+  }).submit
+
+  const noteAll = (change: Change) =>
+    Effect.suspend(() => {
+      const notice = { marks: ChangeLog.EVERY, ...noticeOf(change) }
+      return Effect.flatMap(
+        namespace.apply(ALL_LOGS.map((log): Note => ({ _tag: "Note", ...onLog(log), ...notice }))),
+        (replies) => {
+          const error = ALL_LOGS.map((log) => errorIn(replies[log])).find(isStoreError)
+          return error === undefined ? Effect.undefined : Effect.fail(error)
+        },
+      )
+    })
+
+  const notesOfAll = makeStoreBatcher<Pending, undefined>(runtime, {
+    send: (pending) => Effect.forEach(pending, ({ change }) => noteAll(change)),
     settle: ({ done }, error) => done(error),
   }).submit
 
@@ -150,17 +172,8 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
       }
       ask(byLog.map((marks) => ({ log: marks[0][0], since: since.logs[marks[0][0]], done: judge(marks) })))
     },
-    note: (change, done) => notes({ change, done }),
-    noteAll: Effect.suspend(() => {
-      const notice = { marks: ChangeLog.EVERY, intent: undefined, intentMs: 0, holdMs: 0 }
-      return Effect.flatMap(
-        namespace.apply(ALL_LOGS.map((log): Note => ({ _tag: "Note", ...onLog(log), ...notice }))),
-        (replies) => {
-          const error = ALL_LOGS.map((log) => errorIn(replies[log])).find(isStoreError)
-          return error === undefined ? Effect.void : Effect.fail(error)
-        },
-      )
-    }),
+    note: (change, done) => (change.key === EVERY_KEY ? notesOfAll : notes)({ change, done }),
+    noteAll: noteAll({ _tag: "Invalidate", key: EVERY_KEY, intent: undefined }),
     hear: (event) => {
       if (event._tag === "Disconnected") positions = { losses: positions.losses + 1, logs: [] }
       outdated ||= event._tag === "Disconnected" || event._tag === "Changed" || event._tag === "Cleared"

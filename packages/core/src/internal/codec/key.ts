@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaParser from "effect/SchemaParser"
 import { CacheError } from "../../CacheError.ts"
+import { EVERY_KEY } from "../../store/CacheStore.ts"
 import { compileSchema } from "../../unstable.ts"
 import { exceeds } from "./byteLength.ts"
 import { canonical, NoText, TOO_LONG } from "./canonical.ts"
@@ -82,6 +83,7 @@ const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, essenceOf: (key: K) =
   return (key) => {
     if (typeof key === "number" && isKey(key)) return `${key}`
     const id = bare && isKey(key) ? (key as string) : checkedText(key)
+    if (id === EVERY_KEY) return refuse("its text is the one that stands for all the keys of a cache")
     return exceeds(id, MAX_KEY_BYTES) ? refuse(TOO_LONG) : id
   }
 }

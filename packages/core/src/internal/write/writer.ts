@@ -3,7 +3,7 @@ import type { HoldOption, WriteOptions, Writer } from "../../Cache.ts"
 import { CacheError, titleOf } from "../../CacheError.ts"
 import * as Options from "../../Options.ts"
 import { ownText } from "../../ownText.ts"
-import type { StoreError } from "../../store/CacheStore.ts"
+import { EVERY_KEY, type StoreError } from "../../store/CacheStore.ts"
 import type { Change, Session } from "../client/session.ts"
 import { ifStoreClosed } from "../client/sharing.ts"
 import { attempt } from "../codec/attempt.ts"
@@ -36,9 +36,10 @@ export const holdMsOf = (label: string, { holdFor = 0 }: HoldOption): number => 
   return millis < Infinity ? Options.wholeMillis(millis) : Options.refuse(label, "a finite duration", holdFor)
 }
 
-/** A `Writer`, and the step that `set` shares with its members. */
+/** A `Writer`, and the steps that `set` and `refresh` share with its members. */
 export interface FullWriter<K> extends Writer<K> {
   readonly changeKey: (member: string, key: K, change: (id: string) => Change) => Effect.Effect<void, CacheError>
+  readonly invalidateAs: (member: string, key: K) => Effect.Effect<void, CacheError>
 }
 
 export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
@@ -129,15 +130,17 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
   const invalidation = (key: string): Change => ({ _tag: "Invalidate", key, intent: undefined })
 
   const invalidateAll = announce("invalidateAll", clear, (transaction) => {
-    transaction.oblige(holdMs > 0 ? clear : session.clear, () => ({
-      confirm: () => orUnavailable(clear, "unconfirmed"),
+    // The intent comes first, so that the clearing voids every lease that was granted without it.
+    transaction.oblige(session.clear, () => ({
+      confirm: () => orUnavailable(clearOnce, "unconfirmed"),
       letGo: Effect.void,
     }))
-    return clearOnce
+    return Effect.zipWith(intentsOf(transaction).add([EVERY_KEY], true), clearOnce, (first, second) => first ?? second)
   })
 
   return {
     changeKey,
+    invalidateAs: (member, key) => changeKey(member, key, invalidation),
     invalidateAll,
     write: (key, mutation, options) => write("write", [key], mutation, options),
     writeMany: (keys, mutation, options) =>

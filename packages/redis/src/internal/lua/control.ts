@@ -17,7 +17,7 @@ local function get(key)
 end
 
 local function dropLease(control)
-  control.owner, control.number, control.leaseUntil, control.voided, control.awaited = nil
+  control.owner, control.number, control.leaseUntil, control.voided, control.awaited, control.overruled = nil
 end
 
 -- Lease numbers are kept as text, since cjson would round them to 14 digits. A batch needs the same few many times.
@@ -39,7 +39,7 @@ end
 local reused = {}
 local function newControl(owner, number, leaseUntil)
   reused.owner, reused.number, reused.leaseUntil, reused.voided, reused.awaited = owner, number, leaseUntil
-  reused.intents, reused.handoff, reused.below, reused.handoffUntil = nil
+  reused.intents, reused.handoff, reused.below, reused.handoffUntil, reused.overruled = nil
   return reused
 end
 

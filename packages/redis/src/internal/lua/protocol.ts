@@ -13,8 +13,8 @@ import { STAMP } from "./slots.ts"
 import { VALUE_STEPS } from "./valueSteps.ts"
 
 /**
- * KEYS are every operation's entry or log, every operation's control record, maybe the cache's wide stamp, and then maybe
- * the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the operations' texts in order, and for the
+ * KEYS are every operation's entry or log, every operation's control record, maybe the cache's wide stamp and the control
+ * record of `EVERY_KEY`, and then maybe the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the operations' texts in order, and for the
  * filter what `ADD` takes. An operation is its name, whether it has a text, and its fields, or false if all that is as in the
  * one before. Among the fields, false stands for "none" and, as a ttl, for "never". Past the deadline nothing runs, and the
  * reply is the time.
@@ -31,7 +31,7 @@ local noControls = count > 1 and operations[1][1] == 'Claim' and call('EXISTS', 
 local touched = {}
 local function entryOf(key) return (touched[key] or not noEntries) and get(key) end
 
-local wideStamp = KEYS[2 * count + 1]
+local wideStamp, everyKeyControl = KEYS[2 * count + 1], KEYS[2 * count + 2]
 local function announceChange(key)
   if wideStamp then call('DEL', wideStamp) end
   wideStamp = nil
@@ -41,13 +41,13 @@ end
 local steps = {}
 
 -- The lease is voided but left held: deleting it would let a second loader start beside the first.
-local function change(key, controlKey, control, holdMs, intentsChanged)
+local function change(key, controlKey, control, holdMs, rewrite)
   if holdMs > 0 then
     control.intents = control.intents or {}
     control.intents.${Protocol.HOLD} = math.max(control.intents.${Protocol.HOLD} or 0, now + holdMs)
-    intentsChanged = true
+    rewrite = true
   end
-  if intentsChanged or (control.owner and not control.voided) then
+  if rewrite or (control.owner and not control.voided) then
     control.voided = control.owner and true
     writeControl(controlKey, control)
   end
@@ -109,7 +109,7 @@ for index = 1, count do
 end
 
 -- It comes last, as it would let a Put of the same batch past the limit of a full Redis.
-if KEYS[2 * count + 2] then
+if KEYS[2 * count + 3] then
   ${ADD_KEYS}
   local added, thrown = pcall(addKeys, KEYS[#KEYS - 2], KEYS[#KEYS - 1], KEYS[#KEYS], ARGV[#ARGV - 1], ARGV[#ARGV])
   if not added then

@@ -5,6 +5,8 @@ import { SLOTS } from "./slots.ts"
 export const VALUE_STEPS: string = String.raw`${SLOTS}
 local lastNumber = micros
 
+local isEveryKeyWritten = everyKeyControl and call('EXISTS', everyKeyControl) == 1
+
 function steps.Claim(key, controlKey, control, seen, owner, leaseMs, version, told, wait)
   local entry = entryOf(key)
   entry = entry and narrow(entry, version)
@@ -28,7 +30,7 @@ function steps.Claim(key, controlKey, control, seen, owner, leaseMs, version, to
     -- Numbers rise within one script too, and stay above a hand-off's even if the clock has been set back.
     if touched[key] then lastNumber = lastNumber + 1 end
     number = math.max(lastNumber, below)
-    control.owner, control.number, control.voided = owner, digits(number), control.intents and true
+    control.owner, control.number, control.voided = owner, digits(number), (control.intents or isEveryKeyWritten) and true or nil
   end
   control.leaseUntil = now + leaseMs
   writeControl(controlKey, control)
@@ -56,15 +58,21 @@ function steps.Release(key, controlKey, control, _, owner, number)
   return ACCEPTED
 end
 
+local function refuseChange(key, controlKey, control)
+  steps.Invalidate(key, controlKey, control, nil, 0)
+  return REFUSED
+end
+
 function steps.Commit(key, controlKey, control, entry, owner, number, version, ttl, changed, isChange, stamp)
-  if not holds(controlKey, control, owner, number) then return REFUSED end
-  local awaited, voided = control.awaited, control.voided
+  if not holds(controlKey, control, owner, number) then return isChange and refuseChange(key, controlKey, control) or REFUSED end
+  local awaited, voided, overruled = control.awaited, control.voided, control.overruled
   if awaited and entry then
     control.handoff, control.handoffUntil = entry, now + ${Protocol.HANDOFF_MS}
     control.below = digits(voided and number or number + 1)
   end
   dropLease(control)
   writeControl(controlKey, control)
+  if voided and isChange and not overruled then return refuseChange(key, controlKey, control) end
   if not voided then merge(key, entryOf(key), version, entry, ttl, isChange, stamp) end
   if changed and not voided then announceChange(key) elseif awaited then announce('Released', key) end
   return voided and REFUSED or ACCEPTED
@@ -72,7 +80,8 @@ end
 
 function steps.Put(key, controlKey, control, entry, holdMs, ttl)
   writeEntry(key, entry, ttl and now + ttl)
-  return change(key, controlKey, control, holdMs)
+  control.overruled = control.owner and true
+  return change(key, controlKey, control, holdMs, control.overruled)
 end
 
 function steps.Expire(key, controlKey, control, _, holdMs)
@@ -84,7 +93,7 @@ function steps.Expire(key, controlKey, control, _, holdMs)
 end
 
 function steps.Stamp(key, controlKey, control, _, token, ttl)
-  if control.intents then return REFUSED end
+  if control.intents or isEveryKeyWritten then return REFUSED end
   local known = string.match(unlessForeign('GETRANGE', key, '0', '63') or '', STAMP)
   if known then
     call('PEXPIREAT', key, digits(now + ttl), 'GT')

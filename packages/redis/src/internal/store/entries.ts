@@ -4,11 +4,11 @@ import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
-import { READ_IF_SMALL } from "../lua/protocol.ts"
+import { READ_IF_SMALL, VOID_LEASES } from "../lua/protocol.ts"
 import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
-import type { CacheNames } from "./names.ts"
-import { decodeReply, encodeOperations, isChange, type RawReply } from "./operations.ts"
+import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
+import { decodeReply, encodeOperations, everyKeyControl, isChange, type RawReply } from "./operations.ts"
 import type { Watch } from "./recovery/watch.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
@@ -103,7 +103,7 @@ export const makeEntries = (
     const ops = adds ? all.slice(0, KEYS_PER_CALL) : all
     const { replies, primary } = await sendChanges(key, ops)
     replies.forEach((reply, index) => {
-      if (reply === 1 && isChange(ops[index]!)) watch.noteChanged(primary, names.entry(ops[index]!.key))
+      if (typeof reply === "number" && isChange(ops[index]!)) watch.noteChanged(primary, names.entry(ops[index]!.key))
     })
     return replies
   }
@@ -133,8 +133,23 @@ export const makeEntries = (
     },
   }
 
+  const apply = async (ops: ReadonlyArray<Protocol.Operation>) => {
+    const replies = await sendInWaves(router, ops, operations)
+    // No script can see `EVERY_KEY` from another hash slot. An intent that this look misses is followed by a clearing.
+    if (router.spans.script || !replies.some(({ _tag }) => _tag === "Granted" || _tag === "Stamped")) return replies
+    const key = everyKeyControl(names)
+    if (!(await router.call<number>(key, { name: "exists", args: [key], hurried: true }).catch(() => 0))) return replies
+    const keptOut = replies.map(async (reply, index): Promise<Protocol.Reply | StoreError> => {
+      if (reply._tag !== "Granted") return reply._tag === "Stamped" ? { _tag: "Refused" } : reply
+      const control = names.entry(ops[index]!.key) + CONTROL_SUFFIX
+      await router.call(control, invoke(VOID_LEASES, [control], []))
+      return { ...reply, voided: true }
+    })
+    return Promise.all(keptOut)
+  }
+
   return {
     read: (keys) => attempt(() => read(keys.map(names.entry))),
-    apply: (ops) => attempt(() => sendInWaves(router, ops, operations)),
+    apply: (ops) => attempt(() => apply(ops)),
   }
 }

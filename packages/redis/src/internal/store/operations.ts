@@ -1,4 +1,4 @@
-import { type Bloom, Options, type Protocol, Slot } from "@seawall/core"
+import { type Bloom, Options, type Protocol, Slot, Store } from "@seawall/core"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
@@ -17,14 +17,20 @@ const ttl = (ms: number): number | false => ms !== Infinity && Options.wholeMill
 
 const AWAITED = new Set<Protocol.Operation["_tag"]>(["Claim", "Commit", "Release", "Stamp", "Survey"])
 
+const CHANGES = new Set<Protocol.Operation["_tag"]>(["Invalidate", "Intend", "Put", "Expire"])
+
 /** Whether a get waits on an operation, and can do without it. */
 const isAwaited = ({ _tag }: Protocol.Operation) => AWAITED.has(_tag)
 
 /** Whether an operation changes its key's value, and so must be made again if a server loses it. */
-export const isChange = ({ _tag }: Protocol.Operation): boolean =>
-  _tag === "Invalidate" || _tag === "Intend" || _tag === "Put" || _tag === "Expire"
+export const isChange = (op: Protocol.Operation): boolean =>
+  op._tag === "Commit" ? op.isChange === true : CHANGES.has(op._tag)
 
-const announcesChange = (op: Protocol.Operation) => isChange(op) || (op._tag === "Commit" && op.announce)
+const concernsAll = (op: Protocol.Operation) =>
+  op._tag === "Claim" || op._tag === "Stamp" || isChange(op) || (op._tag === "Commit" && op.announce)
+
+/** The key that exists while `Store.EVERY_KEY` has an intent. */
+export const everyKeyControl = (names: CacheNames): string => names.entry(Store.EVERY_KEY) + CONTROL_SUFFIX
 
 const entryOf = (slot: string | undefined) => (slot === undefined ? undefined : Slot.join([slot]))
 
@@ -98,7 +104,7 @@ const toJson = (operations: ReadonlyArray<Protocol.Operation>, onText: (text: st
 
 /**
  * The call of the protocol's script. Unless it `spans` hash slots, the operations' keys share one, and it leaves the
- * cache's wide stamp alone. It does nothing from `deadline` on.
+ * cache's wide stamp and `EVERY_KEY` alone. It does nothing from `deadline` on.
  */
 export const encodeOperations = (
   names: CacheNames,
@@ -110,7 +116,7 @@ export const encodeOperations = (
   args[names.feed.length] = toJson(operations, (text) => args.push(text))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
-  if (spans && operations.some(announcesChange)) keys.push(names.wideStamp)
+  if (spans && operations.some(concernsAll)) keys.push(names.wideStamp, everyKeyControl(names))
 
   const added: Array<Bloom.Fingerprint> = []
   let holdMs = 0

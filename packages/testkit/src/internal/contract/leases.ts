@@ -1,4 +1,4 @@
-import { Protocol, Slot } from "@seawall/core"
+import { Protocol, Slot, Store } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { type Cases, holds, LONG_MS, type Probe, SHORT_MS, same, slot } from "./probe.ts"
 
@@ -24,7 +24,35 @@ const voiding = (change: keyof ReturnType<typeof changes>): Cases => ({
   },
 })
 
+const asChange = { slot: slot(2), announce: true, isChange: true }
+
 export const leases: Cases = {
+  *"a commit that stands for a change ends the old value also where it is refused, unless a Put has"({ open }) {
+    const store = yield* open()
+    const upsets = [store.expire(), Effect.void, store.put(slot(9))]
+    for (const upset of upsets) {
+      yield* store.load(1)
+      const grant = yield* store.grant("a", { seen: "" })
+      yield* upset === Effect.void ? store.release("Accepted", grant) : upset
+      yield* store.commit("Refused", grant, asChange)
+      yield* store.stores(upset === upsets[2] ? [slot(9)] : [])
+    }
+  },
+
+  *"an intent on EVERY_KEY outlasts a clearing, and keeps every key from being stored or stamped"({ open }) {
+    const [store, other] = [yield* open(), yield* open("other")]
+    const stamp = Effect.map(store.run({ _tag: "Stamp", key: "s", token: "t", ttlMs: LONG_MS }), ({ _tag }) => _tag)
+    yield* store.run({ _tag: "Intend", key: Store.EVERY_KEY, intent: "w", ttlMs: LONG_MS })
+    yield* store.namespace.clear
+    const { number, voided } = yield* store.expect("Granted", "a")
+    yield* same([voided, yield* stamp], [true, "Refused"], "whether a grant is void, and the answer to a Stamp")
+    yield* other.load(1)
+    yield* store.invalidate("w", Store.EVERY_KEY)
+    yield* store.commit("Refused", { key: "k", owner: "a", number })
+    yield* store.load(1)
+    yield* same(yield* stamp, "Stamped", "the answer to a Stamp afterwards")
+  },
+
   *"of many claims at once, one is granted"({ open }) {
     const store = yield* open()
     const claims = Array.from({ length: 50 }, (_, index) => store.claim(`owner ${index}`))

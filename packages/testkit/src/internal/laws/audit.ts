@@ -10,7 +10,7 @@ const isAllAnnounced = ({ history, calls }: Evidence) =>
       isRead(call) ||
       (call.outcome?._tag === "Success" &&
         call.member !== "set" &&
-        ((isWrite(call) && call.via !== "invalidateAll") || call.ended - call.began < AUDIT_GRACE_MS)),
+        (isWrite(call) || call.ended - call.began < AUDIT_GRACE_MS)),
   )
 
 /** Whether all the lookups of a key make their values of the same things. */

@@ -40,7 +40,6 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
   const unfinished = (call: Ended<Call>, revision: Revision | undefined): Array<Barrier> => {
     const end = revision?.ended ?? Infinity
     const covered =
-      call.via !== "invalidateAll" &&
       // A renewal takes two round trips, and the filter's hold is a step ahead of it.
       end < call.ended + (2 * INTENT_MS) / 3 - 3 * evidence.history.roundTripMs &&
       evidence.faults([...CUT_OFF, "pause"], call.node, call.began, end).length === 0 &&
