@@ -14,6 +14,8 @@ export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
 export * as CacheWriter from "./CacheWriter.ts"
 /** Stores for one process. */
 export * as MemoryStore from "./MemoryStore.ts"
+/** Which stores and caches this process uses, for those who pass on another system's changes. */
+export * as OpenStores from "./OpenStores.ts"
 /** Checks for the options of a strategy or a store. */
 export * as Options from "./Options.ts"
 /** Describing and building a cache. */
