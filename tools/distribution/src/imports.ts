@@ -51,13 +51,35 @@ const allows = (rows: ReadonlyArray<ReadonlyArray<string>>, from: string, to: st
   return importer === imported || (rankOf(importer) < rankOf(imported) && !strangers[importer]?.includes(imported))
 }
 
+const withoutComments = (text: string): string => text.replace(/^ *(\/?\*|\/\/).*$/gm, "")
+
+/** The project's files that a file's text imports or exports from, for their types too. */
+const importsOf = (file: string, text: string): Array<string> =>
+  Array.from(withoutComments(text).matchAll(/(?:from|import) ?\(?"(\.[^"]*)"/g), ([, path]) =>
+    posix.join(file, "..", path!),
+  )
+
 /** The imports in a file's text that run against the arrows. */
 export const backwardImports = (file: string, text: string): Array<string> => {
   const [root, rows] = Object.entries(ranks).find(([root]) => file.startsWith(root)) ?? []
   if (root === undefined || rows === undefined) return []
-  return Array.from(text.matchAll(/(?:from|import) ?\(?"(\.[^"]*)"/g), ([, path]) => posix.join(file, "..", path!))
+  return importsOf(file, text)
     .filter((target) => !allows(rows, file.slice(root.length), target.slice(root.length)))
     .map((target) => `${file} imports ${target}`)
+}
+
+/** Chains of imports that lead back to their start, among files that are given with their texts. Each tangle gives one at least. */
+export const circles = (texts: ReadonlyMap<string, string>): Array<string> => {
+  const found: Array<string> = []
+  const seen = new Set<string>()
+  const visit = (file: string, chain: ReadonlyArray<string>): void => {
+    if (chain.includes(file)) found.push([...chain.slice(chain.indexOf(file)), file].join(" → "))
+    if (seen.has(file)) return
+    seen.add(file)
+    for (const next of new Set(importsOf(file, texts.get(file) ?? ""))) visit(next, [...chain, file])
+  }
+  for (const file of texts.keys()) visit(file, [])
+  return found
 }
 
 const known = new Map<string, ReadonlyArray<string>>()
@@ -75,7 +97,7 @@ const unstableMembersOf = (module: string): ReadonlyArray<string> => {
 
 /** What a file's text takes from Effect that Effect does not promise to keep. Its subfolders are all of that kind. */
 export const unstableUses = (text: string): Array<string> => {
-  const code = text.replace(/^ *(\/?\*|\/\/).*$/gm, "")
+  const code = withoutComments(text)
   const modules = Array.from(code.matchAll(/\* as (\w+) from "effect\/([A-Z]\w*)"/g))
   const members = modules.flatMap(([, name, module]) =>
     [...new Set(code.match(new RegExp(`\\b${name}\\.\\w+`, "g")))].filter((use) =>

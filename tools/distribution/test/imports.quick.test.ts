@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { backwardImports, unstableUses } from "../src/imports.ts"
+import { backwardImports, circles, unstableUses } from "../src/imports.ts"
 import { filesMatching, published, read } from "../src/snippets.ts"
 
 const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
@@ -27,6 +27,43 @@ it.each([
   ["postgres/src/internal/sql/install.ts", "../watch/outbox.ts"],
 ])("%s may not import %s", (file, path) => {
   expect(backwardImports(`packages/${file}`, `import type { X } from "${path}"`)).toHaveLength(1)
+})
+
+const textsIn = (folder) => new Map(filesMatching(`${folder}/*.ts`).map((file) => [file, read(file)]))
+
+it.each(["packages/postgres/src", "packages/testkit/src", "example/src", "tools/*/src"])(
+  "no files of %s import each other in a circle",
+  (folder) => {
+    const texts = textsIn(folder)
+    expect(texts.size).toBeGreaterThan(5)
+    expect(circles(texts)).toEqual([])
+  },
+)
+
+it.each([
+  'import { Site } from "./site.ts"',
+  'import type { Site } from "./site.ts"',
+  'import {\n  type Site,\n} from "../sim/site.ts"',
+  'export type { Site } from "./site.ts"',
+  'type Site = import("./site.ts").Site',
+  'import "./site.ts"',
+])("a circle is found when it is closed by %j", (line) => {
+  const sim = "packages/testkit/src/internal/sim"
+  const texts = textsIn("packages/testkit/src")
+  texts.set(`${sim}/host.ts`, `${line}\n${texts.get(`${sim}/host.ts`)}`)
+  const found = circles(texts)
+  expect(found).not.toEqual([])
+  for (const circle of found) expect(circle).toContain(`${sim}/host.ts → ${sim}/site.ts`)
+})
+
+it("a circle may be long, and neither two ways to one file nor a comment makes one", () => {
+  const texts = new Map([
+    ["a.ts", 'import "./b.ts"\nimport "./c.ts"'],
+    ["b.ts", 'import "./c.ts"'],
+    ["c.ts", '// import "./a.ts"'],
+  ])
+  expect(circles(texts)).toEqual([])
+  expect(circles(texts.set("c.ts", 'import "./a.ts"'))).toEqual(["a.ts → b.ts → c.ts → a.ts"])
 })
 
 it("one file of a package has all that is unstable in Effect", () => {
