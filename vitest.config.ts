@@ -42,6 +42,8 @@ export default defineConfig({
           globalSetup,
           // They mostly wait, so there are more of them than cores.
           maxWorkers: cores + 4,
+          // Optimising PGlite's WebAssembly takes more CPU than a test file's queries do.
+          execArgv: ["--liftoff-only"],
           sequence: { groupOrder: 1 },
         },
       },

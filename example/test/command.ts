@@ -10,11 +10,14 @@ import { onTestFinished } from "vitest"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
 
-/** Starts a command the way its root script does, in a process group of its own as a shell would. */
+/**
+ * Starts a command the way its root script does, in a process group of its own as a shell would.
+ * PGlite is not worth optimising for so short a run.
+ */
 export const start = (name: "demo" | "storefront", args: Array<string> = [], env: NodeJS.ProcessEnv = {}) => {
   const child = spawn(
     process.execPath,
-    ["--conditions=seawall-source", "--import", "tsx", `example/src/${name}/main.ts`, ...args],
+    ["--liftoff-only", "--conditions=seawall-source", "--import", "tsx", `example/src/${name}/main.ts`, ...args],
     { cwd: root, detached: true, env: { ...process.env, REDIS_URL: undefined, DATABASE_URL: undefined, ...env } },
   )
   const output = { stdout: "", stderr: "" }

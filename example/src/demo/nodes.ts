@@ -7,6 +7,7 @@ import { fork } from "node:child_process"
 import * as NodeSocketServer from "@effect/platform-node/NodeSocketServer"
 import * as NodeWorker from "@effect/platform-node/NodeWorker"
 import type { CacheStore } from "@seawall/core"
+import { bundled } from "@seawall/servers"
 import { Context, Effect, Layer, Redacted, References, type Scope } from "effect"
 import { RpcClient, RpcSerialization, RpcServer } from "effect/rpc"
 import { SocketServer } from "effect/socket"
@@ -42,7 +43,7 @@ const failed = Effect.mapError(explain("A node's process failed"))
 const spawn = Effect.fnUntraced(function* (env: NodeJS.ProcessEnv) {
   // Detached, so that Ctrl-C reaches only the demo, which stops its nodes before it deletes their keys. A node also
   // ends by itself when the demo's process is gone.
-  const child = () => fork(new URL("./worker.ts", import.meta.url), { env, detached: true })
+  const child = () => fork(bundled(new URL("./worker.ts", import.meta.url)), { env, execArgv: [], detached: true })
   const protocol = yield* Layer.build(
     Layer.provide(RpcClient.layerProtocolWorker({ size: 1, concurrency: 1_000 }), NodeWorker.layer(child)),
   )
