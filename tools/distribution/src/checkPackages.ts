@@ -1,59 +1,27 @@
 /**
- * Packs the public packages, lints the tarballs, and installs them in an empty folder. There it compiles every sample
- * of the manual with each supported TypeScript, and runs the README's example against Redis, bundled too.
- * With `--git`, it also installs the last commit by its git URL, with pnpm and with npm.
+ * Installs the packages from a clean clone by each of the README's routes, with the README's own commands, and runs its
+ * example and the `seawall` command there. It also lints the tarballs, compiles every sample of the manual against them
+ * with each supported TypeScript, and runs the example bundled.
  */
-import { execFileSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { pathToFileURL } from "node:url"
-import { parseArgs } from "node:util"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
 import { checkCommand } from "./checkCommand.ts"
+import { cleanClone, install, type Route, routes, run } from "./install.ts"
 import { allSnippets, fileNameOf, published, read, root, snippetsOf } from "./snippets.ts"
 
-const { values: flags } = parseArgs({ options: { git: { type: "boolean" } } })
-const { devDependencies } = JSON.parse(read("package.json")) as { devDependencies: Record<string, string> }
-const tools = ["effect", "typescript", "@types/node"].map((name) => `${name}@${devDependencies[name]}`)
-const drivers = ["@effect/sql-pg", "@effect/sql-pglite"].map((name) => `${name}@${devDependencies.effect}`)
+const { version } = JSON.parse(read("package.json")) as { version: string }
 
-// A user's shell has none of the settings that pnpm passes to this script.
-const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^p?npm_/.test(name)))
-
-const run = (cwd: string, command: ReadonlyArray<string>, env?: Record<string, string>): string => {
-  try {
-    return execFileSync(command[0]!, command.slice(1), {
-      cwd,
-      env: { ...environment, ...env },
-      stdio: "pipe",
-    }).toString()
-  } catch (error) {
-    const { stdout, stderr } = error as { stdout?: Buffer; stderr?: Buffer }
-    throw new Error(`${command.join(" ")} failed:\n${stdout}${stderr}`)
-  }
-}
-
-const pnpm = ["npx", "-y", "pnpm@10"]
-
-const pack = (folder: string): Array<string> =>
-  published.map((name) => {
-    const tarball = join(folder, `${name}.tgz`)
+const lintTarballs = async (clone: string) => {
+  for (const name of published) {
+    const tarball = join(clone, `seawall-${name}-${version}.tgz`)
     const here = join(root, "tools/distribution")
-    run(join(root, "packages", name), [...pnpm, "pack", "--out", tarball])
-    run(here, ["node_modules/.bin/publint", "run", "--strict", tarball])
-    run(here, ["node_modules/.bin/attw", "--profile", "esm-only", tarball])
+    await run(here, ["node_modules/.bin/publint", "run", "--strict", tarball])
+    await run(here, ["node_modules/.bin/attw", "--profile", "esm-only", tarball])
     console.log(`ok  @seawall/${name} passes publint and are-the-types-wrong`)
-    return tarball
-  })
-
-interface Route {
-  readonly name: string
-  readonly install: ReadonlyArray<string>
-  readonly manifest?: object
-  /** npm installs only a repository's root, which offers the other packages as subpaths of core. */
-  readonly subpaths?: boolean
+  }
 }
 
 const testkitProbe = `
@@ -87,32 +55,29 @@ if (id !== 7) throw new Error("the watcher gave another row")
 const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
 const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
 
-const expectExample = (folder: string, file: string, redisUrl: string, how: string) => {
-  const output = run(folder, ["node", file], { REDIS_URL: redisUrl })
+const expectExample = async (folder: string, file: string, redisUrl: string, how: string) => {
+  const output = await run(folder, ["node", file], { REDIS_URL: redisUrl })
   if (output !== example.output) throw new Error(`The README's example, ${how}, printed:\n${output}`)
   console.log(`ok  the README's example compiles and runs, ${how}`)
 }
 
-const tryRoute = (folder: string, route: Route, redisUrl: string) => {
+const tryRoute = async (folder: string, route: Route, redisUrl: string) => {
   const adapt = (code: string) =>
     route.subpaths ? code.replace(/"@seawall\/(redis|testkit|postgres)"/g, '"@seawall/core/$1"') : code
-  mkdirSync(folder)
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module", ...route.manifest }))
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }))
   writeFileSync(join(folder, "example.ts"), adapt(example.code))
   writeFileSync(join(folder, "testkit.ts"), adapt(testkitProbe))
   writeFileSync(join(folder, "postgres.ts"), adapt(postgresProbe))
-  run(folder, [...route.install, ...tools, ...drivers])
-  run(folder, ["node_modules/.bin/tsc"])
-  run(folder, ["node", "testkit.js"])
-  run(folder, ["node", "postgres.js"])
+  await run(folder, ["node_modules/.bin/tsc"])
+  await run(folder, ["node", "testkit.js"])
+  await run(folder, ["node", "postgres.js"])
   console.log(`ok  a watcher hears a change on PGlite, installed ${route.name}`)
-  expectExample(folder, "example.js", redisUrl, `installed ${route.name}`)
+  await expectExample(folder, "example.js", redisUrl, `installed ${route.name}`)
 }
 
 /** In a folder where the packages are installed. */
-const tryManual = (folder: string, redisUrl: string) => {
-  run(folder, ["npm", "install", "typescript-5@npm:typescript@5.9", "esbuild@0.28"])
+const tryManual = async (folder: string, redisUrl: string) => {
+  await run(folder, ["npm", "install", "--no-audit", "typescript-5@npm:typescript@5.9", "esbuild@0.28"])
   const samples = join(folder, "samples")
   mkdirSync(samples)
   const snippets = allSnippets()
@@ -123,44 +88,38 @@ const tryManual = (folder: string, redisUrl: string) => {
   )
   for (const compiler of ["typescript-5", "typescript"]) {
     const tsc = ["node", `node_modules/${compiler}/bin/tsc`]
-    run(folder, [...tsc, "-p", samples])
+    await run(folder, [...tsc, "-p", samples])
     console.log(
-      `ok  ${snippets.length} samples compile under plain strict, with TypeScript ${run(folder, [...tsc, "-v"]).trim()}`,
+      `ok  ${snippets.length} samples compile under plain strict, with TypeScript ${(await run(folder, [...tsc, "-v"])).trim()}`,
     )
   }
 
   const [, bundle] = /^(esbuild main\.js .*?)^```/ms.exec(read("docs/getting-started.md"))!
-  run(folder, ["sh", "-c", `node_modules/.bin/${bundle!.replace("main.js", "example.js")}`])
-  expectExample(folder, "bundle.js", redisUrl, "bundled as the manual says")
+  await run(folder, ["sh", "-c", `node_modules/.bin/${bundle!.replace("main.js", "example.js")}`])
+  await expectExample(folder, "bundle.js", redisUrl, "bundled as the manual says")
 }
 
-const gitRoutes = (): Array<Route> => {
-  const repository = `git+${pathToFileURL(root).href.replace(/\/$/, "")}`
-  const commit = run(root, ["git", "rev-parse", "HEAD"]).trim()
-  const specifiers = published.map((name) => `${repository}#${commit}&path:packages/${name}`)
-  const onlyBuiltDependencies = published.map((name, index) => `@seawall/${name}@${specifiers[index]}`)
-  return [
-    {
-      name: "from git with pnpm",
-      install: [...pnpm, "add", ...specifiers],
-      manifest: { pnpm: { onlyBuiltDependencies } },
-    },
-    { name: "from git with npm", install: ["npm", "install", `@seawall/core@${repository}`], subpaths: true },
-  ]
-}
+const onNewRedis = (check: (url: string) => Promise<void>) =>
+  Effect.runPromise(Effect.scoped(Effect.flatMap(startRedis(), ({ url }) => Effect.promise(() => check(url)))))
 
 const folder = mkdtempSync(join(tmpdir(), "seawall-packages-"))
 try {
-  const tarballs: Route = { name: "from the tarballs", install: ["npm", "install", ...pack(folder)] }
-  for (const [index, route] of [tarballs, ...(flags.git ? gitRoutes() : [])].entries()) {
-    const app = join(folder, `app${index}`)
-    const attempt = Effect.map(startRedis(), ({ url }) => {
-      tryRoute(app, route, url)
-      if (route === tarballs) tryManual(app, url)
-    })
-    await Effect.runPromise(Effect.scoped(attempt))
-    await checkCommand(app, route.subpaths ? "@seawall/core/redis" : undefined)
-  }
+  const clone = await cleanClone(join(folder, "seawall"))
+  const appOf = (route: Route) => join(folder, `app${routes.indexOf(route)}`)
+  // Every route is awaited, so that none still writes to the folder when it is removed.
+  const results = await Promise.allSettled(
+    routes.map(async (route) => {
+      const app = appOf(route)
+      await install(route, clone, app)
+      await onNewRedis((url) => tryRoute(app, route, url))
+      if (route !== routes[0]) return
+      await lintTarballs(clone)
+      await onNewRedis((url) => tryManual(app, url))
+    }),
+  )
+  const failures = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []))
+  if (failures.length > 0) throw new AggregateError(failures, "An install route failed")
+  for (const route of routes) await checkCommand(appOf(route), route.subpaths ? "@seawall/core/redis" : undefined)
 } finally {
   rmSync(folder, { recursive: true, force: true })
 }
