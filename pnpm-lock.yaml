@@ -17,9 +17,6 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
-      redis-parser:
-        specifier: ^3.0.0
-        version: 3.0.0
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.12
@@ -27,15 +24,15 @@ importers:
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
-      '@types/redis-parser':
-        specifier: ^3.0.3
-        version: 3.0.3
       effect:
         specifier: ^4.2.2
         version: 4.2.2
       oxlint:
         specifier: ^1.100.0
         version: 1.100.0
+      redis-parser:
+        specifier: ^3.0.0
+        version: 3.0.0
       tsx:
         specifier: ^4.23.16
         version: 4.23.16
@@ -123,9 +120,6 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
-      redis-parser:
-        specifier: ^3.0.0
-        version: 3.0.0
     devDependencies:
       '@seawall/core':
         specifier: workspace:*
@@ -136,9 +130,6 @@ importers:
       '@seawall/testkit':
         specifier: workspace:*
         version: link:../testkit
-      '@types/redis-parser':
-        specifier: ^3.0.3
-        version: 3.0.3
       ioredis5:
         specifier: npm:ioredis@^5.11.1
         version: ioredis@5.11.1
@@ -993,12 +984,6 @@ packages:
 
   '@types/pluralize@0.0.33':
     resolution: {integrity: sha512-JOqsl+ZoCpP4e8TDke9W79FDcSgPAR0l6pixx2JHkhnRjvShyYiAYw2LVsnA7K08Y6DeOnaU6ujmENO4os/cYg==}
-
-  '@types/redis-errors@1.2.3':
-    resolution: {integrity: sha512-ybB72cxcXNRExWZzQsQNmhmkRc4YG++1/Jcgbx46JitiLf0fNEHGN3VQ4kfjPtgFTxGXzBlH3EIclTEjLTswGw==}
-
-  '@types/redis-parser@3.0.3':
-    resolution: {integrity: sha512-s535FnYymHzvhvYgWmyJLzfWFK0gwISeMlPchRykyP+NGRnw+4YKlmGDAzG2dcBZSvUlBa+QuKqt+jk4Y+q3KA==}
 
   '@types/ws@8.18.2':
     resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
@@ -2299,13 +2284,6 @@ snapshots:
       undici-types: 6.21.0
 
   '@types/pluralize@0.0.33': {}
-
-  '@types/redis-errors@1.2.3': {}
-
-  '@types/redis-parser@3.0.3':
-    dependencies:
-      '@types/node': 20.19.43
-      '@types/redis-errors': 1.2.3
 
   '@types/ws@8.18.2':
     dependencies:

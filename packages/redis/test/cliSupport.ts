@@ -1,8 +1,8 @@
 import { CacheStore, Pipeline } from "@seawall/core"
+import { bundled } from "@seawall/servers"
 import { Effect, Schema } from "effect"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { fileURLToPath } from "node:url"
 import { main } from "../src/cli/main.ts"
 import { PATIENT } from "./support.ts"
 
@@ -31,8 +31,8 @@ export const seawall = Effect.fnUntraced(function* (argv, env?, options?) {
 export const spawnSeawall = (argv, env = {}) =>
   Effect.acquireRelease(
     Effect.sync(() => {
-      const file = fileURLToPath(new URL("../src/cli/process.ts", import.meta.url))
-      const child = spawn(process.execPath, ["--conditions=seawall-source", "--import", "tsx", file, ...argv], { env })
+      const file = bundled(new URL("../src/cli/process.ts", import.meta.url))
+      const child = spawn(process.execPath, [file, ...argv], { env })
       const run = { child, out: "", err: "", ended: once(child, "close") }
       child.stdout.on("data", (chunk) => (run.out += chunk))
       child.stderr.on("data", (chunk) => (run.err += chunk))

@@ -1,14 +1,14 @@
 import { CacheStore, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
+import { bundled, freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { AbstractConnector, Redis } from "ioredis"
 import { execFileSync, spawn } from "node:child_process"
+import { tracingChannel } from "node:diagnostics_channel"
 import { once } from "node:events"
 import { readFileSync } from "node:fs"
 import { createConnection, createServer } from "node:net"
 import { join } from "node:path"
-import { fileURLToPath } from "node:url"
 import { inspect } from "node:util"
 import { describe, expect, test } from "vitest"
 import { tempDir } from "./processes.ts"
@@ -283,9 +283,9 @@ scenario("no error or log holds a cached value or the password, whatever goes wr
 for (const fault of ["kill", "freeze"]) {
   scenario(`a process exits within 3 s of closing its scope, after a ${fault} of Redis`, function* () {
     const server = yield* startRedis()
-    const main = fileURLToPath(new URL("./fixtures/closingProcess.ts", import.meta.url))
+    const main = bundled(new URL("./fixtures/closingProcess.ts", import.meta.url))
     const child = yield* Effect.acquireRelease(
-      Effect.sync(() => spawn(process.execPath, ["--conditions=seawall-source", "--import", "tsx", main, server.url])),
+      Effect.sync(() => spawn(process.execPath, [main, server.url])),
       (child) => Effect.sync(() => child.kill("SIGKILL")),
     )
     let output = ""
@@ -298,3 +298,20 @@ for (const fault of ["kill", "freeze"]) {
     expect(child.exitCode).toBe(0)
   })
 }
+
+scenario("ioredis's traces show each command, and among their arguments no cached value or password", function* () {
+  const traced = []
+  const channel = tracingChannel("ioredis:command")
+  const tracer = { start: ({ command, args }) => traced.push([command, ...args].join(" ")) }
+  yield* Effect.acquireRelease(
+    Effect.sync(() => channel.subscribe(tracer)),
+    () => Effect.sync(() => channel.unsubscribe(tracer)),
+  )
+  const source = makeSource()
+  const cache = yield* openCache(layer(redis.url, { prefix: "traced" }), source)
+  yield* Effect.all([source.set("loaded", "s3cret row"), cache.get("loaded"), cache.set("by hand", "s3cret é")])
+
+  expect(yield* cache.getMany(["loaded", "by hand"])).toEqual(["s3cret row", "s3cret é"])
+  expect(traced).toContainEqual(expect.stringMatching(/^evalsha .*traced:item:\{by hand\}.* \?/))
+  expect(traced.join()).not.toContain("s3cret")
+})

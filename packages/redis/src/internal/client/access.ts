@@ -1,6 +1,6 @@
 import { isIP } from "node:net"
 import { checkServerIdentity, type ConnectionOptions as TlsOptions } from "node:tls"
-import type { RedisOptions } from "ioredis"
+import type { AbstractConnector, RedisOptions } from "ioredis"
 
 /** A host and port, or with port 0 the path of a Unix socket. */
 export interface Address {
@@ -12,10 +12,12 @@ export interface Address {
 export type Login = Pick<RedisOptions, "username" | "password">
 
 /** How to connect, apart from where. */
-export interface Access extends Login, Pick<RedisOptions, "family" | "db" | "connectionName" | "Connector"> {
+export interface Access extends Login, Pick<RedisOptions, "family" | "db" | "connectionName"> {
   readonly tls?: TlsOptions | undefined
   /** Asked for each connection. What it gives overrules `username` and `password`. */
   readonly login?: ((signal: AbortSignal) => Promise<Login>) | undefined
+  /** Makes the `Connector` of a user's ioredis client. */
+  readonly connector?: ((address: Address) => AbstractConnector) | undefined
 }
 
 export const formatAddress = ({ host, port }: Address): string =>
@@ -24,8 +26,8 @@ export const formatAddress = ({ host, port }: Address): string =>
 /** Where and how to connect, in ioredis's terms. Node sends a TLS server its name only when told to. */
 export const toClientOptions = (
   { host, port }: Address,
-  { tls, ...access }: Omit<Access, "login">,
-): Omit<Access, "login"> & Pick<RedisOptions, "host" | "port" | "path"> => ({
+  { tls, ...access }: Access,
+): Access & Pick<RedisOptions, "host" | "port" | "path"> => ({
   ...access,
   ...(port === 0 ? { path: host } : { host, port }),
   tls: tls && (port === 0 || isIP(host) ? tls : { servername: host, ...tls }),

@@ -1,15 +1,15 @@
 import type { Socket } from "node:net"
 import { StoreError } from "@seawall/core"
+import { type Redis, ReplyError } from "ioredis"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { type Access, type Address, formatAddress, type Login } from "./access.ts"
-import { Command, type Request } from "./command.ts"
-import { dial } from "./dial.ts"
 import { diagnose, type Failure, isRefusal, Refusal, Unanswered } from "./failures.ts"
+import { makeClient } from "./ioredis.ts"
 import { makeLagGuard } from "./lag.ts"
+import type { Request, Waiting } from "./request.ts"
 import { makeWatchdog } from "./watchdog.ts"
-import { Wire } from "./wire.ts"
 
-/** One socket's life. It never reconnects, queues or resends, and it ends itself when the server falls silent. */
+/** One socket's life, through ioredis. It never reconnects, queues or resends, and it ends itself when the server falls silent. */
 export interface Connection {
   /** "Redis at host:port", for messages. */
   readonly label: string
@@ -17,8 +17,6 @@ export interface Connection {
   readonly ready: Promise<void>
   /** Rejects with a `StoreError`, which is a `Refusal` for an error reply. */
   readonly send: <Reply = unknown>(request: Request) => Promise<Reply>
-  /** Holds writes back until the end of this tick, so that many small commands share one system call. */
-  readonly cork: () => void
   /** Ends it, and fails every command that waits. Only the first call counts. */
   readonly close: (why: Failure) => void
   /** Aborted when it has ended. */
@@ -40,7 +38,8 @@ const FREE_UPLOAD_BYTES = 16 * 1024
 const LONGEST_UPLOAD_MS = 20_000
 /** A password may have to be fetched from another service. */
 const LOGIN_MS = 10_000
-const MAX_WAITING_COMMANDS = 100_000
+/** A command with more arguments is a batch, which leaves at once so that Redis works while the process does. */
+const FEW_ARGUMENTS = 32
 const TLS_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/
 /** The answers of a server that will serve no command on this connection. */
 const TURNED_AWAY = /^(NOAUTH|DENIED|ERR max number of clients)/
@@ -56,7 +55,9 @@ const tlsRemedy = (code: string): string =>
 export const connect = ({ address, access, timeoutMs, onClose, onMessage }: ConnectionOptions): Connection => {
   const label = `Redis at ${formatAddress(address)}`
   let socket: Socket | undefined
-  let wire: Wire | undefined
+  let client: Redis
+  /** Oldest first. */
+  const waiting = new Set<Waiting>()
   const ending = new AbortController()
   let ended: string | undefined
   let abort: (why: Failure) => void
@@ -64,10 +65,13 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
   /** The round trip to a server that is far away, which is no silence. Zero for one that is near. */
   let distanceMs = 0
 
-  // An unknown command's answer repeats its arguments, which may be a password or a value.
-  const refusal = (reply: string) => new Refusal(label, reply.replace(/(, with args beginning with.*|\.)$/s, ""))
-
-  const translate = ({ code }: NodeJS.ErrnoException): Failure => {
+  const translate = (error: NodeJS.ErrnoException): Failure => {
+    const { code, message } = error
+    // An unknown command's answer repeats its arguments, which may be a password or a value.
+    if (error instanceof ReplyError)
+      return new Refusal(label, message.replace(/(, with args beginning with.*|\.)$/s, ""))
+    // ioredis quotes what it could not read, or had not asked for.
+    if (code === undefined && socket?.readable && socket.writable) return diagnose(error)
     if (stage !== "open" && code !== undefined && TLS_FAULT.test(code)) {
       return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${tlsRemedy(code)}` })
     }
@@ -83,11 +87,13 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     abort(why)
     ending.abort(why)
     onClose?.(why)
-    wire?.abandon(new Unanswered(ended))
+    const unanswered = new Unanswered(ended)
+    for (const { reject } of waiting) reject(unanswered)
+    waiting.clear()
   }
+  const lose = (error: Error) => close(diagnose(translate(error)))
 
-  const oldest = () => wire?.oldest
-  const lag = makeLagGuard(label, timeoutMs, { oldest, all: () => wire?.all() ?? [] })
+  const lag = makeLagGuard(label, timeoutMs, waiting)
 
   // Connecting takes a name look-up and several round trips.
   const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000))
@@ -95,29 +101,49 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     progress: () => socket?.bytesRead ?? 0,
     patienceMs: () => {
       if (stage !== "open") return stage === "login" ? LOGIN_MS : handshakeMs
-      const bytes = oldest()?.bytes
-      if (bytes === undefined) return undefined
+      const [oldest] = waiting
+      if (oldest === undefined) return undefined
+      const bytes = oldest.request.args.reduce((sum, arg) => sum + arg.length, 0)
       const uploadMs = Math.max(0, bytes - FREE_UPLOAD_BYTES) / UPLOAD_BYTES_PER_MS
       return timeoutMs + distanceMs + Math.min(uploadMs, LONGEST_UPLOAD_MS)
     },
     onTick: (now) => void (stage === "open" && lag.check(now, distanceMs)),
     onSilence: (ms) => {
-      const hint = access.tls && socket === undefined ? " (does it speak TLS?)" : ""
+      const hint = access.tls && client?.status === "connecting" ? " (does it speak TLS?)" : ""
       const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows${hint}`
       close(new StoreError({ message: stage === "login" ? `the password for ${label} did not come in time` : silence }))
     },
   })
 
+  /** Holds writes back until the end of this tick, so that many small commands share one system call. */
+  const cork = () => {
+    if (socket!.writableCorked > 0) return
+    socket!.cork()
+    process.nextTick(() => socket!.uncork())
+  }
+
   const send = <Reply>(request: Request): Promise<Reply> => {
     if (ended !== undefined) return Promise.reject(new StoreError({ message: ended, transient: true }))
     const overdue = request.hurried ? lag.refusal() : undefined
     if (overdue !== undefined) return Promise.reject(overdue)
-    const waiting = wire!.waiting
-    if (waiting >= MAX_WAITING_COMMANDS) {
-      return Promise.reject(new StoreError({ message: `${waiting} commands are already waiting for ${label}` }))
-    }
-    if (waiting === 0) watchdog.expect()
-    return new Promise((resolve, reject) => wire!.send(new Command(request, watchdog.now(), resolve, reject)))
+    const { name, args, binary } = request
+    if (waiting.size === 0) watchdog.expect()
+    else if (args.length <= FEW_ARGUMENTS) cork()
+    return new Promise((resolve, reject) => {
+      const command: Waiting = { request, sentAt: watchdog.now(), reject }
+      waiting.add(command)
+      client[binary ? "callBuffer" : "call"](name, args as Array<string | Buffer>).then(
+        (reply) => {
+          waiting.delete(command)
+          resolve(reply as Reply)
+        },
+        (error) => {
+          if (!(error instanceof ReplyError)) return lose(error)
+          waiting.delete(command)
+          reject(translate(error))
+        },
+      )
+    })
   }
 
   /** A refusal takes as long as an answer does. */
@@ -141,13 +167,10 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     if (ended !== undefined) return
     stage = "handshake"
     watchdog.expect()
-    const lose = (error: Error) => close(translate(error))
-    socket = await dial(address, access, ending.signal, (chunk) => wire?.receive(chunk), lose).catch(
-      (error) => void lose(error),
-    )
-    if (socket === undefined) return
-    socket.on("close", () => lose(new Error()))
-    wire = new Wire(socket, { refusal, broken: (error) => close(diagnose(error)), onMessage })
+    client = makeClient(address, access, ending.signal, (made) => (socket = made.on("error", lose)))
+    client.on("error", lose).on("end", () => lose(new Error()))
+    if (onMessage !== undefined) client.on("message", onMessage)
+    await client.connect().catch(lose)
     await logIn({ ...access, ...login })
     if (access.connectionName) await send({ name: "client", args: ["SETNAME", access.connectionName] }).catch(() => {})
     if (access.db) await send({ name: "select", args: [String(access.db)] })
@@ -164,7 +187,7 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     open().then(resolve, (error) => close(diagnose(error)))
   })
 
-  return { label, ready, send, cork: () => wire?.cork(), close, signal: ending.signal }
+  return { label, ready, send, close, signal: ending.signal }
 }
 
 /** The reason given to connections that are no longer wanted. */

@@ -22,7 +22,7 @@ const accessOf = (read: () => RedisOptions): Access => {
     family,
     db,
     connectionName,
-    Connector,
+    connector: Connector && ((address) => new Connector({ ...read(), ...address })),
   }
 }
 

@@ -6,7 +6,6 @@ import { RedisSetupError } from "../../RedisSetupError.ts"
 import { formatAddress } from "./access.ts"
 import { ELSEWHERE, Overdue, Refusal } from "./failures.ts"
 import type { Roster } from "./roster.ts"
-import { isCrossSlot } from "./waves.ts"
 
 /** A failure that comes back within this long of its last time is still the same incident. */
 const SAME_INCIDENT_MS = 60_000
@@ -98,7 +97,11 @@ export const makeIncidents = (prefix: string): Effect.Effect<Incidents, never, S
         if (error instanceof Overdue) {
           const remedy = "Gets load without it whenever it is behind. Cache smaller values, or raise timeout."
           reportOnce("slow", "slow", `Redis is slow: ${error.message}. ${remedy}`)
-        } else if (error instanceof Refusal && !ELSEWHERE.test(error.reply) && !isCrossSlot(error)) {
+        } else if (
+          error instanceof Refusal &&
+          !ELSEWHERE.test(error.reply) &&
+          !/CROSSSLOT|^WRONGTYPE/.test(error.reply)
+        ) {
           const code = error.reply.split(" ", 1)[0]!
           const remedy = "Raise maxmemory, or set maxmemory-policy to allkeys-lru."
           if (code === "OOM")

@@ -1,5 +1,5 @@
-import type { Command } from "./command.ts"
 import { Overdue } from "./failures.ts"
+import type { Waiting } from "./request.ts"
 
 /** However short the timeout, a connection is not behind until an answer is this late. */
 const LEAST_LAG_MS = 600
@@ -7,12 +7,6 @@ const LEAST_LAG_MS = 600
 const QUEUE_SHARE = 0.6
 /** A queue with more arguments than this is a burst of small keys, which is work for Redis and no sign of a slow link. */
 const BURST_ARGUMENTS = 2_000
-
-/** The commands that await their answers on one connection. */
-export interface Queue {
-  readonly oldest: () => Command | undefined
-  readonly all: () => ReadonlyArray<Command>
-}
 
 /**
  * Notices a connection that has fallen behind. A link that carries less than is asked of it is never silent, and its
@@ -25,23 +19,24 @@ export interface LagGuard {
   readonly refusal: () => Overdue | undefined
 }
 
-export const makeLagGuard = (label: string, timeoutMs: number, queue: Queue): LagGuard => {
+/** `waiting` holds the commands that await their answers, oldest first. */
+export const makeLagGuard = (label: string, timeoutMs: number, waiting: ReadonlySet<Waiting>): LagGuard => {
   const limitMs = Math.max(LEAST_LAG_MS, 2 * timeoutMs)
   let behind: { readonly since: number; readonly error: Overdue } | undefined
   // The command itself is not kept, as it would keep its answer.
   let head = { sentAt: -1, since: 0 }
 
   const refusal = () => {
-    if (behind !== undefined && (queue.oldest()?.sentAt ?? Infinity) > behind.since) behind = undefined
+    if (behind !== undefined && (waiting.values().next().value?.sentAt ?? Infinity) > behind.since) behind = undefined
     return behind?.error
   }
 
-  const isBurst = () => queue.all().reduce((sum, { request }) => sum + request.args.length, 0) > BURST_ARGUMENTS
+  const isBurst = () => [...waiting].reduce((sum, { request }) => sum + request.args.length, 0) > BURST_ARGUMENTS
 
   return {
     refusal,
     check: (now, distanceMs) => {
-      const oldest = queue.oldest()
+      const [oldest] = waiting
       if (oldest === undefined || refusal() !== undefined) return
       if (oldest.sentAt !== head.sentAt) head = { sentAt: oldest.sentAt, since: now }
       const lagMs = now - oldest.sentAt - distanceMs
@@ -49,7 +44,7 @@ export const makeLagGuard = (label: string, timeoutMs: number, queue: Queue): La
       if (lagMs < limitMs && (queuedMs < QUEUE_SHARE * limitMs || isBurst())) return
       const error = new Overdue({ message: `${label} has taken over ${Math.floor(now - oldest.sentAt)} ms to answer` })
       behind = { since: now, error }
-      for (const command of queue.all()) if (command.request.hurried) command.reject(error)
+      for (const command of waiting) if (command.request.hurried) command.reject(error)
     },
   }
 }

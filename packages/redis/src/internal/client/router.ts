@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
 import * as Effect from "effect/Effect"
-import type { Request } from "./command.ts"
+import type { Request } from "./request.ts"
 import type { Connection } from "./connection.ts"
 import { diagnose, isRefusal, Refusal, UNFIT } from "./failures.ts"
 import { isNameless } from "./hashSlots.ts"
@@ -84,7 +84,6 @@ export const makeRouter = (
     const connection = primary?.connection
     if (connection === undefined) return Promise.reject(outOfReach(primary))
     const call = typeof routed === "function" ? routed(primary!) : routed
-    if (!spans.script) connection.cork()
     const ask = (request: Request) => {
       connection.send({ name: "asking", args: [] }).catch(() => {})
       return connection.send<Reply>(request)

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import type { Request } from "./command.ts"
+import type { Request } from "./request.ts"
 import { isRefusal } from "./failures.ts"
 
 /** A Lua script. */
@@ -15,7 +15,7 @@ export interface Call extends Request {
 
 export const script = (source: string): Script => ({ source, sha: createHash("sha1").update(source).digest("hex") })
 
-/** A call of a script. Bytes may only be its last argument. */
+/** A call of a script. */
 export const invoke = (script: Script, keys: ReadonlyArray<string>, args: Request["args"], hurried = false): Call => ({
   name: "evalsha",
   args: ([script.sha, String(keys.length)] as Request["args"]).concat(keys, args),

@@ -1,7 +1,6 @@
 import type { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
-import { ELSEWHERE, isRefusal } from "./failures.ts"
-import type { Primary } from "./primary.ts"
+import { isRefusal } from "./failures.ts"
 import { type Router, toStoreError } from "./router.ts"
 
 /** About as many bytes as one command may carry or fetch, unless a single value is larger. */
@@ -22,11 +21,9 @@ export interface Batch<Item, Reply> {
   readonly sizeOf: (item: Item) => number
   /** Sends items of one hash slot. It may answer only the first few, if the others did not run. */
   readonly send: (items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply | StoreError>>
-  /** For reads on Cluster: sends items of any of one primary's hash slots, as a command each and with no redirects. */
-  readonly sendTo?: (primary: Primary, items: ReadonlyArray<Item>) => Promise<ReadonlyArray<Reply>>
 }
 
-type Routes = Pick<Router, "spans"> & Partial<Pick<Router, "clustered" | "ownerOf">>
+type Routes = Pick<Router, "spans">
 
 const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
   let replies: ReadonlyArray<Reply | StoreError> = []
@@ -39,53 +36,25 @@ const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Ite
   }
 }
 
-/** Sends the items of each group side by side, and answers them in their first order. */
-const inGroups = async <Item, Group, Reply>(
-  items: ReadonlyArray<Item>,
-  groupOf: (item: Item) => Group,
-  send: (items: ReadonlyArray<Item>, group: Group) => Promise<ReadonlyArray<Reply>>,
-) => {
-  const groups = new Map<Group, Array<number>>()
+/** Sends the items of each hash slot side by side, and answers them in their first order. */
+const sendByHashSlot = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
+  const groups = new Map<number, Array<number>>()
   items.forEach((item, index) => {
-    const group = groupOf(item)
-    if (!groups.get(group)?.push(index)) groups.set(group, [index])
+    const hashSlot = hashSlotOf(batch.keyOf(item))
+    if (!groups.get(hashSlot)?.push(index)) groups.set(hashSlot, [index])
   })
-  const replies = Array<Reply>(items.length)
+  const replies = Array<Reply | StoreError>(items.length)
   await Promise.all(
-    Array.from(groups, async ([group, indices]) => {
-      const answered = await send(
-        indices.map((index) => items[index]!),
-        group,
-      )
+    Array.from(groups.values(), async (indices) => {
+      const group = indices.map((index) => items[index]!)
+      const answered = await sendAll(group, batch)
       indices.forEach((index, position) => (replies[index] = answered[position]!))
     }),
   )
   return replies
 }
 
-const sendByHashSlot = <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) =>
-  inGroups(
-    items,
-    (item) => hashSlotOf(batch.keyOf(item)),
-    (some) => sendAll(some, batch),
-  )
-
-/** A read is safe to repeat, so where one key has moved, its primary's are all read again the way that follows redirects. */
-const sendByPrimary = <Item, Reply>({ ownerOf }: Routes, items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) =>
-  inGroups(
-    items,
-    (item) => ownerOf?.(batch.keyOf(item)),
-    (some, primary): Promise<ReadonlyArray<Reply | StoreError>> =>
-      primary === undefined
-        ? sendByHashSlot(some, batch)
-        : batch.sendTo!(primary, some).catch((error) =>
-            isRefusal(error, ELSEWHERE) ? sendByHashSlot(some, batch) : Array(some.length).fill(toStoreError(error)),
-          ),
-  )
-
-const sendWave = async <Item, Reply>(routes: Routes, items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
-  const { spans } = routes
-  if (routes.clustered && batch.sendTo !== undefined) return sendByPrimary(routes, items, batch)
+const sendWave = async <Item, Reply>({ spans }: Routes, items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
   if (spans[batch.kind]) {
     const replies = await sendAll(items, batch)
     if (!isCrossSlot(replies[0])) return replies

@@ -1,6 +1,5 @@
 import { type Protocol, type Store, StoreError } from "@seawall/core"
 import { ELSEWHERE, isRefusal } from "../client/failures.ts"
-import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
@@ -50,17 +49,12 @@ export const makeEntries = (
       .call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })
       .then(received<never>, failed)
 
-  const getEach = (primary: Primary, keys: ReadonlyArray<string>) =>
-    router
-      .callOn<Array<string | null>>(primary, { name: "get", args: keys, each: [], hurried: true })
-      .then(received<never>, failed)
-
   const mayBeLarge = (count: number) =>
     longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
 
   const byName = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
 
-  const plainly = { ...byName, kind: "command" as const, send: mget, sendTo: getEach }
+  const plainly = { ...byName, kind: "command" as const, send: mget }
 
   // Redis builds a whole reply before it sends a byte, so one MGET of many large values would block it and look like
   // an outage. Where that might happen a script looks at the sizes first, and large values are fetched a few at a time.

@@ -1,4 +1,5 @@
 import { type Bloom, Options, type Protocol, Slot, Store } from "@seawall/core"
+import { concealed } from "../client/request.ts"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX, escape, LOG_SUFFIX } from "./names.ts"
@@ -112,8 +113,8 @@ export const encodeOperations = (
   spans: boolean,
   deadline?: number,
 ): Call => {
-  const args = [names.feed[0], names.feed[1], "", String(deadline ?? "")]
-  args[names.feed.length] = toJson(operations, (text) => args.push(text))
+  const args: Array<string | Buffer> = [names.feed[0], names.feed[1], "", String(deadline ?? "")]
+  args[names.feed.length] = toJson(operations, (text) => args.push(concealed(text)))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
   if (spans && operations.some(concernsAll)) keys.push(names.wideStamp, everyKeyControl(names))

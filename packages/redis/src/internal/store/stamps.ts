@@ -1,9 +1,10 @@
 import { Options, Slot, type Store } from "@seawall/core"
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
+import { isRefusal } from "../client/failures.ts"
 import { tagOf } from "../client/hashSlots.ts"
-import { attempt, type Router } from "../client/router.ts"
-import { type Call, invoke } from "../client/script.ts"
+import { attempt, type Router, toStoreError } from "../client/router.ts"
+import { invoke } from "../client/script.ts"
 import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { WIDE_STAMP } from "../lua/protocol.ts"
 import type { CacheNames } from "./names.ts"
@@ -17,28 +18,28 @@ export const makeStamps = (
   names: CacheNames,
   bare: boolean,
 ): Pick<Store.Namespace, "readStamps" | "wideStamp"> => {
-  // Plain commands cost Redis half of what a script does that makes the same ones.
-  const starts = (keys: ReadonlyArray<string>): Call => ({ name: "getrange", args: keys, each: START, hurried: true })
-  const tokensIn = (texts: ReadonlyArray<string | null>) => texts.map((text) => Slot.stampOf(text ?? ""))
-  const read = (keys: ReadonlyArray<string>) =>
-    router.call<Array<string | null>>(keys[0]!, bare ? { name: "mget", args: keys, hurried: true } : starts(keys))
+  const tokenIn = (text: string | null) => Slot.stampOf(text ?? "")
 
-  const batch: Batch<string, string | undefined> = {
+  // Plain commands cost Redis half of what a script does that makes the same ones.
+  const readOne = (key: string) =>
+    router
+      .call<string>(key, { name: "getrange", args: [key, ...START], hurried: true })
+      .then(tokenIn, (error) => (isRefusal(error, /^WRONGTYPE/) ? undefined : toStoreError(error)))
+
+  const whole: Batch<string, string | undefined> = {
     kind: "command",
     keyOf: (key) => key,
     sizeOf: (key) => key.length,
-    // The `ASKING` of a hash slot that is on the move counts for one command only.
-    send: (keys) => read(router.clustered && !bare ? keys.slice(0, 1) : keys).then(tokensIn),
-    sendTo: (primary, keys) => router.callOn<Array<string | null>>(primary, starts(keys)).then(tokensIn),
+    send: async (keys) =>
+      (await router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })).map(tokenIn),
   }
 
   // The answers are small, so the waves need not wait for each other, and any number takes one round trip.
   const readStamps: Store.Namespace["read"] = (keys) =>
-    attempt(() => {
+    attempt(async () => {
       const all = keys.map(names.entry)
-      if (all.length <= MAX_KEYS) return sendInWaves(router, all, batch)
-      const waves = Arrays.chunksOf(all, MAX_KEYS).map((wave) => sendInWaves(router, wave, batch))
-      return Promise.all(waves).then((answers) => answers.flat())
+      if (!bare) return Promise.all(all.map(readOne))
+      return (await Promise.all(Arrays.chunksOf(all, MAX_KEYS).map((wave) => sendInWaves(router, wave, whole)))).flat()
     })
 
   const keys = [names.wideStamp, ...[0, 1].map((hashSlot) => `${names.base}${tagOf(hashSlot)}}:stamp`)]

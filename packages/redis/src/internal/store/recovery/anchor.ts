@@ -70,7 +70,6 @@ export const surveyNode = async (
     const [cursor, found] = await send<[string, Array<string>]>({ name: "scan", args })
     if (cursor === "0") return found
     const candidates = Array.from(downwards(ranges), nameIn)
-    connection.cork()
     const counts = await Promise.all(candidates.map(exists))
     return candidates.filter((_, index) => counts[index] === 1)
   }

@@ -43,12 +43,10 @@ export const makeRepairs = (connection: Connection, store: StoreNames, mode: Mod
   const mayBeOurs = (name: string) => cacheOf(name) !== undefined && (mode === "cluster" || !name.endsWith(":witness"))
 
   /** Keys that have moved to another primary are that one's concern. */
-  const send = <Reply>(call: Call, ifMoved: Reply) => {
-    connection.cork()
-    return sendCall<Reply>(connection.send, call).catch((error) =>
+  const send = <Reply>(call: Call, ifMoved: Reply) =>
+    sendCall<Reply>(connection.send, call).catch((error) =>
       isRefusal(error, /^(MOVED|ASK) /) ? ifMoved : Promise.reject(error),
     )
-  }
 
   const forAll = async (keys: ReadonlyArray<string>, send: Batch<string, unknown>["send"]) => {
     const replies = await sendInWaves({ spans }, keys, {
