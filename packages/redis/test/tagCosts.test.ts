@@ -4,7 +4,8 @@ import { describe, expect } from "vitest"
 import { statOf, withShops } from "./shops.ts"
 import { ask, connect, eventually, keysOf, scenario, shared } from "./support.ts"
 
-const MANY = process.env.SEAWALL_FULL_SIZE ? 100_000 : 5_000
+/** By default, more than one command takes. */
+const MANY = process.env.SEAWALL_FULL_SIZE ? 100_000 : 2_000
 
 /** Runs an effect on a store of its own, and counts the calls that it makes of that store. */
 const counting = Effect.fnUntraced(function* (layer) {
