@@ -138,6 +138,8 @@ export interface CacheContext<K, A, E> {
   readonly isAbsent: (value: A) => boolean
   /** A key's text. Throws a `CacheError` for a key that does not fit the Schema. */
   readonly idOf: (key: K) => string
+  /** Where the key's Schema trims a text or settles its case, a name that changes with how it does. */
+  readonly keySpelling?: string | undefined
   /**
    * Loads and stores the key, unless another process is loading it, the store is down, or the entry is no longer
    * `seen`. Readers keep the old value meanwhile. Run or fork it from the hook of a caller of that key, whose context

@@ -100,7 +100,7 @@ export const combination = (index: number, form: "combinators" | "layers", seed:
       names,
       makers,
       ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const),
-      key: yield* Random.choice(["string", "number", "struct"] as const),
+      key: yield* Random.choice(["string", "number", "struct", "address"] as const),
       ...(yield* Random.choice([{}, {}, { batched: true }, { requireServicesAt: "lookup" }] as const)),
       laws: (promised: ReadonlyArray<Laws.Law>) =>
         promised.map((law) => (law === Laws.isolation && makers.includes(sparingBreaker) ? sparingIsolation : law)),

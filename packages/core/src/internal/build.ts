@@ -58,7 +58,7 @@ export const buildCache = (
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
     const keys = makeKeyCodec(name, spec.key)
-    const { idOf, shape } = keys
+    const { idOf, shape, spelled, spelling } = keys
     yield* agreeOnKeys(name, session, { role: "cache", shape })
     const optional = Schema.is(Schema.toType(spec.value))(Option.none())
     const isAbsent = (value: unknown) =>
@@ -76,7 +76,7 @@ export const buildCache = (
     const ready = Deferred.makeUnsafe<{ readonly join: Join<unknown, unknown, unknown> } & Pick<AnyContext, "stored">>()
     const load = (kind: "reload" | "probe", key: unknown, seen: Slot.Times | undefined) =>
       Effect.flatMap(Deferred.await(ready), ({ join }) =>
-        attempt(() => join(kind, key, idOf(key), seen ? Slot.header(codec.version, seen) : "")),
+        attempt(() => join(kind, spelled(key), idOf(key), seen ? Slot.header(codec.version, seen) : "")),
       )
     const mayLoad = (fiber: Fiber.Fiber<unknown, unknown>) => !mustNotLoad(fiber, session)
     const all: Array<AnyHooks> = []
@@ -86,13 +86,14 @@ export const buildCache = (
       isAbsent,
       isSame: same,
       idOf,
+      keySpelling: spelling,
       loadTimeoutMs: spec.loadTimeoutMs,
       counters,
       changesHeard: heardNow,
       link: session.link,
       filter: session.filter,
       invalidate: writer.invalidate,
-      stored: (key, id) => Effect.flatMap(Deferred.await(ready), ({ stored }) => stored(key, id)),
+      stored: (key, id) => Effect.flatMap(Deferred.await(ready), ({ stored }) => stored(spelled(key), id)),
       reload: (key, seen) =>
         Effect.withFiber((fiber) => (mayLoad(fiber) ? Effect.asVoid(load("reload", key, seen)) : Effect.void)),
       reloader: yield* makeReloader({
@@ -134,7 +135,9 @@ export const buildCache = (
     }
     const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
     const tagging = spec.tags && makeTagging(name, spec.tags, sponsored)
-    const dependencies = yield* makeDependencies(parts, tagging ? `${codec.version}+tags` : codec.version)
+    // A change no longer reaches the stamp of a key's other spelling, so what was made from that must be a miss.
+    const edition = [codec.version, tagging && "tags", spelling].filter((part) => part !== undefined).join("+")
+    const dependencies = yield* makeDependencies(parts, edition)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
     const voided = new Voided()
@@ -154,11 +157,12 @@ export const buildCache = (
     const join = yield* makeJoin(parts, { gate, lookups, results, verify, policy: wraps.lease }, voided)
     const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps })
     yield* Deferred.succeed(ready, { join, stored })
+    const set = makeSet(parts, resultOptions, changeKey)
 
     return {
       ...writer,
       ...gets,
-      set: makeSet(parts, resultOptions, changeKey),
+      set: (key, value) => Effect.suspend(() => set(spelled(key), value)),
       refresh: makeRefresh(parts, keys, join, gets.get, invalidateAs),
       stats: Effect.sync(() => ({ ...counters })),
       strategies: describe(strategies),

@@ -1,8 +1,10 @@
 import * as Exit from "effect/Exit"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaParser from "effect/SchemaParser"
 import { CacheError } from "../../CacheError.ts"
+import * as Bloom from "../../store/Bloom.ts"
 import { EVERY_KEY } from "../../store/CacheStore.ts"
 import { compileSchema } from "../../unstable.ts"
 import { exceeds } from "./byteLength.ts"
@@ -14,6 +16,8 @@ import { listed } from "./listed.ts"
 import { type AST, alternativesOf, builtInName, isOpaque, isOpen, nodesOf } from "./nodes.ts"
 import { allowsNative } from "./places.ts"
 import { explain, explainThrown } from "./schemaIssue.ts"
+import { spell } from "./spell.ts"
+import { hasSpelling } from "./spelling.ts"
 import { traitsOf } from "./traits.ts"
 
 const MAX_KEY_BYTES = 8 * 1024
@@ -24,6 +28,10 @@ export interface KeyCodec<K> {
   readonly bare: boolean
   /** Describes the texts of its keys, for `keyShapesDiffer`. */
   readonly shape: string
+  /** Where the Schema trims any text or settles its case, a short name for how it does. */
+  readonly spelling: string | undefined
+  /** The key in that spelling. It never throws. `idOf` and `snapshot` take any spelling. */
+  readonly spelled: (key: K) => K
   /** Gives a key's text, or throws `InvalidKey`. */
   readonly idOf: (key: K) => string
   /** Copies a key that is an object, since its lookup runs later, when the caller may have changed it. */
@@ -116,5 +124,20 @@ export const makeKeyCodec = <K>(cache: string, schema: Schema.Codec<K, unknown>)
   const essenceOf = makeEssence(type)
   const idOf = makeIdOf(cache, type, essenceOf)
   const snapshot = makeSnapshot(type, essenceOf, idOf)
-  return { bare: onlyStrings(type.ast), shape: keyShapeOf(type.ast), idOf, snapshot }
+  const [bare, shape] = [onlyStrings(type.ast), keyShapeOf(schema.ast)]
+  if (!hasSpelling(schema.ast)) return { bare, shape, spelling: undefined, spelled: (key) => key, idOf, snapshot }
+  // What cannot be spelled is no key, and `idOf` says why.
+  const spelled = (key: K) =>
+    Result.getOrElse(
+      Result.try(() => spell(schema.ast, key) as K),
+      () => key,
+    )
+  return {
+    bare,
+    shape,
+    spelling: Bloom.fingerprint(shape).join("-"),
+    spelled,
+    idOf: (key) => idOf(spelled(key)),
+    snapshot: (key, id) => snapshot(spelled(key), id),
+  }
 }

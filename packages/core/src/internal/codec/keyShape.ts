@@ -1,6 +1,7 @@
 import * as SchemaAST from "effect/SchemaAST"
 import { type AST, alternativesOf, isOpaque, isOpen, literalsOf, nameOf, structOf } from "./nodes.ts"
 import { allowsNative, NATIVE } from "./places.ts"
+import { hasSpelling, membersOf, type Step, spellingOf } from "./spelling.ts"
 
 /** One form that the text of a key, or of a part of one, can have. Checks and brands do not change it. */
 export interface Form {
@@ -10,6 +11,8 @@ export interface Form {
   readonly tag?: string | undefined
   /** The Effect collection that it is, where that is written as a native one. */
   readonly from?: string | undefined
+  /** What is done to a string before it is written. */
+  readonly spelled?: ReadonlyArray<Step> | undefined
   /** Fields by name, and a tuple's items or a container's contents by position. */
   readonly has?: Readonly<Record<string, Shape>> | undefined
   readonly may?: Readonly<Record<string, Shape>> | undefined
@@ -27,7 +30,10 @@ export const onlyStrings = (ast: AST): boolean => {
   return isString || literalsOf(ast)?.every((value) => typeof value === "string") === true
 }
 
+const stepsOf = (ast: AST): Form["spelled"] => (spellingOf(ast) || undefined)?.steps
+
 const describe = (root: AST): Shape => {
+  const choicesOf = hasSpelling(root) ? membersOf : alternativesOf
   let forms = 0
 
   const withParts = (
@@ -59,7 +65,8 @@ const describe = (root: AST): Shape => {
       return withParts(struct === ast ? "object" : `class ${nameOf(ast)}`, fields, rest, path)
     }
     if (ast._tag === "Arrays") return withParts("Arrays", inOrder(ast.elements), ast.rest, path)
-    if (ast._tag !== "Declaration") return { is: ast._tag === "TemplateLiteral" ? "string" : ast._tag.toLowerCase() }
+    if (ast._tag !== "Declaration")
+      return { is: ast._tag === "TemplateLiteral" ? "string" : ast._tag.toLowerCase(), spelled: stepsOf(ast) }
     const name = nameOf(ast)
     const native = allowsNative(siblings, name) ? undefined : NATIVE[name]
     const [parts, rest] = name === "Chunk" ? [[], ast.typeParameters] : [inOrder(ast.typeParameters), []]
@@ -67,7 +74,7 @@ const describe = (root: AST): Shape => {
   }
 
   const shapeOf = (nodes: ReadonlyArray<AST>, path: ReadonlyArray<AST>): Shape => {
-    const members = nodes.flatMap(alternativesOf)
+    const members = nodes.flatMap(choicesOf)
     const all = members.flatMap((member): Shape => {
       const literals = literalsOf(member)
       const tag = members.length === 1 && member._tag === "Literal" ? String(member.literal) : undefined
@@ -83,8 +90,12 @@ const describe = (root: AST): Shape => {
   return shapeOf([root], [])
 }
 
-/** The description of keys that are their own text. */
+/** The description of keys that are their own text. The steps of their spelling follow it, each after a space. */
 export const BARE = "text"
 
-/** A short description of the texts that a key Schema's keys have. `ast` is its decoded side. */
-export const keyShapeOf = (ast: AST): string => (onlyStrings(ast) ? BARE : JSON.stringify(describe(ast)))
+/** A short description of the texts that a key Schema's keys have. */
+export const keyShapeOf = (ast: AST): string => {
+  const type = SchemaAST.toType(ast)
+  if (onlyStrings(type)) return [BARE, ...(membersOf(ast).map(stepsOf).find(Boolean) ?? [])].join(" ")
+  return JSON.stringify(describe(hasSpelling(ast) ? ast : type))
+}

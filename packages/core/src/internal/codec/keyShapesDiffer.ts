@@ -41,6 +41,7 @@ const haveOneTag = (a: Form, b: Form): boolean => {
 const formRewrites = (a: Form, b: Form): boolean => {
   if (a.is === "any" && b.from !== undefined) return true
   if (isVague(a) || isVague(b)) return false
+  if (a.tag === undefined && b.tag === undefined && `${a.spelled}` !== `${b.spelled}`) return true
   if (a.is !== b.is || (a.rest && b.rest && rewrites(a.rest, b.rest))) return true
   return partsOf(b).some(([name, part]) => {
     const reader = partOf(a, name)
@@ -61,9 +62,11 @@ const rewrites = (reader: Shape, given: Shape): boolean =>
  */
 export const keyShapesDiffer = (one: string, other: string): boolean => {
   if (one === other) return false
-  if (one === BARE || other === BARE) {
+  const [bare, rest] = one.startsWith(BARE) ? [one, other] : [other, one]
+  if (bare.startsWith(BARE)) {
+    if (rest.startsWith(BARE)) return true
     // The bare text `7` is that of the number too.
-    const kinds = (JSON.parse(one === BARE ? other : one) as Shape).map(({ is }) => is)
+    const kinds = (JSON.parse(rest) as Shape).map(({ is }) => is)
     return kinds.includes("string") || !kinds.some((is) => is === "number" || is === "boolean")
   }
   const [a, b] = [JSON.parse(one) as Shape, JSON.parse(other) as Shape]

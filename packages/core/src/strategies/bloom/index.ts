@@ -10,6 +10,7 @@ import * as Bloom from "../../store/Bloom.ts"
 import { MAX_FEED_LAG_MS } from "../../store/CacheStore.ts"
 import { maintain, makeStatus } from "./filler.ts"
 import { makeMirror } from "./mirror.ts"
+import { type SpelledFilter, spelledAs } from "./spelled.ts"
 
 /** Options of `withBloom`. */
 export interface BloomOptions<K, E, R> {
@@ -51,13 +52,14 @@ export const withBloom = <K, E, R>(
     options: { capacity, falsePositiveRate, refillEvery, mirror },
     hooks: (cache) =>
       Effect.gen(function* () {
-        const { absent, filter, link, counters } = cache
+        const { absent, keySpelling, link, counters } = cache
         // As a Layer it also meets caches that have no way to say "absent".
         if (absent === undefined) return {}
-        if (filter === undefined) {
+        if (cache.filter === undefined) {
           yield* Effect.logWarning(`Cache "${cache.name}": its store keeps no filter, so withBloom rejects nothing.`)
           return {}
         }
+        const filter: SpelledFilter = keySpelling === undefined ? cache.filter : spelledAs(keySpelling, cache.filter)
         const clock = yield* Clock.Clock
         const status = yield* makeStatus(cache.name)
         yield* Effect.forkScoped(maintain({ cache, filter, keys, capacity, geometry, refillEvery }, status))
@@ -87,7 +89,10 @@ export const withBloom = <K, E, R>(
               ? Effect.flatMap(mayExist(id), (may) => (may ? next(key, id, stale) : reject))
               : next(key, id, stale),
           changed: (event) => {
-            if (event._tag === "Cleared" || event._tag === "FilterFilled") status.report(event._tag === "FilterFilled")
+            if (event._tag === "Cleared" || event._tag === "FilterFilled") {
+              filter.doubt?.()
+              status.report(event._tag === "FilterFilled")
+            }
             copy?.changed(event)
           },
           read:

@@ -161,7 +161,8 @@ export class Application implements Host {
   private writerOf(target: Target, step: CallStep) {
     if (target === "tags") return { writer: this.tags as Built["writer"], keys: step.keys }
     const { cache, writer } = this.site(target).built
-    return { writer: "writer" in step && step.writer ? writer : cache, keys: step.keys.map(this.subject.naming.keyOf) }
+    const { changedAs, keyOf } = this.subject.naming
+    return { writer: "writer" in step && step.writer ? writer : cache, keys: step.keys.map(changedAs ?? keyOf) }
   }
 
   /** Only a `tags` function gives tags to a value that is set. */

@@ -1,11 +1,13 @@
 import { Options } from "@seawall/core"
 import * as Schema from "effect/Schema"
+import * as SchemaTransformation from "effect/SchemaTransformation"
 
 /** The keys of the simulated cache, for each `key` that a check can be given. */
 export interface Keys {
   readonly string: string
   readonly number: number
   readonly struct: { readonly tenant: string; readonly id: number }
+  readonly address: string
 }
 
 export type KeyType = keyof Keys
@@ -15,6 +17,8 @@ export type Key = Keys[KeyType]
 export interface Naming {
   readonly schema: Schema.Codec<Key, unknown>
   readonly keyOf: (name: string) => Key
+  /** The key as a change gives it, where that is another spelling. */
+  readonly changedAs?: (name: string) => Key
   readonly nameOf: (key: unknown) => string
 }
 
@@ -31,6 +35,12 @@ const listed = <K extends Key>(schema: Schema.Codec<K, unknown>, keys: Readonly<
 // Zero is falsy, and the structs fall together if either field is lost.
 export const namings: Readonly<Record<KeyType, Naming>> = {
   string: { schema: Schema.String as Naming["schema"], keyOf: (name) => name, nameOf: String },
+  address: {
+    schema: Schema.Trim.pipe(Schema.decode(SchemaTransformation.toLowerCase())) as Naming["schema"],
+    keyOf: (name) => `${name}@Shop`,
+    changedAs: (name) => ` ${name.toUpperCase()}@shop`,
+    nameOf: (key) => String(key).trim().toLowerCase().replace("@shop", ""),
+  },
   number: listed(Schema.Finite, { x: 0, y: 7, z: -2.5 }),
   struct: listed(Schema.Struct({ tenant: Schema.String, id: Schema.Int }), {
     x: { tenant: "oak", id: 1 },

@@ -88,7 +88,8 @@ export const prepare = <R, T extends KeyType>(given: Subject<R, T>): Effect.Effe
   Effect.map(Effect.context<R>(), (services) => {
     const subject = given as unknown as Subject<never, KeyType>
     const ttlMs = Options.duration("Laws: ttl", subject.ttl ?? "10 seconds")
-    const naming = namings[Options.oneOf("Laws: key", subject.key ?? "string", ["string", "number", "struct"])]
+    const naming =
+      namings[Options.oneOf("Laws: key", subject.key ?? "string", ["string", "number", "struct", "address"])]
     const { schema: key, keyOf, nameOf } = naming
     const requireServicesAt = subject.requireServicesAt ?? "construction"
     Options.oneOf("Laws: requireServicesAt", requireServicesAt, ["construction", "lookup"])
