@@ -15,7 +15,9 @@ import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
 import type { RedisOptions } from "ioredis"
 import { type Access, toClientOptions } from "./internal/client/access.ts"
+import { cluster } from "./internal/client/cluster.ts"
 import { type Client, describeClient } from "./internal/client/fromIoredis.ts"
+import { sentinel } from "./internal/client/sentinel.ts"
 import * as Topology from "./internal/client/topology.ts"
 import * as Url from "./internal/client/url.ts"
 import { type Describe, makeStore } from "./internal/store/build.ts"
@@ -127,7 +129,7 @@ export const layerConfig = (
 /** The primary that a group of Sentinels names, followed through failovers. */
 export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, (context) =>
-    Topology.sentinel({
+    sentinel({
       name: Check.name("RedisStore: name", options.name),
       sentinels: Topology.addresses("sentinels", options.sentinels, 26379),
       access: toAccess(options, context),
@@ -137,9 +139,7 @@ export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore,
 
 /** A Redis Cluster. Each shard fails and recovers on its own. */
 export const layerCluster = (options: ClusterOptions): Layer.Layer<CacheStore, RedisSetupError> =>
-  make(options, (context) =>
-    Topology.cluster({ seeds: Topology.addresses("nodes", options.nodes, 6379), access: toAccess(options, context) }),
-  )
+  make(options, (context) => cluster(Topology.addresses("nodes", options.nodes, 6379), toAccess(options, context)))
 
 /**
  * The Redis that an ioredis client points at, with its credentials, db, `natMap` and `keyPrefix`. The store opens

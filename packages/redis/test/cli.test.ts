@@ -216,6 +216,29 @@ describe("invalidate", () => {
     )
   })
 
+  scenario("says why a list, a pattern or an accent that is composed otherwise finds nothing", function* () {
+    const { store, run } = yield* shop
+    const [composed, decomposed] = ["caf\u00e9", "cafe\u0301"]
+    const keys = ["a", "b", "shoe:1", composed, `${decomposed}s`, "x,y*"]
+    for (const name of ["item", composed])
+      yield* (yield* cacheOn(store, name, { tags: (_, key) => [key] })).getMany(keys)
+    const hints = {
+      "a,b": /A comma is part of a (tag.*Repeat --tag|key.*once for each)/,
+      "shoe:*": /is no pattern/,
+      [decomposed]: `(Unicode NFC). Copy it from here: ${composed}`,
+      [`${composed}s`]: `(Unicode NFD). Copy it from here: ${decomposed}s`,
+    }
+    for (const command of [
+      ["show", "item"],
+      ["invalidate", "item"],
+      ["invalidate", "--tag"],
+    ]) {
+      for (const [typed, hint] of Object.entries(hints)) expect((yield* run(...command, typed)).err).toMatch(hint)
+      for (const typed of ["x,y*", "th\u00e9"]) expect((yield* run(...command, typed)).err).toBe("")
+    }
+    expect((yield* run("invalidate", decomposed, "--all")).err).toContain(`Copy it from here: ${composed}`)
+  })
+
   scenario("names the caches that exist when given one that does not", function* () {
     const { store, run } = yield* shop
     yield* cacheOn(store, "product")

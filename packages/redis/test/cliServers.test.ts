@@ -1,12 +1,10 @@
 import { RedisStore } from "@seawall/redis"
 import { freePort, startCluster, startProxy, startRedis, startSentinel, until } from "@seawall/servers"
 import { Effect, Option } from "effect"
-import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
-import { join } from "node:path"
 import { describe, expect } from "vitest"
 import { cacheOn, eventsOf, seawall, spawnSeawall, start } from "./cliSupport.ts"
-import { tempDir } from "./processes.ts"
+import { makeCertificate } from "./processes.ts"
 import { ask, connect, keysOf, PATIENT, scenario } from "./support.ts"
 
 const manual = (page) => readFileSync(new URL(`../../../docs/${page}`, import.meta.url), "utf8").replaceAll("\n  ", " ")
@@ -242,17 +240,15 @@ describe("connecting", () => {
   })
 
   scenario("trusts a private authority only when it is given", function* () {
-    const dir = yield* tempDir
-    const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
-    execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" })
+    const { key, cert } = yield* makeCertificate()
     const port = String(yield* freePort)
     const args = ["--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-ca-cert-file", cert]
     const { env } = yield* leftBehind({ args })
     const run = (...flags) => seawall(["list", "--url", `127.0.0.1:${port}`, ...flags], env)
     expect((yield* run("--tls-ca", cert, "--tls-cert", cert, "--tls-key", key)).code).toBe(0)
+    expect((yield* run("--tls-ca", cert)).err).toContain("as --tls-cert and --tls-key")
     expect(yield* run("--tls")).toMatchObject({ code: 2, err: expect.stringContaining("as --tls-ca") })
-    expect(yield* run("--tls-ca", join(dir, "none"))).toMatchObject({ code: 2, err: expect.stringContaining("ENOENT") })
+    expect(yield* run("--tls-ca", `${cert}.none`)).toMatchObject({ code: 2, err: expect.stringContaining("ENOENT") })
   })
 
   scenario("as a process with no server named, it says so", function* () {

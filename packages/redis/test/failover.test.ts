@@ -2,8 +2,9 @@ import { withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startCluster, startSentinel, until } from "@seawall/servers"
 import slotOf from "cluster-key-slot"
-import { Effect, Fiber } from "effect"
+import { Effect, Exit, Fiber } from "effect"
 import { describe, expect } from "vitest"
+import { makeTable, startNode } from "./processes.ts"
 import {
   ask,
   claim,
@@ -85,6 +86,61 @@ describe("Sentinel", () => {
       expect(yield* ask(group.servers[1], "EXISTS", "seawall:item:{after}")).toBe(1)
     })
   }
+
+  scenario("in a planned failover, no process reads a value that another has overwritten", function* () {
+    const group = yield* startSentinel({ password })
+    const store = RedisStore.layerSentinel({ ...group, password, timeout: PATIENT })
+    const source = makeSource()
+    const written = new Map()
+    const stale = []
+    let running = true
+
+    // Each writes a key of its own and reads everyone's. They ask the Sentinels at different moments.
+    const run = Effect.fnUntraced(function* (own, index, all) {
+      const cache = yield* Effect.delay(openCache(store, source), 90 * index)
+      for (let version = 2; running; version++) {
+        const write = cache.write(own, source.set(own, `v${version}`))
+        if (Exit.isSuccess(yield* Effect.exit(write))) written.set(own, version)
+        for (const key of [...all, ...all, ...all]) {
+          const least = written.get(key) ?? 1
+          const value = yield* Effect.delay(cache.get(key), 2)
+          if (Number(value.slice(1)) < least) stale.push({ own, key, value, least })
+        }
+      }
+    })
+    const all = keysOf(3)
+    const fibers = yield* Effect.forEach(all, (own, index) => Effect.forkScoped(run(own, index, all)))
+    const untilEachWrites = Effect.suspend(() => {
+      const before = new Map(written)
+      return until("each to write", () => all.every((key) => written.get(key) > (before.get(key) ?? 0) + 30))
+    })
+    yield* untilEachWrites
+    const heir = yield* group.failover("manual")
+    yield* until("all three to follow", async () => (await heir.admin.pubsub("NUMSUB", "seawall:feed:0"))[1] === 3)
+    yield* untilEachWrites
+    running = false
+    yield* Fiber.joinAll(fibers)
+    expect(stale).toEqual([])
+  })
+
+  scenario("a process that was blocked during a planned failover does not read the old primary", function* () {
+    const group = yield* startSentinel({ password })
+    const store = { sentinels: group.sentinels, name: group.name, password, timeout: PATIENT }
+    const table = yield* makeTable({ k: "v1" })
+    const [sleeper, writer] = yield* Effect.replicateEffect(startNode({ store, table }), 2, { concurrency: 2 })
+    yield* eventually(
+      "a hit",
+      Effect.map(Effect.andThen(sleeper.call("get", "k"), sleeper.call("stats")), (stats) => stats.storeHits),
+    )
+
+    yield* sleeper.freeze
+    const heir = yield* group.failover("manual")
+    yield* until("the writer to follow", async () => (await heir.admin.pubsub("NUMSUB", "seawall:feed:0"))[1] === 1)
+    yield* writer.call("write", "k", "v2")
+    const get = yield* Effect.forkScoped(sleeper.call("get", "k"), { startImmediately: true })
+    yield* sleeper.thaw
+    expect(yield* Fiber.join(get)).toBe("v2")
+  })
 
   scenario("one Sentinel is enough to find the primary, or to refuse an unknown name", function* () {
     const group = yield* startSentinel({ password })

@@ -6,11 +6,9 @@ import slotOf from "cluster-key-slot"
 import { Effect, Metric, Redacted } from "effect"
 import { Cluster, Redis } from "ioredis"
 import { Redis as Redis5 } from "ioredis5"
-import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
-import { join } from "node:path"
 import { describe, expect } from "vitest"
-import { tempDir } from "./processes.ts"
+import { makeCertificate } from "./processes.ts"
 import {
   ask,
   eventually,
@@ -219,10 +217,7 @@ scenario(
 )
 
 scenario("a TLS Cluster that announces addresses is trusted by the name that it was given by", function* (logs) {
-  const dir = yield* tempDir
-  const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
-  const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-  execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" })
+  const { key, cert } = yield* makeCertificate("DNS:localhost")
   const [port, busPort] = [yield* freePort, yield* freePort]
   const settings = `--cluster-enabled yes --cluster-port ${busPort} --cluster-announce-ip 127.0.0.1 --tls-cluster yes
     --tls-port ${port} --tls-cert-file ${cert} --tls-key-file ${key} --tls-ca-cert-file ${cert} --tls-auth-clients no`

@@ -1,6 +1,6 @@
 import { bundled } from "@seawall/servers"
 import { Effect } from "effect"
-import { fork } from "node:child_process"
+import { execFileSync, fork } from "node:child_process"
 import { once } from "node:events"
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
@@ -12,6 +12,17 @@ export const tempDir = Effect.acquireRelease(
   Effect.sync(() => mkdtempSync(join(tmpdir(), "seawall-test-"))),
   (dir) => Effect.sync(() => rmSync(dir, { recursive: true })),
 )
+
+/** The files of a self-signed certificate and its key. */
+export const makeCertificate = (altName = "IP:127.0.0.1") =>
+  Effect.map(tempDir, (dir) => {
+    const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
+    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=localhost -addext"
+    execFileSync("openssl", [...request.split(" "), `subjectAltName=${altName}`, "-keyout", key, "-out", cert], {
+      stdio: "ignore",
+    })
+    return { key, cert }
+  })
 
 /** A file of rows for `fixtures/node.ts`. */
 export const makeTable = (rows) =>

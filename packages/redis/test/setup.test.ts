@@ -3,7 +3,7 @@ import { RedisStore } from "@seawall/redis"
 import { bundled, freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { AbstractConnector, Redis } from "ioredis"
-import { execFileSync, spawn } from "node:child_process"
+import { spawn } from "node:child_process"
 import { tracingChannel } from "node:diagnostics_channel"
 import { once } from "node:events"
 import { readFileSync } from "node:fs"
@@ -11,7 +11,7 @@ import { createConnection, createServer } from "node:net"
 import { join } from "node:path"
 import { inspect } from "node:util"
 import { describe, expect, test } from "vitest"
-import { tempDir } from "./processes.ts"
+import { makeCertificate, tempDir } from "./processes.ts"
 import {
   ask,
   connect,
@@ -144,10 +144,7 @@ describe("at start", () => {
   })
 
   scenario("TLS works with a trusted certificate, and an untrusted one or the wrong scheme is named", function* (logs) {
-    const dir = yield* tempDir
-    const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")]
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
-    execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" })
+    const { key, cert } = yield* makeCertificate()
     const port = String(yield* freePort)
     yield* startRedis({
       args: ["--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"],

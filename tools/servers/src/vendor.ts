@@ -9,6 +9,8 @@ import type { Address } from "./redis.ts"
 export interface VendorRules {
   /** The error with which it answers a command, or `undefined` to let it through. The name is in upper case. */
   readonly refuse?: ((name: string, args: ReadonlyArray<string>) => string | undefined) | undefined
+  /** A Lua expression whose value it gives in place of running a command. */
+  readonly answer?: ((name: string) => string | undefined) | undefined
   /** Lua that runs before each script, and may change `redis`, which is a copy of the real library. */
   readonly prelude?: string | undefined
 }
@@ -56,7 +58,10 @@ for name, member in pairs(real) do redis[name] = member end`
 export const startVendorProxy: (
   target: Pick<Address, "port">,
   rules: VendorRules,
-) => Effect.Effect<VendorProxy, never, Scope.Scope> = Effect.fnUntraced(function* (target, { refuse, prelude }) {
+) => Effect.Effect<VendorProxy, never, Scope.Scope> = Effect.fnUntraced(function* (
+  target,
+  { refuse, answer, prelude },
+) {
   const clients = new Set<Socket>()
   const shas = new Map<string, string>()
   let refused = 0
@@ -76,6 +81,7 @@ export const startVendorProxy: (
       // Redis gives the refusal itself, which keeps it in order among the other replies.
       return ["EVAL", "return redis.error_reply(ARGV[1])", "0", error]
     }
+    if (answer?.(name) !== undefined) return ["EVAL", `return ${answer(name)}`, "0"]
     if (name === "EVAL") return [name, ...args.with(0, withPrelude(args[0]!))]
     if (name === "EVALSHA") return [name, ...args.with(0, shas.get(args[0]!) ?? args[0]!)]
     return name === "SCRIPT" && args.length === 2 ? [name, args[0]!, withPrelude(args[1]!)] : [name, ...args]

@@ -8,7 +8,7 @@ import { readingsOf } from "./keys/readings.ts"
 import { parseShape } from "./keys/shape.ts"
 import type { Problem } from "./Problem.ts"
 import type { Terminal } from "./terminal.ts"
-import { checkCache } from "./typos.ts"
+import { checkCache, explainMiss } from "./typos.ts"
 import type { Visit } from "./visit.ts"
 
 /** The keys that a typed one may mean. */
@@ -42,7 +42,9 @@ export const locate: (
   const states = yield* Effect.forEach(texts, (text) => keyStateOf(redis, cache, text), { concurrency: 8 })
 
   const explain = Effect.gen(function* () {
-    if (shape !== undefined || states.some(hasEntry)) return true
+    if (states.some(hasEntry)) return true
+    yield* explainMiss(terminal, "key", texts[0]!, (text) => Effect.map(keyStateOf(redis, cache, text), hasEntry))
+    if (shape !== undefined) return true
     if (!(yield* checkCache(redis, terminal, cache))) return false
     if (!exact) {
       terminal.note(

@@ -45,7 +45,10 @@ const problemOf = (cause: Cause.Cause<Error>): Problem => {
   if (error instanceof Problem) return error
   if (error instanceof RedisSetupError) return new Problem({ kind: "usage", message: inTermsOfFlags(error.message) })
   if (Cause.hasDies(cause)) return new Problem({ kind: "failed", message: `it met a fault of its own: ${error}` })
-  return new Problem({ kind: "unavailable", message: `Redis is unavailable: ${(error as Error).message}.` })
+  return new Problem({
+    kind: "unavailable",
+    message: `Redis is unavailable: ${inTermsOfFlags((error as Error).message)}.`,
+  })
 }
 
 /** Runs the command with the arguments after its name, and gives its exit code. */

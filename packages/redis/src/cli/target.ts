@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs"
 import { createSecureContext, type ConnectionOptions as TlsOptions } from "node:tls"
 import * as Effect from "effect/Effect"
+import * as Cluster from "../internal/client/cluster.ts"
+import * as Sentinel from "../internal/client/sentinel.ts"
 import * as Topology from "../internal/client/topology.ts"
 import { parseUrl } from "../internal/client/url.ts"
 import type { Describe } from "../internal/store/build.ts"
@@ -74,13 +76,13 @@ export const targetOf: (
       tls: tls ?? inUrl?.access.tls,
     }
     if (inUrl !== undefined) return Topology.single(inUrl.address, access)
-    if (cluster !== undefined) return Topology.cluster({ seeds: nodesOf("--cluster", cluster, 6379), access })
+    if (cluster !== undefined) return Cluster.cluster(nodesOf("--cluster", cluster, 6379), access)
     const sentinelAccess = {
       username: flags["sentinel-username"] ?? variable("REDIS_SENTINEL_USERNAME"),
       password: flags["sentinel-password"] ?? variable("REDIS_SENTINEL_PASSWORD"),
       tls: flags["sentinel-tls"] ? (tls ?? {}) : undefined,
     }
-    return Topology.sentinel({
+    return Sentinel.sentinel({
       name: name!,
       sentinels: nodesOf("--sentinel", sentinel!, 26379),
       access,
@@ -97,6 +99,7 @@ const remedies: ReadonlyArray<readonly [RegExp, string]> = [
   [/RedisStore\.layer/, "--url"],
   [/^RedisStore: /, ""],
   [/tls: \{ (ca|servername) \}/, "--tls-$1"],
+  [/tls: \{ cert, key \}/, "--tls-cert and --tls-key"],
 ]
 
 /** The store's message, with flags in place of the Layers and options that it recommends. */

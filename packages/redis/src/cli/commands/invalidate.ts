@@ -11,7 +11,7 @@ import { bareReadings } from "../keys/readings.ts"
 import { eitherOf, hasEntry, locate } from "../locate.ts"
 import { misuse, type Outcome, Problem } from "../Problem.ts"
 import type { Terminal } from "../terminal.ts"
-import { checkCache, checkPrefix } from "../typos.ts"
+import { checkCache, checkPrefix, explainMiss } from "../typos.ts"
 import type { Visit } from "../visit.ts"
 
 type Command = Commands["invalidate"]
@@ -105,9 +105,10 @@ const invalidateTags = Effect.fnUntraced(function* (
   typed: ReadonlyArray<string>,
 ) {
   const texts = [...new Set(exact ? typed : typed.flatMap(bareReadings))]
-  const tags = yield* Effect.forEach(texts, (tag) =>
-    Effect.map(keyStateOf(redis, Store.TAGS, Store.tagKey(tag)), ({ stamped }) => ({ tag, found: stamped })),
-  )
+  const isInUse = (tag: string) =>
+    Effect.map(keyStateOf(redis, Store.TAGS, Store.tagKey(tag)), ({ stamped }) => stamped)
+  const tags = yield* Effect.forEach(texts, (tag) => Effect.map(isInUse(tag), (found) => ({ tag, found })))
+  for (const { tag, found } of tags) if (!found) yield* explainMiss(terminal, "tag", tag, isInUse)
   yield* confirmed(
     redis,
     Effect.flatMap(Tags.make({ holdFor: holdMs }), ({ invalidateMany }) => invalidateMany(texts)),

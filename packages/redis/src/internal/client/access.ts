@@ -12,7 +12,7 @@ export interface Address {
 export type Login = Pick<RedisOptions, "username" | "password">
 
 /** How to connect, apart from where. */
-export interface Access extends Login, Pick<RedisOptions, "family" | "db" | "connectionName"> {
+export interface Access extends Login, Pick<RedisOptions, "family" | "db" | "connectionName" | "connectTimeout"> {
   readonly tls?: TlsOptions | undefined
   /** Asked for each connection. What it gives overrules `username` and `password`. */
   readonly login?: ((signal: AbortSignal) => Promise<Login>) | undefined
@@ -34,13 +34,14 @@ export const toClientOptions = (
 })
 
 /** Lets a server that is announced by its address show a certificate for one of the names that the user gave. */
-export const trustingNames = (access: Access, seeds: ReadonlyArray<Address>): Access => {
+export const trustingNames = (access: Access, names: ReadonlyArray<string>): Access => {
   const { tls } = access
   if (tls === undefined || tls.checkServerIdentity !== undefined || tls.servername !== undefined) return access
-  const names = seeds.map(({ host }) => host).filter((host) => !isIP(host))
   const check: typeof checkServerIdentity = (host, certificate) => {
     const error = checkServerIdentity(host, certificate)
-    return isIP(host) && names.some((name) => checkServerIdentity(name, certificate) === undefined) ? undefined : error
+    return isIP(host) && names.some((name) => !isIP(name) && checkServerIdentity(name, certificate) === undefined)
+      ? undefined
+      : error
   }
   return { ...access, tls: { ...tls, checkServerIdentity: check } }
 }

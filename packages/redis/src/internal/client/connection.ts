@@ -1,9 +1,8 @@
-import type { Socket } from "node:net"
+import { isIP, type Socket } from "node:net"
 import { StoreError } from "@seawall/core"
 import { type Redis, ReplyError } from "ioredis"
-import { RedisSetupError } from "../../RedisSetupError.ts"
 import { type Access, type Address, formatAddress, type Login } from "./access.ts"
-import { diagnose, type Failure, isRefusal, Refusal, Unanswered } from "./failures.ts"
+import { diagnose, diagnoseTls, type Failure, isRefusal, Refusal, Unanswered } from "./failures.ts"
 import { makeClient } from "./ioredis.ts"
 import { makeLagGuard } from "./lag.ts"
 import type { Request, Waiting } from "./request.ts"
@@ -23,10 +22,17 @@ export interface Connection {
   readonly signal: AbortSignal
 }
 
+/** How long a store's connections wait, and whom they tell of a slow name server. */
+export interface Timing {
+  readonly timeoutMs: number
+  /** Told how long the look-up of a name has taken. */
+  readonly onResolved: (name: string, ms: number) => void
+}
+
 export interface ConnectionOptions {
   readonly address: Address
   readonly access: Access
-  readonly timeoutMs: number
+  readonly timing: Timing
   /** Called once, before any waiting command fails. */
   readonly onClose?: ((why: Failure) => void) | undefined
   readonly onMessage?: ((channel: string, message: string) => void) | undefined
@@ -36,23 +42,16 @@ export interface ConnectionOptions {
 const UPLOAD_BYTES_PER_MS = 125
 const FREE_UPLOAD_BYTES = 16 * 1024
 const LONGEST_UPLOAD_MS = 20_000
-/** A password may have to be fetched from another service. */
-const LOGIN_MS = 10_000
+/** A password and an address each come from another service, whose slowness says nothing of Redis. */
+const OTHER_SERVICE_MS = 10_000
 /** A command with more arguments is a batch, which leaves at once so that Redis works while the process does. */
 const FEW_ARGUMENTS = 32
-const TLS_FAULT = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/
 /** The answers of a server that will serve no command on this connection. */
 const TURNED_AWAY = /^(NOAUTH|DENIED|ERR max number of clients)/
 const NEEDS_NO_PASSWORD = /no password is set|without any password configured/
 
-const tlsRemedy = (code: string): string =>
-  code === "ERR_TLS_CERT_ALTNAME_INVALID"
-    ? "Its certificate is for another name: connect by that name, or give it as tls: { servername }."
-    : code === "CERT_HAS_EXPIRED"
-      ? "Renew its certificate."
-      : "Check that it speaks TLS, and give a private authority's or a self-signed certificate as tls: { ca }."
-
-export const connect = ({ address, access, timeoutMs, onClose, onMessage }: ConnectionOptions): Connection => {
+export const connect = ({ address, access, timing, onClose, onMessage }: ConnectionOptions): Connection => {
+  const { timeoutMs } = timing
   const label = `Redis at ${formatAddress(address)}`
   let socket: Socket | undefined
   let client: Redis
@@ -61,7 +60,7 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
   const ending = new AbortController()
   let ended: string | undefined
   let abort: (why: Failure) => void
-  let stage: "login" | "handshake" | "open" = "login"
+  let stage: "login" | "name" | "handshake" | "open" = "login"
   /** The round trip to a server that is far away, which is no silence. Zero for one that is near. */
   let distanceMs = 0
 
@@ -72,11 +71,17 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
       return new Refusal(label, message.replace(/(, with args beginning with.*|\.)$/s, ""))
     // ioredis quotes what it could not read, or had not asked for.
     if (code === undefined && socket?.readable && socket.writable) return diagnose(error)
-    if (stage !== "open" && code !== undefined && TLS_FAULT.test(code)) {
-      return new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${tlsRemedy(code)}` })
-    }
-    // A port that speaks TLS hangs up on a client that does not.
-    const hint = stage === "handshake" && !access.tls && socket?.bytesRead === 0 ? " (does it need TLS?)" : ""
+    if (stage === "name")
+      return new StoreError({ message: `the name ${address.host} could not be looked up (${code})` })
+    const mistake = stage === "handshake" ? diagnoseTls(label, code) : undefined
+    if (mistake !== undefined) return mistake
+    // A port that speaks TLS hangs up on a client that does not, and may on one that shows no certificate.
+    const isShunned = stage === "handshake" && client.status !== "connecting" && socket?.bytesRead === 0
+    const hint = !isShunned
+      ? ""
+      : access.tls
+        ? " (does it need a client certificate, as tls: { cert, key }?)"
+        : " (does it need TLS?)"
     return new StoreError({ message: `the connection to ${label} ${code ? `failed (${code})` : "was closed"}${hint}` })
   }
 
@@ -95,12 +100,12 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
 
   const lag = makeLagGuard(label, timeoutMs, waiting)
 
-  // Connecting takes a name look-up and several round trips.
-  const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000))
+  // Connecting takes several round trips.
+  const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000), access.connectTimeout ?? 0)
   const watchdog = makeWatchdog(timeoutMs, {
     progress: () => socket?.bytesRead ?? 0,
     patienceMs: () => {
-      if (stage !== "open") return stage === "login" ? LOGIN_MS : handshakeMs
+      if (stage !== "open") return Math.max(handshakeMs, stage === "handshake" ? 0 : OTHER_SERVICE_MS)
       const [oldest] = waiting
       if (oldest === undefined) return undefined
       const bytes = oldest.request.args.reduce((sum, arg) => sum + arg.length, 0)
@@ -111,7 +116,8 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     onSilence: (ms) => {
       const hint = access.tls && client?.status === "connecting" ? " (does it speak TLS?)" : ""
       const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows${hint}`
-      close(new StoreError({ message: stage === "login" ? `the password for ${label} did not come in time` : silence }))
+      const late = { login: `the password for ${label}`, name: `the address of ${address.host}` }[stage as string]
+      close(new StoreError({ message: late === undefined ? silence : `${late} did not come within ${ms} ms` }))
     },
   })
 
@@ -162,12 +168,25 @@ export const connect = ({ address, access, timeoutMs, onClose, onMessage }: Conn
     })
   }
 
+  const adopt = (made: Socket) => {
+    socket = made.on("error", lose)
+    if (access.connector !== undefined || address.port === 0 || isIP(address.host)) return
+    stage = "name"
+    const askedAt = watchdog.now()
+    socket.once("lookup", (error) => {
+      if (error || ended !== undefined) return
+      stage = "handshake"
+      watchdog.expect()
+      timing.onResolved(address.host, watchdog.now() - askedAt)
+    })
+  }
+
   const open = async () => {
     const login = await access.login?.(ending.signal)
     if (ended !== undefined) return
     stage = "handshake"
     watchdog.expect()
-    client = makeClient(address, access, ending.signal, (made) => (socket = made.on("error", lose)))
+    client = makeClient(address, access, ending.signal, adopt)
     client.on("error", lose).on("end", () => lose(new Error()))
     if (onMessage !== undefined) client.on("message", onMessage)
     await client.connect().catch(lose)

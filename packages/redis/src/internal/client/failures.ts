@@ -56,3 +56,26 @@ export const diagnose = (error: unknown): Failure => {
   if (error instanceof StoreError || error instanceof RedisSetupError) return error
   return new StoreError({ message: `Redis gave an answer that could not be read (${(error as Error).name})` })
 }
+
+const tlsRemedies: ReadonlyArray<readonly [RegExp, string]> = [
+  [/ALTNAME_INVALID/, "Its certificate is for another name: connect by that name, or give it as tls: { servername }."],
+  [/^CERT_HAS_EXPIRED/, "Renew its certificate."],
+  // An alert is the server's verdict on us.
+  [
+    /ALERT_(.*CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/,
+    "It wants a client certificate that it trusts: give one, with its key, as tls: { cert, key }.",
+  ],
+  [/KEY_VALUES_MISMATCH|^ERR_OSSL_(PEM|BAD_DECRYPT)/, "Check that tls: { cert, key } are a pair, in PEM."],
+  [
+    /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|^ERR_(TLS|SSL|OSSL)_/,
+    "Check that it speaks TLS, and give a private authority's or a self-signed certificate as tls: { ca }.",
+  ],
+]
+
+/** The mistake that a socket's error code shows in the set-up of TLS, if any. */
+export const diagnoseTls = (label: string, code = ""): RedisSetupError | undefined => {
+  const remedy = tlsRemedies.find(([pattern]) => pattern.test(code))?.[1]
+  return remedy === undefined
+    ? remedy
+    : new RedisSetupError({ message: `TLS with ${label} failed (${code}). ${remedy}` })
+}

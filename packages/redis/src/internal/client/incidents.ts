@@ -11,6 +11,7 @@ import type { Roster } from "./roster.ts"
 const SAME_INCIDENT_MS = 60_000
 /** A feed that has failed to come back so many times in a row is down, and was not merely dropped. */
 const FEED_ATTEMPTS = 3
+const SLOW_NAME_MS = 500
 
 const CAUSES = ["outage", "feed", "slow", "full", "refused", "repair", "drop", "filter"] as const
 
@@ -23,6 +24,8 @@ export interface Incidents {
   readonly report: (cause: Cause, warning: string | undefined) => void
   /** Takes note of a call that failed on a working connection. */
   readonly failed: (error: unknown) => void
+  /** Takes note of how long the look-up of a name has taken. */
+  readonly resolved: (name: string, ms: number) => void
   /** To be called whenever the roster changes. */
   readonly review: (roster: Roster) => void
 }
@@ -92,6 +95,11 @@ export const makeIncidents = (prefix: string): Effect.Effect<Incidents, never, S
       review: (roster) => {
         reviewOutage(roster)
         reviewFeed(roster)
+      },
+      resolved: (name, ms) => {
+        if (ms < SLOW_NAME_MS) return
+        const warning = `DNS is slow: looking up ${name} took ${(ms / 1000).toFixed(1)} s.`
+        reportOnce("dns", "slow", `${warning} Each new connection to Redis waits that long.`)
       },
       failed: (error) => {
         if (error instanceof Overdue) {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Store, StoreError } from "@seawall/core"
 import type { Access, Address } from "./access.ts"
-import { type Connection, closed, connect } from "./connection.ts"
+import { type Connection, closed, connect, type Timing } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
 import type { Mode } from "./serverKind.ts"
 
@@ -24,8 +24,11 @@ export interface Beat {
 
 /** What a primary's user does with one command connection, from its start to its end. */
 export interface Attendant {
-  /** Rejects unless the server is fit for use. Where that takes a while, it says why through `onDelay`. */
-  readonly admit: (onDelay: (why: StoreError) => void) => Promise<void>
+  /**
+   * Rejects unless the server is fit for use. Making good a loss may take a while, which it says through `onDelay`.
+   * The server can take changes meanwhile, from `onVetted` on.
+   */
+  readonly admit: (onVetted: () => void, onDelay: (why: StoreError) => void) => Promise<void>
   /** Makes a call that only a working primary accepts, and rejects if the server is no longer fit for use. */
   readonly beat: (beat: Beat) => Promise<void>
   /** On Cluster, the server's node id, once it is admitted. */
@@ -34,12 +37,12 @@ export interface Attendant {
 
 /** What every primary of one store has in common. */
 export interface PrimarySettings {
-  readonly access: Access
+  readonly accessTo: (address: Address) => Access
   readonly mode: Mode
   /** The channel to listen to. Heartbeats use channels under its name. */
   readonly channel: string
   readonly attend: (connection: Connection, primary: Primary) => Attendant
-  readonly timeoutMs: number
+  readonly timing: Timing
   /** Epoch milliseconds, by the node's `Clock`. */
   readonly now: () => number
 }
@@ -61,6 +64,8 @@ export interface PrimaryListener {
  */
 export class Primary {
   connection: Connection | undefined
+  /** The same, but already while a loss is being made good. It is for changes alone, which no loss makes wrong. */
+  forChanges: Connection | undefined
   /** Why there is no connection. `undefined` until the first attempt ends. */
   failure: Failure | undefined
   /** The latest time, by `performance.now()`, from which `failure` alone has kept the server out of reach. */
@@ -118,7 +123,7 @@ export class Primary {
 
   /** One command connection's whole life. */
   private async serve(): Promise<void> {
-    const { access, timeoutMs, attend } = this.settings
+    const { accessTo, timing, attend } = this.settings
     let workingAt = performance.now()
     const report = (why: Failure) => {
       this.failure = why
@@ -127,7 +132,7 @@ export class Primary {
     }
     const onClose = (why: Failure) => {
       const wasInUse = this.connection !== undefined
-      this.connection = undefined
+      this.connection = this.forChanges = undefined
       this.deaf = false
       this.feed?.close(why)
       this.feedFailure = undefined
@@ -138,18 +143,19 @@ export class Primary {
       report(why)
       this.settle()
     }
-    const commands = connect({ address: this.address, access, timeoutMs, onClose })
+    const commands = connect({ address: this.address, access: accessTo(this.address), timing, onClose })
     this.commands = commands
     try {
       await commands.ready
       const attendant = attend(commands, this)
-      await attendant.admit((why) => {
+      const onVetted = () => (this.forChanges = commands.signal.aborted ? undefined : commands)
+      await attendant.admit(onVetted, (why) => {
         report(why)
         if (performance.now() - workingAt > RECOVERY_WAIT_MS) this.settle()
       })
       await attendant.beat({ hearingSince: undefined })
       commands.signal.throwIfAborted()
-      this.connection = commands
+      this.connection = this.forChanges = commands
       this.failure = undefined
       for (;;) {
         const checkedAt = performance.now()
@@ -203,7 +209,7 @@ export class Primary {
   }
 
   private async subscribe(nodeId: string | undefined): Promise<void> {
-    const { access, timeoutMs } = this.settings
+    const { accessTo, timing } = this.settings
     if (this.connection === undefined) return
     const onMessage = (channel: string, message: string) => {
       if (channel !== this.heartbeats) this.listener.message(message, this)
@@ -217,7 +223,7 @@ export class Primary {
       this.trustedUntil = 0
       if (this.connection !== undefined) this.listener.changed()
     }
-    const feed = connect({ address: this.address, access, timeoutMs, onClose, onMessage })
+    const feed = connect({ address: this.address, access: accessTo(this.address), timing, onClose, onMessage })
     this.feed = feed
     this.unheardBeats = 0
     try {

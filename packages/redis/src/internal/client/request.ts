@@ -6,6 +6,8 @@ export interface Request {
   readonly binary?: boolean | undefined
   /** Whether its caller would sooner go without than wait on a connection that has fallen behind. */
   readonly hurried?: boolean | undefined
+  /** Whether it only makes changes, and so may go to a server whose entries are not yet to be believed. */
+  readonly changes?: boolean | undefined
   /** Whether it uploads values for several callers, each of whom waits behind the others' all the while. */
   readonly pooled?: boolean | undefined
 }

@@ -29,6 +29,8 @@ export interface Roster {
   readonly isCopy: (origin: string, heardOn: Primary) => boolean
   /** Fetches the layout now. Calls that overlap share one look. */
   readonly discover: () => Promise<void>
+  /** Whether the layout's term has run out, as in a process that was blocked. */
+  readonly isOutdated: () => boolean
   /** Follows a redirect. With `hashSlot`, the address is its new owner. */
   readonly follow: (announced: Address, hashSlot: number | undefined) => Promise<Primary>
   /** Fetches the layout now, and waits for any new primary. */
@@ -50,9 +52,10 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
   const owners = Array.from<Primary | undefined>({ length: settings.mode === "cluster" ? HASH_SLOTS : 1 })
   const closing = new AbortController()
   let undiscovered: Failure = new StoreError({ message: "no primary is known" })
-  const followMs = Math.min(Math.max(FOLLOW_MS, settings.timeoutMs), REDIRECT_MS)
+  const followMs = Math.min(Math.max(FOLLOW_MS, settings.timing.timeoutMs), REDIRECT_MS)
   let redirected = false
   let losses = 0
+  let askedAt = -Infinity
   let looking: Promise<void> | undefined
 
   const lost = () => {
@@ -90,22 +93,27 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
     }
   }
 
-  const discover = async () => {
+  const look = async () => {
     const live = [...members.values()].flatMap(({ primary: { connection }, address }) =>
       connection ? [[connection, address] as const] : [],
     )
+    const began = performance.now()
     redirected = false
     try {
-      const layout = await topology.discover(new Map(live), settings.timeoutMs)
-      if (layout !== undefined && !closing.signal.aborted) adopt(layout)
+      const layout = await topology.discover(new Map(live), settings.timing)
+      if (!closing.signal.aborted) adopt(layout)
     } catch (error) {
       undiscovered = diagnose(error)
     }
+    askedAt = began
     listener.changed()
   }
+  const discover = () => (looking ??= look().finally(() => (looking = undefined)))
 
   const refresh = async () => {
     if (closing.signal.aborted) return
+    // A look that is under way may have begun before the news.
+    await looking
     await discover()
     await Promise.all(all().map((primary) => primary.settled))
   }
@@ -113,10 +121,13 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
   const failures = () => (members.size === 0 ? [undiscovered] : all().flatMap(({ failure }) => failure ?? []))
 
   const keepDiscovering = async () => {
+    const periodMs = topology.termMs === undefined ? DISCOVERY_MS : topology.termMs / 2
     for (let round = 1; ; round++) {
-      await sleep(DISCOVERY_MS, undefined, { signal: closing.signal })
-      const routine = settings.mode !== "cluster" || round % ROUNDS_PER_ROUTINE_LOOK === 0
-      if (routine || redirected || failures().length > 0) await discover()
+      const isDue = settings.mode !== "cluster" || round % ROUNDS_PER_ROUTINE_LOOK === 0 || redirected
+      await Promise.all([
+        sleep(periodMs, undefined, { signal: closing.signal }),
+        (isDue || failures().length > 0) && discover(),
+      ])
     }
   }
 
@@ -128,7 +139,8 @@ export const makeRoster = (topology: Topology, settings: PrimarySettings, listen
     all,
     failures,
     refresh,
-    discover: () => (looking ??= discover().finally(() => (looking = undefined))),
+    discover,
+    isOutdated: () => topology.termMs !== undefined && performance.now() - askedAt > topology.termMs,
     owner: (hashSlot) => owners[hashSlot],
     isCopy: (origin, heardOn) => heardOn.hears !== origin && all().some(({ hears }) => hears === origin),
     losses: () => losses,

@@ -81,9 +81,10 @@ export const makeRouter = (
   }
 
   const callOn = <Reply>(primary: Primary | undefined, routed: Routed, asking = false): Promise<Reply> => {
-    const connection = primary?.connection
+    if (primary?.forChanges === undefined) return Promise.reject(outOfReach(primary))
+    const call = typeof routed === "function" ? routed(primary) : routed
+    const connection = call.changes ? primary.forChanges : primary.connection
     if (connection === undefined) return Promise.reject(outOfReach(primary))
-    const call = typeof routed === "function" ? routed(primary!) : routed
     const ask = (request: Request) => {
       connection.send({ name: "asking", args: [] }).catch(() => {})
       return connection.send<Reply>(request)
@@ -92,6 +93,12 @@ export const makeRouter = (
       notice(connection, error)
       throw error
     })
+  }
+
+  // The first look may have begun before the process was blocked, but the second begins after the call did.
+  const callAfterLook = async <Reply>(key: string, call: Routed): Promise<Reply> => {
+    for (let looks = 0; looks < 2 && roster.isOutdated(); looks++) await roster.discover()
+    return callOn(ownerOf(key), call)
   }
 
   const callInCluster = async <Reply>(key: string, call: Routed): Promise<Reply> => {
@@ -132,9 +139,11 @@ export const makeRouter = (
     roster,
     ownerOf,
     callOn,
-    call: clustered ? callInCluster : (key, call) => callOn(ownerOf(key), call),
+    call: clustered
+      ? callInCluster
+      : (key, call) => (roster.isOutdated() ? callAfterLook(key, call) : callOn(ownerOf(key), call)),
     scriptError: (key, reply) => {
-      const connection = ownerOf(key)?.connection
+      const connection = ownerOf(key)?.forChanges
       const error = new Refusal(connection?.label ?? "Redis", reply)
       notice(connection, error)
       return error

@@ -1,10 +1,10 @@
 import { Options } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
-import { type Access, type Address, formatAddress, trustingNames } from "./access.ts"
-import { type Connection, closed, connect } from "./connection.ts"
+import { type Access, type Address, formatAddress } from "./access.ts"
+import { type Connection, closed, connect, type Timing } from "./connection.ts"
 import { diagnose } from "./failures.ts"
-import { askRanges, type Range } from "./hashSlots.ts"
-import { fieldsOf, type Mode, vetKind } from "./serverKind.ts"
+import type { Range } from "./hashSlots.ts"
+import { type Mode, vetKind } from "./serverKind.ts"
 import { parseUrl } from "./url.ts"
 
 /** Which primary serves which hash slots. */
@@ -14,13 +14,17 @@ export type Layout = ReadonlyArray<Range>
 export interface Topology {
   /** The mode of the data servers. */
   readonly mode: Mode
-  readonly access: Access
+  readonly db: number | undefined
+  /** How to be let in to the data server at an address. */
+  readonly accessTo: (address: Address) => Access
   /** What an ioredis client puts before its keys. */
   readonly keyPrefix?: string | undefined
   /** The address to dial for one that a server announced. */
   readonly translate?: ((address: Address) => Address) | undefined
-  /** Gives `undefined` when there is no news. `live` holds the store's working connections. */
-  readonly discover: (live: ReadonlyMap<Connection, Address>, timeoutMs: number) => Promise<Layout | undefined>
+  /** `live` holds the store's working connections. */
+  readonly discover: (live: ReadonlyMap<Connection, Address>, timing: Timing) => Promise<Layout>
+  /** Where an old primary would not say that it is one: for how long a layout may be acted on, from when it was asked for. */
+  readonly termMs?: number | undefined
   readonly close?: (() => void) | undefined
 }
 
@@ -44,22 +48,28 @@ export const addresses = (option: string, nodes: ReadonlyArray<NodeInput>, defau
   })
 }
 
-const whole = (address: Address): Layout => [{ address, from: 0, to: 0 }]
-
 export const single = (address: Address, access: Access): Topology => ({
   mode: "standalone",
-  access,
-  discover: async () => whole(address),
+  db: access.db,
+  accessTo: () => access,
+  discover: async () => [{ address, from: 0, to: 0 }],
 })
 
 /** Asks servers questions, over connections that it opens on demand and keeps until `close`. */
-const makeEnquirer = (access: Access, mode: Mode) => {
+export interface Enquirer {
+  readonly ask: <A>(address: Address, timing: Timing, question: (connection: Connection) => Promise<A>) => Promise<A>
+  readonly close: () => void
+}
+
+export const makeEnquirer = (accessTo: Topology["accessTo"], mode: Mode): Enquirer => {
   const open = new Map<string, { readonly connection: Connection; readonly vetted: Promise<unknown> }>()
+  let isClosed = false
   return {
-    ask: async <A>(address: Address, timeoutMs: number, question: (connection: Connection) => Promise<A>) => {
+    ask: async (address, timing, question) => {
+      if (isClosed) throw closed()
       const id = formatAddress(address)
       if (!open.has(id)) {
-        const connection = connect({ address, access, timeoutMs, onClose: () => open.delete(id) })
+        const connection = connect({ address, access: accessTo(address), timing, onClose: () => open.delete(id) })
         open.set(id, { connection, vetted: connection.ready.then(() => vetKind(connection, mode)) })
       }
       const { connection, vetted } = open.get(id)!
@@ -71,76 +81,13 @@ const makeEnquirer = (access: Access, mode: Mode) => {
         throw diagnose(error)
       }
     },
-    close: () => open.forEach(({ connection }) => connection.close(closed())),
+    close: () => {
+      isClosed = true
+      for (const { connection } of open.values()) connection.close(closed())
+    },
   }
 }
 
 /** Of several servers' failures, one that waiting will not cure says the most. */
-const mostTelling = (failures: ReadonlyArray<unknown>): unknown =>
+export const mostTelling = (failures: ReadonlyArray<unknown>): unknown =>
   failures.find((failure) => failure instanceof RedisSetupError) ?? failures[0]
-
-export const sentinel = (options: {
-  readonly name: string
-  readonly sentinels: ReadonlyArray<Address>
-  readonly access: Access
-  readonly sentinelAccess: Access
-  readonly translate?: Topology["translate"]
-}): Topology => {
-  const enquirer = makeEnquirer(options.sentinelAccess, "sentinel")
-  let newestEpoch = 0
-
-  // The epoch is read first. During a failover only the second question names the promoted server.
-  const opinion = async ({ send }: Connection) => {
-    const [master, [host, port]] = await Promise.all([
-      send<Array<string>>({ name: "sentinel", args: ["MASTER", options.name] }),
-      send<[string, string]>({ name: "sentinel", args: ["GET-MASTER-ADDR-BY-NAME", options.name] }),
-    ])
-    return { epoch: Number(fieldsOf(master)["config-epoch"]), address: { host, port: Number(port) } }
-  }
-
-  const discover: Topology["discover"] = async (live, timeoutMs) => {
-    const answers = await Promise.allSettled(
-      options.sentinels.map((address) => enquirer.ask(address, timeoutMs, opinion)),
-    )
-    const opinions = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []))
-    const newest = opinions.toSorted((a, b) => b.epoch - a.epoch)[0]
-    if (newest === undefined) throw mostTelling(answers.map((answer) => (answer as PromiseRejectedResult).reason))
-    // A Sentinel that lags must not lead back to an old primary. One that was rebuilt counts once the primary is lost.
-    if (newest.epoch < newestEpoch && live.size > 0) return undefined
-    newestEpoch = newest.epoch
-    return whole(newest.address)
-  }
-
-  return { mode: "standalone", access: options.access, translate: options.translate, discover, close: enquirer.close }
-}
-
-export const cluster = (options: {
-  readonly seeds: ReadonlyArray<Address>
-  readonly access: Access
-  readonly translate?: Topology["translate"]
-}): Topology => {
-  const { seeds, translate } = options
-  const access = trustingNames(options.access, seeds)
-  const enquirer = makeEnquirer(access, "cluster")
-  let known: ReadonlyArray<Address> = []
-  let turn = 0
-
-  const hashSlots = async (connection: Connection, asked: Address): Promise<Layout> => {
-    const ranges = await askRanges(connection, asked)
-    const nodes = ranges.flatMap(({ address, replicas = [] }) => [address, ...replicas])
-    if (nodes.length > 0) known = translate ? nodes.map(translate) : nodes
-    return ranges
-  }
-
-  const discover: Topology["discover"] = async (live, timeoutMs) => {
-    // Primaries take turns, so that one with an old view cannot keep the store on it.
-    if (live.size > 0) return hashSlots(...[...live][turn++ % live.size]!)
-    const candidates = new Map([...seeds, ...known].map((address) => [formatAddress(address), address]))
-    const ask = (address: Address) => enquirer.ask(address, timeoutMs, (connection) => hashSlots(connection, address))
-    return Promise.any([...candidates.values()].map(ask))
-      .catch(({ errors }: AggregateError) => Promise.reject(mostTelling(errors)))
-      .finally(enquirer.close)
-  }
-
-  return { mode: "cluster", access, translate, discover, close: enquirer.close }
-}

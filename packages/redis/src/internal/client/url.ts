@@ -2,6 +2,8 @@ import { RedisSetupError } from "../../RedisSetupError.ts"
 import type { Access, Address } from "./access.ts"
 
 const SCHEME = /^([a-z][a-z\d+.-]*):\/\//i
+const SECURE = /^(rediss|valkeys|tls|ssl):$/
+const PLAIN = /^(redis|valkey|tcp):$/
 const FORM = "redis[s]://[[user]:password@]host[:port][/db]"
 
 // No part of the URL is ever quoted: in one that does not parse, any part may be the password.
@@ -24,7 +26,7 @@ const complete = (input: string): string => {
   if (SCHEME.test(text)) return text
   if (/[\s=].*:\/\//s.test(text))
     return refuse('has text before its scheme, up to a space or a "="; give the URL alone')
-  if (/^rediss?(:\/|\/\/)/i.test(text)) return refuse('needs "://" after its scheme')
+  if (/^(rediss?|valkeys?|tcp|tls|ssl)(:\/|\/\/)/i.test(text)) return refuse('needs "://" after its scheme')
   return text.startsWith("//") ? `redis:${text}` : text.startsWith("/") ? `unix://${text}` : `redis://${text}`
 }
 
@@ -44,7 +46,8 @@ const parse = (text: string): URL => {
 export const parseUrl = (input: string, defaultPort = 6379): { readonly address: Address; readonly access: Access } => {
   const url = parse(complete(input))
   const unix = url.protocol === "unix:"
-  if (!unix && !/^rediss?:$/.test(url.protocol)) refuse("must start with redis://, rediss:// or unix://")
+  if (!unix && !PLAIN.test(url.protocol) && !SECURE.test(url.protocol))
+    refuse("must start with redis://, rediss:// or unix://")
   const host = unix ? decode(url.pathname) : url.hostname.replace(/^\[(.*)\]$/, "$1")
   if (!host) return refuse("has no host")
   if (url.port === "0") refuse("has port 0")
@@ -67,7 +70,7 @@ export const parseUrl = (input: string, defaultPort = 6379): { readonly address:
       password,
       db: Number(db),
       family: Number(family),
-      tls: url.protocol === "rediss:" ? {} : undefined,
+      tls: SECURE.test(url.protocol) ? {} : undefined,
     },
   }
 }

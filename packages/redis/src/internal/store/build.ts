@@ -52,9 +52,9 @@ export const assemble = (
 ): Effect.Effect<Assembly, RedisSetupError, Scope.Scope> =>
   Effect.gen(function* () {
     const topology = yield* describeOrFail(describe, yield* Effect.context<never>())
-    const { access, mode, keyPrefix = "" } = topology
+    const { accessTo, mode, keyPrefix = "" } = topology
     const clock = yield* Clock.Clock
-    const names = storeNames(`${keyPrefix}${prefix}`, access.db ?? 0)
+    const names = storeNames(`${keyPrefix}${prefix}`, topology.db ?? 0)
     const now = () => clock.currentTimeMillisUnsafe()
     const incidents = yield* makeIncidents(names.prefix)
     const dial: Topology["translate"] = topology.translate ?? ((address) => address)
@@ -73,7 +73,8 @@ export const assemble = (
       },
     }
     const attend = attendants?.(names, topology) ?? watch.attend
-    const settings: PrimarySettings = { access, mode, timeoutMs, channel: names.channel, attend, now }
+    const timing = { timeoutMs, onResolved: incidents.resolved }
+    const settings: PrimarySettings = { accessTo, mode, timing, channel: names.channel, attend, now }
     const ticker = () => setInterval(() => feed.relink(roster.all()), RELINK_MS)
     const roster: Roster = yield* Effect.acquireRelease(
       Effect.sync(() => makeRoster(topology, settings, listener)),

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { formatAddress } from "../client/access.ts"
 import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
-import { invoke } from "../client/script.ts"
+import { type Call, invoke } from "../client/script.ts"
 import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
@@ -24,26 +24,27 @@ interface Progress {
 /** A namespace's `clear`. One that fails can be resumed, since a cursor outlives its connection. */
 export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effect.Effect<void, StoreError> => {
   const { roster } = router
+  const send = <Reply>(key: string, call: Call) => router.call<Reply>(key, { ...call, changes: true })
   const leases: Pass = {
     pattern: `${names.base}*}${CONTROL_SUFFIX}`,
     kind: "script",
-    send: (keys) => router.call(keys[0]!, invoke(VOID_LEASES, keys, [])),
+    send: (keys) => send(keys[0]!, invoke(VOID_LEASES, keys, [])),
   }
   const entries: Pass = {
     pattern: `${names.base}*}`,
     kind: "command",
-    send: (keys) => router.call(keys[0]!, { name: "unlink", args: keys }).then(() => keys),
+    send: (keys) => send(keys[0]!, { name: "unlink", args: keys }).then(() => keys),
   }
   // A key that migrates during a pass can slip between two primaries' cursors. It stands still during the other.
   const passes = router.clustered ? [leases, leases, entries, entries] : [leases, entries]
 
-  const idOf = (primary: Primary) => watch.of(primary)?.memory?.incarnation.id ?? formatAddress(primary.address)
+  const idOf = (primary: Primary) => watch.of(primary)?.incarnationId ?? formatAddress(primary.address)
   const interrupted = (why: string) => new StoreError({ message: why, transient: true })
 
   /** Fails unless every primary is in reach, as only then is its incarnation known. */
   const servers = Effect.suspend(() => {
     const primaries = roster.all()
-    return primaries.length > 0 && primaries.every(({ connection }) => connection !== undefined)
+    return primaries.length > 0 && primaries.every(({ forChanges }) => forChanges !== undefined)
       ? Effect.succeed(primaries.map(idOf).sort().join())
       : Effect.fail(interrupted(roster.failures()[0]?.message ?? "a primary is not connected yet"))
   })
@@ -58,7 +59,9 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
     const batch = { ...pass, keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
     while (cursors.get(id) !== "0") {
       const args = [cursors.get(id) ?? "0", "MATCH", pass.pattern, "COUNT", String(MAX_KEYS)]
-      const [next, keys] = yield* attempt(() => router.callOn<[string, Array<string>]>(primary, { name: "scan", args }))
+      const [next, keys] = yield* attempt(() =>
+        router.callOn<[string, Array<string>]>(primary, { name: "scan", args, changes: true }),
+      )
       const replies = yield* attempt(() => sendInWaves(router, keys, batch))
       const error = replies.find((reply) => reply instanceof StoreError)
       if (error !== undefined) return yield* error
@@ -67,8 +70,7 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
     }
   })
 
-  const announce = () =>
-    router.call(names.filter, invoke(ANNOUNCE_CLEARED, [names.filter], [...names.feed, names.base]))
+  const announce = () => send(names.filter, invoke(ANNOUNCE_CLEARED, [names.filter], [...names.feed, names.base]))
 
   const advance = Effect.fnUntraced(function* (progress: Progress, step: () => void) {
     if (progress.pass === 0 && progress.cursors.size === 0) {

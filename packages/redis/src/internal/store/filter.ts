@@ -24,7 +24,7 @@ const inCalls = (keys: ReadonlyArray<Bloom.Fingerprint>) =>
 
 /** The calls that add keys to a cache's filter and draft, and hold them. */
 export const addCalls = (names: CacheNames, keys: ReadonlyArray<Bloom.Fingerprint>, holdMs: number): Array<Call> =>
-  inCalls(keys).map((json) => invoke(Lua.ADD, names.filterKeys, [json, millis(holdMs)]))
+  inCalls(keys).map((json) => ({ ...invoke(Lua.ADD, names.filterKeys, [json, millis(holdMs)]), changes: true }))
 
 /** A namespace's `filter`. */
 export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witnesses: Witnesses): Store.Filter => {

@@ -133,7 +133,8 @@ export const encodeOperations = (
 
   const hurried = operations.every(isAwaited)
   const call = invoke(APPLY, keys, args, hurried)
-  return hurried && operations.length > 1 && operations[0]!._tag === "Commit" ? { pooled: true, ...call } : call
+  if (!hurried) return { ...call, changes: operations.every((op) => isChange(op) || op._tag === "Note") }
+  return operations.length > 1 && operations[0]!._tag === "Commit" ? { pooled: true, ...call } : call
 }
 
 const accepted: Protocol.Reply = { _tag: "Accepted" }

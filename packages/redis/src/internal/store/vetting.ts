@@ -20,8 +20,9 @@ const refuse = (message: string): never => {
   throw new RedisSetupError({ message })
 }
 
-/** The scratch key's hash slot may be on its way to another node, which is no fault of this one. */
-const unlessMoving = (error: unknown) => (isRefusal(error, ELSEWHERE) ? null : Promise.reject(error))
+/** The scratch key's hash slot may be on its way to another node, and a full Valkey loads no script. Neither is a mistake. */
+const unlessPassing = (error: unknown) =>
+  isRefusal(error, ELSEWHERE) || isRefusal(error, /^OOM/) ? null : Promise.reject(error)
 
 // A script that is denied a command stops half-way and does not roll back, so all of them are checked beforehand.
 const vetPermissions = async ({ label, send }: Connection, { prefix, channel }: StoreNames, scratch?: string) => {
@@ -35,7 +36,7 @@ const vetPermissions = async ({ label, send }: Connection, { prefix, channel }: 
   }
   // Without a key, the script also runs for a user whose keys are wrong. Some servers take no such script.
   const keyless = await ask().catch((error) => (isRefusal(error, /^ERR (?!unknown)/) ? null : Promise.reject(error)))
-  const lacking = keyless ?? (scratch === undefined ? null : await ask(scratch).catch(unlessMoving))
+  const lacking = keyless ?? (scratch === undefined ? null : await ask(scratch).catch(unlessPassing))
   if (lacking === null) return
   const [denied, missing] = lacking.map((positions) => new Set(positions.map((position) => commands[position]![0]!)))
   if (missing!.size > 0) refuse(`${label} has no ${[...missing!].join(", ")}, which Seawall needs. Is it renamed?`)
@@ -68,9 +69,9 @@ export const vetCommands = async (
     send({ name, args }).catch((error) =>
       isRefusal(error, /^(ERR|CROSSSLOT|NOPERM)/)
         ? refuse(`${error.message}. Seawall needs ${what}.`)
-        : unlessMoving(error),
+        : unlessPassing(error),
     )
-  const anyChannel = `a script that can PUBLISH${mode === "cluster" ? " on a channel outside its keys' hash slot" : ""}`
+  const anyChannel = `a script that can PUBLISH${mode === "cluster" ? " on a channel outside its keys' hash slot" : ""}, and that starts with #!lua`
   await Promise.all([
     needs("SCAN", "scan", "0", "COUNT", "1"),
     needs(anyChannel, "eval", PUBLISH.source, "1", scratch, `${names.channel}:heartbeat`, ""),

@@ -4,13 +4,14 @@ import type { Connection } from "../../client/connection.ts"
 import { ELSEWHERE, isRefusal } from "../../client/failures.ts"
 import type { Incidents } from "../../client/incidents.ts"
 import type { Attendant, Beat, Primary } from "../../client/primary.ts"
-import { invoke } from "../../client/script.ts"
+import { invoke, sendCall } from "../../client/script.ts"
 import { type Mode, vetKind } from "../../client/serverKind.ts"
 import { HEARTBEAT } from "../../lua/incarnation.ts"
 import type { StoreNames } from "../names.ts"
 import { vetCommands, vetRole } from "../vetting.ts"
 import { type Anchor, surveyNode, wholeServer } from "./anchor.ts"
 import { openRecord, type RawReading, type Reading, toJson, toReading } from "./incarnation.ts"
+import type { Journal } from "./journal.ts"
 import { Memory } from "./memory.ts"
 import { type Case, type Present, recover, work } from "./recover.ts"
 import { makeRepairs } from "./repairs.ts"
@@ -38,6 +39,9 @@ export class ServerAttendant implements Attendant {
   private readonly primary: Primary
   /** The memory of this primary's last connection. */
   private readonly former: Memory | undefined
+  /** What it knew of the data, and the incarnation that it has found, while any loss is being made good. */
+  private earlier: Memory | undefined
+  private found: string | undefined
   private anchor: Anchor
   private surveyedFor: number | undefined
   private clock: Pick<Reading, "serverNow" | "receivedAt"> = { serverNow: 0, receivedAt: 0 }
@@ -54,6 +58,15 @@ export class ServerAttendant implements Attendant {
     })
   }
 
+  get incarnationId(): string | undefined {
+    return this.memory?.incarnation.id ?? this.found
+  }
+
+  /** Where this server's changes are noted. */
+  get journal(): Journal | undefined {
+    return (this.memory ?? this.earlier)?.journal
+  }
+
   nodeId(): string | undefined {
     return this.anchor.nodeId
   }
@@ -68,7 +81,7 @@ export class ServerAttendant implements Attendant {
     this.clock = { serverNow, receivedAt: performance.now() }
   }
 
-  async admit(onDelay: (why: StoreError) => void): Promise<void> {
+  async admit(onVetted: () => void, onDelay: (why: StoreError) => void): Promise<void> {
     const { connection, household } = this
     const { memories, mode, names } = household
     const role = await vetKind(connection, mode)
@@ -84,7 +97,13 @@ export class ServerAttendant implements Attendant {
     // A primary that was replaced after a crash comes back thinking that it still is one.
     if (this.former !== undefined && !(await at.record.isMarked(this.former.incarnation.id)))
       await household.rediscover()
-    const { incarnation, pulse } = await recover(at, onDelay)
+    const onExamined = (reading: Present) => {
+      this.clock = reading
+      this.found = reading.incarnation.id
+      onVetted()
+    }
+    this.earlier = earlier
+    const { incarnation, pulse } = await recover(at, onExamined, onDelay)
     if (earlier !== undefined && earlier.incarnation.id !== incarnation.id && earlier.replayedInto !== incarnation.id) {
       // Whoever vouched may not have heard all that this process did.
       const since = earlier.lostSince(incarnation)
@@ -140,8 +159,8 @@ export class ServerAttendant implements Attendant {
     const raw = await send<RawReading>(call).catch(async (error) => {
       if (!isRefusal(error, /^NOSCRIPT/)) throw error
       // Whatever has removed this script has removed the mark too, and a newcomer would take that for a restart.
-      await Promise.all([record.mark(known.id), send({ name: "script", args: ["LOAD", HEARTBEAT.source] })])
-      return send<RawReading>(call)
+      await record.mark(known.id)
+      return sendCall<RawReading>(send, call)
     })
     const reading = (this.clock = toReading(raw))
     const { incarnation } = reading

@@ -89,7 +89,11 @@ export interface ServerRecord {
 
 export const openRecord = ({ send }: Connection, name: string): ServerRecord => {
   const run = (args: ReadonlyArray<string>) => sendCall<RawReading>(send, invoke(SWAP, [name], args)).then(toReading)
-  const mark = (id: string) => send({ name: "script", args: ["LOAD", markOf(id).source] })
+  // A full Valkey refuses SCRIPT LOAD. It may evict a script that came by EVAL, which then passes for a restart.
+  const mark = (id: string) =>
+    send({ name: "script", args: ["LOAD", markOf(id).source] }).catch((error) =>
+      isRefusal(error, /^OOM/) ? sendCall(send, invoke(markOf(id), [name], [])) : Promise.reject(error),
+    )
   return {
     name,
     mark,

@@ -112,8 +112,15 @@ export const work = async (at: Case, reading: Present): Promise<Reading | undefi
   return done
 }
 
-/** Returns once the server's entries may be believed, which takes one look where it has lost nothing. */
-export const recover = async (at: Case, onDelay: (why: StoreError) => void): Promise<Present> => {
+/**
+ * Returns once the server's entries may be believed, which takes one look where it has lost nothing. `onExamined` is
+ * called once its record owns up to any loss.
+ */
+export const recover = async (
+  at: Case,
+  onExamined: (reading: Present) => void,
+  onDelay: (why: StoreError) => void,
+): Promise<Present> => {
   const { connection, record } = at
   const startedAt = performance.now()
   let reading = await record.read()
@@ -130,6 +137,7 @@ export const recover = async (at: Case, onDelay: (why: StoreError) => void): Pro
       }
       continue
     }
+    onExamined(reading)
     const stage = reading.incarnation.task?.stage
     if (stage === undefined || (stage === "filters" && sweptFilters)) return reading
     // One stint is all that most servers need. The rest of a large one is swept while its entries are in use.

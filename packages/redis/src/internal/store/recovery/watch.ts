@@ -27,7 +27,7 @@ export const makeWatch = (settings: Omit<Household, "worker" | "memories">): Wat
       attendants.set(primary, attendant)
       return attendant
     },
-    noteChanged: (primary, entry) => of(primary)?.memory?.journal.note(entry),
+    noteChanged: (primary, entry) => of(primary)?.journal?.note(entry),
     noteCleared: (base) => {
       for (const { journal } of household.memories) journal.note(base)
     },
