@@ -175,7 +175,7 @@ scenario("a load hook still wraps each key, and its retries travel together", fu
   expect(yield* (yield* Pipeline.build(source.pipeline().pipe(retry))).getMany([1, 2])).toEqual([1, 2])
   expect([seen, source.sizes()]).toEqual([
     [1, 2],
-    [2, 2],
+    [2, 1, 1, 2],
   ])
 })
 

@@ -145,7 +145,7 @@ export const buildCache = (
     const lookups = makeLookups(parts, {
       source:
         "lookupMany" in source
-          ? inBatches(parts, { ...source, idOf, optional, hooks: wraps.call })
+          ? inBatches(parts, { ...source, idOf, optional, timeoutMs: spec.loadTimeoutMs, hooks: wraps.call })
           : oneByOne(parts, source.lookup),
       hooks: wraps.load,
       enclose: (load) => enclose(undefined, () => carried(load)),

@@ -1,6 +1,6 @@
 /**
  * `lookupMany`. Each key still has a flight, a lease and `load` hooks of its own. Inside those hooks, the keys of one
- * tick meet in a batch, which runs the `call` hooks and the user's function once.
+ * tick meet in a batch, which runs the `call` hooks once, round the user's function and any retries of it.
  *
  * @module
  */
@@ -17,6 +17,7 @@ import { blankScope, branchOf } from "../runtime/host.ts"
 import { loadOf } from "./lookup.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "./parts.ts"
+import { makeAskUntilSure } from "./retries.ts"
 import { onBehalfOf, type RunningLoad } from "./runningLoad.ts"
 import { lookingUp } from "./source.ts"
 
@@ -26,6 +27,7 @@ export interface BatchOptions<K, A, E> {
   readonly idOf: (key: K) => string
   /** Whether a key that is left out is `none`. */
   readonly optional: boolean
+  readonly timeoutMs: number
   readonly hooks: AroundCall<E> | undefined
 }
 
@@ -56,25 +58,35 @@ interface Batch<K, A, E> {
 /** A cache's `lookupMany`, as its innermost `load` hook finds it. */
 export const inBatches = <K, A, E>(
   { name, runtime, counters }: Parts<A>,
-  { lookupMany, maxBatch, idOf, optional, hooks }: BatchOptions<K, A, E>,
+  { lookupMany, maxBatch, idOf, optional, timeoutMs, hooks }: BatchOptions<K, A, E>,
 ): ((key: K) => Effect.Effect<A, E | CacheError>) => {
   const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
+  const askUntilSure = makeAskUntilSure()
 
   /** The keys are those of the members that are still there when the hooks let the call begin. */
   const call = (members: Iterable<Pick<Member<K, A, E>, "key" | "id" | "load">>) => {
     const once = Effect.withFiber((fiber) => {
       const asked = new Map<string, K>()
+      let startedAt = Infinity
       for (const { id, key, load } of members) {
         asked.set(id, key)
         lookingUp(load)
+        startedAt = Math.min(startedAt, load.startedAt)
       }
-      counters.loads++
       lookingUp(loadOf(fiber))
-      return Effect.map(lookupMany([...asked.values()]), (pairs) => ({ asked, pairs: listOf(pairs) }))
-    }).pipe(Effect.scoped)
-    return Effect.flatMap(hooks?.(once) ?? once, ({ asked, pairs }) =>
-      attempt(() => Effect.succeed(match(asked, pairs))),
-    )
+      const ask = (ids: ReadonlyArray<string>) =>
+        Effect.suspend(() => {
+          counters.loads++
+          return lookupMany(ids.map((id) => asked.get(id)!))
+        }).pipe(
+          Effect.map(listOf),
+          Effect.scoped,
+          Effect.map((pairs) => match(ids, pairs)),
+        )
+      // A timeout would fail the keys that have their answers too.
+      return askUntilSure([...asked.keys()], ask, () => runtime.elapsed() - startedAt < timeoutMs / 3)
+    })
+    return hooks?.(once) ?? once
   }
 
   let open: Batch<K, A, E> | undefined
