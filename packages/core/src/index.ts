@@ -12,6 +12,8 @@ export type {
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
 /** Changing cached data across a transaction, or from a service that never reads it. */
 export * as CacheWriter from "./CacheWriter.ts"
+/** How keys become texts, for a tool that looks into a store. */
+export * as KeyText from "./KeyText.ts"
 /** Stores for one process. */
 export * as MemoryStore from "./MemoryStore.ts"
 /** Which stores and caches this process uses, for those who pass on another system's changes. */

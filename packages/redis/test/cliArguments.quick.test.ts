@@ -34,7 +34,7 @@ it.each([
   [["invalidate", "item", "k", "--hold-for", "250 milliseconds"], { holdMs: 250 }],
   [["invalidate", "item", "k", "--hold-for", "2 Minutes"], { holdMs: 120_000 }],
 ])("%j is understood", (argv, command) => {
-  expect(Effect.runSync(parseCommand(argv)).command).toMatchObject(command)
+  expect(parseCommand(argv).command).toMatchObject(command)
 })
 
 it("--help needs no server, and the manual has every flag and variable that it has", async () => {

@@ -1,6 +1,18 @@
 import { RedisStore } from "@seawall/redis"
 import { startRedis } from "@seawall/servers"
-import { BigDecimal, DateTime, Duration, Effect, HashSet, Option, Result, Schema } from "effect"
+import {
+  BigDecimal,
+  Chunk,
+  DateTime,
+  Duration,
+  Effect,
+  HashMap,
+  HashSet,
+  Option,
+  Result,
+  Schema,
+  SchemaTransformation,
+} from "effect"
 import { describe, expect } from "vitest"
 import { cacheOn, seawall } from "./cliSupport.ts"
 import { ask, connect, PATIENT, scenario, shared } from "./support.ts"
@@ -22,6 +34,7 @@ const { String: Text, Number: Num, Struct, Union } = Schema
 const Order = Struct({ shop: Text, id: Num, note: Schema.optional(Text) })
 const Scope = Union([Struct({ role: Text }), Struct({ role: Text, tenant: Text })])
 const Tagged = Union([Struct({ by: Schema.Literal("id"), it: Num }), Struct({ by: Schema.Literal("name"), it: Text })])
+const Lower = Text.pipe(Schema.decode(SchemaTransformation.toLowerCase()))
 const day = "2030-01-31T09:00:00Z"
 
 /** A key Schema, a key, a neighbour that must stay, and ways to type the key. */
@@ -33,6 +46,8 @@ const cases = {
   "a string that looks like JSON": [Text, '{"b": 1, "a":2}', '{"a":2,"b":1}', ['{"b": 1, "a":2}']],
   "a string that looks like a pattern": [Text, "a*{%7B}", "ab", ["a*{%7B}"]],
   "a string with controls": [Text, "a\n\u001b\ud800", "a", ['"a\\n\\u001b\\ud800"']],
+  "a string that its Schema lower-cases": [Lower, "ada@x", "bob@x", ["Ada@X", '"ADA@x"']],
+  "a field that its Schema lower-cases": [Struct({ to: Lower }), { to: "ada@x" }, { to: "bob@x" }, ["{to: Ada@X}"]],
   "the empty string": [Text, "", " ", ["", '""']],
   "a bigint": [Schema.BigInt, 9007199254740993n, 9007199254740992n, ["9007199254740993", '"9007199254740993"']],
   "a boolean or null": [Schema.NullOr(Schema.Boolean), null, false, ["null"]],
@@ -78,6 +93,12 @@ const cases = {
   "an Option": [Schema.Option(Num), Option.some(1), Option.none(), ["1", "Some(1.0)"]],
   "a Result": [Schema.Result(Num, Num), Result.fail(1), Result.succeed(1), ["Failure( 1 )"]],
   "a set": [Schema.HashSet(Num), HashSet.make(9, 10), HashSet.make(9), ["[9, 10]", "Set(9,10,9)"]],
+  "Effect's collections beside native ones": [
+    Schema.Tuple([Union([Schema.Chunk(Num), Schema.Array(Text)]), Schema.Unknown]),
+    [Chunk.make(1), HashMap.make(["a", HashSet.make(1)])],
+    [["1"], 0],
+    ['[Chunk[1.0], HashMap(["a", HashSet(1)])]'],
+  ],
   "a map": [
     Schema.ReadonlyMap(Text, Num),
     new Map([

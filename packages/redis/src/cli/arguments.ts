@@ -1,8 +1,7 @@
 import { parseArgs } from "node:util"
 import { Options } from "@seawall/core"
 import type * as Duration from "effect/Duration"
-import * as Effect from "effect/Effect"
-import { misuse, Problem } from "./Problem.ts"
+import { misuse } from "./Problem.ts"
 
 const text = { type: "string" } as const
 const texts = { type: "string", multiple: true } as const
@@ -158,15 +157,8 @@ const commandOf = (flags: Flags, [name, ...rest]: ReadonlyArray<string>): Comman
   }
 }
 
-/** Reads the arguments after the command's own name. */
-export const parseCommand = (
-  argv: ReadonlyArray<string>,
-): Effect.Effect<{ readonly command: Command; readonly flags: Flags }, Problem> =>
-  Effect.suspend(() => {
-    try {
-      const { values: flags, positionals } = split(argv)
-      return Effect.succeed({ command: commandOf(flags, positionals), flags })
-    } catch (error) {
-      return error instanceof Problem ? Effect.fail(error) : Effect.die(error)
-    }
-  })
+/** Reads the arguments after the command's own name, or throws a `Problem`. */
+export const parseCommand = (argv: ReadonlyArray<string>): { readonly command: Command; readonly flags: Flags } => {
+  const { values: flags, positionals } = split(argv)
+  return { command: commandOf(flags, positionals), flags }
+}

@@ -5,8 +5,7 @@ import { keyShapeName } from "../internal/store/names.ts"
 import { label } from "./format.ts"
 import { type KeyState, keyStateOf } from "./keyState.ts"
 import { readingsOf } from "./keys/readings.ts"
-import { parseShape } from "./keys/shape.ts"
-import type { Problem } from "./Problem.ts"
+import { parseNote } from "./keys/shape.ts"
 import type { Terminal } from "./terminal.ts"
 import { checkCache, explainMiss } from "./typos.ts"
 import type { Visit } from "./visit.ts"
@@ -29,16 +28,14 @@ export const locate: (
   redis: Visit,
   terminal: Terminal,
   typed: { readonly cache: string; readonly key: string; readonly exact: boolean },
-) => Effect.Effect<Located, Problem | StoreError> = Effect.fnUntraced(function* (
-  redis,
-  terminal,
-  { cache, key, exact },
-) {
+) => Effect.Effect<Located, StoreError> = Effect.fnUntraced(function* (redis, terminal, { cache, key, exact }) {
   const note = makeKeyShape(redis.router, keyShapeName(redis.names, cache))!
   // On Cluster, the note's shard may be down while the key's is not.
-  const shape = parseShape(yield* exact ? Effect.orElseSucceed(note.read, () => undefined) : note.read)
-  const { texts, ignored } = exact ? { texts: [key], ignored: [] } : yield* readingsOf(key, shape)
-  if (ignored.length > 0) terminal.note(`Ignored, as no part of this cache's keys: ${ignored.map(label).join(", ")}.`)
+  const shape = parseNote(yield* exact ? Effect.orElseSucceed(note.read, () => undefined) : note.read)
+  const ignored = new Set<string>()
+  const texts = exact ? [key] : [...new Set(readingsOf(key, shape, ignored))]
+  if (ignored.size > 0)
+    terminal.note(`Ignored, as no part of this cache's keys: ${[...ignored].map(label).join(", ")}.`)
   const states = yield* Effect.forEach(texts, (text) => keyStateOf(redis, cache, text), { concurrency: 8 })
 
   const explain = Effect.gen(function* () {

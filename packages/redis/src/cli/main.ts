@@ -22,12 +22,12 @@ export interface Host extends Streams {
 }
 
 const run = Effect.fnUntraced(function* (argv: ReadonlyArray<string>, host: Host, terminal: Terminal) {
-  const { command, flags } = yield* parseCommand(argv)
+  const { command, flags } = parseCommand(argv)
   if (command.name === "help") {
     host.stdout.write(HELP)
     return "done" as Outcome
   }
-  const redis = yield* visit(yield* targetOf(flags, host.env), command.name, terminal)
+  const redis = yield* visit(targetOf(flags, host.env), command.name, terminal)
   switch (command.name) {
     case "list":
       return yield* list(redis, terminal)

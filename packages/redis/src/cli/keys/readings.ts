@@ -1,16 +1,8 @@
-import * as Effect from "effect/Effect"
-import { misuse, Problem } from "../Problem.ts"
-import { ANY, describeShape, type Shape } from "./shape.ts"
-import { spell } from "./spell.ts"
-import { parseTyped, type Typed } from "./syntax.ts"
-
-/** All that a typed key may mean. */
-export interface Readings {
-  /** Stored texts, the likeliest first. There is at least one. */
-  readonly texts: ReadonlyArray<string>
-  /** The typed fields that are no part of the key. */
-  readonly ignored: ReadonlyArray<string>
-}
+import { KeyText } from "@seawall/core"
+import { misuse } from "../Problem.ts"
+import { ANY, describeShape, type Note } from "./shape.ts"
+import { parseTyped } from "./syntax.ts"
+import { valuesOf } from "./values.ts"
 
 /** What a text may mean where it is stored as it is: itself, or itself without the spaces and quotes of a paste. */
 export const bareReadings = (input: string): ReadonlyArray<string> => {
@@ -18,42 +10,32 @@ export const bareReadings = (input: string): ReadonlyArray<string> => {
   return [...new Set([input, input.trim() || input, typed?.kind === "string" ? typed.text : input])]
 }
 
-const underShape = (input: string, shape: Shape) => {
+/** Only the readings with the fewest liberties count. Whatever the text looks like, it may also be a string. */
+const underShape = (input: string, shape: KeyText.Shape, ignored: Set<string>): Array<string> => {
   const typed = parseTyped(input)
-  const whole: Typed = { kind: "string", text: input }
-  const parsed = typed === undefined ? [] : spell(typed, shape)
-  // Whatever the text looks like, it may be a string.
-  const asWhole = spell(whole, shape).filter(({ liberties }) => liberties === 0 || parsed.length === 0)
-  return [...parsed, ...asWhole]
+  let parsed: ReadonlyArray<unknown> = []
+  for (const liberties of [{ quotes: false }, { quotes: true }, { quotes: true, ignored }]) {
+    if (typed !== undefined && parsed.length === 0) parsed = valuesOf(typed, shape, liberties)
+  }
+  return [...parsed, ...valuesOf({ kind: "string", text: input }, shape, { quotes: false })].map(KeyText.of)
 }
 
-const read = (input: string, shape: Shape | "text" | undefined): Readings => {
-  if (shape === "text") return { texts: bareReadings(input), ignored: [] }
-  if (shape === undefined) {
-    const numbers = bareReadings(input).flatMap((text) => underShape(text, [{ is: "number" }, { is: "bigint" }]))
-    const spelt = [...underShape(input, ANY), ...numbers].map(({ text }) => text)
-    return { texts: [...new Set([...bareReadings(input), ...spelt])], ignored: [] }
+/**
+ * The stored texts that a key may mean, the likeliest first: by its cache's note or, without one, by every shape that it
+ * could be. `ignored` takes the typed fields that are no part of it. Throws a `Problem` where there is none.
+ */
+export const readingsOf = (input: string, note: Note | undefined, ignored: Set<string>): ReadonlyArray<string> => {
+  const bare = bareReadings(input)
+  if (note === undefined) {
+    const numbers = bare.flatMap((text) => underShape(text, [{ is: "number" }, { is: "bigint" }], ignored))
+    return [...bare, ...underShape(input, ANY, ignored), ...numbers]
   }
-  const spellings = underShape(input, shape)
-  if (spellings.length === 0) {
-    const described = describeShape(shape)
-    const time = described.includes("Date") ? " Give a time with its zone, as in 2030-01-31T09:00:00Z." : ""
-    throw misuse(
-      `that is no key of this cache, whose keys are ${described}.${time} To give a key's stored text, add --exact.`,
-    )
-  }
-  return {
-    texts: [...new Set(spellings.map(({ text }) => text))],
-    ignored: [...new Set(spellings.flatMap(({ ignored }) => ignored))],
-  }
+  if ("spelled" in note) return bare.map((text) => KeyText.respell(text, note.spelled))
+  const texts = underShape(input, note, ignored)
+  if (texts.length > 0) return texts
+  const described = describeShape(note)
+  const time = described.includes("Date") ? " Give a time with its zone, as in 2030-01-31T09:00:00Z." : ""
+  throw misuse(
+    `that is no key of this cache, whose keys are ${described}.${time} To give a key's stored text, add --exact.`,
+  )
 }
-
-/** Reads a key by its cache's shape or, where that is not known, by every shape that it could be. */
-export const readingsOf = (input: string, shape: Shape | "text" | undefined): Effect.Effect<Readings, Problem> =>
-  Effect.suspend(() => {
-    try {
-      return Effect.succeed(read(input, shape))
-    } catch (error) {
-      return error instanceof Problem ? Effect.fail(error) : Effect.die(error)
-    }
-  })

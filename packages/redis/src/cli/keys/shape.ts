@@ -3,39 +3,37 @@
  *
  * @module
  */
+import { KeyText } from "@seawall/core"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 
-/** One form that a key, or a part of one, can have. */
-export interface Form {
-  readonly is: string
-  /** The only value that it has. */
-  readonly tag?: string
-  /** Fields by name, and a tuple's items or a container's contents by position. */
-  readonly has?: Readonly<Record<string, Shape>>
-  readonly may?: Readonly<Record<string, Shape>>
-  readonly rest?: Shape
-}
-
-/** The forms that are allowed at one place. */
-export type Shape = ReadonlyArray<Form>
+type Form = KeyText.Form
+type Shape = KeyText.Shape
 
 /** Allows every form. */
 export const ANY: Shape = [{ is: "any" }]
 
+const Steps = Schema.Array(Schema.Literals(["trim", "toLowerCase", "toUpperCase", "capitalize", "uncapitalize"]))
 const Forms: Schema.Codec<Shape> = Schema.Array(Schema.suspend(() => OneForm))
 const Parts = Schema.optionalKey(Schema.Record(Schema.String, Forms))
 const OneForm: Schema.Codec<Form> = Schema.Struct({
   is: Schema.String,
   tag: Schema.optionalKey(Schema.String),
+  spelled: Schema.optionalKey(Steps),
   has: Parts,
   may: Parts,
   rest: Schema.optionalKey(Forms),
 })
 
+/** What a note says: the keys' shape, or that they are their own text once it is `spelled`. */
+export type Note = Shape | { readonly spelled: ReadonlyArray<KeyText.Step> }
+
 /** A note that cannot be read counts as none. */
-export const parseShape = (note: string | undefined): Shape | "text" | undefined =>
-  note === "text" ? note : Option.getOrUndefined(Schema.decodeUnknownOption(Schema.fromJsonString(Forms))(note))
+export const parseNote = (note: string | undefined): Note | undefined => {
+  const [first, ...steps] = note?.split(" ") ?? []
+  if (first === KeyText.BARE) return Schema.is(Steps)(steps) ? { spelled: steps } : undefined
+  return Option.getOrUndefined(Schema.decodeUnknownOption(Schema.fromJsonString(Forms))(note))
+}
 
 /** What a form allows for a field or at a position, if anything. */
 export const partOf = ({ has = {}, may = {}, rest }: Form, name: string): Shape | undefined =>
@@ -44,8 +42,8 @@ export const partOf = ({ has = {}, may = {}, rest }: Form, name: string): Shape 
 const describeForm = ({ is, tag, has = {}, may = {}, rest }: Form): string => {
   if (tag !== undefined) return is === "string" ? JSON.stringify(tag) : tag
   const named = is === "object" || is.startsWith("class ")
-  const parts = (shapes: NonNullable<Form["has"]>, mark: string) =>
-    Object.entries(shapes).map(([name, shape]) => (named ? `${name}${mark}: ` : "") + describeShape(shape))
+  const parts = (shapes: NonNullable<Form["has"]>, suffix: string) =>
+    Object.entries(shapes).map(([name, shape]) => (named ? `${name}${suffix}: ` : "") + describeShape(shape))
   const all = [...parts(has, ""), ...parts(may, "?"), ...(rest ? [`...${describeShape(rest)}`] : [])].join(", ")
   if (named) return `{ ${all} }`
   return is === "Arrays" ? `[${all}]` : all === "" ? is.replace(/^more$/, "any") : `${is}<${all}>`

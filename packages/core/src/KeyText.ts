@@ -1,0 +1,14 @@
+/**
+ * How keys become the texts that a store has, for a tool that knows a cache only by its note of their shape.
+ *
+ * @module
+ */
+import * as Schema from "effect/Schema"
+import { canonical } from "./internal/codec/canonical.ts"
+import { alternativesOf } from "./internal/codec/nodes.ts"
+
+export { BARE, type Form, type Shape } from "./internal/codec/keyShape.ts"
+export { respell, type Step } from "./internal/codec/spelling.ts"
+
+/** The text of a key that is not its own text. One of Effect's collections is told from its native counterpart. */
+export const of = (key: unknown): string => canonical(key, alternativesOf(Schema.Unknown.ast))
