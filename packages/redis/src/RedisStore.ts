@@ -20,7 +20,7 @@ import { type Client, describeClient } from "./internal/client/fromIoredis.ts"
 import { sentinel } from "./internal/client/sentinel.ts"
 import * as Topology from "./internal/client/topology.ts"
 import * as Url from "./internal/client/url.ts"
-import { type Describe, makeStore } from "./internal/store/build.ts"
+import { assemble, type Describe } from "./internal/store/build.ts"
 import type { RedisSetupError } from "./RedisSetupError.ts"
 
 export { RedisSetupError } from "./RedisSetupError.ts"
@@ -106,7 +106,8 @@ const make = (options: CommonOptions, describe: Describe): Layer.Layer<CacheStor
   const { prefix = "seawall" } = options
   if (typeof prefix !== "string") Check.refuse("RedisStore: prefix", "a text", prefix)
   const timeoutMs = Check.positiveDuration("RedisStore: timeout", options.timeout ?? 250)
-  return Layer.effect(CacheStore, makeStore(describe, prefix, timeoutMs))
+  const store = Effect.map(assemble(describe, prefix, timeoutMs), ({ store }) => store)
+  return Layer.effect(CacheStore, store)
 }
 
 /** One server, or a managed endpoint that stands for one. */

@@ -94,15 +94,14 @@ describe("one endpoint", () => {
     })
   }
 
-  scenario("that lacks a command says which at start, with or without redis.acl_check_cmd", function* () {
-    for (const prelude of [undefined, NO_ACL_CHECK]) {
-      const without = (command) => behind({ prelude }, ["--rename-command", command, `secret-${command}`])
-      expect(yield* refusal((yield* without("SCAN")).layer)).toMatch(/has no SCAN|Seawall needs SCAN/)
-      expect(yield* refusal((yield* without("BITOP")).layer)).toMatch(/has no BITOP/)
-      const { redis, layer } = yield* behind({ prelude })
-      yield* ask(redis, "ACL", "SETUSER", "default", "-setbit")
-      expect(yield* refusal(layer)).toContain("denies this user SETBIT.")
-    }
+  scenario("that lacks a command says which at start", function* () {
+    const without = (command, prelude?) => behind({ prelude }, ["--rename-command", command, `secret-${command}`])
+    expect(yield* refusal((yield* without("SCAN")).layer)).toMatch(/has no SCAN/)
+    expect(yield* refusal((yield* without("SCAN", NO_ACL_CHECK)).layer)).toMatch(/Seawall needs SCAN/)
+    expect(yield* refusal((yield* without("BITOP")).layer)).toMatch(/has no BITOP/)
+    const { redis, layer } = yield* behind({})
+    yield* ask(redis, "ACL", "SETUSER", "default", "-setbit")
+    expect(yield* refusal(layer)).toContain("denies this user SETBIT.")
   })
 
   scenario("whose scripts may publish only in their keys' hash slot says so at start", function* () {

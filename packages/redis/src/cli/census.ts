@@ -2,9 +2,9 @@ import { Slot, type StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
-import { sendInWaves } from "../internal/client/waves.ts"
+import { allOf, ofKeys, sendInWaves } from "../internal/client/waves.ts"
 import { baseOf, CONTROL_SUFFIX, cacheOfBase, keyOf, keyShapeName } from "../internal/store/names.ts"
-import { allOf, scan } from "./scan.ts"
+import { scan } from "./scan.ts"
 import type { Terminal } from "./terminal.ts"
 import type { Visit } from "./visit.ts"
 
@@ -60,12 +60,11 @@ export const census: (
   const shapes = baseOf(keyShapeName(names, ""))
   const send = (keys: ReadonlyArray<string>) =>
     router.call<Array<[number, string]>>(keys[0]!, invoke(MEASURE, keys, []))
-  const batch = { kind: "script", keyOf: (key: string) => key, sizeOf: (key: string) => key.length, send } as const
 
   const take = Effect.fnUntraced(function* (found: ReadonlyArray<string>) {
     for (const name of found) if (name.startsWith(shapes)) tallyOf(keyOf(name, shapes))
     const ours = found.filter((name) => name.includes("}") && cacheOfBase(names, baseOf(name)) !== undefined)
-    const measures = yield* allOf(yield* attempt(() => sendInWaves(router, ours, batch)))
+    const measures = yield* attempt(() => sendInWaves(router, ours, ofKeys("script", send)).then(allOf))
     ours.forEach((name, index) => {
       const [bytes, text] = measures[index]!
       if (bytes > 0) add(tallyOf(cacheOfBase(names, baseOf(name))!), name.slice(name.indexOf("}") + 1), bytes, text)

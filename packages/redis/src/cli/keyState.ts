@@ -4,9 +4,9 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
+import { allOf } from "../internal/client/waves.ts"
 import { CONTROL_SUFFIX, cacheNames } from "../internal/store/names.ts"
 import { makeStamps } from "../internal/store/stamps.ts"
-import { allOf } from "./scan.ts"
 import type { Visit } from "./visit.ts"
 
 /** Something that a value rests on: a tag, a key of a cache, or with `key: null` all of a cache's keys. */
@@ -115,7 +115,8 @@ export const supportsOf = (
 ): Effect.Effect<ReadonlyArray<Support>, StoreError> => {
   const check = Effect.fnUntraced(function* ({ cache, keys, tokens }: Slot.Stamps) {
     const { readStamps, wideStamp } = makeStamps(router, cacheNames(names, topology.mode, cache), cache === Store.TAGS)
-    const found = keys === null ? [yield* wideStamp?.() ?? Effect.undefined] : yield* allOf(yield* readStamps!(keys))
+    const answers = keys === null ? [yield* wideStamp?.() ?? Effect.undefined] : yield* readStamps!(keys)
+    const found = yield* attempt(async () => allOf(answers))
     return tokens.map((token, index): Support => ({ cache, key: keys?.[index] ?? null, holds: token === found[index] }))
   })
   return Effect.map(Effect.forEach(from?.basis.stamps ?? [], check), (lists) => lists.flat())

@@ -7,12 +7,6 @@ import { MAX_KEYS } from "../internal/client/waves.ts"
 import { digits } from "./format.ts"
 import type { Terminal } from "./terminal.ts"
 
-/** The replies to a batch, or the first failure among them. */
-export const allOf = <A>(replies: ReadonlyArray<A | StoreError>): Effect.Effect<ReadonlyArray<A>, StoreError> => {
-  const error = replies.find((reply) => reply instanceof StoreError)
-  return error === undefined ? Effect.succeed(replies as ReadonlyArray<A>) : Effect.fail(error)
-}
-
 /** Gives `take` the names of all the keys that match, a batch at a time. It fails rather than leave out a primary. */
 export const scan = (
   router: Router,

@@ -7,7 +7,7 @@
 import { StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { ELSEWHERE, isRefusal } from "../internal/client/failures.ts"
+import { ELSEWHERE, ifRefused } from "../internal/client/failures.ts"
 import type { PrimarySettings } from "../internal/client/primary.ts"
 import { vetKind } from "../internal/client/serverKind.ts"
 import type { Topology } from "../internal/client/topology.ts"
@@ -65,7 +65,7 @@ export const visit: (
           if (purpose === "invalidate" || purpose === "follow")
             await vetCommands(connection, names, mode, anchor.record)
           if (anchor.record === undefined) return
-          await lookAtRecord(anchor.record).catch((error) => isRefusal(error, ELSEWHERE) || Promise.reject(error))
+          await lookAtRecord(anchor.record).catch(ifRefused(ELSEWHERE, undefined))
         },
         beat: async ({ echo }) => {
           await checkRole()

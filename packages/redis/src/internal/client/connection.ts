@@ -2,7 +2,7 @@ import { isIP, type Socket } from "node:net"
 import { StoreError } from "@seawall/core"
 import { type Redis, ReplyError } from "ioredis"
 import { type Access, type Address, formatAddress, type Login } from "./access.ts"
-import { diagnose, diagnoseTls, type Failure, isRefusal, Refusal, Unanswered } from "./failures.ts"
+import { diagnose, diagnoseTls, type Failure, ifRefused, isRefusal, Refusal, Unanswered } from "./failures.ts"
 import { makeClient } from "./ioredis.ts"
 import { makeLagGuard } from "./lag.ts"
 import type { Request, Waiting } from "./request.ts"
@@ -163,9 +163,9 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
 
   const logIn = async ({ username, password }: Login) => {
     if (!username && !password) return
-    await send({ name: "auth", args: [...(username ? [username] : []), password ?? ""] }).catch((error) => {
-      if (!isRefusal(error, NEEDS_NO_PASSWORD)) throw error
-    })
+    await send({ name: "auth", args: [...(username ? [username] : []), password ?? ""] }).catch(
+      ifRefused(NEEDS_NO_PASSWORD, "OK"),
+    )
   }
 
   const adopt = (made: Socket) => {

@@ -31,9 +31,20 @@ export class Overdue extends StoreError {}
 /** Why a connection could not be made or kept. */
 export type Failure = StoreError | RedisSetupError
 
+/** Throws for a mistake in the set-up. */
+export const refuse = (message: string): never => {
+  throw new RedisSetupError({ message })
+}
+
 /** Whether an error is a reply that matches. */
 export const isRefusal = (error: unknown, pattern: RegExp): error is Refusal =>
   error instanceof Refusal && pattern.test(error.reply)
+
+/** For `catch`: gives `value` in place of a reply that matches. */
+export const ifRefused =
+  <A>(pattern: RegExp, value: A) =>
+  (error: unknown): A | Promise<never> =>
+    isRefusal(error, pattern) ? value : Promise.reject(error)
 
 const remedies: ReadonlyArray<readonly [RegExp, string]> = [
   [/^WRONGPASS/, "Check the user name and the password."],

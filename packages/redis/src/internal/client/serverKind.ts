@@ -1,5 +1,5 @@
-import { RedisSetupError } from "../../RedisSetupError.ts"
 import type { Connection } from "./connection.ts"
+import { refuse } from "./failures.ts"
 
 /** The kinds of server, as `HELLO` names them. */
 export type Mode = "standalone" | "cluster" | "sentinel"
@@ -9,10 +9,6 @@ const layers: Record<Mode, string> = { standalone: "layer", cluster: "layerClust
 /** A reply that lists names and values by turns, as an object. */
 export const fieldsOf = (reply: ReadonlyArray<string>): Record<string, string | undefined> =>
   Object.fromEntries(reply.flatMap((name, index) => (index % 2 === 0 ? [[name, reply[index + 1]]] : [])))
-
-const refuse = (message: string): never => {
-  throw new RedisSetupError({ message })
-}
 
 /** Checks a server's version and kind, and gives its role. */
 export const vetKind = async ({ label, send }: Connection, expected: Mode): Promise<string | undefined> => {

@@ -2,7 +2,7 @@ import { Options } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { type Access, type Address, formatAddress } from "./access.ts"
 import { type Connection, closed, connect, type Timing } from "./connection.ts"
-import { diagnose } from "./failures.ts"
+import { diagnose, refuse } from "./failures.ts"
 import type { Range } from "./hashSlots.ts"
 import { type Mode, vetKind } from "./serverKind.ts"
 import { parseUrl } from "./url.ts"
@@ -33,15 +33,12 @@ export type NodeInput = string | number | { readonly host?: string | undefined; 
 
 /** Checks a list of servers. */
 export const addresses = (option: string, nodes: ReadonlyArray<NodeInput>, defaultPort: number): Array<Address> => {
-  if (!Array.isArray(nodes) || nodes.length === 0) {
-    throw new RedisSetupError({ message: `RedisStore: ${option} must list at least one server` })
-  }
+  if (!Array.isArray(nodes) || nodes.length === 0) refuse(`RedisStore: ${option} must list at least one server`)
   return nodes.map((node: NodeInput) => {
     if (typeof node === "string") {
       const { address, access } = parseUrl(node, defaultPort)
       if (!access.password && !access.username && !access.tls && !access.db) return address
-      const message = `RedisStore: ${option} takes "host:port". Give the user, password, tls and db as options.`
-      throw new RedisSetupError({ message })
+      return refuse(`RedisStore: ${option} takes "host:port". Give the user, password, tls and db as options.`)
     }
     const { host = "localhost", port = defaultPort } = typeof node === "number" ? { port: node } : node
     return { host, port: Options.integer(`RedisStore: a port in ${option}`, Number(port), 1) }

@@ -1,4 +1,4 @@
-import type { StoreError } from "@seawall/core"
+import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
 import { isRefusal } from "./failures.ts"
 import { type Router, toStoreError } from "./router.ts"
@@ -24,6 +24,23 @@ export interface Batch<Item, Reply> {
 }
 
 type Routes = Pick<Router, "spans">
+
+/** A batch whose items are the keys themselves. */
+export const ofKeys = <Reply>(
+  kind: keyof Router["spans"],
+  send: Batch<string, Reply>["send"],
+): Batch<string, Reply> => ({
+  kind,
+  send,
+  keyOf: (key) => key,
+  sizeOf: (key) => key.length,
+})
+
+/** The replies to a batch. Throws the first failure among them. */
+export const allOf = <Reply>(replies: ReadonlyArray<Reply | StoreError>): ReadonlyArray<Reply> => {
+  for (const reply of replies) if (reply instanceof StoreError) throw reply
+  return replies as ReadonlyArray<Reply>
+}
 
 const sendAll = async <Item, Reply>(items: ReadonlyArray<Item>, batch: Batch<Item, Reply>) => {
   let replies: ReadonlyArray<Reply | StoreError> = []

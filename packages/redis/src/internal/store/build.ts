@@ -17,19 +17,10 @@ import { makeKeyShape } from "./keyShape.ts"
 import { cacheNames, keyShapeName, type StoreNames, storeNames } from "./names.ts"
 import { makeWatch } from "./recovery/watch.ts"
 import { makeStamps } from "./stamps.ts"
-import { makeWitnesses, noWitnesses } from "./witnesses.ts"
+import { makeWitnesses } from "./witnesses.ts"
 
 /** Says where to connect. A password's Effect is run with the given services. */
 export type Describe = (context: Context.Context<never>) => Topology
-
-const describeOrFail = (describe: Describe, context: Context.Context<never>) =>
-  Effect.suspend(() => {
-    try {
-      return Effect.succeed(describe(context))
-    } catch (error) {
-      return error instanceof RedisSetupError ? Effect.fail(error) : Effect.die(error)
-    }
-  })
 
 /** A store, and the parts that reach past any one cache. */
 export interface Assembly {
@@ -51,7 +42,11 @@ export const assemble = (
   attendants?: (names: StoreNames, topology: Topology) => PrimarySettings["attend"],
 ): Effect.Effect<Assembly, RedisSetupError, Scope.Scope> =>
   Effect.gen(function* () {
-    const topology = yield* describeOrFail(describe, yield* Effect.context<never>())
+    const context = yield* Effect.context<never>()
+    const topology = yield* Effect.catchDefect(
+      Effect.sync(() => describe(context)),
+      (error) => (error instanceof RedisSetupError ? Effect.fail(error) : Effect.die(error)),
+    )
     const { accessTo, mode, keyPrefix = "" } = topology
     const clock = yield* Clock.Clock
     const names = storeNames(`${keyPrefix}${prefix}`, topology.db ?? 0)
@@ -101,12 +96,11 @@ export const assemble = (
           Effect.sync(() => feed.listen(own.base, onEvent)),
           (stop) => Effect.sync(stop),
         )
-        const witnesses = router.clustered ? makeWitnesses(router, own, watch, incidents) : noWitnesses
         return {
           ...makeEntries(router, own, watch),
           ...makeStamps(router, own, cache === Store.TAGS),
           clear: makeClear(router, own, watch),
-          filter: makeFilter(router, own, watch, witnesses),
+          filter: makeFilter(router, own, watch, makeWitnesses(router, own, watch, incidents)),
           keyShape: makeKeyShape(router, keyShapeName(names, cache)),
           recovers: true,
           closed: roster.isClosed,
@@ -115,11 +109,3 @@ export const assemble = (
     }
     return { store, topology, names, router, feed }
   })
-
-/** The store of an application. */
-export const makeStore = (
-  describe: Describe,
-  prefix: string,
-  timeoutMs: number,
-): Effect.Effect<Store.Service, RedisSetupError, Scope.Scope> =>
-  Effect.map(assemble(describe, prefix, timeoutMs), ({ store }) => store)

@@ -4,12 +4,12 @@ import { formatAddress } from "../client/access.ts"
 import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
-import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { allOf, type Batch, MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import type { Watch } from "./recovery/watch.ts"
 
-interface Pass extends Pick<Batch<string, unknown>, "kind" | "send"> {
+interface Pass extends Batch<string, unknown> {
   readonly pattern: string
 }
 
@@ -27,13 +27,11 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
   const send = <Reply>(key: string, call: Call) => router.call<Reply>(key, { ...call, changes: true })
   const leases: Pass = {
     pattern: `${names.base}*}${CONTROL_SUFFIX}`,
-    kind: "script",
-    send: (keys) => send(keys[0]!, invoke(VOID_LEASES, keys, [])),
+    ...ofKeys("script", (keys) => send(keys[0]!, invoke(VOID_LEASES, keys, []))),
   }
   const entries: Pass = {
     pattern: `${names.base}*}`,
-    kind: "command",
-    send: (keys) => send(keys[0]!, { name: "unlink", args: keys }).then(() => keys),
+    ...ofKeys("command", (keys) => send(keys[0]!, { name: "unlink", args: keys }).then(() => keys)),
   }
   // A key that migrates during a pass can slip between two primaries' cursors. It stands still during the other.
   const passes = router.clustered ? [leases, leases, entries, entries] : [leases, entries]
@@ -56,15 +54,12 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
     step: () => void,
   ) {
     const id = idOf(primary)
-    const batch = { ...pass, keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
     while (cursors.get(id) !== "0") {
       const args = [cursors.get(id) ?? "0", "MATCH", pass.pattern, "COUNT", String(MAX_KEYS)]
       const [next, keys] = yield* attempt(() =>
         router.callOn<[string, Array<string>]>(primary, { name: "scan", args, changes: true }),
       )
-      const replies = yield* attempt(() => sendInWaves(router, keys, batch))
-      const error = replies.find((reply) => reply instanceof StoreError)
-      if (error !== undefined) return yield* error
+      yield* attempt(() => sendInWaves(router, keys, pass).then(allOf))
       cursors.set(id, next)
       step()
     }

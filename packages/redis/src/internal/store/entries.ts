@@ -2,7 +2,7 @@ import { type Protocol, type Store, StoreError } from "@seawall/core"
 import { ELSEWHERE, isRefusal } from "../client/failures.ts"
 import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
-import { isCrossSlot, MAX_BYTES, MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { isCrossSlot, MAX_BYTES, MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
 import { READ_IF_SMALL, VOID_LEASES } from "../lua/protocol.ts"
 import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
@@ -52,9 +52,7 @@ export const makeEntries = (
   const mayBeLarge = (count: number) =>
     longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
 
-  const byName = { keyOf: (key: string) => key, sizeOf: (key: string) => key.length }
-
-  const plainly = { ...byName, kind: "command" as const, send: mget }
+  const plainly = ofKeys("command", mget)
 
   // Redis builds a whole reply before it sends a byte, so one MGET of many large values would block it and look like
   // an outage. Where that might happen a script looks at the sizes first, and large values are fetched a few at a time.
@@ -67,7 +65,7 @@ export const makeEntries = (
           invoke(READ_IF_SMALL, some, [String(allowance * some.length)], true),
         )
         .then(received<number>)
-    const texts = [...(await sendInWaves(router, keys, { ...byName, kind: "script", send }))]
+    const texts = [...(await sendInWaves(router, keys, ofKeys("script", send)))]
     const left = texts.flatMap((size, index) => (typeof size === "number" ? [{ index, size }] : []))
     const fetched = await sendInWaves(router, left, {
       kind: "command",

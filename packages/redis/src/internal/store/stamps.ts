@@ -5,7 +5,7 @@ import { isRefusal } from "../client/failures.ts"
 import { tagOf } from "../client/hashSlots.ts"
 import { attempt, type Router, toStoreError } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
-import { type Batch, MAX_KEYS, sendInWaves } from "../client/waves.ts"
+import { MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
 import { WIDE_STAMP } from "../lua/protocol.ts"
 import type { CacheNames } from "./names.ts"
 
@@ -26,13 +26,9 @@ export const makeStamps = (
       .call<string>(key, { name: "getrange", args: [key, ...START], hurried: true })
       .then(tokenIn, (error) => (isRefusal(error, /^WRONGTYPE/) ? undefined : toStoreError(error)))
 
-  const whole: Batch<string, string | undefined> = {
-    kind: "command",
-    keyOf: (key) => key,
-    sizeOf: (key) => key.length,
-    send: async (keys) =>
-      (await router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })).map(tokenIn),
-  }
+  const whole = ofKeys("command", async (keys) =>
+    (await router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })).map(tokenIn),
+  )
 
   // The answers are small, so the waves need not wait for each other, and any number takes one round trip.
   const readStamps: Store.Namespace["read"] = (keys) =>

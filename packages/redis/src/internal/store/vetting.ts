@@ -1,41 +1,34 @@
 import { StoreError } from "@seawall/core"
-import { RedisSetupError } from "../../RedisSetupError.ts"
 import type { Connection } from "../client/connection.ts"
-import { ELSEWHERE, isRefusal } from "../client/failures.ts"
+import { ELSEWHERE, ifRefused, isRefusal, refuse } from "../client/failures.ts"
 import type { Mode } from "../client/serverKind.ts"
 import { PUBLISH } from "../lua/incarnation.ts"
 import { LACKING } from "../lua/link.ts"
 import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
 import type { StoreNames } from "./names.ts"
 
-/** Every command that the store needs and that a script may run, in a form that Redis can check. `K` stands for a key. */
-const IN_SCRIPTS = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,
+/** Every command that the store needs, in a form that Redis can check. `K` stands for a key. */
+const NEEDED = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,
   PEXPIRE K 1, PEXPIREAT K 1, PEXPIRETIME K, GETRANGE K 0 1, SETRANGE K 0 v, GETBIT K 0, SETBIT K 0 1, BITOP OR K K,
-  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, TIME, PING`.split(/,\s+/)
-const OTHERS = ["SCAN 0", "EVALSHA v 0", "SCRIPT LOAD v"]
+  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, TIME, PING, SCAN 0, EVALSHA v 0, SCRIPT LOAD v`.split(
+  /,\s+/,
+)
 
 type Lacking = readonly [denied: ReadonlyArray<number>, missing: ReadonlyArray<number>] | null
 
-const refuse = (message: string): never => {
-  throw new RedisSetupError({ message })
-}
-
 /** The scratch key's hash slot may be on its way to another node, and a full Valkey loads no script. Neither is a mistake. */
-const unlessPassing = (error: unknown) =>
-  isRefusal(error, ELSEWHERE) || isRefusal(error, /^OOM/) ? null : Promise.reject(error)
+const unlessPassing = ifRefused(new RegExp(`${ELSEWHERE.source}|^OOM`), null)
 
 // A script that is denied a command stops half-way and does not roll back, so all of them are checked beforehand.
 const vetPermissions = async ({ label, send }: Connection, { prefix, channel }: StoreNames, scratch?: string) => {
-  const commands = [...IN_SCRIPTS, ...OTHERS].map((command) =>
+  const commands = NEEDED.map((command) =>
     command.split(" ").map((word) => (word === "K" ? (scratch ?? `${prefix}:cache:{key}`) : word)),
   )
   for (const name of [channel, `${channel}:heartbeat`]) commands.push(["PUBLISH", name, "v"], ["SUBSCRIBE", name])
-  const ask = (...keys: Array<string>) => {
-    const args = [LACKING.source, String(keys.length), ...keys, JSON.stringify(commands), String(IN_SCRIPTS.length)]
-    return send<Lacking>({ name: "eval", args })
-  }
+  const ask = (...keys: Array<string>) =>
+    send<Lacking>({ name: "eval", args: [LACKING.source, String(keys.length), ...keys, JSON.stringify(commands)] })
   // Without a key, the script also runs for a user whose keys are wrong. Some servers take no such script.
-  const keyless = await ask().catch((error) => (isRefusal(error, /^ERR (?!unknown)/) ? null : Promise.reject(error)))
+  const keyless = await ask().catch(ifRefused(/^ERR (?!unknown)/, null))
   const lacking = keyless ?? (scratch === undefined ? null : await ask(scratch).catch(unlessPassing))
   if (lacking === null) return
   const [denied, missing] = lacking.map((positions) => new Set(positions.map((position) => commands[position]![0]!)))

@@ -5,7 +5,6 @@
  *
  * @module
  */
-import { setTimeout as sleep } from "node:timers/promises"
 import { StoreError } from "@seawall/core"
 import hashSlotOf from "cluster-key-slot"
 import { HASH_SLOTS, tagOf } from "../client/hashSlots.ts"
@@ -18,7 +17,6 @@ import type { Watch } from "./recovery/watch.ts"
 
 /** A shard that is back within this long costs no refill. It is well within a change's patience. */
 const BLIP_MS = 600
-const RETURN_POLL_MS = 100
 
 export interface Witnesses {
   /** Has them speak for a fill that is about to scan. False while a write that the filter missed may yet commit. */
@@ -29,36 +27,14 @@ export interface Witnesses {
   readonly excuse: (error: StoreError, holdMs: number) => Promise<void>
 }
 
-/** Outside Cluster a filter is in reach whenever its keys are. */
-export const noWitnesses: Witnesses = {
-  attest: async () => true,
-  confirm: async () => true,
-  excuse: (error) => Promise.reject(error),
-}
-
 export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, incidents: Incidents): Witnesses => {
   const filter = `${names.filter}:filter`
-  const all = [1, 2, 3].map(
+  // Outside Cluster a filter is in reach whenever its keys are.
+  const all = (router.clustered ? [1, 2, 3] : []).map(
     (quarter) => `${names.base}${tagOf((hashSlotOf(filter) + (quarter * HASH_SLOTS) / 4) % HASH_SLOTS)}}:witness`,
   )
   const apart = () => all.filter((witness) => router.ownerOf(witness) !== router.ownerOf(filter))
   const isInReach = () => router.ownerOf(filter)?.connection !== undefined
-  let awaitingReturn = false
-
-  const reportDrop = () =>
-    incidents.report("filter", `The Bloom filter ${filter} missed changes while its shard was down, so it was dropped.`)
-
-  // The filter goes as soon as it can, for the sake of any reader that asks no witness.
-  const dropOnReturn = async () => {
-    awaitingReturn = true
-    while (awaitingReturn && !router.roster.isClosed()) {
-      await sleep(RETURN_POLL_MS, undefined, { ref: false })
-      if (!isInReach()) continue
-      awaitingReturn = false
-      const unlink = router.call<number>(filter, { name: "unlink", args: [`${names.filter}:draft`, filter] })
-      if (await unlink.catch(() => 0)) reportDrop()
-    }
-  }
 
   const ask = (witness: string) =>
     watch.doubtsFilters(router.ownerOf(witness))
@@ -81,7 +57,12 @@ export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, i
         // A release that knows of no witnesses marks its fills so, and those stand until one recants.
         if (fill.startsWith("-")) return true
       }
-      if ((await router.call(filter, invoke(DISCARD, [filter], [fill]))) === 1) reportDrop()
+      if ((await router.call(filter, invoke(DISCARD, [filter], [fill]))) === 1) {
+        incidents.report(
+          "filter",
+          `The Bloom filter ${filter} missed changes while its shard was down, so it was dropped.`,
+        )
+      }
       return false
     },
 
@@ -90,7 +71,6 @@ export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, i
       const downMs = performance.now() - (router.ownerOf(filter)?.downSince ?? -Infinity)
       if (error.transient !== true || isInReach() || downMs < BLIP_MS || witnesses.length === 0) throw error
       await Promise.all(witnesses.map((witness) => router.call(witness, invoke(RECANT, [witness], [String(holdMs)]))))
-      if (!awaitingReturn) void dropOnReturn()
     },
   }
 }

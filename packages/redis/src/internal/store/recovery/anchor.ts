@@ -1,7 +1,7 @@
 import hashSlotOf from "cluster-key-slot"
 import { type Address, formatAddress } from "../../client/access.ts"
 import type { Connection } from "../../client/connection.ts"
-import { ELSEWHERE, isRefusal, Refusal } from "../../client/failures.ts"
+import { ELSEWHERE, ifRefused } from "../../client/failures.ts"
 import { askRanges, type Range, tagOf } from "../../client/hashSlots.ts"
 import type { StoreNames } from "../names.ts"
 import { type Incarnation, openRecord } from "./incarnation.ts"
@@ -25,15 +25,6 @@ export const wholeServer = (names: StoreNames): Anchor => ({
   findStray: async () => undefined,
 })
 
-const orElse =
-  <A>(isExpected: (error: unknown) => boolean, value: A) =>
-  (error: unknown): A => {
-    if (isExpected(error)) return value
-    throw error
-  }
-
-const isElsewhere = (error: unknown) => isRefusal(error, ELSEWHERE)
-
 function* downwards(ranges: ReadonlyArray<Range>): Generator<number> {
   for (const { from, to } of ranges.toSorted((a, b) => b.to - a.to))
     for (let slot = to; slot >= from; slot--) yield slot
@@ -48,14 +39,14 @@ export const surveyNode = async (
 ): Promise<Anchor> => {
   const { send } = connection
   const [nodeId, all] = await Promise.all([
-    send<string>({ name: "cluster", args: ["MYID"] }).catch(orElse((error) => error instanceof Refusal, undefined)),
+    send<string>({ name: "cluster", args: ["MYID"] }).catch(ifRefused(/^/, undefined)),
     askRanges(connection, address),
   ])
   const ranges = all.filter((range) =>
     nodeId === undefined ? formatAddress(dial(range.address)) === formatAddress(address) : range.id === nodeId,
   )
   const nameIn = (hashSlot: number) => names.record(tagOf(hashSlot))
-  const exists = (name: string) => send<number>({ name: "exists", args: [name] }).catch(orElse(isElsewhere, undefined))
+  const exists = (name: string) => send<number>({ name: "exists", args: [name] }).catch(ifRefused(ELSEWHERE, undefined))
 
   let record: string | undefined
   for (const hashSlot of downwards(ranges)) {
@@ -82,7 +73,7 @@ export const surveyNode = async (
       return ranges.some(({ from, to }) => from <= hashSlot && hashSlot <= to)
     },
     findStray: async () => {
-      const read = (name: string) => openRecord(connection, name).read().catch(orElse(isElsewhere, undefined))
+      const read = (name: string) => openRecord(connection, name).read().catch(ifRefused(ELSEWHERE, undefined))
       const readings = (await Promise.all((await strays()).map(read))).flatMap((reading) => reading ?? [])
       return readings.toSorted((a, b) => b.pulse - a.pulse)[0]?.incarnation
     },

@@ -6,7 +6,7 @@
  */
 import { randomBytes } from "node:crypto"
 import type { Connection } from "../../client/connection.ts"
-import { isRefusal } from "../../client/failures.ts"
+import { ifRefused, isRefusal } from "../../client/failures.ts"
 import { invoke, sendCall } from "../../client/script.ts"
 import { markOf, SWAP } from "../../lua/incarnation.ts"
 
@@ -99,11 +99,7 @@ export const openRecord = ({ send }: Connection, name: string): ServerRecord => 
     mark,
     read: () => run([]),
     swap: (seen, next) => run([seen.json, toJson(next)]),
-    isMarked: (id) =>
-      send(invoke(markOf(id), [name], [])).then(
-        () => true,
-        (error) => (isRefusal(error, /^NOSCRIPT/) ? false : Promise.reject(error)),
-      ),
+    isMarked: (id) => send(invoke(markOf(id), [name], [])).then(() => true, ifRefused(/^NOSCRIPT/, false)),
     begin: async (past) => {
       const id = randomBytes(8).toString("hex")
       await mark(id)

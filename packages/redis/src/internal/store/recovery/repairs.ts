@@ -1,10 +1,10 @@
-import { Bloom, type Protocol, StoreError } from "@seawall/core"
+import { Bloom, type Protocol } from "@seawall/core"
 import * as Arrays from "effect/Array"
 import type { Connection } from "../../client/connection.ts"
-import { isRefusal, Refusal } from "../../client/failures.ts"
+import { ifRefused, Refusal } from "../../client/failures.ts"
 import { type Call, invoke, sendCall } from "../../client/script.ts"
 import type { Mode } from "../../client/serverKind.ts"
-import { type Batch, MAX_KEYS, sendInWaves } from "../../client/waves.ts"
+import { allOf, type Batch, MAX_KEYS, ofKeys, sendInWaves } from "../../client/waves.ts"
 import { DROP_OURS } from "../../lua/incarnation.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../../lua/protocol.ts"
 import { addCalls } from "../filter.ts"
@@ -44,21 +44,10 @@ export const makeRepairs = (connection: Connection, store: StoreNames, mode: Mod
 
   /** Keys that have moved to another primary are that one's concern. */
   const send = <Reply>(call: Call, ifMoved: Reply) =>
-    sendCall<Reply>(connection.send, call).catch((error) =>
-      isRefusal(error, /^(MOVED|ASK) /) ? ifMoved : Promise.reject(error),
-    )
+    sendCall<Reply>(connection.send, call).catch(ifRefused(/^(MOVED|ASK) /, ifMoved))
 
-  const forAll = async (keys: ReadonlyArray<string>, send: Batch<string, unknown>["send"]) => {
-    const replies = await sendInWaves({ spans }, keys, {
-      kind: "script",
-      send,
-      keyOf: (key) => key,
-      sizeOf: (key) => key.length,
-    })
-    const error = replies.find((reply) => reply instanceof StoreError)
-    if (error !== undefined) throw error
-    return replies
-  }
+  const forAll = (keys: ReadonlyArray<string>, send: Batch<string, unknown>["send"]) =>
+    sendInWaves({ spans }, keys, ofKeys("script", send)).then(allOf)
 
   const invalidate = (cache: CacheNames, entries: ReadonlyArray<string>) =>
     forAll(entries, async (some) => {
