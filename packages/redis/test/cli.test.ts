@@ -1,4 +1,4 @@
-import { CacheStore, Tags, withBloom, withLocalTier } from "@seawall/core"
+import { CacheStore, CacheWriter, Tags, withBloom, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startRedis, until } from "@seawall/servers"
 import { Deferred, Effect, Fiber, Option, Schema, Stream } from "effect"
@@ -274,6 +274,22 @@ describe("follow", () => {
       { event: "tags-cleared" },
     ])
     expect(all.out).toMatch(/^\S+Z +changed +other x\n\S+ +changed +item "\{\\n\}"\n\S+ +tag +#t\n/)
+  })
+
+  scenario("and list take none of Seawall's own keys for a key or a tag", function* () {
+    const { store, env, run } = yield* shop
+    const inner = yield* cacheOn(store, "inner", { tags: () => [] })
+    const outer = yield* cacheOn(store, "outer", { lookup: inner.get })
+    const following = yield* start(["follow", "--json"], env)
+    yield* until("the feed", () => following.err)
+    yield* outer.get("k")
+    expect((yield* run("list", "--json")).json.tags).toBe(0)
+    expect((yield* run("show", "inner", "k", "--json")).json.keys[0].versions[0].tags).toEqual([])
+
+    yield* CacheWriter.transaction(inner.invalidateAll)
+    yield* outer.invalidate("last")
+    yield* until("the last change", () => following.out.includes("last"))
+    expect(new Set(eventsOf(following).map(({ event, key }) => key ?? event))).toEqual(new Set(["cleared", "last"]))
   })
 
   scenario("marks a stretch in which it was not subscribed, and goes on", function* () {

@@ -1,9 +1,10 @@
-import { Slot, type StoreError } from "@seawall/core"
+import { Slot, Store, type StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
 import { allOf, ofKeys, sendInWaves } from "../internal/client/waves.ts"
 import { baseOf, CONTROL_SUFFIX, cacheOfBase, keyOf, keyShapeName } from "../internal/store/names.ts"
+import { tagOfKey } from "./keyState.ts"
 import { scan } from "./scan.ts"
 import type { Terminal } from "./terminal.ts"
 import type { Visit } from "./visit.ts"
@@ -67,7 +68,9 @@ export const census: (
     const measures = yield* attempt(() => sendInWaves(router, ours, ofKeys("script", send)).then(allOf))
     ours.forEach((name, index) => {
       const [bytes, text] = measures[index]!
-      if (bytes > 0) add(tallyOf(cacheOfBase(names, baseOf(name))!), name.slice(name.indexOf("}") + 1), bytes, text)
+      const cache = cacheOfBase(names, baseOf(name))!
+      const isReserved = cache === Store.TAGS && tagOfKey(keyOf(name, baseOf(name))) === undefined
+      if (bytes > 0 && !isReserved) add(tallyOf(cache), name.slice(name.indexOf("}") + 1), bytes, text)
     })
   })
   yield* scan(router, terminal, `${start}*`, take)

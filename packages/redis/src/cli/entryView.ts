@@ -34,7 +34,7 @@ const stateOf = ({ supports, from, json, freshUntil, expiresAt }: Checked, now: 
   return expiresAt <= now ? "expired" : freshUntil <= now ? "stale" : "fresh"
 }
 
-const isTag = ({ cache, key }: Support) => cache === Store.TAGS && key !== null
+const isTag = ({ cache, key }: Support) => cache === Store.TAGS && tagOfKey(key) !== undefined
 const orNever = (at: number) => (at >= Slot.NEVER ? null : at)
 
 /** What `--json` gives for a key. */
@@ -49,7 +49,7 @@ export const toData = ({ versions, now, ...state }: Inspection): object => ({
     loadMs: version.loadMs,
     freshUntil: orNever(version.freshUntil),
     expiresAt: orNever(version.expiresAt),
-    tags: version.supports.filter(isTag).map(({ key, holds }) => ({ tag: tagOfKey(key!), holds })),
+    tags: version.supports.filter(isTag).map(({ key, holds }) => ({ tag: tagOfKey(key), holds })),
     dependencies: version.supports.filter((support) => !isTag(support)),
     value: Option.getOrUndefined(decodeValue(version.json)),
   })),
@@ -63,9 +63,10 @@ const supportLines = (supports: ReadonlyArray<Support>, full: boolean): Array<st
     .toSorted((a, b) => Number(a.holds) - Number(b.holds))
     .map((support) => {
       const { cache, key, holds } = support
-      const what = isTag(support)
-        ? label(tagOfKey(key!))
-        : `${label(cache)} ${key === null ? "as a whole" : label(key)}`
+      const what =
+        cache === Store.TAGS
+          ? label(tagOfKey(key) ?? "the tags as a whole")
+          : `${label(cache)} ${key === null ? "as a whole" : label(key)}`
       return `${what} (${holds ? "holds" : "no longer holds"})`
     })
   if (full || lines.length <= MAX_SUPPORTS) return lines

@@ -122,5 +122,6 @@ export const supportsOf = (
   return Effect.map(Effect.forEach(from?.basis.stamps ?? [], check), (lists) => lists.flat())
 }
 
-/** The tag that has this key among the tags. */
-export const tagOfKey = (key: string): string => key.slice(Store.tagKey("").length)
+/** The tag that has this key among the tags. The other keys there are Seawall's own, and stand for no tag. */
+export const tagOfKey = (key: string | null): string | undefined =>
+  key?.startsWith(Store.tagKey("")) ? key.slice(Store.tagKey("").length) : undefined

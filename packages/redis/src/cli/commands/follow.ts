@@ -14,11 +14,13 @@ import type { Visit } from "../visit.ts"
 /** An event's name, its fields in JSON, and its text in the plain view. */
 type Line = readonly [event: string, fields: object, text: string]
 
-const lineOf = (cache: string, event: Store.FeedEvent): Line => {
+const lineOf = (cache: string, event: Store.FeedEvent): Line | undefined => {
+  // The clearing that this announces has its own event.
+  if ("key" in event && event.key === Store.EVERY_KEY) return undefined
   if (cache === Store.TAGS) {
     if (!("key" in event)) return ["tags-cleared", {}, "every tag"]
     const tag = tagOfKey(event.key)
-    return ["tag", { tag }, label(tag)]
+    return tag === undefined ? undefined : ["tag", { tag }, label(tag)]
   }
   if (!("key" in event)) return [event._tag === "FilterFilled" ? "filter-filled" : "cleared", { cache }, label(cache)]
   return [event._tag.toLowerCase(), { cache, key: event.key }, `${label(cache)} ${label(event.key)}`]
@@ -46,7 +48,8 @@ export const follow: (
   // A tag may concern any cache, so tags are shown with each.
   const onMessage = (base: string, event: Store.FeedEvent) => {
     const name = cacheOfBase(names, base)
-    if (name !== undefined && (name === (cache ?? name) || name === Store.TAGS)) print(lineOf(name, event))
+    const line = name !== undefined && (name === (cache ?? name) || name === Store.TAGS) && lineOf(name, event)
+    if (line) print(line)
   }
   yield* Effect.acquireRelease(
     Effect.sync(() => feed.overhear(onMessage)),

@@ -87,7 +87,9 @@ const asContainer = (typed: Typed, form: KeyText.Form, liberties: Liberties): Va
       : call.endsWith("Map")
         ? [{ ...form, is: "Arrays" }]
         : partOf(form, call ? "0" : `${index}`)
-  return choices(items.map((item, index) => valuesOf(item, shapeAt(index) ?? [], liberties))).map((values) => make(values as Array<never>))
+  return choices(items.map((item, index) => valuesOf(item, shapeAt(index) ?? [], liberties))).map((values) =>
+    make(values as Array<never>),
+  )
 }
 
 const CALLS = [...scalars.keys(), "Option", "Result", "Uint8Array", "ReadonlySet", "ReadonlyMap"]
