@@ -1,6 +1,6 @@
 import { withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { startCluster, startSentinel, until } from "@seawall/servers"
+import { startCluster, startProxy, startSentinel, until } from "@seawall/servers"
 import slotOf from "cluster-key-slot"
 import { Effect, Exit, Fiber } from "effect"
 import { describe, expect } from "vitest"
@@ -87,9 +87,15 @@ describe("Sentinel", () => {
     })
   }
 
+  /** The Sentinels as a process sees them that is further from them than from the servers. */
+  const distant = ({ sentinels }) =>
+    Effect.forEach(sentinels, (sentinel) => Effect.tap(startProxy(sentinel), ({ delay }) => delay(100))).pipe(
+      Effect.map((proxies) => proxies.map(({ host, port }) => ({ host, port }))),
+    )
+
   scenario("in a planned failover, no process reads a value that another has overwritten", function* () {
     const group = yield* startSentinel({ password })
-    const store = RedisStore.layerSentinel({ ...group, password, timeout: PATIENT })
+    const views = [group.sentinels, group.sentinels, yield* distant(group)]
     const source = makeSource()
     const written = new Map()
     const stale = []
@@ -97,7 +103,8 @@ describe("Sentinel", () => {
 
     // Each writes a key of its own and reads everyone's. They ask the Sentinels at different moments.
     const run = Effect.fnUntraced(function* (own, index, all) {
-      const cache = yield* Effect.delay(openCache(store, source), 90 * index)
+      const store = RedisStore.layerSentinel({ name: group.name, sentinels: views[index], password, timeout: PATIENT })
+      const cache = yield* Effect.delay(openCache(store, source), 250 * (index % 2))
       for (let version = 2; running; version++) {
         const write = cache.write(own, source.set(own, `v${version}`))
         if (Exit.isSuccess(yield* Effect.exit(write))) written.set(own, version)
@@ -125,7 +132,7 @@ describe("Sentinel", () => {
 
   scenario("a process that was blocked during a planned failover does not read the old primary", function* () {
     const group = yield* startSentinel({ password })
-    const store = { sentinels: group.sentinels, name: group.name, password, timeout: PATIENT }
+    const store = { sentinels: yield* distant(group), name: group.name, password, timeout: PATIENT }
     const table = yield* makeTable({ k: "v1" })
     const [sleeper, writer] = yield* Effect.replicateEffect(startNode({ store, table }), 2, { concurrency: 2 })
     yield* eventually(
