@@ -193,13 +193,13 @@ describe("a full server that refuses SCRIPT LOAD, as Valkey does,", () => {
       })
       const layer = RedisStore.layer({ url: proxy.url, timeout: PATIENT })
       const source = makeSource()
-      const [cache, watcher] = [yield* openCache(layer, source), yield* openNamespace(layer)]
+      const [cache, listener] = [yield* openCache(layer, source), yield* openNamespace(layer)]
       yield* cache.getMany(["kept", "a", "b"])
 
       isFull = true
       yield* Effect.andThen(event(server), ask(server, "CONFIG", "SET", "maxmemory", "1"))
       yield* until("a refusal", proxy.refused)
-      yield* Effect.all([untilHeartbeat(watcher), untilCaching(cache, ["kept"])])
+      yield* Effect.all([untilHeartbeat(listener), untilCaching(cache, ["kept"])])
       for (const [key, node] of Object.entries({ a: cache, b: yield* openCache(layer, source) })) {
         yield* Effect.andThen(source.set(key, "v2"), node.invalidate(key))
         source.loads = 0

@@ -208,9 +208,9 @@ describe("Cluster", () => {
 
     yield* Effect.forEach(cluster.shards[2], ({ freeze }) => freeze)
     yield* cache.getMany(keys)
-    const witness = yield* cluster.primary(0)
+    const survivor = yield* cluster.primary(0)
     yield* until("the Cluster to mark the shard as failed", async () =>
-      /cluster_slots_fail:[1-9]/.test(await witness.admin.call("CLUSTER", "INFO")),
+      /cluster_slots_fail:[1-9]/.test(await survivor.admin.call("CLUSTER", "INFO")),
     )
     source.loads = 0
     yield* cache.getMany(keys)

@@ -25,7 +25,7 @@ import {
 const stall = (redis, millis) => Effect.andThen(redis.freeze, Effect.forkScoped(Effect.delay(redis.thaw, millis)))
 
 /** A cache, and the namespace of its own store. */
-const openWatched = Effect.fnUntraced(function* (layer, source) {
+const openWithNamespace = Effect.fnUntraced(function* (layer, source) {
   const same = Layer.succeed(CacheStore, yield* connect(layer))
   return { ...(yield* openCache(same, source)), namespace: yield* openNamespace(same) }
 })
@@ -122,7 +122,7 @@ describe("a blip", () => {
   scenario("fails no set whose answer it took, and does not send that again", function* () {
     const redis = yield* startRedis()
     const proxy = yield* startProxy(redis)
-    const store = yield* openWatched(RedisStore.layer({ url: proxy.url }), makeSource())
+    const store = yield* openWithNamespace(RedisStore.layer({ url: proxy.url }), makeSource())
     yield* store.set("k", "v1")
     const slot = (yield* ask(redis, "GET", "seawall:item:{k}")).slice(1, -1).replace("v1", "v2")
 
@@ -158,7 +158,7 @@ scenario(
     const redis = yield* startRedis()
     const proxy = yield* startProxy(redis)
     const source = makeSource()
-    const cache = yield* openWatched(RedisStore.layer({ url: proxy.url, timeout: 500 }), source)
+    const cache = yield* openWithNamespace(RedisStore.layer({ url: proxy.url, timeout: 500 }), source)
     const warm = keysOf(1_000, "warm")
     for (let round = 0; round < 100; round++) {
       yield* Effect.forEach(keysOf(10_000, `${round}.`), cache.invalidate, { concurrency: "unbounded", discard: true })
@@ -188,7 +188,7 @@ describe("invalidateAll beside many foreign keys", () => {
     const redis = yield* startRedis({ args: ["--enable-debug-command", "yes"] })
     const proxy = yield* startProxy(redis)
     const source = makeSource()
-    const cache = yield* openWatched(RedisStore.layer({ url: proxy.url, timeout: PATIENT }), source)
+    const cache = yield* openWithNamespace(RedisStore.layer({ url: proxy.url, timeout: PATIENT }), source)
     const keys = keysOf(500)
     yield* untilCaching(cache, keys)
     yield* ask(redis, "DEBUG", "POPULATE", FOREIGN)

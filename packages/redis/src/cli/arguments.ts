@@ -85,15 +85,15 @@ export const millisOf = (typed: string): number => {
   )
 }
 
-/** Marks a negative number, which would pass for a flag. No real argument can hold it. */
-const MARK = "\0"
+/** Goes before a negative number, which would pass for a flag. No real argument can hold it. */
+const NO_FLAG = "\0"
 
 const split = (argv: ReadonlyArray<string>) => {
-  const args = argv.map((arg) => (/^-(\.?\d|Infinity$)/.test(arg) ? MARK + arg : arg))
-  const unmark = (_: string, value: unknown) => (typeof value === "string" ? value.replace(MARK, "") : value)
+  const args = argv.map((arg) => (/^-(\.?\d|Infinity$)/.test(arg) ? NO_FLAG + arg : arg))
+  const restore = (_: string, value: unknown) => (typeof value === "string" ? value.replace(NO_FLAG, "") : value)
   try {
     const parsed = parseArgs({ args, options, allowPositionals: true })
-    return JSON.parse(JSON.stringify(parsed, unmark)) as { values: Flags; positionals: Array<string> }
+    return JSON.parse(JSON.stringify(parsed, restore)) as { values: Flags; positionals: Array<string> }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
     const flag = /--?[a-zA-Z][a-zA-Z-]*/.exec(message)?.[0]

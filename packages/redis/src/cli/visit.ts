@@ -13,7 +13,7 @@ import { vetKind } from "../internal/client/serverKind.ts"
 import type { Topology } from "../internal/client/topology.ts"
 import { type Assembly, assemble } from "../internal/store/build.ts"
 import type { StoreNames } from "../internal/store/names.ts"
-import { surveyNode, wholeServer } from "../internal/store/recovery/anchor.ts"
+import { anchorOfNode, wholeServer } from "../internal/store/recovery/anchor.ts"
 import { openRecord } from "../internal/store/recovery/incarnation.ts"
 import { vetCommands, vetRole } from "../internal/store/vetting.ts"
 import type { RedisSetupError } from "../RedisSetupError.ts"
@@ -52,7 +52,7 @@ export const visit: (
         if (incarnation === undefined) return
         hasRecord = true
         const { id, task } = incarnation
-        if ((task && task.stage !== "filters") || !(await record.isMarked(id))) unrecovered.add(connection.label)
+        if ((task && task.stage !== "filters") || !(await record.isSealed(id))) unrecovered.add(connection.label)
       }
       return {
         nodeId: () => anchor.nodeId,
@@ -60,7 +60,7 @@ export const visit: (
           // A primary that was replaced after a crash comes back thinking that it still is one.
           await rediscover?.()
           await checkRole()
-          if (mode === "cluster") anchor = await surveyNode(connection, address, names, (announced) => announced)
+          if (mode === "cluster") anchor = await anchorOfNode(connection, address, names, (announced) => announced)
           // A change that is denied a command stops half-way, and a feed that is denied its channel is merely silent.
           if (purpose === "invalidate" || purpose === "follow")
             await vetCommands(connection, names, mode, anchor.record)

@@ -21,7 +21,7 @@ export const redis: ReadonlyArray<Fault> = [
   ...inFile("redis/src/internal/store/recovery/recover.ts", [
     {
       name: "a snapshot is believed after a restart",
-      find: "if (marked && memory?.contradicts(record.name, reading) !== true) return undefined",
+      find: "if (sealed && memory?.contradicts(record.name, reading) !== true) return undefined",
       replace: "return undefined",
       chaos: "--only snapshot --seconds 20",
     },

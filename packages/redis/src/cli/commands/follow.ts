@@ -32,7 +32,7 @@ const untilAborted = (signal: AbortSignal) =>
     signal.addEventListener("abort", () => resume(Effect.void), { once: true })
   })
 
-/** `seawall follow`. It lasts through outages, and marks each stretch in which it may have missed something. */
+/** `seawall follow`. It lasts through outages, and reports each stretch in which it may have missed something. */
 export const follow: (
   redis: Visit,
   terminal: Terminal,

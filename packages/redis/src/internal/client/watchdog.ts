@@ -1,5 +1,5 @@
-/** What a watchdog watches. */
-export interface Watched {
+/** The other end of a connection, as its watchdog knows it. */
+export interface Peer {
   /** A number that changes whenever the peer says anything. */
   readonly progress: () => number
   /** How long a silence is too long, or `undefined` while no answer is due. */
@@ -21,7 +21,7 @@ export interface Watchdog {
  * Notices a silent peer. A call's age would not do: a long reply or a deep pipeline is slow and healthy. Time counts
  * only while the event loop turns, as a blocked loop neither sends nor hears.
  */
-export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
+export const makeWatchdog = (timeoutMs: number, peer: Peer): Watchdog => {
   const tickMs = Math.min(Math.max(timeoutMs / 25, 1), 100)
   let timer: NodeJS.Timeout | undefined
   let progress = 0
@@ -35,18 +35,18 @@ export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
   }
 
   const tick = () => {
-    const patienceMs = watched.patienceMs()
+    const patienceMs = peer.patienceMs()
     if (patienceMs === undefined) return stop()
     const now = performance.now()
     const turnedMs = Math.min(now - lastTick, 4 * tickMs)
     waitedMs += turnedMs
-    silentMs = watched.progress() === progress ? silentMs + turnedMs : 0
-    progress = watched.progress()
+    silentMs = peer.progress() === progress ? silentMs + turnedMs : 0
+    progress = peer.progress()
     lastTick = now
-    if (silentMs < patienceMs) return watched.onTick(waitedMs)
+    if (silentMs < patienceMs) return peer.onTick(waitedMs)
     // Timers run before sockets are polled, so an answer that has already arrived gets one more turn.
     setImmediate(() => {
-      if (timer !== undefined && watched.progress() === progress) watched.onSilence(patienceMs)
+      if (timer !== undefined && peer.progress() === progress) peer.onSilence(patienceMs)
     })
   }
 
@@ -54,7 +54,7 @@ export const makeWatchdog = (timeoutMs: number, watched: Watched): Watchdog => {
     stop,
     now: () => waitedMs,
     expect: () => {
-      progress = watched.progress()
+      progress = peer.progress()
       silentMs = 0
       lastTick = performance.now()
       timer ??= setInterval(tick, tickMs)

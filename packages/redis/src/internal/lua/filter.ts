@@ -1,6 +1,6 @@
 /**
  * The Bloom filter in Lua. The ready filter and the draft are each one string, a line of JSON and then the bits, so
- * eviction takes geometry, ready mark and token together with the bits that they describe.
+ * eviction takes geometry, readiness and token together with the bits that they describe.
  *
  * @module
  */

@@ -45,10 +45,10 @@ return { json, pulse, micros }
 `)
 
 /**
- * The script that marks a running server as having this incarnation. Redis neither saves nor replicates scripts. Its
+ * The script that seals a running server as having this incarnation. Redis neither saves nor replicates scripts. Its
  * text is part of the stored format.
  */
-export const markOf = (id: string): Script => script(`return 'seawall incarnation ${id}'`)
+export const sealOf = (id: string): Script => script(`return 'seawall incarnation ${id}'`)
 
 /** Publishes ARGV[2] on ARGV[1]. */
 export const PUBLISH: Script = script(`#!lua flags=allow-oom

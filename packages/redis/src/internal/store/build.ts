@@ -15,7 +15,7 @@ import { type Feed, makeFeed, RELINK_MS } from "./feed.ts"
 import { makeFilter } from "./filter.ts"
 import { makeKeyShape } from "./keyShape.ts"
 import { cacheNames, keyShapeName, type StoreNames, storeNames } from "./names.ts"
-import { makeWatch } from "./recovery/watch.ts"
+import { makeRecovery } from "./recovery/index.ts"
 import { makeStamps } from "./stamps.ts"
 import { makeWitnesses } from "./witnesses.ts"
 
@@ -53,8 +53,8 @@ export const assemble = (
     const now = () => clock.currentTimeMillisUnsafe()
     const incidents = yield* makeIncidents(names.prefix)
     const dial: Topology["translate"] = topology.translate ?? ((address) => address)
-    const watch = makeWatch({ names, mode, timeoutMs, incidents, dial, rediscover: () => roster.discover() })
-    const feed = makeFeed(watch, now)
+    const recovery = makeRecovery({ names, mode, timeoutMs, incidents, dial, rediscover: () => roster.discover() })
+    const feed = makeFeed(recovery, now)
     let running = false
 
     const listener: PrimaryListener = {
@@ -67,7 +67,7 @@ export const assemble = (
         incidents.review(roster)
       },
     }
-    const attend = attendants?.(names, topology) ?? watch.attend
+    const attend = attendants?.(names, topology) ?? recovery.attend
     const timing = { timeoutMs, onResolved: incidents.resolved }
     const settings: PrimarySettings = { accessTo, mode, timing, channel: names.channel, attend, now }
     const ticker = () => setInterval(() => feed.relink(roster.all()), RELINK_MS)
@@ -97,10 +97,10 @@ export const assemble = (
           (stop) => Effect.sync(stop),
         )
         return {
-          ...makeEntries(router, own, watch),
+          ...makeEntries(router, own, recovery),
           ...makeStamps(router, own, cache === Store.TAGS),
-          clear: makeClear(router, own, watch),
-          filter: makeFilter(router, own, watch, makeWitnesses(router, own, watch, incidents)),
+          clear: makeClear(router, own, recovery),
+          filter: makeFilter(router, own, recovery, makeWitnesses(router, own, recovery, incidents)),
           keyShape: makeKeyShape(router, keyShapeName(names, cache)),
           recovers: true,
           closed: roster.isClosed,

@@ -7,7 +7,7 @@ import { invoke } from "../client/script.ts"
 import { VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { encodeOperations, type RawReply } from "./operations.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 
 /** How long a `Put` may take to reach Redis at first. One that is found to be late is given four times as long. */
 const FIRST_TERM_MS = 1_000
@@ -25,7 +25,7 @@ export type SendChanges = (
  * A `Put` that arrived late would undo whatever came after it. So it bears a deadline by the server's own clock, and its
  * caller hears nothing of a lost one until that has passed.
  */
-export const makeSendChanges = (router: Router, names: CacheNames, watch: Watch): SendChanges => {
+export const makeSendChanges = (router: Router, names: CacheNames, recovery: Recovery): SendChanges => {
   // The lease is voided in case the same text was there before, and the `Put` never ran.
   const hasLanded = async ({ key, slot }: Protocol.Put) => {
     const entry = names.entry(key)
@@ -48,14 +48,14 @@ export const makeSendChanges = (router: Router, names: CacheNames, watch: Watch)
       const callFor = (target: Primary) => {
         primary = target
         if (bytes === 0) return encodeOperations(names, operations, router.spans.script)
-        const deadline = watch.of(target)!.serverNow() + allowedMs
+        const deadline = recovery.of(target)!.serverNow() + allowedMs
         lapsesAt = performance.now() + allowedMs
         return encodeOperations(names, operations, router.spans.script, deadline)
       }
       try {
         const replies = await router.call<Array<RawReply> | number>(key, callFor)
         if (typeof replies !== "number") return { replies, primary }
-        watch.of(primary)!.setClock(replies)
+        recovery.of(primary)!.setClock(replies)
       } catch (error) {
         if (bytes === 0 || !(error instanceof Unanswered)) throw error
         // A timer may fire a little early.

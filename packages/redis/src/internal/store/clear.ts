@@ -7,7 +7,7 @@ import { type Call, invoke } from "../client/script.ts"
 import { allOf, type Batch, MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 
 interface Pass extends Batch<string, unknown> {
   readonly pattern: string
@@ -22,7 +22,7 @@ interface Progress {
 }
 
 /** A namespace's `clear`. One that fails can be resumed, since a cursor outlives its connection. */
-export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effect.Effect<void, StoreError> => {
+export const makeClear = (router: Router, names: CacheNames, recovery: Recovery): Effect.Effect<void, StoreError> => {
   const { roster } = router
   const send = <Reply>(key: string, call: Call) => router.call<Reply>(key, { ...call, changes: true })
   const leases: Pass = {
@@ -36,7 +36,7 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
   // A key that migrates during a pass can slip between two primaries' cursors. It stands still during the other.
   const passes = router.clustered ? [leases, leases, entries, entries] : [leases, entries]
 
-  const idOf = (primary: Primary) => watch.of(primary)?.incarnationId ?? formatAddress(primary.address)
+  const idOf = (primary: Primary) => recovery.of(primary)?.incarnationId ?? formatAddress(primary.address)
   const interrupted = (why: string) => new StoreError({ message: why, transient: true })
 
   /** Fails unless every primary is in reach, as only then is its incarnation known. */
@@ -79,7 +79,7 @@ export const makeClear = (router: Router, names: CacheNames, watch: Watch): Effe
     }
     if ((yield* servers) !== progress.servers) return yield* interrupted("a primary was replaced half-way")
     yield* attempt(() => entries.send([names.wideStamp]))
-    watch.noteCleared(names.base)
+    recovery.noteCleared(names.base)
     yield* attempt(announce)
   })
 

@@ -8,7 +8,7 @@ import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { decodeReply, encodeOperations, everyKeyControl, isChange, type RawReply } from "./operations.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
 const FEW_KEYS = 2
@@ -23,9 +23,9 @@ type Text = string | undefined | StoreError
 export const makeEntries = (
   router: Router,
   names: CacheNames,
-  watch: Watch,
+  recovery: Recovery,
 ): Pick<Store.Namespace, "read" | "apply"> => {
-  const sendChanges = makeSendChanges(router, names, watch)
+  const sendChanges = makeSendChanges(router, names, recovery)
   /** The longest entry that this process has read or written, or 0 before the first. */
   let longest = 0
   let waryUntil = 0
@@ -95,7 +95,8 @@ export const makeEntries = (
     const ops = adds ? all.slice(0, KEYS_PER_CALL) : all
     const { replies, primary } = await sendChanges(key, ops)
     replies.forEach((reply, index) => {
-      if (typeof reply === "number" && isChange(ops[index]!)) watch.noteChanged(primary, names.entry(ops[index]!.key))
+      if (typeof reply === "number" && isChange(ops[index]!))
+        recovery.noteChanged(primary, names.entry(ops[index]!.key))
     })
     return replies
   }

@@ -1,7 +1,7 @@
 import { Store } from "@seawall/core"
 import type { Primary } from "../client/primary.ts"
 import { baseOf, keyOf } from "./names.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 
 /** How often `relink` must be called at least. */
 export const RELINK_MS = 250
@@ -25,7 +25,7 @@ export interface Feed {
   readonly relink: (primaries: ReadonlyArray<Primary>) => void
 }
 
-export const makeFeed = (watch: Watch, now: () => number): Feed => {
+export const makeFeed = (recovery: Recovery, now: () => number): Feed => {
   const caches = new Map<string, Set<Listener>>()
   const overhearers = new Set<Overhearer>()
   let link: Link = { _tag: "Link", reachable: false, trustedUntil: 0 }
@@ -71,8 +71,8 @@ export const makeFeed = (watch: Watch, now: () => number): Feed => {
       const base = baseOf(name)
       const [_tag, origin] = message.slice(0, space).split("@")
       if (base === "" || (origin !== undefined && isCopy(origin, heardOn))) return
-      if (_tag === "Changed") watch.noteChanged(heardOn, name)
-      else if (_tag === "Cleared") watch.noteCleared(base)
+      if (_tag === "Changed") recovery.noteChanged(heardOn, name)
+      else if (_tag === "Cleared") recovery.noteCleared(base)
       const listeners = caches.get(base)
       if (listeners === undefined && overhearers.size === 0) return
       // A tag that this release does not know may stand for any change.

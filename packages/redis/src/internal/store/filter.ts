@@ -5,7 +5,7 @@ import { attempt, type Router, unbroken } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
 import * as Lua from "../lua/filter.ts"
 import { type CacheNames, escape } from "./names.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 import type { Witnesses } from "./witnesses.ts"
 
 /** Each key costs Redis one call for each hash, in up to two bitmaps. */
@@ -27,7 +27,12 @@ export const addCalls = (names: CacheNames, keys: ReadonlyArray<Bloom.Fingerprin
   inCalls(keys).map((json) => ({ ...invoke(Lua.ADD, names.filterKeys, [json, millis(holdMs)]), changes: true }))
 
 /** A namespace's `filter`. */
-export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witnesses: Witnesses): Store.Filter => {
+export const makeFilter = (
+  router: Router,
+  names: CacheNames,
+  recovery: Recovery,
+  witnesses: Witnesses,
+): Store.Filter => {
   const [filter, draft, holds] = names.filterKeys
   const run = <Reply>(call: Call) => attempt(() => router.call<Reply>(filter, call))
   const succeeds = (call: Call) => Effect.map(run<number>(call), (reply) => reply === 1)
@@ -36,7 +41,7 @@ export const makeFilter = (router: Router, names: CacheNames, watch: Watch, witn
   /** Runs a call whose answer means nothing while the filter may be one from before a loss. */
   const ask = <Reply>(call: Call) =>
     attempt(() =>
-      watch.doubtsFilters(router.ownerOf(filter))
+      recovery.doubtsFilters(router.ownerOf(filter))
         ? Promise.reject(new StoreError({ message: "its filters are being dropped after a restart or a failover" }))
         : router.call<Reply>(filter, call),
     )

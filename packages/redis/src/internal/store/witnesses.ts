@@ -13,7 +13,7 @@ import type { Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { ATTEST, DISCARD, RECANT } from "../lua/filter.ts"
 import type { CacheNames } from "./names.ts"
-import type { Watch } from "./recovery/watch.ts"
+import type { Recovery } from "./recovery/index.ts"
 
 /** A shard that is back within this long costs no refill. It is well within a change's patience. */
 const BLIP_MS = 600
@@ -27,7 +27,12 @@ export interface Witnesses {
   readonly excuse: (error: StoreError, holdMs: number) => Promise<void>
 }
 
-export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, incidents: Incidents): Witnesses => {
+export const makeWitnesses = (
+  router: Router,
+  names: CacheNames,
+  recovery: Recovery,
+  incidents: Incidents,
+): Witnesses => {
   const filter = `${names.filter}:filter`
   // Outside Cluster a filter is in reach whenever its keys are.
   const all = (router.clustered ? [1, 2, 3] : []).map(
@@ -37,7 +42,7 @@ export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, i
   const isInReach = () => router.ownerOf(filter)?.connection !== undefined
 
   const ask = (witness: string) =>
-    watch.doubtsFilters(router.ownerOf(witness))
+    recovery.doubtsFilters(router.ownerOf(witness))
       ? undefined
       : router.call<string | null>(witness, { name: "get", args: [witness], hurried: true }).catch(() => undefined)
 
@@ -54,7 +59,7 @@ export const makeWitnesses = (router: Router, names: CacheNames, watch: Watch, i
       if (asked.length === 0 || (texts.length > 0 && texts.every((text) => text.includes(` ${fill}`)))) return true
       if (texts.length === 0) {
         if (answers.includes(undefined)) throw new StoreError({ message: "no witness of the filter is in reach" })
-        // A release that knows of no witnesses marks its fills so, and those stand until one recants.
+        // A release that knows of no witnesses leaves its fills so, and those stand until one recants.
         if (fill.startsWith("-")) return true
       }
       if ((await router.call(filter, invoke(DISCARD, [filter], [fill]))) === 1) {

@@ -31,7 +31,7 @@ function* downwards(ranges: ReadonlyArray<Range>): Generator<number> {
 }
 
 /** Asks a Cluster's primary. Its record is in its highest hash slot, since resharding takes the lowest first. */
-export const surveyNode = async (
+export const anchorOfNode = async (
   connection: Connection,
   address: Address,
   names: StoreNames,

@@ -9,7 +9,7 @@ import { type Mode, vetKind } from "../../client/serverKind.ts"
 import { HEARTBEAT } from "../../lua/incarnation.ts"
 import type { StoreNames } from "../names.ts"
 import { vetCommands, vetRole } from "../vetting.ts"
-import { type Anchor, surveyNode, wholeServer } from "./anchor.ts"
+import { type Anchor, anchorOfNode, wholeServer } from "./anchor.ts"
 import { openRecord, type RawReading, type Reading, toJson, toReading } from "./incarnation.ts"
 import type { Journal } from "./journal.ts"
 import { Memory } from "./memory.ts"
@@ -30,7 +30,7 @@ export interface Household {
   readonly memories: Set<Memory>
 }
 
-/** Keeps one connection's server under watch: vets it, sees that any loss is made good, and keeps up its pulse. */
+/** Looks after one connection's server: vets it, sees that any loss is made good, and keeps up its pulse. */
 export class ServerAttendant implements Attendant {
   /** `undefined` until the server is admitted, and while it serves no hash slot. */
   memory: Memory | undefined
@@ -43,7 +43,7 @@ export class ServerAttendant implements Attendant {
   private earlier: Memory | undefined
   private found: string | undefined
   private anchor: Anchor
-  private surveyedFor: number | undefined
+  private anchoredFor: number | undefined
   private clock: Pick<Reading, "serverNow" | "receivedAt"> = { serverNow: 0, receivedAt: 0 }
   private sweeping = false
 
@@ -85,7 +85,7 @@ export class ServerAttendant implements Attendant {
     const { connection, household } = this
     const { memories, mode, names } = household
     const role = await vetKind(connection, mode)
-    if (role === "master") await this.survey()
+    if (role === "master") await this.findAnchor()
     await vetCommands(connection, names, mode, role === "master" ? this.anchor.record : undefined)
     vetRole(connection, role)
     const { record } = this.anchor
@@ -95,7 +95,7 @@ export class ServerAttendant implements Attendant {
     const earlier = inherited.toSorted((a, b) => b.lastBeatAt - a.lastBeatAt)[0] ?? this.former
     const at = this.caseFor(record, earlier)
     // A primary that was replaced after a crash comes back thinking that it still is one.
-    if (this.former !== undefined && !(await at.record.isMarked(this.former.incarnation.id)))
+    if (this.former !== undefined && !(await at.record.isSealed(this.former.incarnation.id)))
       await household.rediscover()
     const onExamined = (reading: Present) => {
       this.clock = reading
@@ -116,13 +116,13 @@ export class ServerAttendant implements Attendant {
 
   async beat(beat: Beat): Promise<void> {
     try {
-      if (this.primary.lastHashSlot !== this.surveyedFor) await this.survey()
+      if (this.primary.lastHashSlot !== this.anchoredFor) await this.findAnchor()
       await this.pulse(beat)
     } catch (error) {
       // Either the record's hash slot is moving, or the server has been demoted.
       if (!isRefusal(error, ELSEWHERE)) throw error
       await this.beatWithoutRecord(beat)
-      await this.survey()
+      await this.findAnchor()
     }
   }
 
@@ -132,10 +132,10 @@ export class ServerAttendant implements Attendant {
     return { ...household, connection, anchor, record: openRecord(connection, record), repairs, memory }
   }
 
-  private async survey(): Promise<void> {
+  private async findAnchor(): Promise<void> {
     const { mode, names, dial } = this.household
-    this.surveyedFor = this.primary.lastHashSlot
-    if (mode === "cluster") this.anchor = await surveyNode(this.connection, this.primary.address, names, dial)
+    this.anchoredFor = this.primary.lastHashSlot
+    if (mode === "cluster") this.anchor = await anchorOfNode(this.connection, this.primary.address, names, dial)
   }
 
   private async beatWithoutRecord({ echo }: Beat): Promise<void> {
@@ -158,14 +158,14 @@ export class ServerAttendant implements Attendant {
     const sentAt = memory.beating()
     const raw = await send<RawReading>(call).catch(async (error) => {
       if (!isRefusal(error, /^NOSCRIPT/)) throw error
-      // Whatever has removed this script has removed the mark too, and a newcomer would take that for a restart.
-      await record.mark(known.id)
+      // Whatever has removed this script has removed the seal too, and a newcomer would take that for a restart.
+      await record.seal(known.id)
       return sendCall<RawReading>(send, call)
     })
     const reading = (this.clock = toReading(raw))
     const { incarnation } = reading
     // After a flush or an eviction, a process that knew nothing may have been the first to write a record.
-    const isFresh = async () => incarnation?.past.length === 0 && (await record.isMarked(incarnation.id))
+    const isFresh = async () => incarnation?.past.length === 0 && (await record.isSealed(incarnation.id))
     const goesOn = incarnation?.id === known.id ? reading.pulse > memory.pulse : await isFresh()
     if (!goesOn || incarnation === undefined) throw new StoreError({ message: `${label} may have lost changes` })
 

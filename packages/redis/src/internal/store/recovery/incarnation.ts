@@ -1,6 +1,6 @@
 /**
  * Each primary holds a record of its incarnation: one stretch in which its data has only gone forward. A script named
- * after it, its mark, lives only in that server's memory. So a record without its mark shows a restart or a promotion.
+ * after it, its seal, lives only in that server's memory. So a record without its seal shows a restart or a promotion.
  *
  * @module
  */
@@ -8,7 +8,7 @@ import { randomBytes } from "node:crypto"
 import type { Connection } from "../../client/connection.ts"
 import { ifRefused, isRefusal } from "../../client/failures.ts"
 import { invoke, sendCall } from "../../client/script.ts"
-import { markOf, SWAP } from "../../lua/incarnation.ts"
+import { sealOf, SWAP } from "../../lua/incarnation.ts"
 
 /** How many earlier incarnations a record lists. A process that has slept through more takes the server for a stranger. */
 const MAX_PAST = 12
@@ -81,28 +81,28 @@ export interface ServerRecord {
   readonly read: () => Promise<Reading>
   /** Replaces the record unless it has changed since `seen`, and gives it as it then is. */
   readonly swap: (seen: Reading, next: Incarnation) => Promise<Reading>
-  readonly isMarked: (id: string) => Promise<boolean>
-  readonly mark: (id: string) => Promise<unknown>
-  /** A new incarnation, with its mark in place, which must be there before any record names it. */
+  readonly isSealed: (id: string) => Promise<boolean>
+  readonly seal: (id: string) => Promise<unknown>
+  /** A new incarnation, with its seal in place, which must be there before any record names it. */
   readonly begin: (past: ReadonlyArray<Remnant>) => Promise<Incarnation>
 }
 
 export const openRecord = ({ send }: Connection, name: string): ServerRecord => {
   const run = (args: ReadonlyArray<string>) => sendCall<RawReading>(send, invoke(SWAP, [name], args)).then(toReading)
   // A full Valkey refuses SCRIPT LOAD. It may evict a script that came by EVAL, which then passes for a restart.
-  const mark = (id: string) =>
-    send({ name: "script", args: ["LOAD", markOf(id).source] }).catch((error) =>
-      isRefusal(error, /^OOM/) ? sendCall(send, invoke(markOf(id), [name], [])) : Promise.reject(error),
+  const seal = (id: string) =>
+    send({ name: "script", args: ["LOAD", sealOf(id).source] }).catch((error) =>
+      isRefusal(error, /^OOM/) ? sendCall(send, invoke(sealOf(id), [name], [])) : Promise.reject(error),
     )
   return {
     name,
-    mark,
+    seal,
     read: () => run([]),
     swap: (seen, next) => run([seen.json, toJson(next)]),
-    isMarked: (id) => send(invoke(markOf(id), [name], [])).then(() => true, ifRefused(/^NOSCRIPT/, false)),
+    isSealed: (id) => send(invoke(sealOf(id), [name], [])).then(() => true, ifRefused(/^NOSCRIPT/, false)),
     begin: async (past) => {
       const id = randomBytes(8).toString("hex")
-      await mark(id)
+      await seal(id)
       return { id, past: past.slice(0, MAX_PAST) }
     },
   }

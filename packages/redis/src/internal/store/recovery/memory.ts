@@ -88,7 +88,7 @@ export class Memory {
     return heardAll && wasThere && now - this.lastBeatAt <= REMEMBERED_MS
   }
 
-  /** Whether a record that has its mark shows, all the same, a loss that nobody has dealt with. */
+  /** Whether a record that has its seal shows, all the same, a loss that nobody has dealt with. */
   contradicts(record: string, { incarnation, pulse }: Reading): boolean {
     const known = this.incarnation
     if (incarnation === undefined) return true

@@ -59,12 +59,12 @@ const examine = async (at: Case, reading: Reading): Promise<Reading | undefined>
     return record.swap(reading, found ?? (await record.begin([])))
   }
   const { id, task } = reading.incarnation
-  const marked = await record.isMarked(id)
-  if (marked && memory?.contradicts(record.name, reading) !== true) return undefined
+  const sealed = await record.isSealed(id)
+  if (sealed && memory?.contradicts(record.name, reading) !== true) return undefined
   const wasBelieved = task === undefined || task.stage === "filters"
   const isKnown = memory === undefined || memory.incarnation.id === id
   // A process that slept through the last loss does not know this incarnation, but one that did not may yet vouch.
-  const mayBeVouchedFor = wasBelieved && (isKnown || (!marked && !memory.contradicts(record.name, reading)))
+  const mayBeVouchedFor = wasBelieved && (isKnown || (!sealed && !memory.contradicts(record.name, reading)))
   return declareLoss(at, reading, mayBeVouchedFor ? [id, reading.pulse] : undefined)
 }
 

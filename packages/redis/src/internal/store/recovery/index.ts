@@ -4,7 +4,7 @@ import type { Primary } from "../../client/primary.ts"
 import { type Household, ServerAttendant } from "./attendant.ts"
 
 /** What the rest of the store may know of its servers' past, and must tell of its changes. */
-export interface Watch {
+export interface Recovery {
   readonly attend: (connection: Connection, primary: Primary) => ServerAttendant
   /** The attendant of a primary's latest connection. */
   readonly of: (primary: Primary | undefined) => ServerAttendant | undefined
@@ -16,10 +16,10 @@ export interface Watch {
   readonly doubtsFilters: (primary: Primary | undefined) => boolean
 }
 
-export const makeWatch = (settings: Omit<Household, "worker" | "memories">): Watch => {
+export const makeRecovery = (settings: Omit<Household, "worker" | "memories">): Recovery => {
   const household: Household = { ...settings, worker: randomUUID(), memories: new Set() }
   const attendants = new WeakMap<Primary, ServerAttendant>()
-  const of: Watch["of"] = (primary) => primary && attendants.get(primary)
+  const of: Recovery["of"] = (primary) => primary && attendants.get(primary)
   return {
     of,
     attend: (connection, primary) => {
