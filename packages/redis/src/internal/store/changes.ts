@@ -7,7 +7,7 @@ import { invoke } from "../client/script.ts"
 import { VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { encodeOperations, type RawReply } from "./operations.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 
 /** How long a `Put` may take to reach Redis at first. One that is found to be late is given four times as long. */
 const FIRST_TERM_MS = 1_000

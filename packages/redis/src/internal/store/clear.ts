@@ -7,7 +7,7 @@ import { type Call, invoke } from "../client/script.ts"
 import { allOf, type Batch, MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
 import { ANNOUNCE_CLEARED, VOID_LEASES } from "../lua/protocol.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 
 interface Pass extends Batch<string, unknown> {
   readonly pattern: string

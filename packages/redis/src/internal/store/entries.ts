@@ -8,7 +8,7 @@ import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { decodeReply, encodeOperations, everyKeyControl, isChange, type RawReply } from "./operations.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
 const FEW_KEYS = 2

@@ -1,7 +1,7 @@
 import { Store } from "@seawall/core"
 import type { Primary } from "../client/primary.ts"
 import { baseOf, keyOf } from "./names.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 
 /** How often `relink` must be called at least. */
 export const RELINK_MS = 250

@@ -5,7 +5,7 @@ import { attempt, type Router, unbroken } from "../client/router.ts"
 import { type Call, invoke } from "../client/script.ts"
 import * as Lua from "../lua/filter.ts"
 import { type CacheNames, escape } from "./names.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 import type { Witnesses } from "./witnesses.ts"
 
 /** Each key costs Redis one call for each hash, in up to two bitmaps. */

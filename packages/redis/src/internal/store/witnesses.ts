@@ -13,7 +13,7 @@ import type { Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { ATTEST, DISCARD, RECANT } from "../lua/filter.ts"
 import type { CacheNames } from "./names.ts"
-import type { Recovery } from "./recovery/index.ts"
+import type { Recovery } from "./recovery.ts"
 
 /** A shard that is back within this long costs no refill. It is well within a change's patience. */
 const BLIP_MS = 600

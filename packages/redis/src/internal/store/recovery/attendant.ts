@@ -8,6 +8,7 @@ import { invoke, sendCall } from "../../client/script.ts"
 import { type Mode, vetKind } from "../../client/serverKind.ts"
 import { HEARTBEAT } from "../../lua/incarnation.ts"
 import type { StoreNames } from "../names.ts"
+import type { Server } from "../recovery.ts"
 import { vetCommands, vetRole } from "../vetting.ts"
 import { type Anchor, anchorOfNode, wholeServer } from "./anchor.ts"
 import { openRecord, type RawReading, type Reading, toJson, toReading } from "./incarnation.ts"
@@ -31,7 +32,7 @@ export interface Household {
 }
 
 /** Looks after one connection's server: vets it, sees that any loss is made good, and keeps up its pulse. */
-export class ServerAttendant implements Attendant {
+export class ServerAttendant implements Attendant, Server {
   /** `undefined` until the server is admitted, and while it serves no hash slot. */
   memory: Memory | undefined
   private readonly household: Household
@@ -71,12 +72,10 @@ export class ServerAttendant implements Attendant {
     return this.anchor.nodeId
   }
 
-  /** A time, in the server's milliseconds, that its clock has surely reached. */
   serverNow(): number {
     return this.clock.serverNow + Math.floor(performance.now() - this.clock.receivedAt)
   }
 
-  /** Takes note of the server's time, which has just arrived. */
   setClock(serverNow: number): void {
     this.clock = { serverNow, receivedAt: performance.now() }
   }
