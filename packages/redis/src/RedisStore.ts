@@ -20,7 +20,7 @@ import { type Client, describeClient } from "./internal/client/fromIoredis.ts"
 import { sentinel } from "./internal/client/sentinel.ts"
 import * as Topology from "./internal/client/topology.ts"
 import * as Url from "./internal/client/url.ts"
-import { assemble, type Describe } from "./internal/store/build.ts"
+import { assemble, type Describe } from "./internal/build.ts"
 import type { RedisSetupError } from "./RedisSetupError.ts"
 
 export { RedisSetupError } from "./RedisSetupError.ts"

@@ -24,7 +24,15 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["store/"],
     ["internal/runtime/"],
   ],
-  "packages/redis/src/": [["cli/"], ["RedisStore.ts"], ["internal/store/"], ["internal/lua/"], ["internal/client/"]],
+  "packages/redis/src/": [
+    ["cli/"],
+    ["RedisStore.ts"],
+    ["internal/build.ts"],
+    ["internal/recovery/"],
+    ["internal/store/"],
+    ["internal/lua/"],
+    ["internal/client/"],
+  ],
   "packages/postgres/src/": [
     ["Postgres.ts"],
     ["internal/watch/"],

@@ -23,7 +23,7 @@ it.each([
   ["core/src/strategies/jitter.ts", "../store/internal/stateTable.ts"],
   ["core/src/internal/elsewhere/new.ts", "../runtime/batcher.ts"],
   ["redis/src/internal/client/primary.ts", "../store/names.ts"],
-  ["redis/src/internal/client/primary.ts", "../lua/link.ts"],
+  ["redis/src/internal/client/primary.ts", "../lua/vetting.ts"],
   ["postgres/src/internal/sql/install.ts", "../watch/outbox.ts"],
 ])("%s may not import %s", (file, path) => {
   expect(backwardImports(`packages/${file}`, `import type { X } from "${path}"`)).toHaveLength(1)

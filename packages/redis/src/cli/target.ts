@@ -5,7 +5,7 @@ import * as Cluster from "../internal/client/cluster.ts"
 import * as Sentinel from "../internal/client/sentinel.ts"
 import * as Topology from "../internal/client/topology.ts"
 import { parseUrl } from "../internal/client/url.ts"
-import type { Describe } from "../internal/store/build.ts"
+import type { Describe } from "../internal/build.ts"
 import { type Flags, millisOf } from "./arguments.ts"
 import { misuse } from "./Problem.ts"
 

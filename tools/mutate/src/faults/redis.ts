@@ -18,7 +18,7 @@ export const redis: ReadonlyArray<Fault> = [
       chaos: "--only thaw --seconds 12",
     },
   ]),
-  ...inFile("redis/src/internal/store/recovery/recover.ts", [
+  ...inFile("redis/src/internal/recovery/recover.ts", [
     {
       name: "a snapshot is believed after a restart",
       find: "if (sealed && memory?.contradicts(record.name, reading) !== true) return undefined",

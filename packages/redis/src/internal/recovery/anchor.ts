@@ -1,9 +1,9 @@
 import hashSlotOf from "cluster-key-slot"
-import { type Address, formatAddress } from "../../client/access.ts"
-import type { Connection } from "../../client/connection.ts"
-import { ELSEWHERE, ifRefused } from "../../client/failures.ts"
-import { askRanges, type Range, tagOf } from "../../client/hashSlots.ts"
-import type { StoreNames } from "../names.ts"
+import { type Address, formatAddress } from "../client/access.ts"
+import type { Connection } from "../client/connection.ts"
+import { ELSEWHERE, ifRefused } from "../client/failures.ts"
+import { askRanges, type Range, tagOf } from "../client/hashSlots.ts"
+import type { StoreNames } from "../store/names.ts"
 import { type Incarnation, openRecord } from "./incarnation.ts"
 
 /** Which keys a primary serves, by its own account, and so where its record is. */

@@ -3,9 +3,9 @@ import type { Connection } from "../client/connection.ts"
 import { ELSEWHERE, ifRefused, isRefusal, refuse } from "../client/failures.ts"
 import type { Mode } from "../client/serverKind.ts"
 import { PUBLISH } from "../lua/incarnation.ts"
-import { LACKING } from "../lua/link.ts"
+import { LACKING } from "../lua/vetting.ts"
 import { APPLY, READ_IF_SMALL } from "../lua/protocol.ts"
-import type { StoreNames } from "./names.ts"
+import type { StoreNames } from "../store/names.ts"
 
 /** Every command that the store needs, in a form that Redis can check. `K` stands for a key. */
 const NEEDED = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,

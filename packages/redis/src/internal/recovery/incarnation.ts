@@ -5,10 +5,10 @@
  * @module
  */
 import { randomBytes } from "node:crypto"
-import type { Connection } from "../../client/connection.ts"
-import { ifRefused, isRefusal } from "../../client/failures.ts"
-import { invoke, sendCall } from "../../client/script.ts"
-import { sealOf, SWAP } from "../../lua/incarnation.ts"
+import type { Connection } from "../client/connection.ts"
+import { ifRefused, isRefusal } from "../client/failures.ts"
+import { invoke, sendCall } from "../client/script.ts"
+import { sealOf, SWAP } from "../lua/incarnation.ts"
 
 /** How many earlier incarnations a record lists. A process that has slept through more takes the server for a stranger. */
 const MAX_PAST = 12

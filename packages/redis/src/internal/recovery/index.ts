@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto"
-import type { Primary, PrimarySettings } from "../../client/primary.ts"
-import type { Recovery } from "../recovery.ts"
+import type { Primary, PrimarySettings } from "../client/primary.ts"
+import type { Recovery } from "../store/recovery.ts"
 import { type Household, ServerAttendant } from "./attendant.ts"
 
 /** A store's recovery, with the attendant for each new connection. */
