@@ -27,8 +27,6 @@ describe("a get from 40,000 to 40,100 ms that fails", () => {
     ],
     ["Mine", "a lookup that failed meanwhile", true, { lookups: [failed(39_000, 40_050)] }],
     ["Mine", "a partition", false, { faults: cutOff }],
-    ["LoadTimeout", "a lookup of 30 s", true, { lookups: [lookup("A", 10_100, 40_100, "interrupted")] }],
-    ["LoadTimeout", "a lookup of 20 s", false, { lookups: [lookup("A", 20_100, 40_100, "interrupted")] }],
     ["LockTimeout", "a maxWait of 100 ms", true, { strategies: [mutex({ maxWait: 100 })] }],
     ["LockTimeout", "a maxWait of 5 s", false, { strategies: [mutex({})] }],
     [
@@ -48,6 +46,15 @@ describe("a get from 40,000 to 40,100 ms that fails", () => {
     const calls = [...(parts.calls ?? []), failing(get("A", 40_000, 1, 40_100), error)]
     expect(broken(Laws.isolation, { ...parts, calls })).toBe(!caused)
   })
+})
+
+test.each([
+  [20_000, 30_000, true],
+  [20_000, 20_000, false],
+  [100, 30_000, false],
+])("a LoadTimeout after a wait of %d ms for a lookup of %d ms: has a cause is %s", (waited, ran, caused) => {
+  const calls = [failing(get("A", 40_100 - waited, 1, 40_100), "LoadTimeout")]
+  expect(broken(Laws.isolation, { calls, lookups: [lookup("A", 40_100 - ran, 40_100, "interrupted")] })).toBe(!caused)
 })
 
 test("a change may find the store unavailable only while its own node is out of touch", () => {

@@ -28,6 +28,11 @@ export const machine: ReadonlyArray<Fault> = [
       replace: "",
     },
     {
+      name: "a retry inherits a timeout",
+      find: "waiter.joinedAt > dueAt - lookups.timeoutMs / 2",
+      replace: "false",
+    },
+    {
       name: "a sponsor's leaving fails the others",
       find: "orphaned && !isBackground(waiter.kind) ? undefined : failure",
       replace: "failure",

@@ -18,6 +18,8 @@ export class Waiter<A, E> extends Caller {
   seen: string | undefined
   /** What it would lend to the load, where loads have sponsors. */
   readonly lends: Surroundings | undefined
+  /** When it joined others, by `Runtime.elapsed`. The one who began the flight needs no time. */
+  joinedAt = 0
   /** Runs the caller's code at once, and never throws. */
   readonly resume: (outcome: Outcome<A, E>) => void
 

@@ -97,6 +97,7 @@ export const makeJoin = <K, A, E>(
         if (existing === undefined) flight.seen = voided.take(id)
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
+        if (existing !== undefined) waiter.joinedAt = runtime.elapsed()
         flight.waiters.add(waiter)
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {

@@ -41,6 +41,8 @@ const lookupFailed: Cause = (evidence, call, key) =>
 const timedOut: Cause = (evidence, call, key) => {
   const { node, began, ended } = call
   const { loadTimeoutMs } = evidence.history
+  // Whoever came in the last half of a load's time waits for a new one.
+  if (ended - began + evidence.declared.lagMs + 1 < loadTimeoutMs / 2) return false
   // Whoever began after a change waits for a new load, or for the next timeout of one that will not stop.
   const due = (lookup: Ended<Lookup>) =>
     evidence.deadlineOf(lookup) + (overtaken(evidence, call, lookup) ? loadTimeoutMs : 0) <= ended + 1

@@ -1,6 +1,7 @@
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import type { CacheError } from "../../../CacheError.ts"
+import { CacheError } from "../../../CacheError.ts"
 import { makeTicker } from "../../runtime/ticker.ts"
 import { isBackground } from "../caller.ts"
 import { leadOf } from "../claim.ts"
@@ -11,6 +12,8 @@ import { DONE, type State } from "./states.ts"
 
 /** How long a load that has timed out may take to stop before its lease is given back all the same. */
 const GRACE_MS = 250
+
+const isLoadTimeout = (error: unknown) => error instanceof CacheError && error.reason._tag === "LoadTimeout"
 
 /** The steps from the start of a flight's lookup to its end. */
 export interface Loading<F, A, E> {
@@ -57,10 +60,19 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     }
   }
 
+  /**
+   * A timeout at `dueAt` says little to one who came in the last half of the time that ran out. That may be a retry, which
+   * an earlier timeout of the same stall has set off.
+   */
+  const cameLate = (load: RunningLoad, dueAt: number) => (waiter: Waiter<A, E>) =>
+    waiter.began > load.began && waiter.joinedAt > dueAt - lookups.timeoutMs / 2
+
   // A lookup that will not stop keeps the key in this process, and each further timeout frees those who joined since.
   const timeOut = (flight: F, load: RunningLoad) => {
     const failure = lookups.timeout()
-    const answers = flight.take(load.timedOut ? () => failure : sparing(load, failure))
+    const failureFor = load.timedOut ? () => failure : sparing(load, failure)
+    const isLate = cameLate(load, load.timedOut ? runtime.elapsed() : load.startedAt + lookups.timeoutMs)
+    const answers = flight.take((waiter) => (isLate(waiter) ? undefined : failureFor(waiter)))
     if (!load.stopped) counters.loadFailures++
     if (!load.timedOut)
       runtime.fork(Effect.sleep(GRACE_MS)).addObserver(() => dispatch(flight, { _tag: "Overdue", load }))
@@ -91,8 +103,10 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     }
     const failureFor = sparing(load, lookups.failure(exit.cause))
     const shareWith = results.shareFailure(load)
+    // The clock that ran out may be that of a cache which the lookup reads.
+    const isLate = isLoadTimeout(Cause.squash(exit.cause)) ? cameLate(load, runtime.elapsed()) : () => false
     return fail(flight, (waiter) => {
-      const failure = failureFor(waiter)
+      const failure = isLate(waiter) ? undefined : failureFor(waiter)
       if (failure !== undefined) shareWith(waiter)
       return failure
     })

@@ -16,8 +16,10 @@ export const outOfTouch: fc.Arbitrary<Move> = record({
   frozenMs: rarely(2, between(2_600, 8_000)),
   member: among([4, "write"], [2, "invalidateAll"], [1, "set"]),
   changer: among([3, "B"], [1, "A"]),
-}).map(({ keys, fault, ms, frozenMs, member, changer }) => {
-  const steps: Array<Step> = [get(0, "A", keys)]
+  /** When the copy is made: before the fault, or during it. */
+  copiedAt: among([3, 0], [1, 900]),
+}).map(({ keys, fault, ms, frozenMs, member, changer, copiedAt }) => {
+  const steps: Array<Step> = [get(copiedAt, "A", keys)]
   if (frozenMs) steps.push({ at: 1_400, do: "pause", node: "A", ms: frozenMs }, get(1_390 + frozenMs, "A", keys))
   if (fault)
     steps.push(fault === "disconnect" ? { at: 1_450, do: fault, node: "A" } : { at: 600, do: fault, node: "A", ms })
