@@ -104,13 +104,23 @@ export interface Hooks<K, A, E> {
 
 /** How a load in the background ended. */
 export type Reloaded<A> =
-  | { readonly _tag: "Loaded"; readonly entry: Entry<A> }
+  /** After a probe, `inner` has one for each entry that the lookup got from a cache. */
+  | { readonly _tag: "Loaded"; readonly entry: Entry<A>; readonly inner?: ReadonlyArray<Probe> | undefined }
   /** Another process is loading the key, the store is down, or the entry is no longer the one that was seen. */
   | { readonly _tag: "Needless" }
   /** It failed, which is logged. Or the last one did, and it is too soon to try again. */
   | { readonly _tag: "Failed" }
   /** Too many are waiting for their turn. Or the caller is in a SQL transaction, and must not wait for a reload. */
   | { readonly _tag: "Refused" }
+
+/** A load that stores nothing, beside the entry that it is to be compared with. */
+export interface Probe<K = unknown, A = unknown> {
+  readonly cache: Pick<CacheContext<K, A, unknown>, "stored" | "isSame" | "invalidate">
+  readonly key: K
+  readonly id: string
+  readonly seen: Entry<A>
+  readonly outcome: Effect.Effect<Reloaded<A>>
+}
 
 /**
  * Runs loads in the background for all of a cache's strategies, within one bound, and backs off from a key that fails.
@@ -119,7 +129,7 @@ export type Reloaded<A> =
 export interface Reloader<K, A> {
   /** Starts `CacheContext.reload`, unless the key's is under way. */
   readonly reload: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
-  /** The same, but it leaves the store as it is, and passes over a key that is being written or held. */
+  /** The same, but it leaves the store as it is, and passes over a key that is being written or held. It probes each key that the lookup gets too. */
   readonly probe: (key: K, id: string, seen: Times) => Effect.Effect<Effect.Effect<Reloaded<A>>>
 }
 

@@ -13,16 +13,16 @@ import type { HoldOption, Writer } from "./Cache.ts"
 import { CacheError, TAGS_LABEL } from "./CacheError.ts"
 import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"
 import { openSession } from "./internal/client/sharing.ts"
-import { isTooLong, keyOfTag, MAX_TAG_BYTES } from "./internal/codec/tag.ts"
+import { isTooLong, keyOfTag, MAX_TAG_BYTES, NO_TAG } from "./internal/codec/tag.ts"
 import { detach } from "./internal/detach.ts"
-import { loadOf } from "./internal/load/lookup.ts"
+import { inLoad, loadOf } from "./internal/load/currentLoad.ts"
 import { onBehalfOf, type RunningLoad } from "./internal/load/runningLoad.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
 import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import { type CacheStore, TAGS } from "./store/CacheStore.ts"
 
-/** Changes tags as a `CacheWriter` changes keys. Its `invalidateAll` invalidates every entry that has any tag. */
+/** Changes tags as a `CacheWriter` changes keys. Its `invalidateAll` invalidates every entry that was given tags, be it an empty list. */
 export type TagWriter = Omit<Writer<string>, "expire">
 
 /** The `TagWriter`, as a service. */
@@ -67,7 +67,7 @@ export const layer = (options?: HoldOption): Layer.Layer<Tags, never, CacheStore
 export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
   Effect.withFiberSucceed((fiber) => {
     const load = loadOf(fiber)
-    const keys = tags.map((tag) => keyOfTag("Tags.add", tag))
+    const keys = tags.length > 0 ? tags.map((tag) => keyOfTag("Tags.add", tag)) : [NO_TAG]
     if (load?.stopped === false) for (const key of keys) load.ground().tags.add(key)
   })
 
@@ -75,7 +75,7 @@ export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
 export const untracked = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.withFiber((fiber) => {
     const load = loadOf(fiber)
-    return load === undefined ? effect : Effect.provideService(effect, CurrentLoad, onBehalfOf([load], false))
+    return load === undefined ? effect : inLoad(effect, onBehalfOf([load], false))
   })
 
 /**
@@ -103,9 +103,11 @@ export const resolver = <A extends Request.Any>(
       // Each of those lookups may hold something that a load inside the batch needs.
       const waits = [...new Set(contexts.map((context) => Context.get(context, WhileWaiting)))]
       const whileWaiting: Around = (wait) => waits.reduce((inner, around) => around(inner), wait)
-      return Effect.suspend(() => self.runAll(entries, key)).pipe(
-        Effect.provideService(CurrentLoad, onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true)),
-        Effect.provideService(WhileWaiting, whileWaiting),
+      const batch = Effect.provideService(
+        Effect.suspend(() => self.runAll(entries, key)),
+        WhileWaiting,
+        whileWaiting,
       )
+      return inLoad(batch, onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true))
     },
   })

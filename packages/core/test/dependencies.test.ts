@@ -1,7 +1,6 @@
 import {
   CacheStore,
   CacheWriter,
-  MemoryStore,
   Pipeline,
   Slot,
   Tags,
@@ -11,9 +10,9 @@ import {
   withLogicalExpiry,
   withNullSentinel,
 } from "@seawall/core"
-import { Effect, Fiber, Layer, Option, Request, RequestResolver, Schema, Stream } from "effect"
+import { Effect, Fiber, Option, Request, RequestResolver, Schema, Stream } from "effect"
 import { describe, expect } from "vitest"
-import { after, Logs, makeTable, otherProcess, scenario, settle, some, start } from "./support.ts"
+import { after, makeTable, otherProcess, scenario, settle, some, start } from "./support.ts"
 
 /** A cache of texts, with a count of its loads. */
 const derived = Effect.fnUntraced(function* (name, lookup, options = {}, ...strategies) {
@@ -97,17 +96,18 @@ for (const [how, strategy] of Object.entries(absences)) {
   })
 }
 
-scenario("an entry outlives the inner one, its reloads, and a change of any other key", function* () {
+scenario("an entry outlives an older inner one, its reloads, and a change of any other key", function* () {
   const table = makeTable()
-  const rows = table.pipeline({ ttl: "1 second", tags: () => ["t"] }).pipe(withLogicalExpiry({ staleFor: "5 seconds" }))
+  const rows = table.pipeline({ ttl: "1 minute", tags: () => ["t"] }).pipe(withLogicalExpiry({ staleFor: "5 seconds" }))
   const bottom = yield* Pipeline.build(rows)
   const top = yield* derived("top", (key) => Effect.tap(textOf(bottom)(key), Effect.sleep("20 seconds")))
+  yield* Effect.andThen(bottom.get("a"), after("59 seconds"))
   yield* Effect.tap(start(top.get("a")), twice(settle))
   yield* twice(after("20 seconds"))
-  for (const pause of ["2 seconds", "2 seconds", "30 minutes"])
+  for (const pause of ["2 seconds", "2 seconds", "30 seconds"])
     yield* Effect.all([after(pause), bottom.get("a"), twice(settle)])
   yield* bottom.invalidate("b")
-  expect([yield* top.getSuccess("a"), table.loads]).toEqual([some("v1"), 4])
+  expect([yield* top.getSuccess("a"), table.loads]).toEqual([some("v1"), 2])
 })
 
 scenario("a lookup that recovers from an inner error depends on what the failed lookup read", function* () {
@@ -225,35 +225,6 @@ scenario("an untracked get is no dependency, and leaves the entry in format 1", 
   const [text] = yield* (yield* (yield* CacheStore).open("top", () => {})).read(["a"])
   expect([yield* top.get("a"), Slot.isStamped(text.slice(1))]).toEqual(["v1", false])
 })
-
-scenario("a get of a cache on another store is no dependency, which is logged once", function* () {
-  const elsewhere = yield* Layer.build(Layer.fresh(MemoryStore.layer()))
-  const bottom = yield* Effect.provide(Pipeline.build(makeTable().pipeline()), elsewhere)
-  const top = yield* derived("top", textOf(bottom))
-  yield* twice(top.getMany(["a", "b"]))
-  expect([yield* top.loads, yield* Logs]).toEqual([2, [expect.stringMatching(/"top": .* on another store/)]])
-})
-
-scenario(
-  "on a store that knows no stamps, nested gets are cached as plain ones and tagged values are not",
-  function* () {
-    const shared = yield* CacheStore
-    const isKnown = ({ _tag }) => !["Stamp", "Note", "Survey"].includes(_tag)
-    const open = (...args) =>
-      Effect.map(shared.open(...args), ({ read, apply, clear }) => ({
-        read,
-        clear,
-        apply: (operations) => (operations.every(isKnown) ? apply(operations) : Effect.die("unknown operation")),
-      }))
-    yield* Effect.gen(function* () {
-      const { top } = yield* tower(makeTable().pipeline())
-      const tagged = yield* derived("tagged", Effect.succeed, { tags: () => ["t"] })
-      yield* twice(Effect.all([top.get("a"), tagged.get("a")]))
-      expect([yield* top.loads, yield* tagged.loads]).toEqual([1, 2])
-    }).pipe(Effect.provideService(CacheStore, { open }))
-    expect(yield* Logs).toEqual(Array(3).fill(expect.stringMatching(/its store keeps no stamps/)))
-  },
-)
 
 scenario("a fiber that outlives its lookup takes no more stamps", function* () {
   const { run, link } = yield* otherProcess

@@ -1,4 +1,4 @@
-import { Pipeline, withLocalTier } from "@seawall/core"
+import { CacheWriter, Pipeline, withLocalTier, withLogicalExpiry } from "@seawall/core"
 import { Effect, Fiber } from "effect"
 import { expect } from "vitest"
 import { after, makeTable, node, reasonOf, scenario, some, start } from "./support.ts"
@@ -39,3 +39,28 @@ scenario(
     expect(yield* other.get("a")).toEqual(some("v2"))
   },
 )
+
+const upsets = {
+  "its lease was lost": (cache) => Effect.sync(() => (cache.link.refuse = ({ _tag }) => _tag === "Renew")),
+  "the key was expired": (cache) => cache.expire("a"),
+}
+for (const [name, upset] of Object.entries(upsets)) {
+  scenario(`a refresh ends the old value although ${name} during its lookup`, function* () {
+    const table = makeTable()
+    const pipeline = table.pipeline().pipe(withLocalTier(), withLogicalExpiry({ staleFor: "1 hour" }))
+    const [refresher, other] = [yield* node(pipeline), yield* node(pipeline)]
+    yield* Effect.all([other.get("a"), table.update("a", "v2")])
+    table.latency = 3_200
+    const refresh = yield* start(refresher.refresh("a"))
+    table.latency = 0
+    yield* Effect.andThen(upset(refresher), after(3_200))
+    expect([yield* Fiber.join(refresh), yield* other.get("a")]).toEqual([some("v2"), some("v2")])
+  })
+}
+
+scenario("a refresh in a transaction stores nothing from before the COMMIT", function* () {
+  const table = makeTable()
+  const [refresher, other] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+  yield* CacheWriter.transaction(Effect.all([refresher.refresh("a"), other.get("a"), table.update("a", "v2")]))
+  expect(yield* other.get("a")).toEqual(some("v2"))
+})

@@ -52,7 +52,7 @@ export interface Mutation extends Edit {
 /** A `CacheWriter.transaction` that tells the cache of each key in turn, and then commits as a mutation does. */
 export interface Transaction extends Mutation {
   /** The member that it calls. `invalidate` by default. */
-  readonly via?: "invalidate" | "invalidateMany" | "invalidateAll" | "write" | "expire" | "set" | undefined
+  readonly via?: "invalidate" | "invalidateMany" | "invalidateAll" | "write" | "expire" | "set" | "refresh" | undefined
   /** How long it works after each of those calls. */
   readonly gapMs?: number | undefined
   /** Whether it changes its keys in both caches, or with `cache: "tags"` those tags and the first cache's keys. */
@@ -140,6 +140,8 @@ export interface Scenario {
   readonly recipes?: ReadonlyArray<Recipe> | undefined
   /** Whether the caches have a `tags` function, which finds a value's tags in it. Otherwise lookups call `Tags.add`. */
   readonly tagsFunction?: boolean | undefined
+  /** Whether lookups run their gets and `Tags.add` in a fiber that is not told of the load, as a bare `runPromise` does. */
+  readonly bare?: boolean | undefined
   /** Lookups read the rows as they were this long ago. */
   readonly replicaLagMs?: number | undefined
   /** Every writer's `holdFor`. */

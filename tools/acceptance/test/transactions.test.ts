@@ -68,6 +68,7 @@ onRedis("a change inside a bare sql.withTransaction dies before the mutation, na
   const mutation = Effect.suspend(() => (mutations++, upsert("k")))
   const changes: Array<Effect.Effect<unknown, unknown>> = [
     writer.write("k", mutation),
+    writer.refresh("k"),
     writer.writeMany(["k"], mutation),
     standalone.write("k", mutation),
     sql.withTransaction(writer.write("k", mutation)),

@@ -17,6 +17,7 @@ import * as ValueCodec from "./codec/value.ts"
 import { type AnyHooks, contained, hooksOf, joinHooks } from "./hooks.ts"
 import { inBatches } from "./load/batches.ts"
 import { makeDependencies } from "./stamps/dependencies.ts"
+import { makeDerivation } from "./stamps/derivation.ts"
 import { type Join, makeJoin } from "./load/join.ts"
 import { makeLifetimes } from "./load/lifetimes.ts"
 import { makeLookups } from "./load/lookup.ts"
@@ -121,6 +122,11 @@ export const buildCache = (
     const codec = ValueCodec.make(name, spec.value, spec.version, retained || copies !== undefined)
     let marks = 0
     const mark = () => ++marks
+    const warned = new Set<string>()
+    const warnOnce = (what: string) => {
+      if (!warned.has(what)) runtime.fork(Effect.logWarning(`Cache "${name}": ${what}`))
+      warned.add(what)
+    }
     const parts: Parts<unknown> = {
       name,
       runtime,
@@ -132,12 +138,14 @@ export const buildCache = (
       copies,
       sponsored,
       mark,
+      warnOnce,
     }
-    const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime })
+    const lifetimes = makeLifetimes({ name, ttlMs, isAbsent, hooks: wraps.lifetime, warnOnce })
     const tagging = spec.tags && makeTagging(name, spec.tags, sponsored)
     // A change no longer reaches the stamp of a key's other spelling, so what was made from that must be a miss.
     const edition = [codec.version, tagging && "tags", spelling].filter((part) => part !== undefined).join("+")
-    const dependencies = yield* makeDependencies(parts, edition)
+    const dependencies = yield* makeDependencies(parts, edition, lifetimes.boundOf)
+    const derivation = yield* makeDerivation(parts, codec.version)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
     const voided = new Voided()
@@ -152,12 +160,12 @@ export const buildCache = (
       timeoutMs: spec.loadTimeoutMs,
       duration: yield* makeLoadDuration(name),
     })
-    const resultOptions = { gate, lifetimes, tagging, prove: makeProve(parts) }
+    const resultOptions = { gate, lifetimes, tagging, prove: makeProve(parts, derivation), derivation }
     const results = makeResults(parts, resultOptions)
     const join = yield* makeJoin(parts, { gate, lookups, results, verify, policy: wraps.lease }, voided)
-    const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps })
+    const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps, context })
     yield* Deferred.succeed(ready, { join, stored })
-    const set = makeSet(parts, resultOptions, changeKey)
+    const set = makeSet(parts, resultOptions, { changeKey, invalidateAs })
 
     return {
       ...writer,

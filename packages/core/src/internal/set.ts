@@ -7,11 +7,11 @@ import type { Parts } from "./load/parts.ts"
 import type { ResultOptions } from "./load/results.ts"
 import type { FullWriter } from "./write/writer.ts"
 
-/** A cache's `set`. The value bears the tags of the `tags` function, and no lookup runs to give it any others. */
+/** A cache's `set`. The value bears the tags of the `tags` function, and no lookup runs to give it any others. So where a lookup would, it only invalidates. */
 export const makeSet = <K, A>(
   { name, runtime, codec }: Parts<A>,
-  { lifetimes, tagging, prove }: ResultOptions<K, A>,
-  changeKey: FullWriter<K>["changeKey"],
+  { lifetimes, tagging, prove, derivation }: ResultOptions<K, A>,
+  { changeKey, invalidateAs }: Pick<FullWriter<K>, "changeKey" | "invalidateAs">,
 ): ((key: K, value: A) => Effect.Effect<void, CacheError>) => {
   const put = (key: K, { slot, ttlMs }: Packed) => {
     const change = changeKey("set", key, (id) =>
@@ -27,21 +27,32 @@ export const makeSet = <K, A>(
     )
   }
 
+  const putTagged = (key: K, tags: Array<string>, packed: Packed, now: number) => {
+    const grounds = new Grounds()
+    grounds.tags = new Set(tags)
+    const proving = prove({ grounds, tagged: true, positions: undefined, heardAt: 0, ttlMs: packed.ttlMs })
+    return Effect.flatMap(proving, ({ basis }) =>
+      put(key, codec.withProvenance(packed, { loadedAt: Math.floor(now), lease: 0, basis })),
+    )
+  }
+
   return (key, value) =>
     attempt(() => {
       const now = runtime.now()
       const packed = codec.pack(value, () => lifetimes.of(value, key), now, 0)
       // A value that would not decode is refused here, since no reader would say so.
       codec.fromPacked(packed, "once", false)
-      if (tagging === undefined || packed.ttlMs === 0) return put(key, packed)
-      const grounds = new Grounds()
-      grounds.tags = new Set(tagging.of(value, key))
-      const proving = prove({ grounds, tagged: true, positions: undefined, heardAt: 0, ttlMs: packed.ttlMs })
-      // Like any other change, it is made even if its caller leaves.
-      return Effect.uninterruptible(
-        Effect.flatMap(proving, ({ basis }) =>
-          put(key, codec.withProvenance(packed, { loadedAt: Math.floor(now), lease: 0, basis })),
+      if (packed.ttlMs === 0) return put(key, packed)
+      const store = tagging ? putTagged(key, tagging.of(value, key), packed, now) : put(key, packed)
+      const invalidate = invalidateAs("set", key)
+      // An invalidation waits for a store that is on its way back, which can then be asked again.
+      const isDerived = Effect.catch(derivation.isFound, () =>
+        Effect.andThen(
+          invalidate,
+          Effect.orElseSucceed(derivation.isFound, () => true),
         ),
       )
+      // Like any other change, it is made even if its caller leaves.
+      return Effect.uninterruptible(Effect.flatMap(isDerived, (derived) => (derived ? invalidate : store)))
     })
 }

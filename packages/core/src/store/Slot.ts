@@ -46,11 +46,21 @@ export interface Stamps {
   readonly editions?: ReadonlyArray<string> | undefined
 }
 
+/** How long a value may last for the sake of those that it was made from, through any depth. */
+export interface Bound {
+  /** The shortest of their caches' fixed ttls. */
+  readonly ttlMs?: number | undefined
+  /** The earliest end that a ttl function gave to one of them, in epoch milliseconds. */
+  readonly deadline?: number | undefined
+}
+
 /** What a value rests on. It is valid while the store still has every stamp. Readers pass over fields that they do not know. */
-export interface Basis {
+export interface Basis extends Bound {
   readonly stamps: ReadonlyArray<Stamps>
   /** Whether its cache's `tags` function had its say. */
   readonly tagged?: boolean | undefined
+  /** Set where it was read through another Layer of the same store, whose changes a copy would hear of late. */
+  readonly apart?: boolean | undefined
   /** Set where something that it rests on may have changed during its load. Such a value is handed off, and never stored. */
   readonly unproven?: boolean | undefined
 }

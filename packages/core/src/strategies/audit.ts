@@ -15,6 +15,24 @@ const GRACE_MS = 1_000
 
 type Entry = Strategy.Entry<Strategy.AnyValue>
 
+const repairOwn = Effect.fnUntraced(function* ({ cache, key, id, seen }: Strategy.Probe, value: unknown) {
+  if (cache.isSame(value, seen.value)) return false
+  yield* Effect.sleep(GRACE_MS)
+  // Any announced change would have taken this very entry out of the store, or marked it stale.
+  const stored = (yield* cache.stored(key, id))?.entry
+  if (stored?.freshUntil !== seen.freshUntil || !cache.isSame(stored.value, seen.value)) return false
+  yield* Effect.ignore(cache.invalidate(key))
+  return true
+})
+
+/** Invalidates the entry if it is old, and each old one that it was made from, which takes it along. Tells whether any was. */
+const repair = (probe: Strategy.Probe): Effect.Effect<boolean> =>
+  Effect.flatMap(probe.outcome, (outcome) => {
+    if (outcome._tag !== "Loaded") return Effect.succeed(false)
+    const repairs = [repairOwn(probe, outcome.entry.value), ...(outcome.inner ?? []).map(repair)]
+    return Effect.map(Effect.all(repairs, { concurrency: "unbounded" }), (repaired) => repaired.includes(true))
+  })
+
 /** Compares a share of the hits with the source, in the background. It repairs and counts an entry that nothing invalidated. */
 export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
   const rate = Options.fraction("withAudit: rate", options?.rate ?? 0.001)
@@ -24,29 +42,18 @@ export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
     options: { rate },
     hooks: (cache) =>
       Effect.gen(function* () {
-        const { name, reloader, counters, isSame } = cache
+        const { name, reloader, counters } = cache
         const random = yield* Random.Random
         const fork = yield* FiberSet.makeRuntime<never>()
         const auditing = new Set<string>()
 
-        const judge = Effect.fnUntraced(function* (
-          key: Strategy.AnyKey,
-          id: string,
-          hit: Entry,
-          probed: Effect.Effect<Strategy.Reloaded<Strategy.AnyValue>>,
-        ) {
-          const outcome = yield* probed
-          if (outcome._tag !== "Loaded") return
+        const judge = Effect.fnUntraced(function* (probe: Strategy.Probe) {
+          if ((yield* probe.outcome)._tag !== "Loaded") return
           counters.audits++
-          if (isSame(outcome.entry.value, hit.value)) return
-          yield* Effect.sleep(GRACE_MS)
-          // Any announced change would have taken this very entry out of the store, or marked it stale.
-          const stored = (yield* cache.stored(key, id))?.entry
-          if (stored?.freshUntil !== hit.freshUntil || !isSame(stored.value, hit.value)) return
-          yield* Effect.ignore(cache.invalidate(key))
+          if (!(yield* repair(probe))) return
           if (counters.staleFound++ > 0) return
           yield* Effect.logWarning(
-            `Cache "${name}": an entry differed from its source, and no change had been announced. It was invalidated. stats.staleFound counts these.`,
+            `Cache "${name}": an entry, or one that it was made from, differed from its source, and no change had been announced. It was invalidated. stats.staleFound counts these.`,
           )
         })
 
@@ -63,8 +70,10 @@ export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
             Effect.flatMap(next(key, id), (entry) => {
               if (random.nextDoubleUnsafe() >= rate || !isHit(entry) || auditing.has(id)) return Effect.succeed(entry)
               auditing.add(id)
-              return Effect.map(reloader.probe(key, id, entry), (probed) => {
-                fork(judge(key, id, entry, probed)).addObserver(() => auditing.delete(id))
+              return Effect.map(reloader.probe(key, id, entry), (outcome) => {
+                fork(judge({ cache, key, id, seen: entry, outcome } as Strategy.Probe)).addObserver(() =>
+                  auditing.delete(id),
+                )
                 return entry
               }).pipe(Effect.uninterruptible)
             }),

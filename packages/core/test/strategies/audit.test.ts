@@ -84,3 +84,23 @@ scenario("about the given share of hits is audited", function* () {
 test("the rate is a share", () => {
   for (const rate of [0, 5, "1"]) expect(() => withAudit({ rate })).toThrow(/withAudit: rate/)
 })
+
+const inners = {
+  "a get": [{}, (rows) => rows.get],
+  "a getMany": [{}, (rows) => (key) => Effect.map(rows.getMany([key, "b"]), ([row]) => row)],
+  "a get that lends its services": [{ requireServicesAt: "lookup" }, (rows) => rows.get],
+}
+for (const [name, [options, read]] of Object.entries(inners)) {
+  scenario(`an unannounced change two caches down, under ${name}, is found and repaired in all three`, function* () {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const rows = yield* Pipeline.build(table.pipeline(options))
+    const middle = yield* Pipeline.build(table.pipeline({ name: "middle", lookup: read(rows) }))
+    const top = yield* Pipeline.build(table.pipeline({ name: "top", lookup: middle.get }).pipe(withAudit({ rate: 1 })))
+    const audited = Effect.all([top.get("a"), settle, settle, settle, aSecond])
+    yield* Effect.all([top.get("a"), audited])
+    expect(yield* top.stats).toMatchObject({ audits: 1, staleFound: 0 })
+    yield* Effect.all([table.update("a", "v2"), audited])
+    expect(yield* top.stats).toMatchObject({ audits: 2, staleFound: 1 })
+    expect([yield* rows.get("a"), yield* middle.get("a"), yield* top.get("a")]).toEqual(Array(3).fill(some("v2")))
+  })
+}

@@ -72,8 +72,8 @@ export const logs: ReadonlyArray<Fault> = [
     },
     {
       name: "a proof counts from when it ends",
-      find: "undefined }, checked, names: stamps",
-      replace: "undefined }, checked: mark(), names: stamps",
+      find: "basis, checked, names: stamps",
+      replace: "basis, checked: mark(), names: stamps",
     },
     {
       name: "an unproven value goes to late joiners",

@@ -76,7 +76,7 @@ export const read: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/get.ts", [
     {
       name: "a lookup peeks at the local tier",
-      find: "peek !== undefined && loadOf(fiber) === undefined",
+      find: "peek !== undefined && within === undefined",
       replace: "peek !== undefined",
     },
     {

@@ -65,7 +65,7 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/strategies/audit.ts", [
     {
       name: "the audit reports an entry that agrees",
-      find: "if (isSame(outcome.entry.value, hit.value)) return",
+      find: "if (cache.isSame(value, seen.value)) return false",
       replace: "",
     },
   ]),

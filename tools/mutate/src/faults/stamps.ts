@@ -62,15 +62,16 @@ export const stamps: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/stamps/dependencies.ts", [
     {
       name: "a nested get reads before it stamps",
-      find: "      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })\n        read()\n      })",
+      find: "      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })\n        read()\n      })",
       replace:
-        "      read()\n      within.ground().unanswered.add(ids)\n      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().unanswered.delete(ids)\n        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })\n      })",
+        "      read()\n      within.ground().unanswered.add(ids)\n      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().unanswered.delete(ids)\n        within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })\n      })",
     },
     {
       name: "a value made from an unproven one is stored",
-      find: "grounds.proven &&= from.basis.unproven !== true",
+      find: "grounds.proven &&= basis.unproven !== true",
       replace: "",
     },
+    { name: "an inner entry's deadline is not inherited", find: "grounds.bound(boundOf(entry))", replace: "" },
   ]),
   ...inFile("core/src/internal/load/runningLoad.ts", [
     {
@@ -102,9 +103,10 @@ export const stamps: ReadonlyArray<Fault> = [
     },
   ]),
   ...inFile("core/src/internal/set.ts", [
+    { name: "a value is set without its dependencies", find: "derived ? invalidate : store", replace: "store" },
     {
       name: "a value that is set bears no stamps",
-      find: "grounds.tags = new Set(tagging.of(value, key))",
+      find: "grounds.tags = new Set(tags)",
       replace:
         "return put(key, codec.withProvenance(packed, { loadedAt: 0, lease: 0, basis: { stamps: [], tagged: true } }))",
       harmless: "the reader finds that it lacks the tags of the function, and loads it again",
@@ -144,5 +146,8 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "entry === undefined ?",
     },
     { name: "a plain commit deletes the stamp", find: "entry === undefined || op.isChange ?", replace: "true ?" },
+  ]),
+  ...inFile("core/src/internal/load/currentLoad.ts", [
+    { name: "a get behind a Promise is no dependency", find: " ?? storage?.getStore()?.load", replace: "" },
   ]),
 ]

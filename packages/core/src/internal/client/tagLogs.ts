@@ -1,5 +1,4 @@
 import * as Arrays from "effect/Array"
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { EVERY_KEY, type FeedEvent, type Namespace, StoreError } from "../../store/CacheStore.ts"
@@ -24,8 +23,6 @@ export interface TagLogs {
   readonly positions: () => Positions
   /** Whether a tag is known to have changed since they were read, or they could not be. */
   readonly areOutdated: () => boolean
-  /** False for a store that does not know the operations on stamps and logs. */
-  readonly areKept: () => boolean
   /** Reads them again. */
   readonly update: (done: () => void) => void
   /** Tells whether none of these tags has changed since those positions, or is being written. */
@@ -66,7 +63,6 @@ const noticeOf = (change: Change) => ({
 export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => {
   let positions: Positions = { losses: 0, logs: [] }
   let outdated = false
-  let kept = true
 
   /** Asks each distinct question once. */
   const survey = (questions: ReadonlyArray<Omit<Question, "done">>): Effect.Effect<Array<Answer>> => {
@@ -75,15 +71,11 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     const operations = distinct.map(({ log, since }): Survey => ({ _tag: "Survey", ...onLog(log), since }))
     const { losses } = positions
     return Effect.map(Effect.exit(Effect.suspend(() => namespace.apply(operations))), (exit) => {
-      const failure = Exit.isFailure(exit) ? Cause.squash(exit.cause) : undefined
-      const replies = distinct.map((_, index) => (Exit.isSuccess(exit) ? exit.value[index] : failure))
-      const surveyed = replies.map((reply) => ((reply as Reply)?._tag === "Surveyed" ? (reply as Reply) : undefined))
-      if (!replies.some(isStoreError)) kept = !surveyed.includes(undefined)
-      const isSameStore = losses === positions.losses
+      const replies = Exit.isSuccess(exit) && losses === positions.losses ? exit.value : []
       const logs = [...positions.logs]
       const answers = new Map<string, Answer>()
       distinct.forEach((question, index) => {
-        const reply = isSameStore ? surveyed[index] : undefined
+        const reply = replies[index]
         if (reply?._tag === "Surveyed") logs[question.log] = { epoch: reply.epoch, count: reply.count }
         else outdated = true
         answers.set(nameOf(question), reply ?? nonsense())
@@ -158,7 +150,6 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
   return {
     positions: () => positions,
     areOutdated: () => outdated,
-    areKept: () => kept,
     update,
     areUnchanged: (keys, since, done) => {
       const byLog = Object.values(Arrays.groupBy(keys.map(ChangeLog.locate), ([log]) => `${log}`))

@@ -3,6 +3,9 @@ import { exceeds } from "./byteLength.ts"
 
 export const MAX_TAG_BYTES = 1_024
 
+/** What an empty list of tags counts as, so that `invalidateAll` of the tags finds its value. It is no tag's key. */
+export const NO_TAG = "none"
+
 /** Whether a tag's key, as `keyOfTag` gives it, is that of a tag which is too long. */
 export const isTooLong = (key: string): boolean => exceeds(key, MAX_TAG_BYTES + tagKey("").length)
 

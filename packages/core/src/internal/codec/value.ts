@@ -1,7 +1,7 @@
 import type * as Schema from "effect/Schema"
 import { bytesOf } from "../../BoundedMap.ts"
 import { CacheError } from "../../CacheError.ts"
-import type { Copy, Entry, Lifetime } from "../../Hooks.ts"
+import type { Copy, Entry, Lifetime, Probe } from "../../Hooks.ts"
 import * as Options from "../../Options.ts"
 import { ownText } from "../../ownText.ts"
 import * as Slot from "../../store/Slot.ts"
@@ -30,6 +30,8 @@ export interface Decoded<A> extends Entry<A> {
   readonly from?: Slot.Provenance | undefined
   /** Tells a refresh that the store has answered the commit of this value, either way. */
   readonly committed?: boolean | undefined
+  /** Tells a probe of those that its lookup set off. */
+  readonly probes?: ReadonlyArray<Probe> | undefined
 }
 
 // A class, for the reason given at `Caller`.

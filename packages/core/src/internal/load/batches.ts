@@ -11,10 +11,10 @@ import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import * as Tracer from "effect/Tracer"
 import type { CacheError } from "../../CacheError.ts"
-import { type AroundCall, CurrentLoad } from "../../Hooks.ts"
+import type { AroundCall } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
-import { loadOf } from "./lookup.ts"
+import { forkLoad, loadOf } from "./currentLoad.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "./parts.ts"
 import { makeAskUntilSure } from "./retries.ts"
@@ -103,11 +103,15 @@ export const inBatches = <K, A, E>(
       for (const one of loads) apart.add(one)
     }
     const { span, tracer } = batch.trace
-    let context = Context.add(load.sqlUse.watch(runtime.context), CurrentLoad, load)
+    let context = load.sqlUse.watch(runtime.context)
     if (span !== undefined) context = Context.add(context, Tracer.ParentSpan, span)
     if (tracer !== undefined) context = Context.add(context, Tracer.Tracer, tracer)
     const fiber = branchOf(blankScope).runInAsyncScope(() =>
-      Effect.runForkWith(context)(Effect.suspend(() => call(batch.members))),
+      forkLoad(
+        Effect.suspend(() => call(batch.members)),
+        load,
+        context,
+      ),
     )
     batch.running = { load, fiber }
     fiber.addObserver((exit) => {

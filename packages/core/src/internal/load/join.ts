@@ -10,7 +10,7 @@ import { isBackground, type Kind } from "./caller.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
 import { makeOrLoadAlone } from "./inTransaction.ts"
-import { loadOf } from "./lookup.ts"
+import { givenLoadOf, loadOf } from "./currentLoad.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { LoadOptions } from "./machine/common.ts"
 import { makeMachine } from "./machine/index.ts"
@@ -87,7 +87,9 @@ export const makeJoin = <K, A, E>(
         const existing = flights.items.get(id)
         if (existing?.state._tag === "Loading" && within?.mayWaitFor(existing.state.load) === false) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
-          return resume(refuse(why))
+          if (givenLoadOf(fiber) !== undefined) return resume(refuse(why))
+          // A callback may run in a lookup's `AsyncLocalStorage` although that lookup does not wait for it.
+          within = undefined
         }
         within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)
@@ -115,7 +117,7 @@ export const makeJoin = <K, A, E>(
           return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
         }
         const lends = sponsored ? surroundingsOf(fiber) : undefined
-        const within = loadOf(fiber)
+        const within = isBackground(kind) ? givenLoadOf(fiber) : loadOf(fiber)
         const shared = wait(kind, key, id, seen, fiber, within, lends)
         const transaction = isBackground(kind) ? undefined : sqlTransactionIn(fiber.context)
         const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared

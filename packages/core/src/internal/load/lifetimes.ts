@@ -1,5 +1,6 @@
 import type { Entry, Lifetime, Wrap } from "../../Hooks.ts"
 import { Misreturned } from "../../Options.ts"
+import { type Bound, NEVER } from "../../store/Slot.ts"
 import { blankScope } from "../runtime/host.ts"
 
 /** How far another node's clock may be ahead before its entries seem to outlive this cache's own. */
@@ -9,6 +10,10 @@ const SKEW_MS = 2_000
 export interface Lifetimes<K, A> {
   /** Throws a defect that names the cache if a ttl function or a hook got it wrong. */
   readonly of: (value: A, key: K) => Lifetime
+  /** The same for a value that was made from others, at the time `now`. */
+  readonly within: (bound: Bound, value: A, key: K, now: number) => Lifetime
+  /** What a value takes on that is made from an entry of this cache, or without one from any of its answers. */
+  readonly boundOf: (entry?: Entry<A>) => Bound
   /** Whether an entry is fresh, by its own times and by this cache's bounds. */
   readonly isFresh: (entry: Entry<A>, key: K, now: number) => boolean
   /** Whether an entry may be served as stale, by its own times and by this cache's bounds. */
@@ -20,7 +25,11 @@ export interface LifetimeOptions<K, A> {
   readonly ttlMs: number | ((value: A, key: K) => number)
   readonly isAbsent: (value: A) => boolean
   readonly hooks: Wrap<(value: A, key: K) => Lifetime> | undefined
+  readonly warnOnce: (what: string) => void
 }
+
+const SHORTENED =
+  "its lookup reads a cache with a shorter ttl, and its values last no longer than that. Lengthen that ttl, or put Tags.untracked round a get that the value does not depend on."
 
 const NOT_KEPT: Lifetime = { freshMs: 0, staleMs: 0 }
 
@@ -28,7 +37,13 @@ const NOT_KEPT: Lifetime = { freshMs: 0, staleMs: 0 }
  * An entry's times are its writer's, who may have had a longer ttl, or a clock that has since been set back. So they
  * count only as far as this cache could have given them itself.
  */
-export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOptions<K, A>): Lifetimes<K, A> => {
+export const makeLifetimes = <K, A>({
+  name,
+  ttlMs,
+  isAbsent,
+  hooks,
+  warnOnce,
+}: LifetimeOptions<K, A>): Lifetimes<K, A> => {
   const ttl = (value: A, key: K): Lifetime => {
     if (isAbsent(value)) return NOT_KEPT
     if (typeof ttlMs === "number") return { freshMs: ttlMs, staleMs: 0 }
@@ -39,8 +54,8 @@ export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOp
   const wrapped = hooks?.(ttl) ?? ttl
 
   /** The longest lifetimes given so far, so that a hit need not ask the hooks. */
-  const ofValues = { freshMs: 0, staleMs: 0 }
-  const ofAbsence = { freshMs: 0, staleMs: 0 }
+  const ofValues = { freshMs: 0, staleMs: 0, deadline: typeof ttlMs !== "number" }
+  const ofAbsence = { freshMs: 0, staleMs: 0, deadline: false }
   const longestFor = (value: A) => (isAbsent(value) ? ofAbsence : ofValues)
 
   const of = (value: A, key: K): Lifetime => {
@@ -57,8 +72,18 @@ export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOp
     const longest = longestFor(value)
     longest.freshMs = Math.max(longest.freshMs, lifetime.freshMs, lifetime.longestMs ?? 0)
     longest.staleMs = Math.max(longest.staleMs, lifetime.staleMs)
+    longest.deadline ||= lifetime.deadline === true
     return lifetime
   }
+
+  const shorten = ({ freshMs, deadline, longestMs = freshMs }: Lifetime, toMs: number) => {
+    if (freshMs <= toMs) return freshMs
+    if (typeof ttlMs !== "number" || ttlMs > toMs) warnOnce(SHORTENED)
+    // A draw keeps its share of the most that it could have been, so that jitter still spreads the ends.
+    return deadline || !(freshMs < longestMs) ? toMs : (toMs * freshMs) / longestMs
+  }
+
+  const fixed: Bound = typeof ttlMs === "number" ? { ttlMs } : {}
 
   const learnFrom = (value: A, key: K) => {
     try {
@@ -82,6 +107,20 @@ export const makeLifetimes = <K, A>({ name, ttlMs, isAbsent, hooks }: LifetimeOp
 
   return {
     of,
+    within: ({ ttlMs = Infinity, deadline = Infinity }, value, key, now) => {
+      const lifetime = of(value, key)
+      const freshMs = Math.min(shorten(lifetime, ttlMs), deadline - now)
+      return {
+        freshMs,
+        staleMs: deadline === Infinity ? lifetime.staleMs : Math.min(lifetime.staleMs, deadline - now - freshMs),
+      }
+    },
+    boundOf: (entry) => {
+      if (entry === undefined) return fixed
+      const longest = longestFor(entry.value)
+      if (longest.deadline) return entry.freshUntil < NEVER ? { deadline: entry.freshUntil } : {}
+      return longest === ofAbsence && longest.freshMs > 0 ? { ttlMs: longest.freshMs } : fixed
+    },
     isFresh: (entry, key, now) => {
       if (now >= entry.freshUntil) return false
       if (mayBeFresh(entry, now)) return true

@@ -5,21 +5,15 @@ import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Tracer from "effect/Tracer"
 import { CacheError } from "../../CacheError.ts"
-import { CurrentLoad, type Wrap } from "../../Hooks.ts"
+import type { Wrap } from "../../Hooks.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
 import { type LoadDuration, traced } from "../telemetry.ts"
+import { forkLoad } from "./currentLoad.ts"
 import type { Parts } from "./parts.ts"
 import { stampMs } from "../stamps/prove.ts"
 import { type Awaiting, RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
 import { SqlUse } from "./sqlUse.ts"
-
-/** How many loads run in this process. Asking a fiber for a service that it lacks is a tenth of a local hit. */
-let running = 0
-
-/** The load that a fiber is part of, if any. */
-export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
-  running === 0 ? undefined : (fiber.getRef(CurrentLoad) as RunningLoad | undefined)
 
 /** A cache's lookup inside its `load` hooks. */
 export interface Lookups<K, A, E> {
@@ -77,15 +71,11 @@ export const makeLookups = <K, A, E>(
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer
       const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
-      const run = Effect.runForkWith(Context.add(sqlUse.watch(services), CurrentLoad, load))
+      const body = seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect
       load.scope = branchOf(scope)
-      running++
-      const fiber = load.scope.runInAsyncScope(() =>
-        run(seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect),
-      )
+      const fiber = load.scope.runInAsyncScope(() => forkLoad(body, load, sqlUse.watch(services)))
       load.fiber = fiber
       fiber.addObserver(() => {
-        running--
         load.tookMs = runtime.elapsed() - load.startedAt
         duration(load.tookMs)
       })

@@ -20,4 +20,6 @@ export interface Parts<A> {
   readonly sponsored: boolean
   /** Gives a higher number each time. Marks put this cache's events in order without a clock. */
   readonly mark: () => number
+  /** Logs a warning under the cache's name, unless it has logged that one before. */
+  readonly warnOnce: (what: string) => void
 }

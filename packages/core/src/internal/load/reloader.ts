@@ -11,6 +11,7 @@ import type { Entry, Reloaded, Reloader } from "../../Hooks.ts"
 import type { Times } from "../../store/Slot.ts"
 import * as Time from "../../Time.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
+import type { Decoded } from "../codec/value.ts"
 import { detached } from "../detach.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Outcome } from "./flight.ts"
@@ -72,9 +73,9 @@ export const makeReloader = <K, A>({
       )
     }
 
-    const succeed = (task: string, entry: Entry<A> | undefined): Reloaded<A> => {
+    const succeed = (task: string, entry: Decoded<A> | undefined): Reloaded<A> => {
       backoffs.delete(task)
-      return entry === undefined ? { _tag: "Needless" } : { _tag: "Loaded", entry }
+      return entry === undefined ? { _tag: "Needless" } : { _tag: "Loaded", entry, inner: entry.probes }
     }
 
     const schedule = (kind: Priority) => (key: K, id: string, seen: Times) =>

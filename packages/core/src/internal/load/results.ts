@@ -10,6 +10,7 @@ import { failOrDie } from "../codec/attempt.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
 import { type Caller, type Gate, through } from "./caller.ts"
 import type { Flight, Reading } from "./flight.ts"
+import type { Derivation } from "../stamps/derivation.ts"
 import { Grounds } from "../stamps/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
 import type { RunningLoad } from "./runningLoad.ts"
@@ -48,11 +49,12 @@ export interface ResultOptions<K, A> {
   readonly lifetimes: Lifetimes<K, A>
   readonly tagging: Tagging<K, A> | undefined
   readonly prove: Prove
+  readonly derivation: Derivation
 }
 
 export const makeResults = <K, A, E>(
   { name, runtime, session, codec, namespaces, retained, copies }: Parts<A>,
-  { gate, lifetimes, tagging, prove }: ResultOptions<K, A>,
+  { gate, lifetimes, tagging, prove, derivation }: ResultOptions<K, A>,
 ): Results<K, A, E> => {
   const logs = namespaces.tags.logs!
   /** Whether any load has had tags, or `undefined` before the first has ended. `Tags.add` gives no earlier sign. */
@@ -72,17 +74,24 @@ export const makeResults = <K, A, E>(
     },
 
     pack: (key, load, value) => {
-      const lifetime = (value: A) => lifetimes.of(value, key)
-      const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, runtime.now(), load.tookMs))
+      const read = load.grounds?.gather()
+      const now = runtime.now()
+      const lifetime = (value: A) => (read ? lifetimes.within(read, value, key, now) : lifetimes.of(value, key))
+      const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, now, load.tookMs))
       if (packed.slot === undefined) {
         runtime.fork(Effect.logWarning(`Cache "${name}": a value is over 16 MiB, so it is returned but not stored.`))
       }
-      let grounds = load.grounds?.gather()
-      if (tagging !== undefined) {
-        const added = grounds?.tags ?? []
+      // Whoever began after its deadline must not share it.
+      if (read !== undefined) read.proven &&= now < read.deadline
+      const own = tagging && load.scope.runInAsyncScope(() => tagging.of(value, key))
+      if (read !== undefined && (read.stamps.size > 0 || [...read.tags].some((tag) => !own?.includes(tag)))) {
+        derivation.found()
+      }
+      let grounds = read
+      if (own !== undefined) {
         grounds ??= new Grounds()
         // The function's tags come first, where a reader looks for them.
-        grounds.tags = new Set([...load.scope.runInAsyncScope(() => tagging.of(value, key)), ...added])
+        grounds.tags = new Set([...own, ...grounds.tags])
       }
       hasTags ||= grounds !== undefined && grounds.tags.size > 0
       const storable = grounds?.storable ?? true
@@ -124,7 +133,7 @@ export const makeResults = <K, A, E>(
       }
       if (stamp !== undefined) copies!.keep(flight.id, asCopy(entry, stamp))
       if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
-      if (committed) entry = { ...entry, committed }
+      if (committed || load.probes) entry = { ...entry, committed, probes: load.probes }
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const
       flight.answer((waiter) => through(gate, waiter, loaded))

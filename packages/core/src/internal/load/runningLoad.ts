@@ -1,5 +1,5 @@
 import type * as Fiber from "effect/Fiber"
-import type { Load } from "../../Hooks.ts"
+import type { Load, Probe } from "../../Hooks.ts"
 import { heardNow } from "../client/heard.ts"
 import type { Positions } from "../client/tagLogs.ts"
 import { type AsyncScope, blankScope } from "../runtime/host.ts"
@@ -9,6 +9,7 @@ import type { SqlUse } from "./sqlUse.ts"
 
 export interface Awaiting {
   readonly within: RunningLoad | undefined
+  readonly kind?: Kind
 }
 
 /** One run of the `load` hooks and the lookup. */
@@ -36,6 +37,8 @@ export class RunningLoad implements Load {
   untracked = false
   /** What it has relied on. Most loads never need any. */
   grounds: Grounds | undefined = undefined
+  /** Only where it runs for probes alone: those of the entries that it has got. */
+  probes: Array<Probe> | undefined = undefined
   /** The mark at which this process first heard that the key had changed since the load began. */
   overtaken = Infinity
   startedAt = 0
@@ -51,6 +54,8 @@ export class RunningLoad implements Load {
     this.sqlUse = sqlUse
     this.stampMs = stampMs
     this.positions = positions
+    for (const { kind } of waiters) if (kind !== "probe") return
+    this.probes = []
   }
 
   // The caller who set off a reload did not wait for it.
@@ -111,6 +116,7 @@ export const onBehalfOf = (loads: readonly [RunningLoad, ...Array<RunningLoad>],
   const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
   shared.untracked = !tracks || !loads.some((load) => load.tracks)
   shared.inTransaction = first.inTransaction
+  shared.probes = loads.find((load) => load.probes)?.probes
   for (const load of loads) if (!load.stopped) load.ground().shared.add(shared.ground())
   return shared
 }

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { CacheError } from "../../CacheError.ts"
-import { loadOf } from "./lookup.ts"
+import { loadOf } from "./currentLoad.ts"
 import type { Parts } from "./parts.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 

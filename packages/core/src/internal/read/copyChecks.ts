@@ -30,7 +30,7 @@ const ignore = () => {}
 
 /** `fetch` reads the entry after all. */
 export const makeCopyChecks = <A>(
-  { runtime, session, namespaces, counters, mark }: Parts<A>,
+  { runtime, session, counters, mark }: Parts<A>,
   copies: Copies<A>,
   verify: Verify<A>,
   unsent: Unsent<A>,
@@ -86,7 +86,7 @@ export const makeCopyChecks = <A>(
       if (runtime.now() >= entry.freshUntil) return
       const stamp = Slot.stampOf(text)
       if (stamp !== undefined) copies.keep(id, asCopy(entry, stamp))
-      else if (namespaces.tags.logs!.areKept()) session.stamps.take([id], STAMP_MS, ignore)
+      else session.stamps.take([id], STAMP_MS, ignore)
     },
   }
 }

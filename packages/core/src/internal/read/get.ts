@@ -4,15 +4,16 @@ import * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
-import type { CacheContext, Entry, Hooks } from "../../Hooks.ts"
+import type { CacheContext, Entry, Hooks, Probe } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Gate } from "../load/caller.ts"
 import type { Dependencies } from "../stamps/dependencies.ts"
 import type { Join } from "../load/join.ts"
-import { loadOf } from "../load/lookup.ts"
+import { loadOf } from "../load/currentLoad.ts"
 import type { Parts } from "../load/parts.ts"
+import type { RunningLoad } from "../load/runningLoad.ts"
 import { asCallerOf } from "../load/sponsor.ts"
 import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
@@ -34,12 +35,13 @@ export interface GetOptions<K, A, E> {
   readonly dependencies: Dependencies<A>
   readonly join: Join<K, A, E>
   readonly wraps: Pick<Hooks<K, A, E>, "get" | "read" | "peek" | "miss">
+  readonly context: CacheContext<unknown, unknown, unknown>
 }
 
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeGets = <K, A, E>(
   parts: Parts<A>,
-  { keys: { idOf, snapshot, bare }, gate, storeReads, dependencies, join, wraps }: GetOptions<K, A, E>,
+  { keys: { idOf, snapshot, bare }, gate, storeReads, dependencies, join, wraps, context }: GetOptions<K, A, E>,
 ): Pick<Cache<K, A, E>, "get" | "getMany" | "getSuccess"> & Pick<CacheContext<K, A, E>, "stored"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
@@ -94,12 +96,30 @@ export const makeGets = <K, A, E>(
     ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
     : readStore(valueOf)
 
-  // A hook may fork a reload, which must be able to show whose context it has.
-  const readAsCaller = sponsored ? (key: K, id: string) => asCallerOf(readValue(key, id), name, id) : readValue
+  // A probe that took this cache's word would agree with an entry that was made from the same old value.
+  const readAndProbe = (key: K, id: string, probes: Array<Probe>): Get =>
+    Effect.flatMap((readEntry ?? readStore((entry) => entry))(key, id), (seen) =>
+      seen.origin === "once"
+        ? Effect.succeed(valueOf(seen))
+        : Effect.map(context.reloader.probe(key, id, seen), (outcome) => {
+            probes.push({ cache: context, key, id, seen, outcome })
+            return valueOf(seen)
+          }),
+    )
+
+  const probesOf = (load: RunningLoad | undefined) => (load?.tracks ? load.probes : undefined)
+
+  const readAsCaller = (key: K, id: string, within: RunningLoad | undefined) => {
+    const probes = probesOf(within)
+    const read = probes ? readAndProbe(key, id, probes) : readValue(key, id)
+    // A hook may fork a reload, which must be able to show whose context it has.
+    return sponsored ? asCallerOf(read, name, id) : read
+  }
 
   const { peek } = wraps
   const getOne = lazily((key: K, fiber): Get => {
-    const peeking = peek !== undefined && loadOf(fiber) === undefined
+    const within = loadOf(fiber)
+    const peeking = peek !== undefined && within === undefined
     // Only valid keys are ever kept, so a primitive needs no check, and a number no text, unless it misses.
     const primitive = typeof key === "number" || (bare && typeof key === "string")
     const kept = peeking && primitive ? peek(key) : undefined
@@ -110,7 +130,7 @@ export const makeGets = <K, A, E>(
     } catch (error) {
       return failOrDie(error)
     }
-    return (peeking && !primitive ? peek(id) : undefined) ?? readAsCaller(snapshot(key, id), id)
+    return (peeking && !primitive ? peek(id) : undefined) ?? readAsCaller(snapshot(key, id), id, within)
   })
   const hooked = wraps.get?.(getOne) ?? getOne
   const getAsCaller = (key: K): Get =>
@@ -156,7 +176,7 @@ export const makeGets = <K, A, E>(
   const direct = wraps.get === undefined && readEntry === undefined && !sponsored
   const getSome = (keys: ReadonlyArray<K>) =>
     attempt(() => {
-      if (direct && keys.length > 0) return getTogether(keys)
+      if (direct && keys.length > 0 && !probesOf(currentLoad())) return getTogether(keys)
       storeReads.keepTogether()
       return Effect.forEach(keys, (key) => get(key), { concurrency: "unbounded" })
     })

@@ -5,6 +5,7 @@
  */
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { Bound } from "../../store/Slot.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Grounds } from "./grounds.ts"
 import type { StampParts } from "./namespaces.ts"
@@ -31,48 +32,44 @@ export interface Dependencies<A> {
 
 const ignore = () => {}
 
+/** `boundOf` tells how long a value may last that was made from an entry, or from any answer of this cache. */
 export const makeDependencies = <A>(
-  parts: StampParts,
+  { name, runtime, session, namespaces }: StampParts,
   edition: string,
+  boundOf: (entry?: Decoded<A>) => Bound,
 ): Effect.Effect<Dependencies<A>, never, Scope.Scope> => {
-  const { editions } = parts.session
+  const { editions } = session
   const enrolled = Effect.acquireRelease(
     Effect.sync(() => editions.push(edition)),
     () => Effect.sync(() => editions.splice(editions.indexOf(edition), 1)),
   )
-  return Effect.as(enrolled, dependenciesOn<A>(parts, edition))
-}
-
-const dependenciesOn = <A>({ name, runtime, session, namespaces }: StampParts, edition: string): Dependencies<A> => {
-  let warned = false
-
-  return {
+  return Effect.as(enrolled, {
     before: (within, ids, read) => {
       if (!within.tracks) return read()
-      if (!namespaces.tags.logs!.areKept()) {
-        const message = `Cache "${name}": its store keeps no stamps, so its changes will not reach the caches whose lookups read it.`
-        if (!warned) runtime.fork(Effect.logWarning(message))
-        warned = true
-        return read()
-      }
+      within.ground().bound(boundOf())
       session.stamps.take(ids, within.stampMs, (tokens) => {
-        within.ground().rely(session.store, { cache: name, keys: ids, tokens, editions: [edition] })
+        within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })
         read()
       })
       return Effect.sync(() => void (within.ground().proven = false))
     },
 
-    inherit: (within, { from, expiresAt }) => {
-      if (from === undefined || !within.tracks) return
+    inherit: (within, entry) => {
+      if (!within.tracks) return
       const grounds = within.ground()
-      grounds.proven &&= from.basis.unproven !== true
-      for (const stamps of from.basis.stamps) {
-        grounds.rely(session.store, stamps)
+      grounds.bound(boundOf(entry))
+      if (entry.from === undefined) return
+      const { basis } = entry.from
+      grounds.bound(basis)
+      grounds.apart ||= basis.apart === true
+      grounds.proven &&= basis.unproven !== true
+      for (const stamps of basis.stamps) {
+        grounds.rely(namespaces.tags, stamps)
         // They are kept only for as long as the entry, which the load may outlast.
-        if (expiresAt - runtime.now() < within.stampMs) {
+        if (entry.expiresAt - runtime.now() < within.stampMs) {
           namespaces.find(stamps.cache)?.stamps.take(stamps.keys, within.stampMs, ignore)
         }
       }
     },
-  }
+  })
 }

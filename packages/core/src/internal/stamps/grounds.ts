@@ -1,4 +1,5 @@
-import type { Service } from "../../store/CacheStore.ts"
+import type { Bound } from "../../store/Slot.ts"
+import type { Session } from "../client/session.ts"
 
 /** What a load has read of one namespace. */
 export interface Taken {
@@ -24,21 +25,30 @@ export class Grounds {
   storable = true
   /** False once it has been given something whose changes cannot be followed. */
   proven = true
+  /** As in `Slot.Basis`. */
+  ttlMs = Infinity
+  deadline = Infinity
+  apart = false
   /** Its gets that have waited for a load, and have not been told what that one rested on. */
   readonly unanswered: Set<object> = new Set()
   /** The keys of the tags that it has added. */
   tags: Set<string> = new Set()
-  /** The stamps of what it has read from caches, by store and by namespace. */
-  readonly stamps: Map<Service, Map<string, Taken>> = new Map()
+  /** The stamps of what it has read from caches, by namespace. Each store Layer is known by its session of the tags. */
+  readonly stamps: Map<Session, Map<string, Taken>> = new Map()
   /** Those of work that is done for it and for others, such as a batch. */
   readonly shared: Set<Grounds> = new Set()
 
-  rely(store: Service, { cache, keys, tokens, editions = [] }: Seen): void {
+  bound({ ttlMs = Infinity, deadline = Infinity }: Bound): void {
+    this.ttlMs = Math.min(this.ttlMs, ttlMs)
+    this.deadline = Math.min(this.deadline, deadline)
+  }
+
+  rely(store: Session, { cache, keys, tokens, editions = [] }: Seen): void {
     const taken = this.takenIn(store, cache, editions)
     tokens.forEach((token, index) => take(taken, keys && keys[index]!, token))
   }
 
-  private takenIn(store: Service, cache: string, editions: Iterable<string>): Taken {
+  private takenIn(store: Session, cache: string, editions: Iterable<string>): Taken {
     const caches = this.stamps.get(store) ?? new Map<string, Taken>()
     const taken: Taken = caches.get(cache) ?? { tokens: new Map(), editions: new Set() }
     for (const edition of editions) taken.editions.add(edition)
@@ -46,21 +56,32 @@ export class Grounds {
     return taken
   }
 
+  private takeAll(store: Session, caches: ReadonlyMap<string, Taken>): void {
+    for (const [cache, taken] of caches) {
+      const into = this.takenIn(store, cache, taken.editions)
+      taken.tokens.forEach((token, key) => take(into, key, token))
+    }
+  }
+
+  /** Counts what was read through another Layer of the same store as read through this one. */
+  adopt(store: Session, other: Session): void {
+    this.takeAll(store, this.stamps.get(other)!)
+    this.stamps.delete(other)
+    this.apart = true
+  }
+
   /** These and all the shared ones, as they stand now. */
   gather(): Grounds {
     const all = new Set<Grounds>([this])
     const sum = new Grounds()
-    for (const { storable, proven, unanswered, tags, stamps, shared } of all) {
-      sum.storable &&= storable
-      sum.proven &&= proven && unanswered.size === 0
-      for (const tag of tags) sum.tags.add(tag)
-      for (const [store, caches] of stamps) {
-        for (const [cache, taken] of caches) {
-          const into = sum.takenIn(store, cache, taken.editions)
-          taken.tokens.forEach((token, key) => take(into, key, token))
-        }
-      }
-      for (const other of shared) all.add(other)
+    for (const each of all) {
+      sum.storable &&= each.storable
+      sum.proven &&= each.proven && each.unanswered.size === 0
+      sum.apart ||= each.apart
+      sum.bound(each)
+      for (const tag of each.tags) sum.tags.add(tag)
+      for (const [store, caches] of each.stamps) sum.takeAll(store, caches)
+      for (const other of each.shared) all.add(other)
     }
     return sum
   }

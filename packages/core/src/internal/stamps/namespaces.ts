@@ -68,4 +68,5 @@ export interface StampParts {
   /** Whether a strategy may keep copies. */
   readonly retained: boolean
   readonly mark: () => number
+  readonly warnOnce: (what: string) => void
 }

@@ -8,9 +8,11 @@ import { TAGS } from "../../store/CacheStore.ts"
 import { HANDOFF_MS } from "../../store/Protocol.ts"
 import type { Basis, Stamps } from "../../store/Slot.ts"
 import { heardNow } from "../client/heard.ts"
+import type { Session } from "../client/session.ts"
 import type { Tokens } from "../client/stampLanes.ts"
 import type { Positions } from "../client/tagLogs.ts"
 import { isTooLong, MAX_TAG_BYTES } from "../codec/tag.ts"
+import type { Derivation } from "./derivation.ts"
 import type { Grounds, Taken } from "./grounds.ts"
 import type { StampParts } from "./namespaces.ts"
 
@@ -19,6 +21,11 @@ const MAX_TAGS = 1_000
 const MAX_DEPENDENCIES = 1_000
 /** The longest that a stamp is kept without being asked for again, so that entries with no ttl leave none for ever. */
 const MAX_STAMP_MS = 30 * 86_400_000
+
+const OTHER_STORE =
+  "its lookup reads a cache on another store, whose changes could not reach it, so the value is returned but not stored. Build both on one store, or put Tags.untracked round that get."
+
+const unlessEndless = (millis: number) => (millis < Infinity ? Math.ceil(millis) : undefined)
 
 /** How long to keep the stamps of something that lasts this long. */
 export const stampMs = (millis: number): number => Math.ceil(Math.min(millis + HANDOFF_MS, MAX_STAMP_MS))
@@ -48,13 +55,8 @@ export type Prove = (evidence: Evidence) => Effect.Effect<Proof>
 
 const keysIn = (taken: Taken) => [...taken.tokens.keys()].filter((key) => key !== null)
 
-export const makeProve = ({ name, runtime, session, namespaces, mark }: StampParts): Prove => {
+export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, derivation: Derivation): Prove => {
   const logs = namespaces.tags.logs!
-  const warned = new Set<string>()
-  const warn = (what: string) => {
-    if (!warned.has(what)) runtime.fork(Effect.logWarning(`Cache "${name}": ${what}`))
-    warned.add(what)
-  }
 
   const ask = (cache: string, keys: ReadonlyArray<string> | null, ttlMs: number | undefined) =>
     Effect.callback<Tokens>((resume) => {
@@ -108,22 +110,25 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
   })
 
   const areWithinLimits = (tags: ReadonlyArray<string>) => {
-    if (tags.length > 0 && !logs.areKept()) warn("its store keeps no stamps, so a value with tags is not stored.")
-    else if (tags.length > MAX_TAGS) warn(`a value has over ${MAX_TAGS} tags, so it is returned but not stored.`)
+    if (tags.length > MAX_TAGS) warn(`a value has over ${MAX_TAGS} tags, so it is returned but not stored.`)
     else if (tags.some(isTooLong))
       warn(`a value has a tag of over ${MAX_TAG_BYTES} bytes, so it is returned but not stored.`)
     else return true
     return false
   }
 
+  const adopt = (grounds: Grounds, other: Session) =>
+    Effect.map(derivation.sharesStore(other), (shares) => {
+      if (shares) return grounds.adopt(namespaces.tags, other)
+      grounds.proven = false
+      if (shares === false) warn(OTHER_STORE)
+    })
+
   return Effect.fnUntraced(function* ({ grounds, tagged, positions, heardAt, ...evidence }) {
     const tags = [...grounds.tags]
-    const dependencies = grounds.stamps.get(session.store) ?? new Map<string, Taken>()
-    if ([...grounds.stamps.keys()].some((store) => store !== session.store)) {
-      warn(
-        "its lookup reads a cache on another store, whose changes will not reach it. Build both on one store Layer, or put Tags.untracked round that get.",
-      )
-    }
+    if (!evidence.storeDown) yield* derivation.publish
+    for (const other of Array.from(grounds.stamps.keys())) if (other !== namespaces.tags) yield* adopt(grounds, other)
+    const dependencies = grounds.stamps.get(namespaces.tags) ?? new Map<string, Taken>()
     const unproven = (names: Proof["names"]): Proof => {
       const basis = { stamps: [], tagged: tagged || undefined, unproven: true }
       return { basis, checked: 0, names, heardAt }
@@ -157,6 +162,13 @@ export const makeProve = ({ name, runtime, session, namespaces, mark }: StampPar
     )
     const stamps = answers.filter((answer) => answer !== undefined)
     if (stamps.length < answers.length) return unproven(names)
-    return { basis: { stamps, tagged: tagged || undefined }, checked, names: stamps, heardAt: since }
+    const basis = {
+      stamps,
+      tagged: tagged || undefined,
+      apart: grounds.apart || undefined,
+      ttlMs: unlessEndless(grounds.ttlMs),
+      deadline: unlessEndless(grounds.deadline),
+    }
+    return { basis, checked, names: stamps, heardAt: since }
   })
 }

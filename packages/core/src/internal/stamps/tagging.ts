@@ -1,5 +1,5 @@
 import { TAGS } from "../../store/CacheStore.ts"
-import { keyOfTag } from "../codec/tag.ts"
+import { keyOfTag, NO_TAG } from "../codec/tag.ts"
 import type { Decoded } from "../codec/value.ts"
 import { blankScope } from "../runtime/host.ts"
 
@@ -31,7 +31,7 @@ export const makeTagging = <K, A>(
     }
     const keys: Array<string> = []
     for (const tag of given) keys.push(keyOfTag(label, tag))
-    return keys
+    return keys.length > 0 ? keys : [NO_TAG]
   }
 
   return {

@@ -13,6 +13,8 @@ const BYTES_PER_STAMP = 16
  */
 export type Verify<A> = (entry: Decoded<A>, done: (entry: Decoded<A>, checked: number) => void) => void
 
+const never = () => false
+
 /** The same entry, able to tell whether any of these stamps' keys has been heard to change since a moment. */
 export const watched = <A>(
   entry: Decoded<A>,
@@ -22,10 +24,12 @@ export const watched = <A>(
 ): Decoded<A> => ({
   ...entry,
   size: stamps.reduce((size, { keys }) => size + BYTES_PER_STAMP * (keys?.length ?? 1), entry.size ?? 0),
-  isCurrent: watch(
-    stamps.map(({ cache, keys }) => [namespaces.find(cache)!.stamps.heard, keys]),
-    since,
-  ),
+  isCurrent: entry.from?.basis.apart
+    ? never
+    : watch(
+        stamps.map(({ cache, keys }) => [namespaces.find(cache)!.stamps.heard, keys]),
+        since,
+      ),
 })
 
 export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampParts): Verify<A> => {

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../../BoundedMap.ts"
 import * as Time from "../../Time.ts"
-import { TAGS, tagKey } from "../CacheStore.ts"
+import { TAGS } from "../CacheStore.ts"
 import * as Protocol from "../Protocol.ts"
 
 /** One text for a cache's name and a key, whatever characters they hold. */
@@ -17,7 +17,7 @@ export const keysOf = (cache: string, addresses: Iterable<string>): Array<string
 }
 
 /** Whether a key is that of a change log. A store for one process keeps those as it does leases: in memory, and always. */
-export const holdsLog = (cache: string, key: string): boolean => cache === TAGS && !key.startsWith(tagKey(""))
+export const holdsLog = (cache: string, key: string): boolean => cache === TAGS && /^\d+$/.test(key)
 
 const sizeOf = (address: string, { entry }: Protocol.State) =>
   entry ? BoundedMap.bytesOf(address) + BoundedMap.bytesOf(entry.text) : 0

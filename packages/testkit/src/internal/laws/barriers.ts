@@ -20,7 +20,7 @@ export interface Row {
   /** The highest version without a row that may have taken effect before this time. */
   readonly absent: (time: number) => number | undefined
   readonly barriers: Ratchet<Barrier>
-  /** Those for a value that was made from the key. To that, `expire` and `refresh` are changes too. */
+  /** Those for a value that was made from the key. To that, `expire` is a change too. */
   readonly barriersOutside: () => Ratchet<Barrier>
   /** The calls of `set` that were given this version, or any version without a row. */
   readonly sets: (answer: string) => ReadonlyArray<Ended<Call>>
@@ -47,19 +47,6 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     return covered ? [{ call, at: Math.max(end, call.ended), floor: revision!.version }] : []
   }
 
-  /** Whether a refresh is known to have replaced or deleted its key's entry, for good. One that was overruled changes nothing. */
-  const replaced = (call: Ended<Call>) => {
-    const { faults, roundTripMs, replicaLagMs, store = [] } = evidence.history
-    const isOwn = ({ node, at }: (typeof store)[number]) => node === call.node && call.began < at && at < call.ended
-    const last = store.findLast((event) => event.key === key && isOwn(event))
-    return (
-      (last?.operation === "Commit" || last?.operation === "Invalidate") &&
-      last.reply === "Accepted" &&
-      !replicaLagMs &&
-      faults.every(({ kind, began }) => began > call.ended + roundTripMs && kind !== "failover" && kind !== "restart")
-    )
-  }
-
   const barriersOf = (call: Ended<Call>, outside = false): Array<Barrier> => {
     const own = versionOf(call, key)
     const { outcome } = call
@@ -70,11 +57,14 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
       if (succeeded) return barrier(own ?? landed(call.began))
       return [...unfinished(call, revisions.get(own ?? NaN)), ...(unconfirmed && own !== undefined ? barrier(own) : [])]
     }
+    // It starts no hold, so it may store what a replica says.
+    if (call.member === "refresh")
+      return succeeded ? barrier(landed(call.began - (evidence.history.replicaLagMs ?? 0))) : []
     // An invalidation that has begun cannot be called off.
     const begun = outcome?._tag === "Interrupted" && call.ended - call.began >= 1
     if (!succeeded && !unconfirmed && !begun) return []
     if (call.member === "set") return barrier(Math.min(own ?? -Infinity, landed(call.began)))
-    const changes = outside && (call.member === "expire" || (call.member === "refresh" && succeeded && replaced(call)))
+    const changes = outside && call.member === "expire"
     return changes || call.member.startsWith("invalidate") ? barrier(landed(call.began)) : []
   }
 

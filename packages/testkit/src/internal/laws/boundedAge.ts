@@ -1,8 +1,31 @@
 import type { Tier } from "../../History.ts"
-import { ms, valueText, whose } from "../words.ts"
+import { ms, partText, valueText, whose } from "../words.ts"
 import { rowsOf } from "./barriers.ts"
 import { CUT_OFF, type Evidence, type Finding } from "./evidence.ts"
 import { indexBy, Ratchet } from "./search.ts"
+import { sourceOf } from "./sources.ts"
+
+/** A deadline that a ttl function gave to an inner value binds all that was made from that. */
+const outlivedDeadline = (evidence: Evidence): Finding | undefined => {
+  const { ttlIsDeadline, ttlMs, skewMs, roundTripMs } = evidence.history
+  if (!ttlIsDeadline) return undefined
+  const { delayMs, longerLifeMs, lagMs } = evidence.declared
+  const limit = ttlMs + delayMs + longerLifeMs + lagMs + skewMs + evidence.trips * roundTripMs
+  const inner = sourceOf(evidence, {})
+  for (const { call, parts } of evidence.readings) {
+    for (const part of parts) {
+      if (part.tag || typeof part.answer !== "number") continue
+      const lookups = inner.lookupsOf(part.key).items.filter(({ result }) => result === part.answer)
+      const sources = [...lookups, ...rowsOf(inner)(part.key).sets(`${part.answer}`)]
+      const read = Math.max(...sources.flatMap(({ began, ended }) => (began <= call.ended ? [ended] : [])))
+      if (sources.length === 0 || call.began - read <= limit) continue
+      if (evidence.faults([...CUT_OFF, "pause"], undefined, read, call.began).length > 0) continue
+      const message = `${whose(call)} returned a value made with ${partText(part)}, ${ms(call.began - read)} after that was last read from the database, but its ttl function gave it ${ms(ttlMs)}.`
+      return { message, from: read, to: call.ended }
+    }
+  }
+  return undefined
+}
 
 export const boundedAge = (evidence: Evidence): Finding | undefined => {
   const { history, leaseMs } = evidence
@@ -53,5 +76,5 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
     const message = `${returned} ${ms(age)} after it was last read from the database, but it may be kept for ${ms(limit)}.`
     return { message, key, from: source.began, to: call.ended }
   }
-  return undefined
+  return outlivedDeadline(evidence)
 }

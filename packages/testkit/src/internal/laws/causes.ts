@@ -123,6 +123,7 @@ export const uncaused = (evidence: Evidence, call: Ended<Call>): string | undefi
       : undefined
   }
   if (outcome?._tag !== "Failure") return undefined
+  if (call.member === "refresh" && outcome.error === "StoreUnavailable" && outOfTouch(evidence, call)) return undefined
   if (isRead(call)) return uncausedRead(evidence, call, outcome.error)
   // A mutation's own error may have any name.
   if ((isWrite(call) && outcome.error !== "StoreUnavailable") || outOfTouch(evidence, call)) return undefined

@@ -183,6 +183,7 @@ export class Application implements Host {
           ? [writer.invalidateMany(keys)]
           : keys.map((key, index) => {
               if (via === "write") return writer.write(key, Effect.void)
+              if (via === "refresh") return this.site(target as CacheName).read(via, [step.keys[index]!], () => false)
               return via === "set" ? this.set(target, step.keys[index]!, UNCOMMITTED) : writer[via](key)
             })
     return Effect.forEach(calls, (call) => Effect.andThen(call, Effect.sleep(gapMs)))

@@ -1,6 +1,9 @@
-import { Tags } from "@seawall/core"
+import { Strategy, Tags } from "@seawall/core"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import { identity } from "effect/Function"
 import type { Lookup, Part } from "../../History.ts"
 import type { CacheName, Load } from "../../Scenario.ts"
 import type { Host } from "./host.ts"
@@ -13,6 +16,15 @@ import { Asker } from "./tiers.ts"
 type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
 
 const NO_PARTS = Effect.succeed<ReadonlyArray<ReadonlyArray<Part>>>([])
+
+const inBareFiber: Restore = (effect) =>
+  Effect.acquireUseRelease(
+    Effect.map(Effect.context<never>(), (context) =>
+      Effect.runForkWith(Context.omit(Strategy.CurrentLoad)(context))(effect),
+    ),
+    Fiber.join,
+    Fiber.interrupt,
+  )
 
 /** The source of one cache in one process. */
 export class Lookups {
@@ -80,12 +92,13 @@ export class Lookups {
     for (const { record } of rows) record.stoppable = stoppable
     if (subject.batched) for (const { record } of rows) record.batch = world.tables[this.name].lookups.length
 
+    const apart: Restore = world.scenario.bare ? inBareFiber : identity
     const getInner = ({ key, uses }: (typeof rows)[number]) =>
       Effect.map(
         Effect.forEach(
           this.recipeOf(key)?.together && uses.length > 0 ? [uses] : uses.map((other) => [other]),
           (others) =>
-            host.site("first").nestedGet(others, this.name === "first" ? { within: key } : { withinOuter: key }),
+            apart(host.site("first").nestedGet(others, this.name === "first" ? { within: key } : { withinOuter: key })),
         ),
         (parts) => parts.flat(),
       )
@@ -96,7 +109,7 @@ export class Lookups {
       if (subject.sponsored && asker?.hasLeft()) return Effect.fail(errors.orphaned)
       const values = rows.map(({ key, version, tags }, index) => valueOf(key, version, this.suffix, tags, inner[index]))
       const added = world.scenario.tagsFunction ? [] : rows.flatMap(({ record }) => record.tags ?? [])
-      return added.length > 0 ? Effect.as(Tags.add(...added), values) : Effect.succeed(values)
+      return added.length > 0 ? Effect.as(apart(Tags.add(...added)), values) : Effect.succeed(values)
     })
     return Effect.flatMap(Effect.exit(values), (exit) => {
       for (const { record, version } of rows) {

@@ -55,12 +55,13 @@ interface Plot {
 }
 
 const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
-  const atKeys = aimed(outlineOf(subject), subject.sponsored)
+  const outline = outlineOf(subject)
+  const atKeys = aimed(outline, subject.sponsored)
   const bursts = (target: fc.Arbitrary<Aimed>, maxLength: number) =>
     fc.array(burst(target), { minLength: 1, maxLength, size: "max" })
   const stamped = (layout: fc.Arbitrary<Layout>, tags: boolean) =>
     record({
-      bursts: bursts(weighted([2, atKeys], [3, aimedAtStamps(tags)]), 2),
+      bursts: bursts(weighted([2, atKeys], [3, aimedAtStamps(tags, outline.history.ttlMs)]), 2),
       layout,
       tagsFunction: flag(tags ? 1 : 7),
     })
@@ -83,6 +84,7 @@ export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
     upgraded: among<ReadonlyArray<string> | undefined>([6, undefined], [1, ["B"]], [1, ["A", "C"]]),
     loadTimeoutMs: among([3, undefined], [1, 2_500]),
     ttlIsDeadline: flag(5),
+    bare: flag(5),
     seed: fc.noShrink(fc.nat()),
   }).map(({ plot: { bursts, layout, tagsFunction }, count, ...settings }) => {
     const steps: Array<Step> = []

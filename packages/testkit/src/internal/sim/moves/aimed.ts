@@ -11,7 +11,7 @@ import { ageing, alone, outOfTouch, thawed } from "./copies.ts"
 import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
-import { checking, forgotten, lagging, outlasted, renewedInside, stamping, together } from "./stamps.ts"
+import { checking, forgotten, lagging, outlasted, outliving, renewedInside, stamping, together } from "./stamps.ts"
 import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
 /** A move, and the settings of the whole scenario that give it the best chance. */
@@ -31,7 +31,7 @@ const replica = record({
 const QUICK = { latencyMs: 2 }
 
 /** The races that only a value with tags or dependencies has. Those of the logs are for tags alone. */
-export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
+export const aimedAtStamps = (tags: boolean, ttlMs: number): fc.Arbitrary<Aimed> =>
   weighted(
     [7, wanting(stamping(tags), QUICK, { latencyMs: 0, feedMs: 2 })],
     [4, wanting(checking, { ...QUICK, feedMs: 2 })],
@@ -42,6 +42,7 @@ export const aimedAtStamps = (tags: boolean): fc.Arbitrary<Aimed> =>
     [tags ? 10 : 5, wanting(outlasted, { ...QUICK, loadTimeoutMs: undefined })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
     [2, wanting(hotKey, QUICK)],
+    [tags ? 1 : 3, wanting(outliving(Math.min(ttlMs, 15_000)), { ...QUICK, ttlIsDeadline: true, skewMs: 0 })],
     [5, replica],
   )
 

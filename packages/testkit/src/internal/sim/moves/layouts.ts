@@ -68,7 +68,7 @@ const laidOut = ({ reads, changes, outer, inner }: Layout, step: Step): Step => 
   const change = { ...step, cache: changes, keys: renamed(step.keys, inner) }
   if (!ofTags) return change
   if (change.do === "set" || change.do === "expire") return { ...change, do: "invalidate" }
-  return change.do === "transaction" && (change.via === "set" || change.via === "expire")
+  return change.do === "transaction" && (change.via === "set" || change.via === "expire" || change.via === "refresh")
     ? { ...change, via: "write" }
     : change
 }

@@ -42,6 +42,7 @@ export const via: fc.Arbitrary<Extract<Step, { do: "transaction" }>["via"]> = am
   [2, "write"],
   [1, "set"],
   [1, "expire"],
+  [1, "refresh"],
   [2, "invalidateAll"],
 )
 

@@ -148,6 +148,14 @@ export const renewedInside: fc.Arbitrary<Move> = record({
   ]
 })
 
+/** A value is made from an inner entry that is half-way through its life, and is read once that has ended. */
+export const outliving = (ttlMs: number): fc.Arbitrary<Move> =>
+  oneKey.map((keys) => [
+    { ...get(0, "B", KEYS), cache: "first" },
+    get(0.5 * ttlMs, "A", keys),
+    ...["A", "B"].map((node) => get(1.25 * ttlMs, node, keys)),
+  ])
+
 /** A row changes, and is read while a replica may still lack that, and after. Its writer may die or be cut off. */
 export const lagging: fc.Arbitrary<Move> = record({
   keys: oneKey,

@@ -1,0 +1,175 @@
+import { MemoryStore, Pipeline, Tags, withFallback, withLocalTier } from "@seawall/core"
+import { Effect, Fiber, Layer } from "effect"
+import { describe, expect } from "vitest"
+import { Logs, makeTable, node, none, scenario, settle, some } from "./support.ts"
+
+const twice = (effect) => Effect.andThen(effect, effect)
+const behindPromise = (effect) => Effect.promise(() => Promise.resolve().then(() => Effect.runPromise(effect)))
+
+const sources = {
+  lookup: (lookup) => ({ lookup }),
+  lookupMany: (lookup) => ({
+    lookup: undefined,
+    lookupMany: (keys) => Effect.forEach(keys, (key) => Effect.map(lookup(key), (value) => [key, value])),
+  }),
+}
+
+describe.each(Object.entries(sources))("behind a bare runPromise in a %s", (_, source) => {
+  scenario("a get is a dependency of that lookup, and of no other", function* () {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const rows = yield* Pipeline.build(table.pipeline().pipe(withLocalTier()))
+    const outer = (name) => Pipeline.build(table.pipeline({ name, ...source((key) => behindPromise(rows.get(key))) }))
+    const [one, other] = [yield* outer("one"), yield* outer("other")]
+    yield* rows.get("a")
+    yield* Effect.all([one.get("a"), other.get("b")], { concurrency: 2 })
+    yield* rows.write("a", table.update("a", "v2"))
+    expect([yield* one.get("a"), yield* other.getSuccess("b")]).toEqual([some("v2"), some(some("v1"))])
+  })
+
+  scenario("Tags.add counts", function* () {
+    const table = makeTable()
+    const rows = yield* Pipeline.build(
+      table.pipeline(source((key) => Effect.tap(table.lookup(key), behindPromise(Tags.add("t"))))),
+    )
+    yield* twice(rows.get("a"))
+    yield* (yield* Tags.make()).write("t", table.update("a", "v2"))
+    expect([yield* rows.get("a"), table.loads]).toEqual([some("v2"), 2])
+  })
+
+  scenario("a get is given no fallback", function* () {
+    const table = Object.assign(makeTable(), { failing: true })
+    const rows = yield* Pipeline.build(table.pipeline().pipe(withFallback(() => Effect.succeed(some("degraded")))))
+    const outer = yield* Pipeline.build(
+      table.pipeline({
+        name: "outer",
+        ...source((key) => behindPromise(Effect.flip(rows.get(key)).pipe(Effect.asSome))),
+      }),
+    )
+    expect(yield* outer.get("a")).toEqual(some("down"))
+  })
+
+  scenario("Tags.untracked holds", function* () {
+    const table = makeTable()
+    const rows = yield* Pipeline.build(table.pipeline())
+    const outer = yield* Pipeline.build(
+      table.pipeline({ name: "outer", ...source((key) => Tags.untracked(behindPromise(rows.get(key)))) }),
+    )
+    yield* Effect.andThen(outer.get("a"), rows.invalidate("a"))
+    expect(yield* outer.getSuccess("a")).toEqual(some(some("v1")))
+  })
+})
+
+scenario("a callback that a lookup sets off may get that lookup's own key", function* () {
+  const table = makeTable()
+  let later
+  const lookup = (key) =>
+    Effect.andThen(
+      Effect.sync(() => (later ??= Effect.runFork(rows.get(key)))),
+      Effect.andThen(settle, table.lookup(key)),
+    )
+  const rows = yield* Pipeline.build(table.pipeline({ lookup }))
+  expect([yield* rows.get("a"), yield* Fiber.join(later), table.loads]).toEqual([some("v1"), some("v1"), 1])
+})
+
+scenario("the AsyncLocalStorage of loads is on only while one runs", function* () {
+  const { AsyncLocalStorage } = process.getBuiltinModule("node:async_hooks")
+  const { run, disable } = AsyncLocalStorage.prototype
+  const enabled = new Set()
+  yield* Effect.addFinalizer(() => Effect.sync(() => Object.assign(AsyncLocalStorage.prototype, { run, disable })))
+  Object.assign(AsyncLocalStorage.prototype, {
+    run(...args) {
+      enabled.add(this)
+      return run.apply(this, args)
+    },
+    disable() {
+      enabled.delete(this)
+      return disable.call(this)
+    },
+  })
+  const counts = []
+  const table = makeTable()
+  const lookup = (key) =>
+    Effect.andThen(Tags.untracked(Effect.sync(() => counts.push(enabled.size))), table.lookup(key))
+  const rows = yield* Pipeline.build(table.pipeline({ lookup }))
+  yield* rows.get("a")
+  counts.push(enabled.size)
+  table.failing = true
+  yield* Effect.ignore(rows.get("b"))
+  expect([...counts, enabled.size]).toEqual([1, 0, 1, 0])
+})
+
+const derivations = {
+  dependencies: (table, rows) => ({ lookup: rows.get, change: rows.write("a", table.update("a", "v2")) }),
+  "added tags": (table, _, tags) => ({
+    lookup: (key) => Effect.andThen(Tags.add("t"), table.lookup(key)),
+    change: tags.write("t", table.update("a", "v2")),
+  }),
+}
+
+describe.each(Object.entries(derivations))("set on a cache with %s", (_, derive) => {
+  const setUp = Effect.gen(function* () {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const tags = yield* Tags.make()
+    const { lookup, change } = derive(table, yield* Pipeline.build(table.pipeline()), tags)
+    const pipeline = table.pipeline({ name: "outer", lookup })
+    const loader = yield* Pipeline.build(pipeline)
+    yield* loader.get("b")
+    return { loader, newcomer: yield* node(pipeline), tags, change }
+  })
+
+  scenario("only invalidates, also in a process that has run no lookup", function* () {
+    const { loader, newcomer, change } = yield* setUp
+    yield* newcomer.set("b", some("set"))
+    expect(yield* loader.getSuccess("b")).toEqual(none)
+    yield* Effect.all([newcomer.set("a", some("v1")), loader.set("a", some("v1")), change])
+    expect(yield* newcomer.get("a")).toEqual(some("v2"))
+  })
+
+  scenario("still does so after the cache and the tags were cleared", function* () {
+    const { loader, newcomer, tags, change } = yield* setUp
+    yield* Effect.all([loader.invalidateAll, tags.invalidateAll, settle, newcomer.set("a", some("v1")), change])
+    expect(yield* newcomer.get("a")).toEqual(some("v2"))
+  })
+})
+
+scenario("set still stores where the cache is plain, or its tags function gives every tag", function* () {
+  const table = makeTable()
+  const lookup = (key) => Effect.andThen(Tags.add("t"), table.lookup(key))
+  for (const pipeline of [table.pipeline(), table.pipeline({ name: "tagged", lookup, tags: () => ["t"] })]) {
+    const [loader, newcomer] = [yield* Pipeline.build(pipeline), yield* node(pipeline)]
+    yield* Effect.all([loader.get("a"), loader.set("b", some("set")), newcomer.set("a", some("set"))])
+    expect(yield* Effect.forEach(["a", "b"], loader.getSuccess)).toEqual(Array(2).fill(some(some("set"))))
+  }
+})
+
+scenario(
+  "a get of a cache on a second Layer of the same store is a dependency, with no wait for the feed",
+  function* () {
+    const table = makeTable()
+    const rows = yield* node(table.pipeline({ tags: () => ["t"] }))
+    const outer = yield* node(table.pipeline({ name: "outer", lookup: rows.get }).pipe(withLocalTier()))
+    yield* twice(outer.get("a"))
+    expect((yield* outer.stats).loads).toBe(1)
+    outer.link.deaf = true
+    yield* rows.write("a", table.update("a", "v2"))
+    expect(yield* outer.get("a")).toEqual(some("v2"))
+    yield* (yield* Tags.make()).write("t", table.update("a", "v3"))
+    expect([yield* outer.get("a"), yield* Logs]).toEqual([some("v3"), []])
+  },
+)
+
+scenario(
+  "a value that was made from a cache on another store is not stored, and the log gives the remedy",
+  function* () {
+    const table = makeTable()
+    const rows = yield* Effect.provide(
+      Pipeline.build(table.pipeline()),
+      yield* Layer.build(Layer.fresh(MemoryStore.layer())),
+    )
+    const outer = yield* Pipeline.build(table.pipeline({ name: "outer", lookup: rows.get }).pipe(withLocalTier()))
+    yield* twice(outer.get("a"))
+    yield* rows.write("a", table.update("a", "v2"))
+    expect(yield* outer.get("a")).toEqual(some("v2"))
+    expect(yield* Logs).toEqual([expect.stringMatching(/"outer": .* on another store.* not stored.*Tags.untracked/)])
+  },
+)
