@@ -27,7 +27,7 @@ const loading = Effect.fnUntraced(function* (store, options = {}) {
   yield* Deferred.await(began)
   const hasEnded = Effect.map(cache.stats, ({ refusedCommits }) => refusedCommits > 0)
   const letGo = Effect.andThen(Deferred.succeed(gate, "old"), Fiber.join(fiber))
-  return { cache, finish: Effect.andThen(letGo, eventually("the refusal of its value", hasEnded, 5_000)) }
+  return { cache, finish: Effect.andThen(letGo, eventually("the refusal of its value", hasEnded)) }
 })
 
 describe("list", () => {
@@ -177,7 +177,7 @@ describe("invalidate", () => {
         Effect.map(Effect.andThen(cache.get("k"), cache.stats), (stats) => stats.localHits),
       )
       expect(yield* run("invalidate", ...argv, "--json")).toMatchObject({ code: 0, json: { found: true } })
-      yield* eventually("the copy to go", Effect.map(cache.getSuccess("k"), Option.isNone), 5_000)
+      yield* eventually("the copy to go", Effect.map(cache.getSuccess("k"), Option.isNone))
       expect(yield* other.getSuccess("k")).toEqual(Option.some("v1"))
     })
   }
@@ -209,11 +209,7 @@ describe("invalidate", () => {
     const following = yield* start(["follow", "--json"], env)
     yield* until("the feed", () => following.err)
     yield* run("invalidate", "item", "--all", "--hold-for", "50ms")
-    yield* until(
-      "two clearings",
-      () => eventsOf(following).filter(({ event }) => event === "cleared").length === 2,
-      5_000,
-    )
+    yield* until("two clearings", () => eventsOf(following).filter(({ event }) => event === "cleared").length === 2)
   })
 
   scenario("says why a list, a pattern or an accent that is composed otherwise finds nothing", function* () {

@@ -85,7 +85,7 @@ describe("under the narrowest ACL, the command works", () => {
     yield* failover("crash")
     yield* until("the feed's return", () => following.out.includes("resumed"))
     expect((yield* seawall(["invalidate", "item", "k", ...flags], asShop)).out).toContain("No such entry")
-    yield* until("the change", () => following.out.includes("changed"), 5_000)
+    yield* until("the change", () => following.out.includes("changed"))
     expect(eventsOf(following).map(({ event }) => event)).toEqual(["gap", "resumed", "changed"])
   })
 

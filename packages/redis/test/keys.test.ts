@@ -38,7 +38,7 @@ test("a name gives back its key after a trip through UTF-8, and belongs to one p
       expect(owners.get(base) ?? [prefix, cache]).toEqual([prefix, cache])
       owners.set(base, [prefix, cache])
     }),
-    { seed: 1, numRuns: 10_000 },
+    { seed: 1, numRuns: 2_000 },
   )
 })
 

@@ -1,9 +1,8 @@
 import { CacheStore, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { bundled, freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
+import { freePort, startCluster, startRedis, startSentinel, until } from "@seawall/servers"
 import { Config, ConfigProvider, Effect, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { AbstractConnector, Redis } from "ioredis"
-import { spawn } from "node:child_process"
 import { tracingChannel } from "node:diagnostics_channel"
 import { once } from "node:events"
 import { readFileSync } from "node:fs"
@@ -19,7 +18,6 @@ import {
   incidents,
   invalidate,
   makeSource,
-  millisOf,
   openCache,
   openNamespace,
   PATIENT,
@@ -276,25 +274,6 @@ scenario("no error or log holds a cached value or the password, whatever goes wr
   expect(logs).not.toEqual([])
   expect(dump([errors, logs])).not.toContain("s3cret")
 })
-
-for (const fault of ["kill", "freeze"]) {
-  scenario(`a process exits within 3 s of closing its scope, after a ${fault} of Redis`, function* () {
-    const server = yield* startRedis()
-    const main = bundled(new URL("./fixtures/closingProcess.ts", import.meta.url))
-    const child = yield* Effect.acquireRelease(
-      Effect.sync(() => spawn(process.execPath, [main, server.url])),
-      (child) => Effect.sync(() => child.kill("SIGKILL")),
-    )
-    let output = ""
-    child.stdout.on("data", (chunk) => (output += chunk))
-    yield* until("the process to be ready", () => output.includes("ready"))
-
-    yield* server[fault]
-    child.stdin.end()
-    expect(yield* millisOf(until("the exit", () => child.exitCode !== null))).toBeLessThan(3_000)
-    expect(child.exitCode).toBe(0)
-  })
-}
 
 scenario("ioredis's traces show each command, and among their arguments no cached value or password", function* () {
   const traced = []

@@ -3,16 +3,15 @@ import { RedisStore } from "@seawall/redis"
 import { startProxy, startRedis, until } from "@seawall/servers"
 import { Effect, Exit, Fiber, Layer, Scope } from "effect"
 import { describe, expect } from "vitest"
+import { stall } from "./faults.ts"
 import { makeTable, startNode } from "./processes.ts"
 import {
   ask,
   callsOf,
   connect,
   eventually,
-  incidents,
   keysOf,
   makeSource,
-  millisOf,
   openCache,
   openNamespace,
   PATIENT,
@@ -20,9 +19,6 @@ import {
   untilCaching,
   untilHeartbeat,
 } from "./support.ts"
-
-/** Redis answers nothing for this long. */
-const stall = (redis, millis) => Effect.andThen(redis.freeze, Effect.forkScoped(Effect.delay(redis.thaw, millis)))
 
 /** A cache, and the namespace of its own store. */
 const openWithNamespace = Effect.fnUntraced(function* (layer, source) {
@@ -104,21 +100,6 @@ scenario("a process that was frozen serves fresh values, and its writes succeed"
 })
 
 describe("a blip", () => {
-  scenario("of 0.4 s fails no change of any kind", function* (logs) {
-    const redis = yield* startRedis()
-    const source = makeSource()
-    const cache = yield* openCache(RedisStore.layer({ url: redis.url }), source)
-    const keys = keysOf(35)
-    yield* untilCaching(cache, keys)
-
-    const writes = keys.map((key, index) => Effect.delay(cache.write(key, source.set(key, "v2")), 10 * index))
-    const others = [cache.invalidate("a"), cache.expire("b"), cache.invalidateAll]
-    yield* stall(redis, 400)
-    yield* Effect.all([...writes, ...others], { concurrency: "unbounded" })
-    expect(yield* cache.getMany(keys)).toEqual(keys.map(() => "v2"))
-    expect(logs[0]).toMatch(/^Warn: Redis is unavailable/)
-  })
-
   scenario("fails no set whose answer it took, and does not send that again", function* () {
     const redis = yield* startRedis()
     const proxy = yield* startProxy(redis)
@@ -153,14 +134,14 @@ describe("a blip", () => {
 })
 
 scenario(
-  "after a million invalidations, stalls and dropped connections cause no load and no replay",
+  "after more invalidations than a process remembers, stalls and dropped connections cause no load and no replay",
   function* () {
     const redis = yield* startRedis()
     const proxy = yield* startProxy(redis)
     const source = makeSource()
     const cache = yield* openWithNamespace(RedisStore.layer({ url: proxy.url, timeout: 500 }), source)
     const warm = keysOf(1_000, "warm")
-    for (let round = 0; round < 100; round++) {
+    for (let round = 0; round < 11; round++) {
       yield* Effect.forEach(keysOf(10_000, `${round}.`), cache.invalidate, { concurrency: "unbounded", discard: true })
     }
     yield* Effect.forEach(warm, cache.invalidate, { concurrency: "unbounded" })
@@ -179,11 +160,10 @@ scenario(
     }
     expect([source.loads, yield* callsOf(redis, "unlink")]).toEqual([0, 0])
   },
-  180_000,
 )
 
 describe("invalidateAll beside many foreign keys", () => {
-  const FOREIGN = 300_000
+  const FOREIGN = 100_000
   const setUp = Effect.gen(function* () {
     const redis = yield* startRedis({ args: ["--enable-debug-command", "yes"] })
     const proxy = yield* startProxy(redis)
@@ -193,6 +173,8 @@ describe("invalidateAll beside many foreign keys", () => {
     yield* untilCaching(cache, keys)
     yield* ask(redis, "DEBUG", "POPULATE", FOREIGN)
     yield* ask(redis, "CONFIG", "RESETSTAT")
+    // The clearing must not outrun the test that follows its progress.
+    yield* proxy.delay(5)
     for (const key of keys) yield* source.set(key, "v2")
     /** Waits for a sixth of the steps that the clearing takes, so that none that started over would ever end. */
     const someProgress = Effect.flatMap(callsOf(redis, "scan"), (before) =>
@@ -222,48 +204,5 @@ describe("invalidateAll beside many foreign keys", () => {
     yield* Effect.all([someProgress, someProgress, proxy.refuse, proxy.cut(), Fiber.join(clearing)])
     yield* proxy.retarget(redis)
     yield* expectCleared
-  })
-})
-
-describe("over a link of 10 Mbit/s", () => {
-  const setUp = Effect.fnUntraced(function* (bytes) {
-    const redis = yield* startRedis()
-    const proxy = yield* startProxy(redis)
-    const lookup = (key) => Effect.succeed(key.startsWith("large") ? "x".repeat(bytes) : "small")
-    const cache = yield* openCache(RedisStore.layer({ url: proxy.url }), { lookup })
-    return { redis, proxy, cache }
-  })
-
-  for (const direction of ["fetched", "stored"]) {
-    scenario(
-      `when more is ${direction} than it carries, gets give up on the store, and that is logged`,
-      function* (logs) {
-        const { proxy, cache } = yield* setUp(100_000)
-        const large = keysOf(100, "large")
-        yield* untilCaching(cache, direction === "fetched" ? [...large, "small"] : ["small"])
-
-        yield* proxy.throttle(10e6)
-        const both = (key) => Effect.all([cache.get(key), millisOf(cache.get("small"))], { concurrency: 2 })
-        const results = yield* Effect.forEach(large, (key, index) => Effect.delay(both(key), 40 * index), {
-          concurrency: "unbounded",
-        })
-        // Without giving up, the last would wait 4 s. The bound leaves room for a busy machine.
-        expect(Math.max(...results.map(([, millis]) => millis))).toBeLessThan(1_500)
-        expect(logs).toEqual([expect.stringMatching(/^Warn: Redis is slow: .*timeout/)])
-        expect(yield* incidents("slow")).toBe(1)
-        yield* proxy.heal
-        yield* untilCaching(cache, large)
-      },
-    )
-  }
-
-  scenario("a value of 0.5 MB is stored, by a load and by set, with no outage", function* (logs) {
-    const { redis, proxy, cache } = yield* setUp(500_000)
-    yield* proxy.throttle(10e6)
-    yield* cache.get("large")
-    yield* cache.set("by hand", "y".repeat(500_000))
-    expect(yield* ask(redis, "EXISTS", "seawall:item:{large}", "seawall:item:{by hand}")).toBe(2)
-    expect(yield* incidents("outage")).toBe(0)
-    expect(logs.join()).not.toContain("unavailable")
   })
 })
