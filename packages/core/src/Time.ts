@@ -67,6 +67,10 @@ export const steady: Effect.Effect<SteadyClock> = Effect.map(Clock.Clock, steady
 export const withSteady = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.provideServiceEffect(effect, Clock.Clock, steady)
 
+/** The pause after so many failures in a row, in milliseconds. It doubles from `firstMs` up to `lastMs`. */
+export const backOff = (failures: number, firstMs: number, lastMs: number): number =>
+  Math.min(firstMs * 2 ** (failures - 1), lastMs)
+
 const idleOnTimer = (millis: number): Effect.Effect<void> =>
   Effect.callback((resume) => {
     const rest = millis > MAX_TIMER_MS ? idleOnTimer(millis - MAX_TIMER_MS) : Effect.void

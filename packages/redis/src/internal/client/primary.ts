@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
-import { Store, StoreError } from "@seawall/core"
+import { Store, StoreError, Time } from "@seawall/core"
 import type { Access, Address } from "./access.ts"
 import { type Connection, closed, connect, type Timing } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
@@ -112,10 +112,11 @@ export class Primary {
 
   private async keepConnected(): Promise<void> {
     const { signal } = this.closing
-    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)) {
+    for (let failures = 1; !signal.aborted; failures++) {
       const began = performance.now()
       await this.serve()
-      if (performance.now() - began > 4 * LAST_RETRY_MS) retryMs = FIRST_RETRY_MS
+      if (performance.now() - began > 4 * LAST_RETRY_MS) failures = 1
+      const retryMs = Time.backOff(failures, FIRST_RETRY_MS, LAST_RETRY_MS)
       // The spread keeps a fleet from reconnecting in step.
       await sleep(retryMs * (1 - Math.random() / 2), undefined, { signal }).catch(() => {})
     }
