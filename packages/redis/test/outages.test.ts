@@ -5,6 +5,7 @@ import { describe, expect } from "vitest"
 import { FAULTS, OUTAGE, struckBy } from "./faults.ts"
 import {
   ask,
+  connect,
   eventually,
   makeSource,
   openCache,
@@ -70,6 +71,17 @@ scenario("an answer that comes after the timeout is dropped, and is not taken fo
   expect(yield* store.read(["b"])).toEqual([expect.stringContaining("of b")])
   expect(store.count("Disconnected")).toBe(1)
   expect(logs).toEqual(OUTAGE)
+})
+
+scenario("a listener that throws costs its subscription, and not the process", function* () {
+  const store = yield* connect(RedisStore.layer({ url: (yield* startRedis()).url, timeout: PATIENT }))
+  const heard = []
+  const { apply } = yield* store.open("item", ({ _tag }) => {
+    heard.push(_tag)
+    if (_tag === "Changed") throw new Error("a listener's fault")
+  })
+  yield* apply([put("k")])
+  yield* until("a new subscription", () => /Changed.*Cleared/.test(heard.join()))
 })
 
 scenario("a command whose answer was lost is not sent again", function* () {

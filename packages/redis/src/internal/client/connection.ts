@@ -188,7 +188,14 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     watchdog.expect()
     client = makeClient(address, access, ending.signal, adopt)
     client.on("error", lose).on("end", () => lose(new Error()))
-    if (onMessage !== undefined) client.on("message", onMessage)
+    // ioredis would make what a listener throws an uncaught exception.
+    client.on("message", (channel, text) => {
+      try {
+        onMessage?.(channel, text)
+      } catch (error) {
+        close(diagnose(error))
+      }
+    })
     await client.connect().catch(lose)
     await logIn({ ...access, ...login })
     if (access.connectionName) await send({ name: "client", args: ["SETNAME", access.connectionName] }).catch(() => {})

@@ -11,7 +11,7 @@ import type { Connection } from "./connection.ts"
 import { fieldsOf } from "./serverKind.ts"
 import { makeEnquirer, mostTelling, type Topology } from "./topology.ts"
 
-/** It is well within a change's patience, so a planned failover fails none. */
+/** Short, so that a change's patience outlasts a handover. */
 const TERM_MS = 500
 /** Allows for a change that was on its way when a term ended. */
 const HANDOVER_MS = TERM_MS + 50
