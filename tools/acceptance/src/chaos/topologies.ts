@@ -47,8 +47,6 @@ interface Pair {
   readonly servers: ReadonlyArray<RedisServer>
   readonly primary: Effect.Effect<RedisServer>
   readonly failover: (how: "manual" | "crash", unreplicated?: Effect.Effect<unknown>) => Effect.Effect<unknown>
-  /** Whether the old primary goes on taking changes after a failover by command. */
-  readonly lingers: boolean
   /** What else to wait for, once the replica follows, before the primary may be struck. */
   readonly ready?: Effect.Effect<unknown>
 }
@@ -94,10 +92,7 @@ const replicatedFaults = (stage: Stage, anyPair: Effect.Effect<Pair>): Faults =>
 
   return {
     "fail over by command": onPrimary((_, pair) =>
-      recorder.during(
-        { kind: pair.lingers ? "failover" : "restart" },
-        Effect.andThen(pair.failover("manual"), followed),
-      ),
+      recorder.during({ kind: "restart" }, Effect.andThen(pair.failover("manual"), followed)),
     ),
     "kill a primary whose replica lags": onPrimary(crash),
     "restart a primary from a snapshot": withoutFailover((primary) => restartFromSnapshot(stage, primary, Effect.void)),
@@ -123,7 +118,7 @@ const sentinel: Start = Effect.fnUntraced(function* (stage) {
     storeOf: (node) => ({ prefix, name: group.name, sentinels: group.sentinels, natMap: links.natMapOf(node) }),
     faults: {
       ...links.faults,
-      ...replicatedFaults(stage, Effect.succeed({ ...group, ready, lingers: true })),
+      ...replicatedFaults(stage, Effect.succeed({ ...group, ready })),
       // The primary is not touched, so this excuses nothing.
       "kill and restart a Sentinel": Effect.flatMap(Effect.orDie(Random.choice(group.sentinelServers)), (server) =>
         Effect.all([server.kill, aWhile, server.restart]),
@@ -142,7 +137,6 @@ const cluster: Start = Effect.fnUntraced(function* (stage) {
       servers: servers.shards[shard]!,
       primary: servers.primary(shard),
       failover: (how, unreplicated) => servers.failover(shard, how, unreplicated),
-      lingers: false,
     }),
   )
 
