@@ -173,7 +173,7 @@ export interface CacheContext<K, A, E> {
   readonly changesHeard: () => number
   /** The latest `Link` event of the feed. */
   readonly link: { readonly reachable: boolean; readonly trustedUntil: number }
-  readonly filter: SharedFilter | undefined
+  readonly filter: SharedFilter
 }
 
 /** A load in progress. */

@@ -10,7 +10,6 @@ import type * as Scope from "effect/Scope"
 import { openSessions } from "./internal/client/sharing.ts"
 import { newToken } from "./internal/client/token.ts"
 import { CacheStore, type Namespace, type Service, StoreError } from "./store/CacheStore.ts"
-import * as Slot from "./store/Slot.ts"
 
 /** A namespace of its own, so that no `invalidateAll` reaches the token. */
 const NAMESPACE = "seawall:identity"
@@ -30,8 +29,8 @@ export interface OpenStore {
 
 const tokenIn = (namespace: Namespace): OpenStore["token"] => {
   const stamp = Effect.suspend(() => namespace.apply([{ _tag: "Stamp", key: KEY, token: newToken(), ttlMs: KEPT_MS }]))
-  const read = Effect.flatMap(namespace.read([KEY]), ([text]) =>
-    text instanceof StoreError ? Effect.fail(text) : Effect.succeed(text && Slot.stampOf(text)),
+  const read = Effect.flatMap(namespace.readStamps([KEY]), ([token]) =>
+    token instanceof StoreError ? Effect.fail(token) : Effect.succeed(token),
   )
   return Effect.flatMap(
     Effect.orElseSucceed(stamp, () => []),

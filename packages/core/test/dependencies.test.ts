@@ -185,7 +185,7 @@ for (const wide of [true, false]) {
       const table = makeTable(Object.fromEntries(keys.map((key) => [key, "1"])))
       const shared = yield* CacheStore
       const open = (...args) =>
-        Effect.map(shared.open(...args), (inner) => (wide ? inner : { ...inner, wideStamp: undefined }))
+        Effect.map(shared.open(...args), (inner) => (wide ? inner : { ...inner, wideStamp: () => Effect.undefined }))
       yield* Effect.gen(function* () {
         const bottom = yield* Pipeline.build(table.pipeline())
         const sum = (rows) => `${rows.reduce((sum, row) => sum + Number(row.value), 0)}`

@@ -19,7 +19,7 @@ const onFlakyStore = Effect.fnUntraced(function* (pipeline, members = {}) {
         link.applied.push(`${operation._tag} ${operation.key}`)
         return Effect.map(inner.apply([operation]), ([reply]) => reply)
       }
-      return { ...inner, recovers: true, apply: (operations) => Effect.forEach(operations, applyOne), ...members }
+      return { ...inner, apply: (operations) => Effect.forEach(operations, applyOne), ...members }
     })
   return { ...(yield* Effect.provideService(Pipeline.build(pipeline), CacheStore, { open })), link }
 })
@@ -114,7 +114,7 @@ scenario(
   },
 )
 
-scenario("a lost connection to a store that recovers by itself replays nothing", function* () {
+scenario("a lost connection replays nothing", function* () {
   const cache = yield* onFlakyStore(makeTable().pipeline())
   yield* cache.invalidate("a")
   cache.link.emit({ _tag: "Disconnected" })
@@ -123,11 +123,11 @@ scenario("a lost connection to a store that recovers by itself replays nothing",
 })
 
 scenario("a clearing that nobody asked for is logged once and counted", function* () {
-  const cache = yield* onFlakyStore(makeTable().pipeline(), { recovers: false })
-  yield* cache.invalidateAll
-  for (let loss = 0; loss < 2; loss++) cache.link.emit({ _tag: "Disconnected" })
+  const cache = yield* onFlakyStore(makeTable().pipeline())
+  cache.link.errorFor = () => new StoreError({ message: "down" })
+  yield* Effect.flip(cache.invalidateMany(Array.from({ length: 100_002 }, (_, index) => `${index}`)))
   yield* after("1 second")
-  expect(yield* Logs).toEqual([expect.stringMatching(/"row" will be cleared, because its store may have lost/)])
+  expect(yield* Logs).toEqual([expect.stringMatching(/"row" will be cleared, because its store has missed over/)])
   expect((yield* Metric.snapshot).find(({ id }) => id === "seawall_forced_clears_total").state.count).toBe(1)
 })
 

@@ -90,7 +90,7 @@ export const otherProcess = Effect.gen(function* () {
             return Effect.tap(guard(inner.apply(operations), operations.some(link.refuse)), link.replies.await)
           },
           clear: guard(inner.clear),
-          filter: inner.filter && {
+          filter: {
             ...inner.filter,
             add: (keys, holdMs) => guard(inner.filter.add(keys, holdMs), link.filterDown),
             test: (keys) => {

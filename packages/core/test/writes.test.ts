@@ -98,22 +98,6 @@ scenario("a backlog that overflows turns into invalidateAll", function* () {
   expect(yield* reader.get("a")).toEqual(some("v2"))
 })
 
-scenario("a lost connection replays the invalidations of the 30 seconds before it", function* () {
-  const { writer } = yield* twoNodes()
-  yield* writer.invalidate("old")
-  yield* after("20 seconds")
-  yield* writer.invalidate("recent")
-  yield* after("20 seconds")
-  writer.link.emit({ _tag: "Disconnected" })
-  writer.cutOff()
-  yield* after("1 minute")
-  const replayed = []
-  writer.link.refuse = ({ key }) => void replayed.push(key)
-  writer.reconnect()
-  yield* after("1 minute")
-  expect(replayed).toEqual(["recent"])
-})
-
 scenario("inside a transaction, every kind of change holds its key until the end", function* () {
   const { table, writer, reader } = yield* twoNodes()
   const changes = [

@@ -155,7 +155,6 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     yield* Effect.addFinalizer(() => Effect.sync(() => listeners.delete(listener)))
     return {
       ...intercept(namespace, interceptor(cache, cache === Store.TAGS)),
-      recovers: true,
       get immediate() {
         return latencyMs === 0
       },

@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import type { Cache } from "../Cache.ts"
-import { ownText } from "../ownText.ts"
 import { attempt } from "./codec/attempt.ts"
 import type { KeyCodec } from "./codec/key.ts"
 import type { Decoded } from "./codec/value.ts"
@@ -26,8 +25,7 @@ export const makeRefresh = <K, A, E>(
     // The row may be new to the filter, which would reject it again once this entry had expired.
     const unadmitted = yield* enclosed ? invalidate : session.admit(id)
     const entry = (yield* join("refresh", key, id, "")) as Decoded<A>
-    if (entry.committed && unadmitted === undefined) session.acknowledged(ownText(id))
-    else if (!enclosed) yield* invalidate
+    if (!enclosed && (!entry.committed || unadmitted !== undefined)) yield* invalidate
     // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
     return loadOf(yield* Effect.fiber)?.tracks ? yield* get(key) : valueOf(entry)
   })

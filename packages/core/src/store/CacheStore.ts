@@ -56,7 +56,7 @@ export type FeedEvent =
     }
   /**
    * A connection was lost or its server replaced. Sent once for each loss, before any call is answered by the
-   * replacement. Unless the namespace `recovers`, the node then makes its changes of the last 30 seconds again.
+   * replacement.
    */
   | { readonly _tag: "Disconnected" }
 
@@ -110,7 +110,8 @@ export interface Filter {
  *
  * Every call ends in bounded time, and once one has timed out the next ones fail at once until the store is back.
  * Nothing is sent twice, and a `Put` that has failed stores nothing afterwards. A batch answers in order; it fails as a
- * whole, or item by item when only some of its keys are out of reach.
+ * whole, or item by item when only some of its keys are out of reach. A change that it has acknowledged is never lost, or
+ * else the loss is repaired before it answers again.
  */
 export interface Namespace {
   /** The text of each key's entry, or `undefined`. */
@@ -124,31 +125,24 @@ export interface Namespace {
    * Leases stay held, and intents, hand-offs, change logs and the filter's holds stay.
    */
   readonly clear: Effect.Effect<void, StoreError>
-  /** The token of each key's stamp, for a store that can tell without fetching the entry. Without it, `read` is used. */
-  readonly readStamps?: Namespace["read"] | undefined
+  /** The token of each key's stamp, or `undefined`. */
+  readonly readStamps: Namespace["read"]
   /**
    * Gives the token of the one stamp that stands for all the keys, if there is one. With `make`, it acts as a `Stamp`
    * does, but is never refused. Every change deletes it in the same atomic step, and `clear` after the entries. A store that
-   * cannot do so has none, and an entry then lists all its dependencies.
+   * cannot do so never gives one, and an entry then lists all its dependencies.
    */
-  readonly wideStamp?:
-    | ((make?: Pick<Stamp, "token" | "ttlMs">) => Effect.Effect<string | undefined, StoreError>)
-    | undefined
+  readonly wideStamp: (make?: Pick<Stamp, "token" | "ttlMs">) => Effect.Effect<string | undefined, StoreError>
   /** True once the store's own scope has closed. Using it then is a mistake in the program, and no outage. */
-  readonly closed?: (() => boolean) | undefined
-  /** A short note of how the cache writes its keys, by which a writer in another process can tell that it differs. */
-  readonly keyShape?:
-    | {
-        readonly read: Effect.Effect<string | undefined, StoreError>
-        readonly write: (shape: string, ttlMs: number) => Effect.Effect<void, StoreError>
-      }
-    | undefined
-  /** Without a filter, `withBloom` rejects nothing. */
-  readonly filter?: Filter | undefined
+  readonly closed: () => boolean
+  /** A short note of how the cache writes its keys, by which a writer in another process can tell that it differs. It may be lost. */
+  readonly keyShape: {
+    readonly read: Effect.Effect<string | undefined, StoreError>
+    readonly write: (shape: string, ttlMs: number) => Effect.Effect<void, StoreError>
+  }
+  readonly filter: Filter
   /** True when calls answer without waiting, so that a read gains nothing from waiting for others to join it. */
   readonly immediate?: boolean | undefined
-  /** True when the store never loses a change, or notices a loss and repairs it before it answers again. */
-  readonly recovers?: boolean | undefined
 }
 
 /** What a store implements. */

@@ -9,8 +9,9 @@ import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Time from "../Time.ts"
 import { EVERY_KEY, type FeedEvent, type Namespace, type Service, type StoreError } from "./CacheStore.ts"
-import { type Hold, type MemoryFilter, makeMemoryFilter } from "./internal/memoryFilter.ts"
+import { type Hold, type MemoryFilter, makeMemoryFilter, neverFilled } from "./internal/memoryFilter.ts"
 import * as Protocol from "./Protocol.ts"
+import * as Slot from "./Slot.ts"
 
 /** One record for each key of each cache. A record that is not there is the empty state, `{}`. */
 export interface Records {
@@ -167,9 +168,12 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
         read: (keys) => Effect.forEach(keys, (key) => read(cache, key)),
         apply: (operations) => applyAll(cache, operations),
         clear: clear(cache),
-        wideStamp: options.shared ? undefined : wideStamp(cache),
+        readStamps: (keys) =>
+          Effect.forEach(keys, (key) => Effect.map(read(cache, key), (text) => text && Slot.stampOf(text))),
+        wideStamp: options.shared ? () => Effect.undefined : wideStamp(cache),
+        keyShape: { read: Effect.undefined, write: () => Effect.void },
         closed: () => closed,
-        filter: filters.get(cache),
+        filter: filters.get(cache) ?? (yield* neverFilled(cache)),
         immediate: options.immediate,
       }
       return namespace

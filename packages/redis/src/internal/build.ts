@@ -102,7 +102,6 @@ export const assemble = (
           clear: makeClear(router, own, recovery),
           filter: makeFilter(router, own, recovery, makeWitnesses(router, own, recovery, incidents)),
           keyShape: makeKeyShape(router, keyShapeName(names, cache)),
-          recovers: true,
           closed: roster.isClosed,
         }
       }),

@@ -1,4 +1,4 @@
-import { type Protocol, Slot, type Store, type StoreError } from "@seawall/core"
+import type { Protocol, Store, StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
 
 /** The name of a store's call: a protocol operation such as `"Claim"`, `"read"`, `"clear"`, or a call of the filter. */
@@ -15,21 +15,17 @@ export type Interceptor = <A>(call: Effect.Effect<A, StoreError>, items: () => I
 export const intercept = (namespace: Store.Namespace, around: Interceptor): Store.Namespace => {
   const keyless = <A>(name: CallName, call: Effect.Effect<A, StoreError>) =>
     around(call, () => [{ name, key: undefined }])
-  const { filter, wideStamp } = namespace
+  const { filter, keyShape, closed } = namespace
   return {
     read: (keys) => around(namespace.read(keys), () => keys.map((key) => ({ name: "read", key }))),
     apply: (operations) =>
       around(namespace.apply(operations), () => operations.map(({ _tag, key }) => ({ name: _tag, key }))),
-    readStamps: (keys) =>
-      around(
-        Effect.map(namespace.read(keys), (texts) =>
-          texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : text)),
-        ),
-        () => keys.map((key) => ({ name: "readStamps", key })),
-      ),
-    wideStamp: wideStamp && ((make) => keyless("wideStamp", wideStamp(make))),
+    readStamps: (keys) => around(namespace.readStamps(keys), () => keys.map((key) => ({ name: "readStamps", key }))),
+    wideStamp: (make) => keyless("wideStamp", namespace.wideStamp(make)),
+    keyShape,
+    closed,
     clear: keyless("clear", namespace.clear),
-    filter: filter && {
+    filter: {
       test: (keys) => keyless("filter.test", filter.test(keys)),
       add: (keys, holdMs) => keyless("filter.add", filter.add(keys, holdMs)),
       beginFill: (request) => keyless("filter.beginFill", filter.beginFill(request)),

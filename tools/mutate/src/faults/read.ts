@@ -102,7 +102,7 @@ export const read: ReadonlyArray<Fault> = [
     {
       name: "a refresh that stores nothing leaves the old entry",
       test: "packages/core/test/refresh.test.ts",
-      find: "else if (!enclosed) yield* invalidate",
+      find: "!entry.committed || ",
       replace: "",
     },
     {

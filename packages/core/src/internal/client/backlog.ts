@@ -7,8 +7,8 @@ import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Unfinished } from "./patience.ts"
 
-/** Past this many keys, the backlog and the record of recent changes each stand for the whole cache. */
-export const MAX_KEYS = 100_000
+/** Past this many keys, the backlog stands for the whole cache. */
+const MAX_KEYS = 100_000
 const REPLAY_CHUNK = 1_000
 const FIRST_RETRY_MS = 50
 const LAST_RETRY_MS = 1_000
@@ -21,15 +21,11 @@ export interface Backlog {
   readonly owe: (id: string) => void
   /** Records a clearing that failed, and what is left of it. */
   readonly oweClear: (rest: Clear) => void
-  /** Owes a clearing that nobody asked for, and says why. */
-  readonly clearUnasked: (why: string) => void
   /** Makes one key's invalidation now. False when it is still owed. */
   readonly settle: (id: string) => Effect.Effect<boolean>
   /** Cuts the wait before the next replay short. */
   readonly retry: () => void
 }
-
-export const ALL: unique symbol = Symbol()
 
 type Clear = Effect.Effect<void, StoreError>
 
@@ -104,10 +100,14 @@ export const makeBacklog = (
     const clears = Metric.counter("seawall_forced_clears_total", { description, attributes: { cache } })
     yield* Series.keep(clears)
 
-    const clearUnasked = (why: string) => {
+    const clearUnasked = () => {
       if (allOwed === undefined) {
         clears.updateUnsafe(1, runtime.context)
-        runtime.fork(Effect.logWarning(`Cache "${cache}" will be cleared, because ${why}.`))
+        runtime.fork(
+          Effect.logWarning(
+            `Cache "${cache}" will be cleared, because its store has missed over ${MAX_KEYS} invalidations.`,
+          ),
+        )
       }
       allOwed = { rest: undefined }
       owed.clear()
@@ -128,9 +128,8 @@ export const makeBacklog = (
     return {
       owes: (id) => allOwed !== undefined || (owed.size > 0 && owed.has(id)),
       isEmpty,
-      clearUnasked,
       owe: (id) => {
-        if (owed.size >= MAX_KEYS) return clearUnasked(`its store has missed over ${MAX_KEYS} invalidations`)
+        if (owed.size >= MAX_KEYS) return clearUnasked()
         owed.set(id, ++serial)
         startReplaying()
       },

@@ -23,12 +23,7 @@ export interface ChangeSender {
   readonly patiently: (changes: ReadonlyArray<Change>) => Effect.Effect<Errors>
 }
 
-export const makeChangeSender = (
-  runtime: Runtime,
-  lanes: Lanes,
-  prelude: Prelude,
-  onAccepted: (id: string) => void,
-): ChangeSender => {
+export const makeChangeSender = (runtime: Runtime, lanes: Lanes, prelude: Prelude): ChangeSender => {
   const send = (changes: ReadonlyArray<Change>, last: boolean) =>
     Effect.callback<Errors>((resume) => {
       const errors: Errors = changes.map(() => undefined)
@@ -46,7 +41,6 @@ export const makeChangeSender = (
             () => both ?? change,
             (reply) => {
               if (reply?._tag !== "Accepted") return end(index, isStoreError(reply) ? reply : nonsense())
-              onAccepted(change.key)
               end(index, preludeError)
             },
           )

@@ -58,34 +58,30 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const changes = batcher({ immediate })
   const pacer: Pacer = makePacer(runtime, claims.resume)
 
-  const add =
-    filter &&
-    makeStoreBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
-      send: (calls) =>
-        Effect.as(
-          filter.add(
-            calls.map((call) => Bloom.fingerprint(call.input[0])),
-            Math.max(...calls.map((call) => call.input[1])),
-          ),
-          calls.map(() => undefined),
+  const add = makeStoreBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
+    send: (calls) =>
+      Effect.as(
+        filter.add(
+          calls.map((call) => Bloom.fingerprint(call.input[0])),
+          Math.max(...calls.map((call) => call.input[1])),
         ),
-      settle,
-      immediate,
-    })
+        calls.map(() => undefined),
+      ),
+    settle,
+    immediate,
+  })
 
-  const test =
-    filter &&
-    makeStoreBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
-      send: (calls) => {
-        const ids = [...new Set(calls.map((call) => call.input))]
-        return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
-          const byId = new Map(answers?.map((answer, index) => [ids[index], answer]))
-          return calls.map((call) => byId.get(call.input))
-        })
-      },
-      settle,
-      immediate,
-    })
+  const test = makeStoreBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
+    send: (calls) => {
+      const ids = [...new Set(calls.map((call) => call.input))]
+      return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
+        const byId = new Map(answers?.map((answer, index) => [ids[index], answer]))
+        return calls.map((call) => byId.get(call.input))
+      })
+    },
+    settle,
+    immediate,
+  })
 
   return {
     claims: lane(claims),
@@ -94,8 +90,8 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
     changes: lane(changes),
     hurryChanges: changes.sendIfIdle,
     pace: pacer.pace,
-    addToFilter: (id, holdMs, done) => (add ? add.submit(new Call([id, holdMs] as const, done)) : done(undefined)),
-    testFilter: (id, done) => (test ? test.submit(new Call(id, done)) : done(undefined)),
+    addToFilter: (id, holdMs, done) => add.submit(new Call([id, holdMs] as const, done)),
+    testFilter: (id, done) => test.submit(new Call(id, done)),
   }
 }
 

@@ -8,12 +8,11 @@ import * as Bloom from "../../store/Bloom.ts"
 import { EVERY_KEY, type FeedEvent, type Namespace, type Service, StoreError, TAGS } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
-import { ALL, makeBacklog } from "./backlog.ts"
+import { makeBacklog } from "./backlog.ts"
 import { type Change, makeChangeSender, type Prelude } from "./changes.ts"
 import { isStoreError, type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
 import { attemptClear, clearPatiently } from "./patience.ts"
-import { makeRecent, type Recent } from "./recent.ts"
 import { makeStampLanes, type StampLanes } from "./stampLanes.ts"
 import { makeTagLogs, type TagLogs } from "./tagLogs.ts"
 
@@ -34,7 +33,7 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   /** Only the session of the tags has them. */
   readonly logs: TagLogs | undefined
   readonly link: CacheContext<never, never, never>["link"]
-  readonly filter: SharedFilter | undefined
+  readonly filter: SharedFilter
   readonly subscribe: (listener: (event: FeedEvent) => void) => Effect.Effect<void, never, Scope.Scope>
   /** Tells this process's listeners, without waiting for the feed. */
   readonly emit: (event: FeedEvent) => void
@@ -46,8 +45,6 @@ export interface Session extends Pick<Lanes, "renewals" | "endings" | "pace"> {
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
   /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
   readonly change: (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
-  /** Notes a change that the store has taken in another way than through `change`. */
-  readonly acknowledged: (id: string) => void
   /** Clears the namespace now, or gives the failure and clears it later. */
   readonly clear: Effect.Effect<StoreError | undefined>
 }
@@ -77,21 +74,18 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const addToFilter: Prelude = (change, done) => {
       const holdMs = change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0)
       // A `Put` cannot be sent again, so the step before it is also what finds a dead connection.
-      if (change._tag === "Put" || !namespace.filter?.addsWithChanges?.())
+      if (change._tag === "Put" || !namespace.filter.addsWithChanges?.())
         return lanes.addToFilter(change.key, holdMs, done)
       return done(undefined, { add: { key: Bloom.fingerprint(change.key), holdMs }, ...change })
     }
-    const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter, (id) => recent?.acknowledged(id))
+    const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter)
     /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
     let holdMs: number | undefined
     let heldUntil = -Infinity
 
     const clearing = logs === undefined ? namespace.clear : Effect.andThen(logs.noteAll, namespace.clear)
     const clear = (rest: Namespace["clear"] | undefined, patient: boolean) =>
-      Effect.map(patient ? clearPatiently(runtime, rest ?? clearing) : attemptClear(rest ?? clearing), (unfinished) => {
-        if (unfinished === undefined) recent?.acknowledged(ALL)
-        return unfinished
-      })
+      patient ? clearPatiently(runtime, rest ?? clearing) : attemptClear(rest ?? clearing)
 
     const backlog = yield* makeBacklog(cache || TAGS_LABEL, runtime, {
       clear,
@@ -102,15 +96,13 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         )
       },
     })
-    const recent: Recent | undefined = namespace.recovers === true ? undefined : yield* makeRecent(runtime, backlog)
 
     const stamps = makeStampLanes(runtime, namespace, backlog)
 
     listeners.add((event) => {
       stamps.heard.note(event)
       logs?.hear(event)
-      if (event._tag === "Disconnected") recent?.doubt()
-      else if (event._tag === "Link" && event.reachable) backlog.retry()
+      if (event._tag === "Link" && event.reachable) backlog.retry()
     })
 
     const { filter } = namespace
@@ -142,7 +134,6 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       },
       renewals: lanes.renewals,
       endings: lanes.endings,
-      acknowledged: (id) => recent?.acknowledged(id),
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
@@ -160,7 +151,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         emit({ _tag: "Cleared" })
         return unfinished?.error
       }),
-      filter: filter && {
+      filter: {
         // An intent on every key holds that one, and stands for rows that no scan can see yet.
         beginFill: (request) =>
           Effect.flatMap(filter.beginFill(request), (reply) =>

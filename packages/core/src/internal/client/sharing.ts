@@ -27,7 +27,7 @@ const makeListed = Effect.fnUntraced(function* (store: Service, name: string) {
 
 /** The defect for a cache whose store has closed, and otherwise `undefined`. */
 export const ifStoreClosed = (cache: string, { namespace }: Session): Effect.Effect<never> | undefined => {
-  if (namespace.closed?.() !== true) return undefined
+  if (!namespace.closed()) return undefined
   const message = `Cache "${cache}" was used after its store's Layer had closed. Provide the store to the whole program, or to the cache's Layer, and not to Pipeline.build alone.`
   return Effect.die(new Error(message))
 }

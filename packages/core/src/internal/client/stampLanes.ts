@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
-import { type Namespace, StoreError } from "../../store/CacheStore.ts"
+import type { Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Stamp } from "../../store/Protocol.ts"
-import * as Slot from "../../store/Slot.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Backlog } from "./backlog.ts"
 import { Heard } from "./heard.ts"
@@ -41,13 +40,6 @@ type Ask = (
   ttls: ReadonlyArray<number>,
 ) => Effect.Effect<ReadonlyArray<unknown>, StoreError>
 
-/** The token of each key's stamp, from the entries themselves where the store has no cheaper way. */
-export const readStampsOf = (namespace: Namespace, keys: ReadonlyArray<string>): ReturnType<Namespace["read"]> =>
-  namespace.readStamps?.(keys) ??
-  Effect.map(namespace.read(keys), (texts) =>
-    texts.map((text) => (typeof text === "string" ? Slot.stampOf(text) : text)),
-  )
-
 export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: Backlog): StampLanes => {
   const heard = new Heard()
   const immediate = () => namespace.immediate === true
@@ -80,7 +72,7 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
       settle: ({ keys, done }, tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens),
     }).submit
 
-  const read = lane((keys) => readStampsOf(namespace, keys), backlog.owes)
+  const read = lane((keys) => namespace.readStamps(keys), backlog.owes)
 
   const take = lane((keys, ttls) => {
     const stamps = keys.map((key, index): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs: ttls[index]! }))
@@ -90,10 +82,8 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
   }, backlog.owes)
 
   const wide = lane(
-    (_, [ttlMs = 0]) => {
-      if (namespace.wideStamp === undefined) return Effect.fail(new StoreError({ message: "it has no wide stamp" }))
-      return Effect.map(namespace.wideStamp(ttlMs > 0 ? { token: newToken(), ttlMs } : undefined), (token) => [token])
-    },
+    (_, [ttlMs = 0]) =>
+      Effect.map(namespace.wideStamp(ttlMs > 0 ? { token: newToken(), ttlMs } : undefined), (token) => [token]),
     () => !backlog.isEmpty(),
   )
 

@@ -8,7 +8,6 @@ import type { Copies } from "../../Hooks.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import * as Slot from "../../store/Slot.ts"
 import { isStoreError } from "../client/lanes.ts"
-import { readStampsOf } from "../client/stampLanes.ts"
 import { makeStoreBatcher } from "../client/storeBatcher.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
@@ -64,7 +63,7 @@ export const makeCopyChecks = <A>(
     send: (reads) => {
       const ids = unsent.leave(reads, mark())
       for (const read of reads) if (hasBasis(read)) checkBasis(read)
-      return readStampsOf(session.namespace, ids)
+      return session.namespace.readStamps(ids)
     },
     settle: (read, stamp) => {
       const waiting = hasBasis(read) ? beside.get(read) : undefined

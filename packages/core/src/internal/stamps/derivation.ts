@@ -8,7 +8,6 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Session } from "../client/session.ts"
-import { readStampsOf } from "../client/stampLanes.ts"
 import type { StampParts } from "./namespaces.ts"
 
 const DAY_MS = 86_400_000
@@ -40,7 +39,7 @@ export const makeDerivation = (
     }),
   )
   const readIn = ({ namespace }: Session) =>
-    Effect.flatMap(readStampsOf(namespace, [key]), ([token]) =>
+    Effect.flatMap(namespace.readStamps([key]), ([token]) =>
       typeof token === "object" ? Effect.fail(token) : Effect.succeed(token),
     )
 

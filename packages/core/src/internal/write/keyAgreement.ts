@@ -25,7 +25,6 @@ const complaint = (name: string, where: string) =>
 
 /** The note may be from the release that this one replaces, so a difference is logged and does not stop the start. */
 const acrossProcesses = (name: string, { namespace: { keyShape } }: Session, { role, shape }: Party) => {
-  if (keyShape === undefined) return Effect.void
   const compare = Effect.flatMap(keyShape.read, (noted) =>
     noted !== undefined && keyShapesDiffer(noted, shape)
       ? Effect.logError(complaint(name, " in another process"))

@@ -82,3 +82,18 @@ export const makeMemoryFilter = (
     download: atomically(() => ready && { ...ready.bitmap, bytes: ready.bitmap.bytes.slice() }),
   }
 }
+
+/** The filter of records that other processes change too, whose keys this one would miss. */
+export const neverFilled = (cache: string): Effect.Effect<Filter> =>
+  Effect.map(
+    Effect.cached(Effect.logWarning(`Cache "${cache}": its store keeps no filter, so withBloom rejects nothing.`)),
+    (warn) => ({
+      test: () => Effect.undefined,
+      add: () => Effect.void,
+      beginFill: () => Effect.as(warn, { _tag: "Busy" }),
+      renewFill: () => Effect.succeed(false),
+      finishFill: () => Effect.succeed(false),
+      abandonFill: () => Effect.void,
+      download: Effect.undefined,
+    }),
+  )

@@ -55,10 +55,6 @@ export const withBloom = <K, E, R>(
         const { absent, keySpelling, link, counters } = cache
         // As a Layer it also meets caches that have no way to say "absent".
         if (absent === undefined) return {}
-        if (cache.filter === undefined) {
-          yield* Effect.logWarning(`Cache "${cache.name}": its store keeps no filter, so withBloom rejects nothing.`)
-          return {}
-        }
         const filter: SpelledFilter = keySpelling === undefined ? cache.filter : spelledAs(keySpelling, cache.filter)
         const clock = yield* Clock.Clock
         const status = yield* makeStatus(cache.name)

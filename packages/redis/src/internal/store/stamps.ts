@@ -48,5 +48,5 @@ export const makeStamps = (
       )
     })
 
-  return { readStamps, wideStamp: router.clustered ? undefined : wideStamp }
+  return { readStamps, wideStamp }
 }

@@ -34,7 +34,10 @@ const keepsNothing = Strategy.make({
 
 const withoutFilter = (store: Store.Service): Store.Service => ({
   open: (cache, onEvent) =>
-    Effect.map(store.open(cache, onEvent), (namespace) => ({ ...namespace, filter: undefined })),
+    Effect.map(store.open(cache, onEvent), (namespace) => ({
+      ...namespace,
+      filter: { ...namespace.filter, beginFill: () => Effect.succeed({ _tag: "Busy" }) },
+    })),
 })
 
 /**

@@ -14,8 +14,7 @@ const bitmapOf = (keys: ReadonlyArray<Bloom.Fingerprint>, size = geometry) => {
 
 const openFilter = Effect.fnUntraced(function* (harness: Harness, suffix?: string) {
   const store = yield* listen(harness, suffix)
-  yield* holds(store.namespace.filter !== undefined, "the store has no filter; pass `feed: false` if it keeps none")
-  const filter = store.namespace.filter!
+  const { filter } = store.namespace
   const begin = <Tag extends Store.FillReply["_tag"]>(tag: Tag, token: string, fields?: Partial<Store.FillRequest>) =>
     Effect.flatMap(filter.beginFill({ ...geometry, token, leaseMs: LONG_MS, maxAgeMs: 0, ...fields }), (reply) =>
       Effect.as(

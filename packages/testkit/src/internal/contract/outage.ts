@@ -47,7 +47,7 @@ export const outage: Cases<{ readonly outage: Outage; readonly feed: boolean }> 
         yield* holds(took < 2_000, `20 reads after the first failure took ${took} ms`)
         yield* fails(harness, "an operation", store.run({ _tag: "Invalidate", key: "k", intent: undefined }))
         yield* fails(harness, "clear", namespace.clear)
-        if (namespace.filter) yield* fails(harness, "a test of the filter", namespace.filter.test([[1, 2]]))
+        yield* fails(harness, "a test of the filter", namespace.filter.test([[1, 2]]))
       }),
     )
     yield* works(harness, store)

@@ -14,7 +14,6 @@ const gives = (store: Probe, token: string, expected: string, what: string, ttlM
 const bears = Effect.fnUntraced(function* ({ namespace }: Probe, expected: string | undefined) {
   const [text] = yield* namespace.read(["k"])
   yield* same(typeof text === "string" ? Slot.stampOf(text) : text, expected, "the stamp in the entry")
-  if (namespace.readStamps === undefined) return
   yield* same(
     yield* namespace.readStamps(["k", "other", "k"]),
     [expected, undefined, expected],
@@ -88,7 +87,7 @@ export const stamps: Cases = {
   *"every change deletes the key's stamp and the wide one"(harness) {
     for (const [name, change] of Object.entries(changes)) {
       const store = yield* harness.open(name)
-      const { wideStamp = () => Effect.undefined } = store.namespace
+      const { wideStamp } = store.namespace
       yield* store.load(1)
       yield* gives(store, "old", "old", "the Stamp")
       const wide = yield* wideStamp({ token: "wide", ttlMs: LONG_MS })

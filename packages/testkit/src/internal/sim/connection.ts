@@ -87,7 +87,7 @@ export class Connection {
         .open(cache, this.node, announce, (owner) => this.owners.add(owner))
         .pipe(
           Effect.tap(Effect.acquireRelease(subscribe, () => Effect.sync(() => this.listeners.delete(listener)))),
-          Effect.map((namespace) => ({ ...intercept(namespace, send), recovers: true })),
+          Effect.map((namespace) => intercept(namespace, send)),
         )
     },
   }

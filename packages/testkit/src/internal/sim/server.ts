@@ -145,7 +145,7 @@ export class Server {
       this.dropAll(cache)
       return this.serve(clear)
     }
-    this.serve(filter!.add([Bloom.fingerprint(key)], 0))
+    this.serve(filter.add([Bloom.fingerprint(key)], 0))
     this.serve(apply([{ _tag: "Invalidate", key, intent: undefined }]))
   }
 
