@@ -1,24 +1,22 @@
 /**
- * All that Seawall takes from Effect which Effect marks as unstable or does not export. When a new minor of Effect
- * breaks something, it is here.
+ * All that Seawall takes from Effect which Effect marks as unstable or does not export: re-exports, and probes of what
+ * `effect/sql` keeps in a context. When a new minor of Effect breaks something, it is here.
  *
  * @module
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Latch from "effect/Latch"
 import * as Metric from "effect/Metric"
 import * as References from "effect/References"
 import type * as SchemaAST from "effect/SchemaAST"
-import type * as Semaphore from "effect/Semaphore"
-import * as Stream from "effect/Stream"
 import * as Tracer from "effect/Tracer"
 import * as SchemaJITCompiler from "effect/schema/SchemaJITCompiler"
 import { activeTransactionConnection, makeWithTransaction } from "effect/sql/SqlClient"
 import { CurrentTransformer } from "effect/sql/Statement"
 
 export * as CircuitBreaker from "effect/persistence/CircuitBreaker"
+export type { Connection as SqlConnection } from "effect/sql/SqlConnection"
 export { KeyValueStore, type KeyValueStoreError } from "effect/persistence/KeyValueStore"
 
 /** Makes a Schema's parsers compiled ones. */
@@ -59,86 +57,24 @@ export const sqlTransactionIn = (context: Context.Context<never>): SqlTransactio
 export const isActive = (transaction: SqlTransaction): boolean =>
   Exit.isSuccess(Effect.runSyncExit(activeTransactionConnection(transaction)))
 
-/** The start of the key of the semaphore that each savepoint of a transaction takes. */
-const SAVEPOINTS = "effect/sql/SqlClient/TransactionSemaphore"
-const STATEMENT_METHODS = [
-  "execute",
-  "executeRaw",
-  "executeStream",
-  "executeValues",
-  "executeValuesUnprepared",
-  "executeUnprepared",
-  "executeBatch",
-]
+/** What stands for the client whose transaction a context is inside. */
+export const sqlClientKeyIn = (context: Context.Context<never>): object | undefined =>
+  Context.get(context, CurrentTransactionService)
 
-/** The start of the keys that mark a fiber as inside `aloneOn`. Each has its own, as a savepoint resets those it began with. */
-const INSIDER = "@seawall/core/AloneOnConnection/"
+/** The start of the key of the semaphore that each savepoint of a transaction takes. */
+export const SAVEPOINTS = "effect/sql/SqlClient/TransactionSemaphore"
+
+/** The start of the keys that mark a fiber as having a transaction's connection to itself. They go where the transaction does. */
+export const GUEST = "@seawall/core/Guest/"
 
 /** The keys under which a context holds its transactions. Those of several clients may be open at once. */
-const transactionKeysIn = (context: Context.Context<never>): Array<string> => {
+export const transactionKeysIn = (context: Context.Context<never>): Array<string> => {
   const innermost = Context.get(context, CurrentTransactionService)
   if (innermost === undefined) return []
   const others = [...context.mapUnsafe.keys()].filter(
-    (key) => key.startsWith("effect/sql/SqlClient/Transaction") || key.startsWith(INSIDER),
+    (key) => key.startsWith("effect/sql/SqlClient/Transaction") || key.startsWith(GUEST),
   )
   return [CurrentTransactionService.key, innermost.key, ...others]
-}
-
-/** The same services, outside every SQL transaction. */
-export const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.Context<R> => {
-  const keys = transactionKeysIn(context)
-  if (keys.length === 0) return context
-  return Context.makeUnsafe(new Map([...context.mapUnsafe].filter(([key]) => !keys.includes(key))))
-}
-
-/**
- * Runs `effect` while every other statement on the connection waits. `effect/sql` has no such lock, and each statement
- * and savepoint goes through one of the connection's `execute` methods, so those are covered meanwhile.
- */
-const aloneOn = <A, E, R>(connection: Record<string, unknown>, effect: Effect.Effect<A, E, R>) =>
-  Effect.suspend(() => {
-    const Insider = Context.Service<true>(INSIDER + crypto.randomUUID())
-    const lock = Latch.makeUnsafe()
-    const cover = (name: string) => {
-      const method = (connection[name] as (...args: Array<unknown>) => unknown).bind(connection)
-      const uncovered = Object.getOwnPropertyDescriptor(connection, name)
-      connection[name] = (...args: Array<unknown>) => {
-        const inTurn = Effect.withFiber((fiber) =>
-          Context.getOrUndefined(fiber.context, Insider)
-            ? Effect.sync(() => method(...args))
-            : Effect.map(lock.await, () => (connection[name] as typeof method)(...args)),
-        )
-        return name === "executeStream"
-          ? Stream.unwrap(inTurn as Effect.Effect<Stream.Stream<unknown>>)
-          : Effect.flatten(inTurn as Effect.Effect<Effect.Effect<unknown>>)
-      }
-      return () => (uncovered ? Object.defineProperty(connection, name, uncovered) : delete connection[name])
-    }
-    return Effect.acquireUseRelease(
-      Effect.sync(() => STATEMENT_METHODS.filter((name) => connection[name] !== undefined).map(cover)),
-      () => Effect.provideService(effect, Insider, true),
-      (uncover) =>
-        Effect.andThen(
-          Effect.sync(() => uncover.forEach((undo) => undo())),
-          lock.open,
-        ),
-    )
-  })
-
-/**
- * The services of `context`, as a guest in the SQL transactions that `source` is in. A transaction that the guest opens
- * is then a savepoint. It has the connection to itself, or its settings and its rollback would reach the host's statements.
- */
-export const asGuestIn = <R>(source: Context.Context<never>, context: Context.Context<R>): Context.Context<R> => {
-  const connection = sqlTransactionIn(source)![0] as Record<string, unknown>
-  const exclusive = (savepoints: Semaphore.Semaphore): Pick<Semaphore.Semaphore, "withPermit"> => ({
-    withPermit: (effect) => savepoints.withPermit(aloneOn(connection, effect)),
-  })
-  const keys = transactionKeysIn(source)
-  const lent = [...source.mapUnsafe]
-    .filter(([key]) => keys.includes(key))
-    .map(([key, value]) => [key, key.startsWith(SAVEPOINTS) ? exclusive(value as Semaphore.Semaphore) : value] as const)
-  return Context.makeUnsafe(new Map([...context.mapUnsafe, ...lent]))
 }
 
 /** The same services, which call `report` before a statement or a transaction asks for its connection. */

@@ -1,4 +1,3 @@
-import { PgClient } from "@effect/sql-pg"
 import {
   CacheWriter,
   Pipeline,
@@ -8,20 +7,13 @@ import {
   withLocalTier,
   withLogicalExpiry,
 } from "@seawall/core"
-import { startPostgres } from "@seawall/servers"
-import { Context, Effect, Fiber, Latch, Layer, Redacted, References, Schema, Scope, Stream } from "effect"
+import { Context, Effect, Fiber, Latch, References, Schema, Stream } from "effect"
 import { SqlClient } from "effect/sql"
 import { expect } from "vitest"
 import { Gate } from "../src/harness/Database.ts"
+import { poolOf } from "./support/postgres.ts"
 import { eventually, quietFor, range, together } from "./support/scenario.ts"
-import { fileScope, onEachStore, onRedis } from "./support/stores.ts"
-
-const postgres = Effect.runSync(Effect.cached(Scope.provide(startPostgres, fileScope)))
-
-const poolOf = (maxConnections: number) =>
-  Effect.flatMap(postgres, ({ url }) => Layer.build(PgClient.layer({ url: Redacted.make(url), maxConnections }))).pipe(
-    Effect.map(Context.get(SqlClient.SqlClient)),
-  )
+import { onEachStore, onRedis } from "./support/stores.ts"
 
 /** A pool on a table of 20 rows, each at revision 1. */
 const database = Effect.fnUntraced(function* (connections = 10) {

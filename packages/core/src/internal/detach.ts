@@ -3,9 +3,15 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Tracer from "effect/Tracer"
 import { CurrentLoad, WhileWaiting } from "../Hooks.ts"
-import { withoutSqlTransactions } from "../unstable.ts"
+import { transactionKeysIn } from "../unstable.ts"
 import { blankScope, branchOf, withUnfakedScheduler } from "./runtime/host.ts"
 import { CurrentLevel } from "./write/levels.ts"
+
+const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.Context<R> => {
+  const keys = transactionKeysIn(context)
+  if (keys.length === 0) return context
+  return Context.makeUnsafe(new Map([...context.mapUnsafe].filter(([key]) => !keys.includes(key))))
+}
 
 /** The same services, outside any span, transaction and load. Work that is shared must not inherit those. */
 export const detached = <R>(context: Context.Context<R>): Context.Context<R> =>

@@ -1,7 +1,8 @@
+import * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
-import type { CacheError } from "../../CacheError.ts"
+import { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller, type Kind } from "./caller.ts"
 import type { Lease } from "./lease.ts"
@@ -11,6 +12,11 @@ import type { State } from "./machine/states.ts"
 
 /** What a waiter is given. Only one in the background ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
+
+export const isLoadTimeout = (cause: Cause.Cause<unknown>): boolean => {
+  const error = Cause.squash(cause)
+  return error instanceof CacheError && error.reason._tag === "LoadTimeout"
+}
 
 /** A caller in a flight. */
 export class Waiter<A, E> extends Caller {

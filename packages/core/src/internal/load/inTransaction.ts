@@ -7,18 +7,22 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
-import { CacheError } from "../../CacheError.ts"
-import { isActive, type SqlTransaction, asGuestIn } from "../../unstable.ts"
+import type { CacheError } from "../../CacheError.ts"
+import type { Entry } from "../../Hooks.ts"
+import { isActive, type SqlTransaction } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"
 import { Caller, type Gate, through } from "./caller.ts"
-import type { Outcome } from "./flight.ts"
 import { loadOf } from "./currentLoad.ts"
+import { isLoadTimeout, type Outcome } from "./flight.ts"
+import { asGuest, inTurn } from "./guest/lend.ts"
+import { patienceOf } from "./guest/patience.ts"
 import type { Lookups } from "./lookup.ts"
 import type { Parts } from "./parts.ts"
+import type { RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
 
-const PATIENCE_MS = 1_000
-const RECHECK_MS = 100
+/** Also the least that a get waits, which is time enough for a quick load that finds a connection. */
+const RECHECK_MS = 25
 
 /** Waits for a shared load, or else loads alone with `surroundings` and the caller's transaction. */
 export type OrLoadAlone<K, A, E> = (
@@ -30,7 +34,7 @@ export type OrLoadAlone<K, A, E> = (
 ) => Outcome<A, E>
 
 export const makeOrLoadAlone = <K, A, E>(
-  { runtime, codec, counters, retained, mark }: Parts<A>,
+  { name, runtime, codec, counters, retained, mark }: Parts<A>,
   lookups: Lookups<K, A, E>,
   gate: Gate<A>,
 ): OrLoadAlone<K, A, E> => {
@@ -39,50 +43,74 @@ export const makeOrLoadAlone = <K, A, E>(
       const caller = new Caller("get", key, id, mark(), loadOf(fiber))
       const load = lookups.create(new Set([caller]))
       load.inTransaction = true
-      const surroundings = { context: asGuestIn(fiber.context, context), scope }
       // It uses the caller's connection, so it must have stopped before the caller goes on.
-      const loaded = Effect.acquireUseRelease(
-        Effect.sync(() => lookups.start(load, key, surroundings, fiber.cache)),
-        (running) =>
-          Fiber.await(running).pipe(
-            Effect.flatMap((exit) => (Exit.isSuccess(exit) ? exit : lookups.failure(exit.cause))),
-            Effect.timeoutOrElse({ duration: lookups.timeoutMs, orElse: lookups.timeout }),
-          ),
-        Fiber.interrupt,
+      const loaded = asGuest(context, (context) =>
+        Effect.acquireUseRelease(
+          Effect.sync(() => lookups.start(load, key, { context, scope }, fiber.cache)),
+          (running) =>
+            Effect.flatMap(Fiber.await(running), (exit) => (Exit.isSuccess(exit) ? exit : lookups.failure(exit.cause))),
+          Fiber.interrupt,
+        ),
       )
-      return Effect.flatMap(
-        Effect.tapError(loaded, () => Effect.sync(() => counters.loadFailures++)),
-        (value) =>
-          attempt(() => {
-            const packed = codec.pack(value, () => ({ freshMs: 0, staleMs: 0 }), runtime.now(), load.tookMs)
-            const entry = codec.fromPacked(packed, "once", retained)
-            // It may hold rows that were never committed.
-            const { began } = load
-            return through(gate, caller, {
-              _tag: "Loaded",
-              entry,
-              began,
-              unchanged: began,
-              storable: false,
-              checked: 0,
-            })!
-          }),
+      return Effect.flatMap(loaded, (value) =>
+        attempt(() => {
+          const packed = codec.pack(value, () => ({ freshMs: 0, staleMs: 0 }), runtime.now(), load.tookMs)
+          const entry = codec.fromPacked(packed, "once", retained)
+          // It may hold rows that were never committed.
+          const { began } = load
+          return through(gate, caller, {
+            _tag: "Loaded",
+            entry,
+            began,
+            unchanged: began,
+            storable: false,
+            checked: 0,
+          })!
+        }),
       )
     })
 
-  return (shared, transaction, key, id, surroundings) => {
-    const mayBeStuck = () => lookups.sqlUse.isPossible() && isActive(transaction)
-    const impatience = Effect.gen(function* () {
-      yield* Effect.sleep(PATIENCE_MS)
-      while (!mayBeStuck()) yield* Effect.sleep(RECHECK_MS)
-      return loadAlone(key, id, surroundings)
-    })
-    // The shared load may time out sooner, for want of the very connection that this caller holds.
-    const patience = Effect.catchIf(
-      Effect.map(shared, (entry): Outcome<A, E> => Effect.succeed(entry)),
-      (error) => error instanceof CacheError && error.reason._tag === "LoadTimeout" && mayBeStuck(),
-      () => Effect.succeed(loadAlone(key, id, surroundings)),
+  const inTime = (alone: Outcome<A, E>): Outcome<A, E> =>
+    alone.pipe(
+      Effect.timeoutOrElse({ duration: lookups.timeoutMs, orElse: lookups.timeout }),
+      Effect.tapError(() => Effect.sync(() => counters.loadFailures++)),
     )
-    return Effect.flatten(Effect.raceFirst(patience, impatience))
-  }
+
+  /** Whether a guest that `within` is part of is loading this very key. */
+  const isGuestFor = (within: RunningLoad, id: string) =>
+    [...within.dependents()].some(
+      (load) =>
+        load.inTransaction &&
+        load.sqlUse === lookups.sqlUse &&
+        [...load.waiters].some((one) => one instanceof Caller && one.id === id),
+    )
+
+  return (shared, transaction, key, id, surroundings) =>
+    Effect.withFiber((fiber) => {
+      const mayBeStuck = () => lookups.sqlUse.isPossible() && isActive(transaction)
+      const within = loadOf(fiber)
+      // Its host has done the waiting.
+      if (within?.inTransaction && mayBeStuck()) {
+        if (!isGuestFor(within, id)) return inTime(inTurn(loadAlone(key, id, surroundings)))
+        return Effect.die(
+          new Error(`Cache "${name}": a lookup asked for its own key, directly or through other lookups`),
+        )
+      }
+
+      const patience = patienceOf(transaction, fiber.context, runtime.elapsed)
+      const waitOrLoad = Effect.fnUntraced(function* (waiting: Fiber.Fiber<Entry<A> | undefined, E | CacheError>) {
+        const ended = () => {
+          const exit = waiting.pollUnsafe()
+          // The shared load may time out for want of the very connection that this caller holds.
+          return exit && Exit.isFailure(exit) && isLoadTimeout(exit.cause) && mayBeStuck() ? undefined : exit
+        }
+        do yield* Effect.timeoutOption(Fiber.await(waiting), RECHECK_MS)
+        while (!(patience.hasRunOut() && mayBeStuck()) && waiting.pollUnsafe() === undefined)
+        const alone = Effect.tap(loadAlone(key, id, surroundings), () =>
+          Effect.sync(() => ended() ?? patience.foundPoolFull()),
+        )
+        return yield* ended() ?? inTime(inTurn(Effect.suspend((): Outcome<A, E> => ended() ?? alone)))
+      })
+      return Effect.acquireUseRelease(Effect.forkChild(shared, { startImmediately: true }), waitOrLoad, Fiber.interrupt)
+    })
 }

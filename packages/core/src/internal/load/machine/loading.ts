@@ -1,19 +1,16 @@
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { CacheError } from "../../../CacheError.ts"
+import type { CacheError } from "../../../CacheError.ts"
 import { makeTicker } from "../../runtime/ticker.ts"
 import { isBackground } from "../caller.ts"
 import { leadOf } from "../claim.ts"
-import { deliver, type Flight, type Outcome, type Waiter } from "../flight.ts"
+import { deliver, type Flight, isLoadTimeout, type Outcome, type Waiter } from "../flight.ts"
 import type { RunningLoad } from "../runningLoad.ts"
 import { type Common, ignore } from "./common.ts"
 import { DONE, type State } from "./states.ts"
 
 /** How long a load that has timed out may take to stop before its lease is given back all the same. */
 const GRACE_MS = 250
-
-const isLoadTimeout = (error: unknown) => error instanceof CacheError && error.reason._tag === "LoadTimeout"
 
 /** The steps from the start of a flight's lookup to its end. */
 export interface Loading<F, A, E> {
@@ -104,7 +101,7 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     const failureFor = sparing(load, lookups.failure(exit.cause))
     const shareWith = results.shareFailure(load)
     // The clock that ran out may be that of a cache which the lookup reads.
-    const isLate = isLoadTimeout(Cause.squash(exit.cause)) ? cameLate(load, runtime.elapsed()) : () => false
+    const isLate = isLoadTimeout(exit.cause) ? cameLate(load, runtime.elapsed()) : () => false
     return fail(flight, (waiter) => {
       const failure = isLate(waiter) ? undefined : failureFor(waiter)
       if (failure !== undefined) shareWith(waiter)
