@@ -1,16 +1,8 @@
 import * as Exit from "effect/Exit"
 import type { Entry } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value.ts"
+import type { Kind } from "./kind.ts"
 import type { RunningLoad } from "./runningLoad.ts"
-
-/**
- * A get takes any value that is new enough, and a refresh only its own process's load. A reload waits for no lease, and
- * a probe is a reload that stores nothing.
- */
-export type Kind = "get" | "refresh" | "reload" | "probe"
-
-/** Whether nobody is waiting on a caller of this kind. */
-export const isBackground = (kind: Kind): boolean => kind === "reload" || kind === "probe"
 
 // A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
 // collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.

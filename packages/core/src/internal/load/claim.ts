@@ -4,12 +4,11 @@ import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
 import type { Decoded } from "../codec/value.ts"
-import { type Gate, isBackground, through } from "./caller.ts"
+import { type Gate, through } from "./caller.ts"
 import type { Flight, Waiter } from "./flight.ts"
+import { isBackground } from "./kind.ts"
+import type { Carrying } from "./machine/states.ts"
 import type { Parts } from "./parts.ts"
-
-/** A reply that carries a value. */
-export type Carrying = Extract<ClaimReply, { readonly slot: string }>
 
 /** A flight's claims, and the replies to them that carry a value. */
 export interface Claims<K, A, E> {

@@ -3,7 +3,7 @@ import type { Load, Probe } from "../../Hooks.ts"
 import { heardNow } from "../client/heard.ts"
 import type { Positions } from "../client/tagLogs.ts"
 import { type AsyncScope, blankScope } from "../runtime/host.ts"
-import { isBackground, type Kind } from "./caller.ts"
+import { isBackground, type Kind } from "./kind.ts"
 import { Grounds } from "../stamps/grounds.ts"
 import type { SqlUse } from "./sqlUse.ts"
 

@@ -17,9 +17,11 @@ import type { CacheError } from "../../../CacheError.ts"
 import type { StoreError } from "../../../store/CacheStore.ts"
 import type { ClaimReply, Reply } from "../../../store/Protocol.ts"
 import type { Decoded, Packed } from "../../codec/value.ts"
-import type { Carrying } from "../claim.ts"
 import type { RunningLoad } from "../runningLoad.ts"
 import type { Proof } from "../../stamps/prove.ts"
+
+/** A reply that carries a value. */
+export type Carrying = Extract<ClaimReply, { readonly slot: string }>
 
 /** A load's value, made ready for the store. */
 export interface Result {
