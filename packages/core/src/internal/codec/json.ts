@@ -81,7 +81,7 @@ const faithful = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> => {
  * Where two members of a union differ only in their code, no version can follow their order. So the value is stored
  * with a fingerprint of what it decodes to, and a reader that decodes it to anything else has a miss.
  */
-const witnessed = <A>({ parse, stringify }: JsonCodec<A>): JsonCodec<A> => {
+const fingerprinted = <A>({ parse, stringify }: JsonCodec<A>): JsonCodec<A> => {
   const opening = (value: A) => `{"~decodes":"${Bloom.fingerprint(Formatter.format(value)).join("-")}","json":`
   return {
     stringify: (value) => {
@@ -97,7 +97,7 @@ const witnessed = <A>({ parse, stringify }: JsonCodec<A>): JsonCodec<A> => {
 }
 
 const codecOf = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> =>
-  confusionOf(schema.ast).identical ? witnessed(faithful(schema)) : faithful(schema)
+  confusionOf(schema.ast).identical ? fingerprinted(faithful(schema)) : faithful(schema)
 
 /** What a Schema's `Some` holds, if it is an `Option` with no checks or transformation of its own. */
 export const contentsOfOption = ({ ast }: Schema.Top): Schema.Codec<unknown, unknown> | undefined =>
