@@ -28,6 +28,25 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "unwatched",
     },
   ]),
+  ...inFile("core/src/internal/load/pairs.ts", [
+    {
+      name: "a key whose row came back for its twin is absent",
+      test: "packages/core/test/badKeys.test.ts",
+      find: "anyMayBe || matches.has(skeletons[index]!)",
+      replace: "anyMayBe",
+    },
+  ]),
+  ...inFile("core/src/internal/codec/key.ts", [
+    { name: "two spellings are two keys", find: "idOf: (key) => idOf(spelled(key))", replace: "idOf" },
+  ]),
+  ...inFile("core/src/strategies/bloom/spelled.ts", [
+    {
+      name: "a filter of other spellings is believed",
+      test: "packages/core/test/spellings.test.ts",
+      find: "answers.every((answer) => answer === true)",
+      replace: "true",
+    },
+  ]),
   ...inFile("core/src/internal/load/batches.ts", [
     {
       name: "a batch's failure reaches its first key alone",
