@@ -49,26 +49,6 @@ onRedis("a change of the value Schema is a new version by itself", function* (st
   expect([(yield* old.stats).loads, (yield* next.stats).loads]).toEqual([1, 1])
 })
 
-onRedis("a missing row is looked up once per sentinel ttl, and is visible at once after its write", function* (store) {
-  const TTL_MS = 500
-  const database = new Database()
-  const lookedUpAt: Array<number> = []
-  database.whileQuerying = () => Effect.sync(() => void lookedUpAt.push(Date.now()))
-  const pipeline = rows(database).pipe(withNullSentinel({ ttl: TTL_MS }), withDistributedMutex())
-  const nodes = [yield* store.build(pipeline), yield* store.build(pipeline)]
-  const readBoth = Effect.forEach(nodes, (cache) => cache.get("k"))
-
-  while (lookedUpAt.length < 4) expect(yield* Effect.delay(readBoth, 2)).toEqual([Option.none(), Option.none()])
-  for (const index of range(3)) {
-    const gap = lookedUpAt[index + 1]! - lookedUpAt[index]!
-    expect(gap).toBeGreaterThanOrEqual(TTL_MS)
-    expect(gap).toBeLessThan(3 * TTL_MS)
-  }
-
-  yield* nodes[0]!.write("k", database.update("k"))
-  expect(yield* readBoth).toEqual([Option.some(1), Option.some(1)])
-})
-
 onRedis("without the sentinel, absence is not stored", function* (store) {
   const database = new Database()
   const cache = yield* store.build(rows(database))

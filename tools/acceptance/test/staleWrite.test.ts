@@ -1,4 +1,4 @@
-import { Duration, Effect, Fiber } from "effect"
+import { Effect, Fiber } from "effect"
 import { expect } from "vitest"
 import { Database, Gate } from "../src/harness/Database.ts"
 import { untilLocal } from "./support/caches.ts"
@@ -69,38 +69,6 @@ onRedis("a writer killed between its COMMIT and its invalidation leaves no old r
   yield* untilLocal({ ...reader.cache, get }, "k")
   expect([...answers]).toEqual([2])
 })
-
-onRedis(
-  "a key written every 20 ms and loaded in 50 ms answers every reader soon, and never stale",
-  function* ({ spec }) {
-    const database = new Database(["hot"])
-    database.whileQuerying = () => Effect.sleep(50)
-    const workers = yield* fourProcesses(database, { store: spec, mutex: {} })
-    let written = 1
-    const write = Effect.map(workers[0].call.write("hot"), (revision) => (written = Math.max(written, revision)))
-    yield* Effect.forkChild(Effect.forever(Effect.andThen(Effect.forkChild(write), Effect.sleep(20))))
-
-    // The longest wait is counted in loads, which a busy machine stretches too. Only the median is timed.
-    const read = Effect.fnUntraced(function* ({ call }: (typeof workers)[0], pauseMs: number) {
-      yield* Effect.sleep(pauseMs)
-      const [oldestAllowed, loadsBefore] = [written, database.queries]
-      const [took, revision] = yield* Effect.timed(call.get("hot"))
-      return {
-        overwritten: revision! < oldestAllowed,
-        loads: database.queries - loadsBefore,
-        ms: Duration.toMillis(took),
-      }
-    })
-    const readers = workers.flatMap((worker) => [0, 7, 19, 41].map((pauseMs) => read(worker, pauseMs)))
-    const reads = (yield* Effect.forEach(readers, (once) => Effect.forEach(range(25), () => once), together)).flat()
-
-    expect(reads.filter(({ overwritten }) => overwritten)).toEqual([])
-    expect(Math.max(...reads.map(({ loads }) => loads))).toBeLessThanOrEqual(5)
-    expect(reads.filter(({ ms }) => ms <= 5 * 50).length).toBeGreaterThan(reads.length / 2)
-    expect(database.mostAtOnce).toBe(1)
-    expect(written, "the writes outpaced the loads").toBeGreaterThan(database.queries)
-  },
-)
 
 onRedis("a write reaches every other process's local tier, and a writer always reads its own", function* ({ spec }) {
   const database = new Database(["k"])

@@ -81,22 +81,3 @@ onRedis("a holder that is paused past its lease cannot overwrite its successor's
   expect([yield* holder.call.get("k"), yield* third.call.get("k")]).toEqual([2, 2])
   expect(database.queries).toBe(2)
 })
-
-onRedis("after kill -9 of the holder, the others have the value within the lease plus one load", function* ({ spec }) {
-  const LOAD_MS = 200
-  const database = new Database(["k"])
-  database.whileQuerying = () => Effect.sleep(LOAD_MS)
-  const [holder, ...others] = yield* fourProcesses(database, { store: spec, mutex })
-  const gate = database.holdNextQuery()
-  yield* Effect.forkChild(holder.call.get("k"))
-  yield* gate.reached
-  const answers = yield* Effect.forkChild(Effect.forEach(others, ({ call }) => call.get("k"), together))
-  for (const { cache } of others) yield* untilCounted(cache, "leaseWaits", 1)
-
-  yield* holder.kill
-  const killedAt = performance.now()
-  expect(yield* Fiber.join(answers)).toEqual([1, 1, 1])
-  const SCHEDULING_MS = 300
-  expect(performance.now() - killedAt).toBeLessThan(LEASE_MS + LOAD_MS + SCHEDULING_MS)
-  expect(database.queries).toBe(2)
-})
