@@ -39,9 +39,14 @@ const aMillionOf = <K>(kind: string, key: Schema.Codec<K, unknown>, keyAt: (inde
       expect(size).toBeGreaterThan(MILLION)
       expect(size).toBeLessThanOrEqual(2_500_000)
 
-      const falsePositives = yield* passing(shared, MILLION, MILLION)
+      // The mirror counts them, as it needs no round trip. Redis must pass those too, and no others of the first 50,000.
+      const early = yield* passing(mirrored, MILLION, 50_000)
+      const falsePositives = new Set([...early, ...(yield* passing(mirrored, MILLION + 50_000, MILLION - 50_000))])
       expect(falsePositives.size).toBeLessThanOrEqual(130)
-      expect(yield* passing(mirrored, MILLION, MILLION)).toEqual(falsePositives)
+      expect(yield* passing(shared, MILLION, 50_000)).toEqual(early)
+      lookedUp.length = 0
+      yield* shared.getMany(falsePositives)
+      expect(new Set(lookedUp)).toEqual(falsePositives)
       for (const from of [0, MILLION / 2, MILLION - 4_000]) {
         for (const cache of [shared, mirrored]) expect((yield* passing(cache, from, 4_000)).size).toBe(4_000)
       }

@@ -1,8 +1,9 @@
 import { execFile, spawnSync } from "node:child_process"
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { promisify } from "node:util"
-import { startRedis } from "@seawall/servers"
+import { bundled, startRedis } from "@seawall/servers"
 import { Effect } from "effect"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { allSnippets, fileNameOf, filesMatching, published, read, root } from "../src/snippets.ts"
@@ -12,6 +13,12 @@ const sources = filesMatching(...published.map((name) => `packages/${name}/src`)
 const snippets = allSnippets()
 const folder = join(root, "tools/distribution/.snippets")
 const pathOf = (snippet) => join(folder, fileNameOf(snippet))
+
+// A bundle starts sooner, but PGlite looks for its files beside its own module.
+const argumentsFor = (snippet) =>
+  snippet.code.includes("pglite")
+    ? ["--liftoff-only", "--conditions=seawall-source", "--import", "tsx", pathOf(snippet)]
+    : [bundled(pathToFileURL(pathOf(snippet)))]
 
 beforeAll(() => {
   rmSync(folder, { recursive: true, force: true })
@@ -34,7 +41,7 @@ it("every TypeScript block of the manual and the JSDoc compiles", () => {
 it.each(snippets.filter(({ output }) => output !== undefined))("$file:$line prints what it shows", async (snippet) => {
   const printed = Effect.flatMap(startRedis(), ({ url }) =>
     Effect.promise(() =>
-      promisify(execFile)("node", ["--conditions=seawall-source", "--import", "tsx", pathOf(snippet)], {
+      promisify(execFile)("node", argumentsFor(snippet), {
         cwd: root,
         env: { ...process.env, REDIS_URL: url },
       }),

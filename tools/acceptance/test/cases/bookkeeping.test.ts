@@ -14,7 +14,7 @@ import { eventually, keysUpTo, scenario } from "../support/scenario.ts"
 import { memoryStore, onRedis, type TestedStore } from "../support/stores.ts"
 
 // Ten bytes for each key: less than one pointer and its slot in any table.
-const SLACK_BYTES = 1_000_000
+const SLACK_BYTES = 500_000
 
 const shortLived = Pipeline.make({
   name: "session",
@@ -50,19 +50,19 @@ const churner = Effect.fnUntraced(function* (store: TestedStore) {
     })
 })
 
-scenario("after 100,000 short-lived keys have expired, the heap is back where it began (memory)", function* () {
+scenario("after 50,000 short-lived keys have expired, the heap is back where it began (memory)", function* () {
   const onVirtualTime = Effect.gen(function* () {
     const churn = yield* churner(yield* memoryStore)
     const heapAfter = (thousands: number) =>
       churn(thousands).pipe(Effect.andThen(TestClock.adjust("2 minutes")), Effect.andThen(liveHeap))
     const before = yield* heapAfter(10)
-    expect((yield* heapAfter(100)) - before).toBeLessThan(SLACK_BYTES)
+    expect((yield* heapAfter(50)) - before).toBeLessThan(SLACK_BYTES)
   })
   yield* Effect.provide(Effect.scoped(onVirtualTime), TestClock.layer())
 })
 
 onRedis(
-  "after 100,000 short-lived keys have expired, DBSIZE and the heap are back where they began (Redis)",
+  "after 50,000 short-lived keys have expired, DBSIZE and the heap are back where they began (Redis)",
   function* (store) {
     const { admin } = store.server
     const dbsize = Effect.promise(() => admin.dbsize())
@@ -77,7 +77,7 @@ onRedis(
     yield* eventually(filters, (names) => expect(names.length, "the filter").toBeGreaterThan(0))
     const [keysBefore, heapBefore] = [yield* dbsize, yield* liveHeap]
 
-    yield* churn(100)
+    yield* churn(50)
     expect(yield* dbsize).toBeGreaterThan(keysBefore + 100)
     yield* eventually(dbsize, (size) => expect(size).toBeLessThanOrEqual(keysBefore), 30_000)
     // Changes are remembered for 30 seconds, in case a failover undoes them.

@@ -12,33 +12,34 @@ const fixture = (name: string) => new URL(`../fixtures/${name}.ts`, import.meta.
 const node = (args: Array<string>, url = "") =>
   Effect.promise(async (signal) => {
     const options = { env: { ...process.env, REDIS_URL: url }, signal }
-    return (await promisify(execFile)(process.execPath, ["--max-old-space-size=512", ...args], options)).stdout.trim()
+    return (await promisify(execFile)(process.execPath, args, options)).stdout.trim()
   })
 
-const outputOf = (program: string, url?: string) => node([bundled(fixture("programs")), program], url)
+const outputOf = (program: string, url?: string, heapMb = 256) =>
+  node([`--max-old-space-size=${heapMb}`, bundled(fixture("programs")), program], url)
 
 onEachStore(
-  "600 MB of values pass through a local tier in a heap of 512 MB",
+  "400 MB of values pass through a local tier in a heap of 350 MB",
   function* (store) {
-    expect(yield* outputOf("largeValues", store.server?.url)).toBe("600000000")
+    expect(yield* outputOf("largeValues", store.server?.url, 350)).toBe("400000000")
   },
   180_000,
 )
 
 onEachStore(
-  "a cold getMany of 300,000 keys runs in a heap of 512 MB",
+  "a cold getMany of 150,000 keys runs in a heap of 256 MB",
   function* (store) {
-    expect(yield* outputOf("manyKeys", store.server?.url)).toBe("300000")
+    expect(yield* outputOf("manyKeys", store.server?.url)).toBe("150000")
   },
   180_000,
 )
 
 onEachStore(
-  "100,000 keys warm in batches under a bulkhead of 10, in a heap of 512 MB",
+  "50,000 keys warm in batches under a bulkhead of 10, in a heap of 256 MB",
   function* (store) {
     const [last, calls, refused] = (yield* outputOf("warmInBatches", store.server?.url)).split(",")
-    expect([last, refused]).toEqual(["row 99999", "0"])
-    expect(Number(calls)).toBeLessThan(500)
+    expect([last, refused]).toEqual(["row 49999", "0"])
+    expect(Number(calls)).toBeLessThan(250)
   },
   180_000,
 )

@@ -1,4 +1,4 @@
-import { Pipeline, type Stats, Strategy } from "@seawall/core"
+import { Pipeline, type Stats, Strategy, withDistributedMutex } from "@seawall/core"
 import { Effect, Option, Schema } from "effect"
 import { expect } from "vitest"
 import type { Database } from "../../src/harness/Database.ts"
@@ -19,6 +19,10 @@ export const rows = (database: Database, overrides?: Pick<Overrides, "name" | "t
 /** A cache whose every load gives a new number, so that a value tells which load it came from. */
 export const serials = <K = string>(name: string, key?: Schema.Codec<K, unknown>, counter = { loads: 0 }) =>
   Pipeline.make({ name, key, value: Schema.Int, ttl: "1 hour", lookup: () => Effect.sync(() => ++counter.loads) })
+
+/** A cache with numbers for keys, behind the mutex. */
+export const numbers = <A, E>(value: Schema.Codec<A, unknown>, lookup: (key: number) => Effect.Effect<A, E>) =>
+  Pipeline.make({ name: "batch", key: Schema.Int, value, ttl: "1 hour", lookup }).pipe(withDistributedMutex())
 
 /** Stands in a table of strategies for the row that has none. */
 export const withNothing = Strategy.make({ name: "nothing", hooks: Effect.succeed({}) })
