@@ -4,22 +4,30 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { until } from "@seawall/servers"
+import { bundled, until } from "@seawall/servers"
 import { Effect } from "effect"
 import { onTestFinished } from "vitest"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
 
 /**
- * Starts a command the way its root script does, in a process group of its own as a shell would.
- * PGlite is not worth optimising for so short a run.
+ * Starts a command in a process group of its own, as a shell would. With `fromSource` it is run as its root script does,
+ * and otherwise bundled, which is quicker.
  */
-export const start = (name: "demo" | "storefront", args: Array<string> = [], env: NodeJS.ProcessEnv = {}) => {
-  const child = spawn(
-    process.execPath,
-    ["--liftoff-only", "--conditions=seawall-source", "--import", "tsx", `example/src/${name}/main.ts`, ...args],
-    { cwd: root, detached: true, env: { ...process.env, REDIS_URL: undefined, DATABASE_URL: undefined, ...env } },
-  )
+export const start = (
+  name: "demo" | "storefront",
+  args: Array<string> = [],
+  env: NodeJS.ProcessEnv = {},
+  { fromSource = false } = {},
+) => {
+  const main = new URL(`../src/${name}/main.ts`, import.meta.url)
+  const program = fromSource ? ["--conditions=seawall-source", "--import", "tsx", fileURLToPath(main)] : [bundled(main)]
+  // PGlite is not worth optimising for so short a run.
+  const child = spawn(process.execPath, ["--liftoff-only", ...program, ...args], {
+    cwd: root,
+    detached: true,
+    env: { ...process.env, REDIS_URL: undefined, DATABASE_URL: undefined, ...env },
+  })
   const output = { stdout: "", stderr: "" }
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text))
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text))

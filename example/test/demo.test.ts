@@ -49,7 +49,7 @@ const expectEveryScene = (stdout: string) => {
 
 describe("the demo", { timeout: 180_000 }, () => {
   test("with redis-server on the PATH, it shows each hole closed across 4 processes", async () => {
-    const { code, stdout } = await run("demo")
+    const { code, stdout } = await run("demo", [], {}, { fromSource: true })
     expect(stdout).toContain("a redis-server started for this run")
     expect(stdout).toContain("4 processes")
     expectEveryScene(stdout)

@@ -260,7 +260,7 @@ describe("the command", { timeout: 180_000 }, () => {
     }))
 
   test("refuses a bad port in one line", async () => {
-    const { code, stderr } = await run("storefront", ["--port", "http"])
+    const { code, stderr } = await run("storefront", ["--port", "http"], {}, { fromSource: true })
     expect([code, stderr]).toEqual([1, 'storefront: --port must be a number from 0 to 65535, not "http".\n'])
   })
 })

@@ -31,7 +31,7 @@ it.each([
 
 const textsIn = (folder) => new Map(filesMatching(`${folder}/*.ts`).map((file) => [file, read(file)]))
 
-it.each(["packages/postgres/src", "packages/testkit/src", "example/src", "tools/*/src"])(
+it.each(["packages/redis/src", "packages/postgres/src", "packages/testkit/src", "example/src", "tools/*/src"])(
   "no files of %s import each other in a circle",
   (folder) => {
     const texts = textsIn(folder)

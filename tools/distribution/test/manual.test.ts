@@ -1,28 +1,19 @@
-import { execFile, spawnSync } from "node:child_process"
+import { spawnSync } from "node:child_process"
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { pathToFileURL } from "node:url"
-import { promisify } from "node:util"
-import { bundled, startRedis } from "@seawall/servers"
-import { Effect } from "effect"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { allSnippets, fileNameOf, filesMatching, published, read, root } from "../src/snippets.ts"
+import { expectOutputs, simulates } from "./outputs.ts"
 
 const pages = filesMatching("*.md")
 const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
 const snippets = allSnippets()
-const folder = join(root, "tools/distribution/.snippets")
+const folder = join(root, "tools/distribution/.snippets/compiled")
 const pathOf = (snippet) => join(folder, fileNameOf(snippet))
-
-// A bundle starts sooner, but PGlite looks for its files beside its own module.
-const argumentsFor = (snippet) =>
-  snippet.code.includes("pglite")
-    ? ["--liftoff-only", "--conditions=seawall-source", "--import", "tsx", pathOf(snippet)]
-    : [bundled(pathToFileURL(pathOf(snippet)))]
 
 beforeAll(() => {
   rmSync(folder, { recursive: true, force: true })
-  mkdirSync(folder)
+  mkdirSync(folder, { recursive: true })
   for (const snippet of snippets) writeFileSync(pathOf(snippet), snippet.code)
   const compilerOptions = { noUnusedLocals: false, noUnusedParameters: false, erasableSyntaxOnly: false }
   const config = { extends: join(root, "tsconfig.json"), compilerOptions, include: ["*.ts"] }
@@ -38,17 +29,7 @@ it("every TypeScript block of the manual and the JSDoc compiles", () => {
   expect({ stdout, status }).toEqual({ stdout: "", status: 0 })
 })
 
-it.each(snippets.filter(({ output }) => output !== undefined))("$file:$line prints what it shows", async (snippet) => {
-  const printed = Effect.flatMap(startRedis(), ({ url }) =>
-    Effect.promise(() =>
-      promisify(execFile)("node", argumentsFor(snippet), {
-        cwd: root,
-        env: { ...process.env, REDIS_URL: url },
-      }),
-    ),
-  )
-  expect((await Effect.runPromise(Effect.scoped(printed))).stdout).toBe(snippet.output)
-})
+expectOutputs(snippets.filter((snippet) => !simulates(snippet)))
 
 it("every link leads to a file and a heading", () => {
   const anchors = (file) =>

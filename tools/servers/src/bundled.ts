@@ -1,4 +1,4 @@
-import { buildSync } from "esbuild"
+import { execFileSync } from "node:child_process"
 import { renameSync } from "node:fs"
 import { join, relative } from "node:path"
 import { fileURLToPath } from "node:url"
@@ -9,25 +9,13 @@ const root = fileURLToPath(new URL("../../..", import.meta.url))
 export const bundle = (main: string, outfile: string): void => {
   // Other test processes may be running the file, so it is replaced whole.
   const draft = `${outfile}.${process.pid}`
-  buildSync({
-    entryPoints: [main],
-    outfile: draft,
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    conditions: ["seawall-source"],
-    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
-    logLevel: "error",
-  })
+  execFileSync(process.execPath, [join(root, "tools/servers/src/bundler.mjs"), main, draft])
   renameSync(draft, outfile)
 }
 
 const made = new Set<string>()
 
-/**
- * The path of a TypeScript program as one file for plain `node`, which starts in a tenth of the time that `tsx` takes.
- * The program must not look for files by `import.meta`.
- */
+/** The path of a TypeScript program as one file for plain `node`, which starts in a tenth of the time that `tsx` takes. */
 export const bundled = (program: URL): string => {
   const main = fileURLToPath(program)
   const outfile = join(root, "node_modules/.cache/programs", `${relative(root, main)}.mjs`)

@@ -16,20 +16,23 @@ const node = (args: Array<string>, url = "") =>
   })
 
 const outputOf = (program: string, url?: string, heapMb = 256) =>
-  node([`--max-old-space-size=${heapMb}`, bundled(fixture("programs")), program], url)
+  node([`--max-old-space-size=${heapMb}`, "--expose-gc", bundled(fixture("programs")), program], url)
 
+// The local tier holds 64 MiB of text at most, and the memory store 128 MiB.
 onEachStore(
-  "400 MB of values pass through a local tier in a heap of 350 MB",
+  "after more values than they hold have passed through the store and a local tier, the heap has only their bounds",
   function* (store) {
-    expect(yield* outputOf("largeValues", store.server?.url, 350)).toBe("400000000")
+    const [passed, heap] = (yield* outputOf("largeValues", store.server?.url, 512)).split(",").map(Number)
+    expect(passed).toBe(store.server ? 120e6 : 250e6)
+    expect(heap / 2 ** 20).toBeLessThan(store.server ? 64 + 25 : 64 + 128 + 25)
   },
   180_000,
 )
 
 onEachStore(
-  "a cold getMany of 150,000 keys runs in a heap of 256 MB",
+  "a cold getMany and a writeMany of 130,000 keys run in a heap of 256 MB",
   function* (store) {
-    expect(yield* outputOf("manyKeys", store.server?.url)).toBe("150000")
+    expect(yield* outputOf("manyKeys", store.server?.url)).toBe("130000")
   },
   180_000,
 )

@@ -21,8 +21,12 @@ export const serials = <K = string>(name: string, key?: Schema.Codec<K, unknown>
   Pipeline.make({ name, key, value: Schema.Int, ttl: "1 hour", lookup: () => Effect.sync(() => ++counter.loads) })
 
 /** A cache with numbers for keys, behind the mutex. */
-export const numbers = <A, E>(value: Schema.Codec<A, unknown>, lookup: (key: number) => Effect.Effect<A, E>) =>
-  Pipeline.make({ name: "batch", key: Schema.Int, value, ttl: "1 hour", lookup }).pipe(withDistributedMutex())
+export const numbers = <A, E>(
+  value: Schema.Codec<A, unknown>,
+  lookup: (key: number) => Effect.Effect<A, E>,
+  lease?: number,
+) =>
+  Pipeline.make({ name: "batch", key: Schema.Int, value, ttl: "1 hour", lookup }).pipe(withDistributedMutex({ lease }))
 
 /** Stands in a table of strategies for the row that has none. */
 export const withNothing = Strategy.make({ name: "nothing", hooks: Effect.succeed({}) })

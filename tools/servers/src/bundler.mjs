@@ -1,0 +1,27 @@
+// `node bundler.mjs <main> <outfile>`. It is a program, since esbuild has plugins only in its asynchronous API.
+import { build } from "esbuild"
+import { readFileSync } from "node:fs"
+import { pathToFileURL } from "node:url"
+
+const [main, outfile] = process.argv.slice(2)
+
+/** A module that looks for files beside itself still finds them. */
+const keepUrls = {
+  name: "keep import.meta.url",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /(\.ts|pglite.*\.js)$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll("import.meta.url", JSON.stringify(pathToFileURL(path).href)),
+      loader: "default",
+    })),
+}
+
+await build({
+  entryPoints: [main],
+  outfile,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  conditions: ["seawall-source"],
+  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  plugins: [keepUrls],
+})
