@@ -4,7 +4,7 @@ import { expect } from "vitest"
 import { Database } from "../src/harness/Database.ts"
 import { untilCounted } from "./support/caches.ts"
 import { eventually, logs, scenario, together } from "./support/scenario.ts"
-import { onRedis } from "./support/stores.ts"
+import { onRedis, storeTimeout } from "./support/stores.ts"
 import { fourProcesses } from "./support/workers.ts"
 
 const topologies = {
@@ -16,7 +16,7 @@ const topologies = {
 for (const [topology, start] of Object.entries(topologies)) {
   scenario(`100,000 concurrent gets of one cold key from 4 processes make 1 query, on ${topology}`, function* () {
     const database = new Database(["held", "free"])
-    const store = { ...(yield* start), prefix: "shop" }
+    const store = { ...(yield* start), prefix: "shop", timeout: storeTimeout() }
     const workers = yield* fourProcesses(database, { store, mutex: {} })
     const stampede = (key: string) => Effect.forEach(workers, ({ call }) => call.stampede(key, 25_000), together)
     const everyoneHasIt = workers.map(() => new Map([[1, 25_000]]))

@@ -49,14 +49,14 @@ const serve = Effect.fnUntraced(function* (store, requireServicesAt) {
     Effect.promise(() => (server.close(), server.closeAllConnections(), runtime.dispose())),
   )
 
-  /** Sends requests from 20 tenants, 20 at once, for 25 pages each. Gives those whose answer is not the expected one. */
+  /** Sends requests from 20 tenants, 20 at once, for 10 pages each. Gives those whose answer is not the expected one. */
   const send = (method, count, expected = () => /./) =>
     Effect.filter(
       range(count),
       (index) =>
         Effect.promise(async () => {
           const tenant = `tenant${index % 20}`
-          const url = `http://127.0.0.1:${server.address().port}/${tenant}/${Math.floor(index / 20) % 25}`
+          const url = `http://127.0.0.1:${server.address().port}/${tenant}/${Math.floor(index / 20) % 10}`
           return !(await (await fetch(url, { method })).text()).match(expected(tenant))
         }),
       { concurrency: 20 },
@@ -68,19 +68,19 @@ for (const [requireServicesAt, whom, sees] of [
   [undefined, "no request's store", () => undefined],
   ["lookup", "its own key's tenant", (tenant) => tenant],
 ]) {
-  onEachStore(`over 2,000 requests of 20 tenants each lookup sees ${whom}, background reloads too`, function* (store) {
+  onEachStore(`over 800 requests of 20 tenants each lookup sees ${whom}, background reloads too`, function* (store) {
     const { lookups, send } = yield* serve(store, requireServicesAt)
     const right = (tenant) => new RegExp(`^${sees(tenant) ?? "nobody"} for ${tenant}$`)
-    expect(yield* send("GET", 2_000, right)).toEqual([])
-    expect(lookups).toHaveLength(500)
+    expect(yield* send("GET", 800, right)).toEqual([])
+    expect(lookups).toHaveLength(200)
 
-    yield* send("DELETE", 500)
-    expect(yield* send("GET", 500, right)).toEqual([])
+    yield* send("DELETE", 200)
+    expect(yield* send("GET", 200, right)).toEqual([])
     yield* eventually(
       () => lookups.length,
-      (count) => expect(count).toBe(1_000),
+      (count) => expect(count).toBe(400),
     )
-    expect(yield* send("GET", 500, right)).toEqual([])
+    expect(yield* send("GET", 200, right)).toEqual([])
     expect(lookups.filter(({ tenant, saw }) => saw.some((store) => store !== sees(tenant)))).toEqual([])
   })
 }

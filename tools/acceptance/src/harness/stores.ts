@@ -7,6 +7,8 @@ import { Cluster, Redis } from "ioredis"
 /** Where a Redis store connects, as data that can be sent to a worker. */
 export type StoreSpec = {
   readonly prefix: string
+  /** In milliseconds, where the default is not what is tested. */
+  readonly timeout?: number | undefined
   /** Where to dial the servers that Sentinel or the Cluster announces. */
   readonly natMap?: Readonly<Record<string, Address>>
 } & (
@@ -26,7 +28,7 @@ const layerOf = ({ natMap, ...spec }: StoreSpec) => {
   return RedisStore.layerClient(client, spec)
 }
 
-/** The Redis store for one server, Sentinel or Cluster, with default options. */
+/** The Redis store for one server, Sentinel or Cluster. */
 export const redisLayer = (spec: StoreSpec): Layer.Layer<CacheStore> => Layer.orDie(layerOf(spec))
 
 /** The same store, with some members of each namespace replaced. */

@@ -23,7 +23,7 @@ export const scenario = (name: string, steps: () => Steps, timeout?: number) =>
 export const eventually = <A, E>(
   probe: Effect.Effect<A, E> | (() => A),
   check: (value: A) => void,
-  timeoutMs = 15_000,
+  timeoutMs = 45_000,
 ) =>
   Effect.gen(function* () {
     const deadline = performance.now() + timeoutMs

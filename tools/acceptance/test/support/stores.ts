@@ -49,18 +49,21 @@ export const memoryStore = Effect.gen(function* () {
 /** The Redis key of a cache's ready Bloom filter. A fill in progress has a draft beside it. */
 export const filterKey = (cache: string, part: "filter" | "draft" = "filter") => `shop:${cache}:{${cache}}:${part}`
 
-export const redisStoreOn = (server: RedisServer) => {
-  const spec: StoreSpec = { url: server.url, prefix: "shop" }
+export const redisStoreOn = (server: RedisServer, timeout?: number) => {
+  const spec: StoreSpec = { url: server.url, prefix: "shop", timeout }
   const connect = Effect.map(Layer.build(redisLayer(spec)), Context.get(CacheStore))
   const deleteFilter = (cache: string) =>
     Effect.promise(async () => expect(await server.admin.del(filterKey(cache), filterKey(cache, "draft"))).toBe(1))
   return { ...tested("Redis", connect, deleteFilter), server, spec }
 }
 
+/** A timed file has the store's default timeout. The others share the machine, and must not take that for an outage. */
+export const storeTimeout = () => (expect.getState().testPath?.endsWith(".timed.test.ts") ? undefined : 10_000)
+
 /** The file's Redis, emptied. */
 export const redisStore = sharedRedis.pipe(
   Effect.tap((server) => Effect.promise(() => server.admin.flushall())),
-  Effect.map(redisStoreOn),
+  Effect.map((server) => redisStoreOn(server, storeTimeout())),
 )
 
 export const onRedis = (name: string, steps: (store: ReturnType<typeof redisStoreOn>) => Steps, timeout?: number) =>
