@@ -70,47 +70,23 @@ scenario("closing waits a second for the store to take what is owed", function* 
   expect([cache.link.applied.at(-1), yield* Logs]).toEqual(["Invalidate a", []])
 })
 
-/** A clearing of several steps. Each attempt takes as many as are allowed, and then fails. */
-const steppedClear = (total) => {
-  const state = { allowed: 0, steps: [] }
-  const from = (first) => {
-    const self = Effect.suspend(() => {
-      let next = first
-      for (; next < total && state.allowed > 0; state.allowed--) state.steps.push(next++)
-      return next === total ? Effect.void : Effect.fail(blip({ resume: next === first ? self : from(next) }))
-    })
-    return self
-  }
-  return Object.assign(state, { clear: from(0) })
-}
-
-scenario("invalidateAll waits for as long as the clearing gets further", function* () {
-  const store = steppedClear(5)
-  const cache = yield* onFlakyStore(makeTable().pipeline(), { clear: store.clear })
-  const clearing = yield* start(cache.invalidateAll)
-  for (let step = 0; step < 5; step++) {
-    store.allowed = 1
-    yield* after(800)
-  }
-  yield* Fiber.join(clearing)
-  expect(store.steps).toEqual([0, 1, 2, 3, 4])
-})
-
 scenario(
-  "a clearing that has failed goes on later, and does not stand for a change that came after its start",
+  "a clearing waits a second for the store, is made later if it fails, and stands for no later change",
   function* () {
-    const store = steppedClear(3)
-    const cache = yield* onFlakyStore(makeTable().pipeline(), { clear: store.clear })
-    store.allowed = 1
+    const store = { down: true, cleared: 0 }
+    const clear = Effect.suspend(() => (store.down ? Effect.fail(blip()) : Effect.sync(() => void store.cleared++)))
+    const cache = yield* onFlakyStore(makeTable().pipeline(), { clear })
     cache.link.errorFor = () => blip({ transient: false })
     const clearing = yield* start(reasonOf(cache.invalidateAll))
-    yield* Effect.andThen(Effect.ignore(cache.invalidate("a")), after("1 second"))
+    yield* Effect.andThen(Effect.ignore(cache.invalidate("a")), after(999))
+    expect(clearing.pollUnsafe()).toBeUndefined()
+    yield* after(1)
     expect(yield* Fiber.join(clearing)).toBe("StoreUnavailable")
 
-    store.allowed = Infinity
+    store.down = false
     cache.link.errorFor = () => undefined
     yield* after("2 seconds")
-    expect([store.steps, cache.link.applied]).toEqual([[0, 1, 2], ["Invalidate a"]])
+    expect([store.cleared, cache.link.applied]).toEqual([1, ["Invalidate a"]])
   },
 )
 

@@ -15,8 +15,6 @@ export class StoreError extends Data.TaggedError("StoreError")<{
   readonly message: string
   /** True if the store may be back in a moment, and the call is safe to make again. A change then waits up to a second. */
   readonly transient?: boolean | undefined
-  /** What is left of a `clear` that failed half-way. It is a new Effect only if the clearing got further. */
-  readonly resume?: Effect.Effect<void, StoreError> | undefined
 }> {}
 
 /** The longest that a change may take to reach a node whose feed is trusted, in milliseconds. */

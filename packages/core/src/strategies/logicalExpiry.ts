@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
+import * as Time from "../Time.ts"
 
 /** Options of `withLogicalExpiry`. */
 export interface LogicalExpiryOptions {
@@ -14,10 +15,6 @@ export interface LogicalExpiryOptions {
   /** The most reloads that run at once in this process, those of other strategies included. 10 by default. */
   readonly concurrency?: number | undefined
 }
-
-/** How soon a waiting reader looks again while another process reloads. The pause doubles up to the last. */
-const FIRST_PAUSE_MS = 5
-const LAST_PAUSE_MS = 50
 
 type Entry = Strategy.Entry<Strategy.AnyValue>
 
@@ -41,7 +38,7 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
         load: Effect.Effect<Entry, unknown>,
       ) {
         let seen = stale
-        for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LAST_PAUSE_MS)) {
+        for (let looks = 1; ; looks++) {
           const { _tag } = yield* Effect.flatten(reloader.reload(key, id, seen))
           if (_tag === "Failed") return Option.none()
           // The reload may have begun before this reader did, so only the store can say that its value is new enough.
@@ -52,7 +49,7 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           }
           if (stored === undefined || _tag !== "Needless") return yield* Effect.option(load)
           seen = stored.entry
-          yield* Effect.sleep(pauseMs)
+          yield* Effect.sleep(Time.backOff(looks, 5, 50))
         }
       })
 

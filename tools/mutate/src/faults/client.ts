@@ -4,7 +4,7 @@ import { type Fault, inFile } from "../Fault.ts"
 export const client: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/client/backlog.ts", [
     { name: "a debt is never replayed", find: "runtime.fork(replayer)", replace: "" },
-    { name: "a replay that failed pays the debt", find: "if (!results[index]) owed.set(id, debt)", replace: "" },
+    { name: "a replay that failed pays the debt", find: "if (errors[index]) owed.set(id, debt)", replace: "" },
     { name: "the backlog is replayed only once", find: "      replaying = false\n", replace: "" },
     {
       name: "a replay pays a debt that arose after it was sent",
@@ -19,8 +19,8 @@ export const client: ReadonlyArray<Fault> = [
     },
     {
       name: "a clearing that failed again is forgotten",
-      find: "if (unfinished !== undefined) return void (debt.rest = unfinished.rest)",
-      replace: "",
+      find: "if ((yield* replay.clear(patient)).length > 0) return",
+      replace: "yield* replay.clear(patient)",
     },
     {
       name: "a returning store does not hasten the replay",
@@ -32,19 +32,19 @@ export const client: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/client/changes.ts", [
     {
       name: "a change that failed is reported as made",
-      find: "return end(index, isStoreError(reply) ? reply : nonsense())",
-      replace: "return end(index, undefined)",
+      find: "errorIn(reply) ?? preludeError",
+      replace: "preludeError",
     },
     {
       name: "a change succeeds though its key did not reach the filter",
       test: "packages/core/test/strategies/bloom.test.ts",
-      find: "              end(index, preludeError)\n",
-      replace: "              end(index, undefined)\n",
+      find: "errorIn(reply) ?? preludeError",
+      replace: "errorIn(reply)",
     },
     {
       name: "a change does not wait for the store",
-      find: "errors.some(isTransient) ? persist(changes, errors) : Effect.succeed(errors)",
-      replace: "Effect.succeed(errors)",
+      find: "return patient ?",
+      replace: "return false ?",
       harmless: "the change then fails with a cause, and is owed",
     },
   ]),
@@ -80,7 +80,7 @@ export const client: ReadonlyArray<Fault> = [
     { name: "a writer hears of its own clearing by the feed", find: 'emit({ _tag: "Cleared" })', replace: "" },
     {
       name: "a failed clearing is not owed",
-      find: "if (unfinished !== undefined) backlog.oweClear(unfinished.rest)",
+      find: "if (error !== undefined) backlog.oweClear()",
       replace: "",
     },
     {

@@ -30,14 +30,14 @@ export const logs: ReadonlyArray<Fault> = [
       replace: "",
     },
     { name: "a log that cannot tell counts as unchanged", find: "changed !== ChangeLog.EVERY && ", replace: "" },
-    { name: "only one of a value's logs counts", find: "unchanged &&= changed", replace: "unchanged = changed" },
+    { name: "only one of a value's logs counts", find: "answers.every(isSpared)", replace: "answers.some(isSpared)" },
   ]),
   ...inFile("core/src/internal/client/changes.ts", [
     {
       name: "a stamp is deleted before its log is told",
       find: "        prelude(change, (preludeError, both) => {",
       replace:
-        '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => end(index, isStoreError(reply) ? reply : error)))\n          : prelude)(change, (preludeError, both) => {',
+        '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => ((errors[index] = errorIn(reply) ?? error), end())))\n          : prelude)(change, (preludeError, both) => {',
     },
   ]),
   ...inFile("core/src/internal/client/session.ts", [

@@ -3,15 +3,13 @@ import * as Latch from "effect/Latch"
 import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
 import * as Series from "../../Series.ts"
+import * as Time from "../../Time.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
-import type { Unfinished } from "./patience.ts"
 
 /** Past this many keys, the backlog stands for the whole cache. */
 const MAX_KEYS = 100_000
 const REPLAY_CHUNK = 1_000
-const FIRST_RETRY_MS = 50
-const LAST_RETRY_MS = 1_000
 
 /** The invalidations that this process still owes the store. Until one is made, the store's word on its key is void. */
 export interface Backlog {
@@ -19,22 +17,20 @@ export interface Backlog {
   readonly isEmpty: () => boolean
   /** Records a failed change of one key. */
   readonly owe: (id: string) => void
-  /** Records a clearing that failed, and what is left of it. */
-  readonly oweClear: (rest: Clear) => void
+  /** Records a clearing that failed. */
+  readonly oweClear: () => void
   /** Makes one key's invalidation now. False when it is still owed. */
   readonly settle: (id: string) => Effect.Effect<boolean>
   /** Cuts the wait before the next replay short. */
   readonly retry: () => void
 }
 
-type Clear = Effect.Effect<void, StoreError>
+type Failures = Effect.Effect<ReadonlyArray<StoreError | undefined>>
 
 /** How the backlog reaches the store. With `patient`, a call waits a moment for a store that is down. */
 export interface Replay {
-  /** Gives whether each key was invalidated. */
-  readonly invalidate: (ids: ReadonlyArray<string>, patient: boolean) => Effect.Effect<ReadonlyArray<boolean>>
-  /** Clears the cache, or goes on with an earlier clearing. */
-  readonly clear: (rest: Clear | undefined, patient: boolean) => Effect.Effect<Unfinished | undefined>
+  readonly invalidate: (ids: ReadonlyArray<string>, patient: boolean) => Failures
+  readonly clear: (patient: boolean) => Failures
 }
 
 export const makeBacklog = (
@@ -45,7 +41,7 @@ export const makeBacklog = (
   Effect.gen(function* () {
     // Each debt has a serial number, so a replay pays only those that were there when it was sent.
     const owed = new Map<string, number>()
-    let allOwed: { rest: Clear | undefined } | undefined
+    let allOwed: number | undefined
     let serial = 0
     const retry = Latch.makeUnsafe()
     let replaying = false
@@ -54,15 +50,15 @@ export const makeBacklog = (
 
     const replayKeys = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, patient: boolean) {
       const sent = serial
-      const results = yield* replay.invalidate(ids, patient)
+      const errors = yield* replay.invalidate(ids, patient)
       ids.forEach((id, index) => {
         const debt = owed.get(id)
         if (debt === undefined || debt > sent) return
         owed.delete(id)
         // A key that failed goes to the back, so that one dead shard does not hold up the keys of the others.
-        if (!results[index]) owed.set(id, debt)
+        if (errors[index]) owed.set(id, debt)
       })
-      return results.includes(true)
+      return errors.includes(undefined)
     })
 
     /** Replays until nothing is owed or nothing gets through. */
@@ -70,8 +66,7 @@ export const makeBacklog = (
       while (!isEmpty()) {
         const debt = allOwed
         if (debt !== undefined) {
-          const unfinished = yield* replay.clear(debt.rest, patient)
-          if (unfinished !== undefined) return void (debt.rest = unfinished.rest)
+          if ((yield* replay.clear(patient)).length > 0) return
           if (allOwed === debt) allOwed = undefined
           continue
         }
@@ -82,8 +77,8 @@ export const makeBacklog = (
     })
 
     const replayer = Effect.gen(function* () {
-      for (let delay = FIRST_RETRY_MS; !isEmpty(); delay = Math.min(delay * 2, LAST_RETRY_MS)) {
-        yield* Effect.timeoutOption(retry.await, delay)
+      for (let failures = 1; !isEmpty(); failures++) {
+        yield* Effect.timeoutOption(retry.await, Time.backOff(failures, 50, 1_000))
         retry.closeUnsafe()
         yield* replayAll(false)
       }
@@ -100,17 +95,8 @@ export const makeBacklog = (
     const clears = Metric.counter("seawall_forced_clears_total", { description, attributes: { cache } })
     yield* Series.keep(clears)
 
-    const clearUnasked = () => {
-      if (allOwed === undefined) {
-        clears.updateUnsafe(1, runtime.context)
-        runtime.fork(
-          Effect.logWarning(
-            `Cache "${cache}" will be cleared, because its store has missed over ${MAX_KEYS} invalidations.`,
-          ),
-        )
-      }
-      allOwed = { rest: undefined }
-      owed.clear()
+    const oweClear = () => {
+      allOwed = ++serial
       startReplaying()
     }
 
@@ -128,15 +114,20 @@ export const makeBacklog = (
     return {
       owes: (id) => allOwed !== undefined || (owed.size > 0 && owed.has(id)),
       isEmpty,
+      oweClear,
       owe: (id) => {
-        if (owed.size >= MAX_KEYS) return clearUnasked()
         owed.set(id, ++serial)
-        startReplaying()
-      },
-      oweClear: (rest) => {
-        // A clearing covers only what came before its start, so neither of two can stand for the other.
-        allOwed = { rest: allOwed === undefined ? rest : undefined }
-        startReplaying()
+        if (owed.size <= MAX_KEYS) return startReplaying()
+        if (allOwed === undefined) {
+          clears.updateUnsafe(1, runtime.context)
+          runtime.fork(
+            Effect.logWarning(
+              `Cache "${cache}" will be cleared, because its store has missed over ${MAX_KEYS} invalidations.`,
+            ),
+          )
+        }
+        owed.clear()
+        oweClear()
       },
       settle: (id) =>
         Effect.suspend(() =>

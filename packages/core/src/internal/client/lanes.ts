@@ -4,7 +4,7 @@ import { type Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Operation, Reply } from "../../store/Protocol.ts"
 import { makePacer, type Pacer } from "../runtime/pacer.ts"
 import type { Runtime } from "../runtime/runtime.ts"
-import { makeStoreBatcher, type StoreBatcherOptions } from "./storeBatcher.ts"
+import { makeBatcher, type BatcherOptions } from "./batcher.ts"
 
 /** Sends an operation, made at the last moment, and calls back with its answer. */
 export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError) => void) => void
@@ -40,8 +40,8 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
 
-  const batcher = (options: Pick<StoreBatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
-    makeStoreBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
+  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
+    makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
       ...options,
       send: (calls) => namespace.apply(calls.map((call) => call.input())),
       settle,
@@ -58,7 +58,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const changes = batcher({ immediate })
   const pacer: Pacer = makePacer(runtime, claims.resume)
 
-  const add = makeStoreBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
+  const add = makeBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
     send: (calls) =>
       Effect.as(
         filter.add(
@@ -71,7 +71,7 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
     immediate,
   })
 
-  const test = makeStoreBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
+  const test = makeBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
     send: (calls) => {
       const ids = [...new Set(calls.map((call) => call.input))]
       return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
@@ -98,6 +98,8 @@ export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
 /** Tells a store's failure from its answer. */
 export const isStoreError = (value: unknown): value is StoreError => value instanceof StoreError
 
-/** Stands in for an answer that makes no sense. */
-export const nonsense = (): StoreError =>
-  new StoreError({ message: "it gave an answer that the protocol does not have" })
+/** Why an operation was not accepted, if it was not. */
+export const errorIn = (reply: Reply | StoreError | undefined): StoreError | undefined => {
+  if (reply?._tag === "Accepted") return undefined
+  return isStoreError(reply) ? reply : new StoreError({ message: "it gave an answer that the protocol does not have" })
+}

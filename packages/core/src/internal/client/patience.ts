@@ -1,55 +1,28 @@
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../store/CacheStore.ts"
+import * as Time from "../../Time.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 
 /** How long a change waits for a store that expects to be back, from the first failure. */
 const PATIENCE_MS = 1_000
-const FIRST_PAUSE_MS = 20
-const LONGEST_PAUSE_MS = 160
 
-/** One caller's wait for the store. It waits outside the batches, so it holds up no key that the store can serve. */
-export class Patience {
-  private readonly runtime: Runtime
-  private readonly until: number
-  private pauseMs = FIRST_PAUSE_MS
+/** One round of a change, which gives its failures. */
+type Attempt = (last: boolean) => Effect.Effect<ReadonlyArray<StoreError | undefined>>
 
-  constructor(runtime: Runtime) {
-    this.runtime = runtime
-    this.until = runtime.elapsed() + PATIENCE_MS
+export const isTransient = (error: StoreError | undefined): boolean => error?.transient === true
+
+const persist = Effect.fnUntraced(function* (runtime: Runtime, attempt: Attempt) {
+  const until = runtime.elapsed() + PATIENCE_MS
+  for (let failures = 1; ; failures++) {
+    const leftMs = Math.max(0, Math.ceil(until - runtime.elapsed()))
+    const pauseMs = Math.min(Time.backOff(failures, 20, 160), leftMs)
+    const errors = yield* Effect.delay(attempt(pauseMs === leftMs), pauseMs)
+    if (pauseMs === leftMs || !errors.some(isTransient)) return errors
   }
+})
 
-  /** Waits before the next attempt, and gives whether that is the last. */
-  readonly pause: Effect.Effect<boolean> = Effect.suspend(() => {
-    const leftMs = Math.max(0, Math.ceil(this.until - this.runtime.elapsed()))
-    const pauseMs = Math.min(this.pauseMs, leftMs)
-    this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS)
-    return Effect.as(Effect.sleep(pauseMs), pauseMs === leftMs)
-  })
-}
-
-/** A `clear` that failed, and what is left of it. */
-export interface Unfinished {
-  readonly error: StoreError
-  readonly rest: Effect.Effect<void, StoreError>
-}
-
-/** Runs a `clear`, or the rest of one, once. */
-export const attemptClear = (clear: Effect.Effect<void, StoreError>): Effect.Effect<Unfinished | undefined> =>
-  Effect.match(clear, { onFailure: (error) => ({ error, rest: error.resume ?? clear }), onSuccess: () => undefined })
-
-/** Runs a `clear` through any number of short outages, for as long as it gets further between them. */
-export const clearPatiently = (
-  runtime: Runtime,
-  clear: Effect.Effect<void, StoreError>,
-): Effect.Effect<Unfinished | undefined> =>
-  Effect.gen(function* () {
-    let patience: Patience | undefined
-    let rest = clear
-    for (let last = false; ; last = yield* patience.pause) {
-      const unfinished = yield* attemptClear(rest)
-      const advanced = unfinished?.rest !== rest
-      if (unfinished?.error.transient !== true || (last && !advanced)) return unfinished
-      if (patience === undefined || advanced) patience = new Patience(runtime)
-      rest = unfinished.rest
-    }
-  })
+/** Tries again for a while where that is safe and may help. It waits outside the batches, so it holds up no other key. */
+export const patiently = (runtime: Runtime, attempt: Attempt): ReturnType<Attempt> =>
+  Effect.flatMap(attempt(false), (errors) =>
+    errors.some(isTransient) ? persist(runtime, attempt) : Effect.succeed(errors),
+  )

@@ -9,10 +9,10 @@ import { EVERY_KEY, type FeedEvent, type Namespace, type Service, StoreError, TA
 import type { Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 import { makeBacklog } from "./backlog.ts"
-import { type Change, makeChangeSender, type Prelude } from "./changes.ts"
+import { type Change, makeSendChanges, type Prelude } from "./changes.ts"
 import { isStoreError, type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
-import { attemptClear, clearPatiently } from "./patience.ts"
+import { patiently } from "./patience.ts"
 import { makeStampLanes, type StampLanes } from "./stampLanes.ts"
 import { makeTagLogs, type TagLogs } from "./tagLogs.ts"
 
@@ -78,23 +78,22 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         return lanes.addToFilter(change.key, holdMs, done)
       return done(undefined, { add: { key: Bloom.fingerprint(change.key), holdMs }, ...change })
     }
-    const sender = makeChangeSender(runtime, lanes, logs?.note ?? addToFilter)
+    const send = makeSendChanges(runtime, lanes, logs?.note ?? addToFilter)
     /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
     let holdMs: number | undefined
     let heldUntil = -Infinity
 
     const clearing = logs === undefined ? namespace.clear : Effect.andThen(logs.noteAll, namespace.clear)
-    const clear = (rest: Namespace["clear"] | undefined, patient: boolean) =>
-      patient ? clearPatiently(runtime, rest ?? clearing) : attemptClear(rest ?? clearing)
+    const clearOnce = Effect.match(clearing, { onFailure: (error) => [error], onSuccess: () => [] })
+    const clear = (patient: boolean) => (patient ? patiently(runtime, () => clearOnce) : clearOnce)
 
     const backlog = yield* makeBacklog(cache || TAGS_LABEL, runtime, {
       clear,
-      invalidate: (ids, patient) => {
-        const changes = ids.map((key): Change => ({ _tag: "Invalidate", key, intent: undefined, holdMs }))
-        return Effect.map(patient ? sender.patiently(changes) : sender.once(changes), (errors) =>
-          errors.map((error) => error === undefined),
-        )
-      },
+      invalidate: (ids, patient) =>
+        send(
+          ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined, holdMs })),
+          patient,
+        ),
     })
 
     const stamps = makeStampLanes(runtime, namespace, backlog)
@@ -137,7 +136,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
-        Effect.map(sender.patiently(changes), (errors) => {
+        Effect.map(send(changes, true), (errors) => {
           changes.forEach(({ key, holdMs: asked = 0 }, index) => {
             if (asked > (holdMs ?? 0)) holdMs = asked
             if (asked > 0) heldUntil = Math.max(heldUntil, runtime.elapsed() + asked)
@@ -146,10 +145,10 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
           })
           return errors.find(isStoreError)
         }),
-      clear: Effect.map(clear(undefined, true), (unfinished) => {
-        if (unfinished !== undefined) backlog.oweClear(unfinished.rest)
+      clear: Effect.map(clear(true), ([error]) => {
+        if (error !== undefined) backlog.oweClear()
         emit({ _tag: "Cleared" })
-        return unfinished?.error
+        return error
       }),
       filter: {
         // An intent on every key holds that one, and stands for rows that no scan can see yet.

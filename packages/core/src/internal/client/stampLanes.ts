@@ -5,7 +5,7 @@ import type { Runtime } from "../runtime/runtime.ts"
 import type { Backlog } from "./backlog.ts"
 import { Heard } from "./heard.ts"
 import { isStoreError } from "./lanes.ts"
-import { makeStoreBatcher } from "./storeBatcher.ts"
+import { makeBatcher } from "./batcher.ts"
 import { newToken } from "./token.ts"
 
 /** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
@@ -45,7 +45,7 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
   const immediate = () => namespace.immediate === true
 
   const lane = (ask: Ask, owes: (key: string) => boolean) =>
-    makeStoreBatcher<Request, Tokens>(runtime, {
+    makeBatcher<Request, Tokens>(runtime, {
       immediate,
       send: (requests) => {
         // Each key is asked for once, and each request notes where its keys' answers will be.

@@ -8,10 +8,9 @@ import type { Copies } from "../../Hooks.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import * as Slot from "../../store/Slot.ts"
 import { isStoreError } from "../client/lanes.ts"
-import { makeStoreBatcher } from "../client/storeBatcher.ts"
+import { type Batcher, makeBatcher } from "../client/batcher.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
-import type { Batcher } from "../runtime/batcher.ts"
 import type { Verify } from "../stamps/verify.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
@@ -57,7 +56,7 @@ export const makeCopyChecks = <A>(
 
   const hasBasis = (read: Reader<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
 
-  const { submit, keepTogether, sendEarly } = makeStoreBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => {

@@ -1,6 +1,6 @@
 import * as Slot from "../../store/Slot.ts"
 import { isStoreError } from "../client/lanes.ts"
-import { makeStoreBatcher } from "../client/storeBatcher.ts"
+import { makeBatcher } from "../client/batcher.ts"
 import type { Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
 import type { Verify } from "../stamps/verify.ts"
@@ -41,7 +41,7 @@ export const makeStoreReads = <A>(
     else done(stamped, 0)
   }
 
-  const { submit, keepTogether, sendEarly } = makeStoreBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => session.namespace.read(unsent.leave(reads, mark())),

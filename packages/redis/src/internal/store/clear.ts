@@ -1,5 +1,6 @@
 import { StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
 import { formatAddress } from "../client/access.ts"
 import type { Primary } from "../client/primary.ts"
 import { attempt, type Router } from "../client/router.ts"
@@ -13,15 +14,10 @@ interface Pass extends Batch<string, unknown> {
   readonly pattern: string
 }
 
-/** How far one clearing has got. It holds only while every primary keeps the incarnation that `servers` names. */
-interface Progress {
-  readonly servers: string
-  pass: number
-  /** For this pass, by incarnation. "0" is the end. */
-  readonly cursors: Map<string, string>
-}
+/** How long one step waits for a connection to come back. */
+const PATIENCE = Schedule.upTo(Schedule.spaced(50), { duration: 1_000 })
 
-/** A namespace's `clear`. One that fails can be resumed, since a cursor outlives its connection. */
+/** A namespace's `clear`. It goes on through short outages, since a cursor holds for as long as its server's incarnation. */
 export const makeClear = (router: Router, names: CacheNames, recovery: Recovery): Effect.Effect<void, StoreError> => {
   const { roster } = router
   const send = <Reply>(key: string, call: Call) => router.call<Reply>(key, { ...call, changes: true })
@@ -47,58 +43,38 @@ export const makeClear = (router: Router, names: CacheNames, recovery: Recovery)
       : Effect.fail(interrupted(roster.failures()[0]?.message ?? "a primary is not connected yet"))
   })
 
-  const scan = Effect.fnUntraced(function* (
-    primary: Primary,
-    pass: Pass,
-    cursors: Map<string, string>,
-    step: () => void,
-  ) {
-    const id = idOf(primary)
-    while (cursors.get(id) !== "0") {
-      const args = [cursors.get(id) ?? "0", "MATCH", pass.pattern, "COUNT", String(MAX_KEYS)]
-      const [next, keys] = yield* attempt(() =>
-        router.callOn<[string, Array<string>]>(primary, { name: "scan", args, changes: true }),
-      )
-      yield* attempt(() => sendInWaves(router, keys, pass).then(allOf))
-      cursors.set(id, next)
-      step()
-    }
+  // A step that has had its patience fails for good, or the whole clearing would be tried again at once.
+  const step = <A>(run: () => Promise<A>) =>
+    attempt(run).pipe(
+      Effect.retry({ while: ({ transient }) => transient === true, schedule: PATIENCE }),
+      Effect.mapError(({ message }) => new StoreError({ message })),
+    )
+
+  const scan = Effect.fnUntraced(function* (primary: Primary, pass: Pass) {
+    let cursor = "0"
+    do {
+      const call: Call = {
+        name: "scan",
+        args: [cursor, "MATCH", pass.pattern, "COUNT", String(MAX_KEYS)],
+        changes: true,
+      }
+      const [next, keys] = yield* step(() => router.callOn<[string, Array<string>]>(primary, call))
+      yield* step(() => sendInWaves(router, keys, pass).then(allOf))
+      cursor = next
+    } while (cursor !== "0")
   })
 
-  const announce = () => send(names.filter, invoke(ANNOUNCE_CLEARED, [names.filter], [...names.feed, names.base]))
-
-  const advance = Effect.fnUntraced(function* (progress: Progress, step: () => void) {
-    if (progress.pass === 0 && progress.cursors.size === 0) {
-      // The draft goes first, or it could become the filter in between.
-      for (const part of ["draft", "filter"]) yield* attempt(() => entries.send([`${names.filter}:${part}`]))
-    }
-    for (; progress.pass < passes.length; progress.pass++, progress.cursors.clear()) {
+  return Effect.gen(function* () {
+    const began = yield* servers
+    // The draft goes first, or it could become the filter in between.
+    for (const part of ["draft", "filter"]) yield* step(() => entries.send([`${names.filter}:${part}`]))
+    for (const pass of passes) {
       if (router.clustered) yield* attempt(roster.refresh)
-      const scanOne = (primary: Primary) => scan(primary, passes[progress.pass]!, progress.cursors, step)
-      yield* Effect.forEach(roster.all(), scanOne, { concurrency: "unbounded", discard: true })
+      yield* Effect.forEach(roster.all(), (primary) => scan(primary, pass), { concurrency: "unbounded", discard: true })
     }
-    if ((yield* servers) !== progress.servers) return yield* interrupted("a primary was replaced half-way")
-    yield* attempt(() => entries.send([names.wideStamp]))
+    yield* step(() => entries.send([names.wideStamp]))
+    if ((yield* servers) !== began) return yield* interrupted("a primary was replaced half-way")
     recovery.noteCleared(names.base)
-    yield* attempt(announce)
+    yield* step(() => send(names.filter, invoke(ANNOUNCE_CLEARED, [names.filter], [...names.feed, names.base])))
   })
-
-  const resuming = (earlier: Progress | undefined): Effect.Effect<void, StoreError> => {
-    const self: Effect.Effect<void, StoreError> = Effect.suspend(() => {
-      let progress = earlier
-      let advanced = false
-      const run = Effect.flatMap(servers, (now) => {
-        if (progress?.servers !== now) progress = { servers: now, pass: 0, cursors: new Map() }
-        return advance(progress, () => (advanced = true))
-      })
-      return Effect.mapError(
-        run,
-        ({ message, transient }) =>
-          new StoreError({ message, transient, resume: advanced ? resuming(progress) : self }),
-      )
-    })
-    return self
-  }
-
-  return resuming(undefined)
 }

@@ -53,24 +53,23 @@ export const outage: Cases<{ readonly outage: Outage; readonly feed: boolean }> 
     yield* works(harness, store)
   },
 
-  *"a Put that has failed in an outage stores nothing afterwards, and a clear that can be resumed then ends"(harness) {
+  *"a Put that has failed in an outage stores nothing afterwards, and a clear then works"(harness) {
     const store = yield* harness.open()
     const { namespace } = store
     yield* works(harness, store)
-    const rest = yield* during(
+    yield* during(
       harness.outage,
       Effect.gen(function* () {
         yield* fails(harness, "a read", namespace.read(["k"]))
         yield* fails(harness, "a Put", namespace.apply([{ _tag: "Put", key: "k", slot: slot(2), ttlMs: 60_000 }]))
-        return yield* Effect.match(namespace.clear, { onFailure: ({ resume }) => resume, onSuccess: () => undefined })
+        yield* Effect.ignore(namespace.clear)
       }),
     )
     const [text] = yield* harness.eventually(
       Effect.tap(namespace.read(["k"]), ([text]) => holds(!(text instanceof StoreError), "a read should work again")),
     )
     yield* holds(!String(text).includes(slot(2)), "the Put should have stored nothing")
-    if (rest === undefined) return
-    yield* harness.eventually(rest)
+    yield* harness.eventually(namespace.clear)
     yield* store.stores([])
   },
 

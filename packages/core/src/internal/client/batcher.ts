@@ -1,7 +1,8 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import type { Runtime } from "./runtime.ts"
+import { StoreError } from "../../store/CacheStore.ts"
+import type { Runtime } from "../runtime/runtime.ts"
 
 export const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
@@ -10,15 +11,10 @@ const MAX_IN_FLIGHT = 4
 /** Enough to be worth sending before the tick's end, so that the store works on them while this process makes more. */
 const EARLY_BATCH = 128
 
-/** The defect of a batch whose answers do not match its requests. */
-export class Miscount extends Error {}
-
-export interface BatcherOptions<Request, Response, Failure> {
-  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | Failure>, Failure>
-  /** What each request of a batch is given when that fails. */
-  readonly toFailure: (cause: Cause.Cause<Failure>) => Failure
+export interface BatcherOptions<Request, Response> {
+  readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
   /** Called exactly once for each request. */
-  readonly settle: (request: Request, response: Response | Failure) => void
+  readonly settle: (request: Request, response: Response | StoreError) => void
   /** Whether to send at once, without waiting for the tick's end. */
   readonly immediate?: (() => boolean) | undefined
   /** Whether a tick's requests may leave in several batches. */
@@ -42,16 +38,30 @@ export interface Batcher<Request> {
   readonly keepTogether: () => void
 }
 
-/** Gathers the requests of one tick into bounded batches. */
-export const makeBatcher = <Request, Response, Failure>(
+/** Gathers the requests of one tick into bounded calls of the store. However one goes wrong, they get a `StoreError`. */
+export const makeBatcher = <Request, Response>(
   runtime: Runtime,
-  options: BatcherOptions<Request, Response, Failure>,
+  options: BatcherOptions<Request, Response>,
 ): Batcher<Request> => {
   const queue: Array<Array<Request>> = []
   let open: Array<Request> = []
   let scheduled = false
   let inFlight = 0
   let together = false
+
+  const errorOf = (exit: Exit.Exit<ReadonlyArray<unknown>, StoreError>, count: number): StoreError | undefined => {
+    if (Exit.isSuccess(exit)) {
+      const { length } = exit.value
+      return length === count
+        ? undefined
+        : new StoreError({ message: `it gave ${length} answers to ${count} requests` })
+    }
+    const error = Cause.squash(exit.cause)
+    if (error instanceof StoreError) return error
+    if (Cause.hasInterruptsOnly(exit.cause)) return new StoreError({ message: "the cache's scope has closed" })
+    runtime.fork(Effect.logError("A call to the cache's store died", exit.cause))
+    return new StoreError({ message: "the store died with a defect, which is in the log" })
+  }
 
   const send = (batch: Array<Request>) => {
     inFlight++
@@ -65,13 +75,7 @@ export const makeBatcher = <Request, Response, Failure>(
       else resume()
       options.onAnswer?.()
       const responses = Exit.isSuccess(exit) ? exit.value : []
-      const error = Exit.isFailure(exit)
-        ? options.toFailure(exit.cause)
-        : responses.length === batch.length
-          ? undefined
-          : options.toFailure(
-              Cause.die(new Miscount(`it gave ${responses.length} answers to ${batch.length} requests`)),
-            )
+      const error = errorOf(exit, batch.length)
       const settle = (index: number) => options.settle(batch[index]!, error ?? responses[index]!)
       for (let index = 0; index < batch.length; index++) runtime.contain(settle, index)
       // V8 may have put the array in its old generation, from where it would keep all that the requests hold alive.
