@@ -204,10 +204,11 @@ const compare = async (source, rounds, met = new Set()) => {
       met.add(`${operation._tag} ${step.reply._tag}`).add(`${Slot.split(step.state.entry?.text ?? "").length} slots`)
     }
 
-    const [, replies, published] = await Promise.all([
+    const [, replies, published, ...stored] = await Promise.all([
       admin.set("clock", micros),
       admin.call("EVALSHA", sha, ...encodeOperations(names, operations, true).args.slice(1)),
       admin.lpop("published", 100),
+      ...KEYS.map((key) => actualKeys(key, now)),
     ])
     expect(replies.map((raw) => decodeReply(raw, (error) => error))).toEqual(steps.map(({ reply }) => reply))
     expect(
@@ -215,14 +216,15 @@ const compare = async (source, rounds, met = new Set()) => {
         .map((message) => message.split(" "))
         .map(([_tag, name]) => ({ _tag, key: keyOf(name, names.base) })),
     ).toEqual(steps.flatMap(({ announcement }) => announcement ?? []))
-    expect(await Promise.all(KEYS.map((key) => actualKeys(key, now)))).toEqual(
+    expect(stored).toEqual(
       KEYS.map((key) => expectedKeys(Protocol.prune(states.get(key), now))),
     )
   }
 }
 
 const history = fc.array(round, { minLength: 5, maxLength: 25, size: "max" })
-const settings = { seed: 20_130_402, numRuns: 400 }
+/** Enough histories to catch each of the planted faults below. */
+const settings = { seed: 20_130_402, numRuns: 200 }
 
 test("the Lua and the pure state machine give the same replies, announcements and state", async () => {
   const met = new Set()

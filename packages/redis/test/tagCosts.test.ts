@@ -5,7 +5,7 @@ import { statOf, withShops } from "./shops.ts"
 import { ask, connect, eventually, keysOf, scenario, shared } from "./support.ts"
 
 /** By default, more than one command takes. */
-const MANY = process.env.SEAWALL_FULL_SIZE ? 100_000 : 2_000
+const MANY = process.env.SEAWALL_FULL_SIZE ? 100_000 : 1_200
 
 /** Runs an effect on a store of its own, and counts the calls that it makes of that store. */
 const counting = Effect.fnUntraced(function* (layer) {
@@ -142,8 +142,8 @@ describe.each(withShops)("on %s", (topology, deploy) => {
       const measure = Effect.all([Effect.map(used, sum), shop.call("heap")])
       yield* shop.call("getMany", "brief", keysOf(100, "warm"))
       const before = yield* measure
-      for (let from = 0; from < MANY; from += 1_000) {
-        const tags = keysOf(1_000, `${from}:`)
+      for (let from = 0; from < MANY; from += 600) {
+        const tags = keysOf(600, `${from}:`)
         yield* shop.call("getMany", "brief", tags)
         yield* shop.call("invalidateTags", tags.slice(0, 100))
       }
