@@ -216,9 +216,7 @@ const compare = async (source, rounds, met = new Set()) => {
         .map((message) => message.split(" "))
         .map(([_tag, name]) => ({ _tag, key: keyOf(name, names.base) })),
     ).toEqual(steps.flatMap(({ announcement }) => announcement ?? []))
-    expect(stored).toEqual(
-      KEYS.map((key) => expectedKeys(Protocol.prune(states.get(key), now))),
-    )
+    expect(stored).toEqual(KEYS.map((key) => expectedKeys(Protocol.prune(states.get(key), now))))
   }
 }
 

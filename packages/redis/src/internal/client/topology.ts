@@ -28,8 +28,8 @@ export interface Topology {
   readonly close?: (() => void) | undefined
 }
 
-/** A server, in any of the forms that ioredis takes. */
-export type NodeInput = string | number | { readonly host?: string | undefined; readonly port?: number | undefined }
+/** A server as "host:port", or as its parts. */
+export type NodeInput = string | { readonly host?: string | undefined; readonly port?: number | undefined }
 
 /** Checks a list of servers. */
 export const addresses = (option: string, nodes: ReadonlyArray<NodeInput>, defaultPort: number): Array<Address> => {
@@ -40,7 +40,7 @@ export const addresses = (option: string, nodes: ReadonlyArray<NodeInput>, defau
       if (!access.password && !access.username && !access.tls && !access.db) return address
       return refuse(`RedisStore: ${option} takes "host:port". Give the user, password, tls and db as options.`)
     }
-    const { host = "localhost", port = defaultPort } = typeof node === "number" ? { port: node } : node
+    const { host = "localhost", port = defaultPort } = node
     return { host, port: Options.integer(`RedisStore: a port in ${option}`, Number(port), 1) }
   })
 }

@@ -85,7 +85,7 @@ local function addLogSteps()
 end
 
 local function run(operation, key, controlKey, text)
-  local control = (touched[key] or not noControls) and readControl(controlKey) or newControl()
+  local control = (touched[key] or not noControls) and readControl(controlKey) or {}
   local name = operation[1]
   if not steps[name] then
     if name == 'Note' or name == 'Survey' then addLogSteps() else addValueSteps() end
