@@ -7,6 +7,7 @@ import { describe, expect } from "vitest"
 import { FAULTS, OUTAGE, stall, struckBy } from "./faults.ts"
 import {
   ask,
+  callsOf,
   claim,
   eventually,
   incidents,
@@ -231,18 +232,23 @@ describe("a healthy Redis is not declared down, at the default timeout,", () => 
 })
 
 for (const { name, start, layer } of [topologies[0], topologies[2]]) {
-  scenario(`on ${name}, a new process reads and claims 100 values of 5 MiB with no outage`, function* (logs) {
+  scenario(`on ${name}, a new process reads and claims 20 values of 5 MiB with no outage`, function* (logs) {
     const servers = yield* start
     // Replicas would double the memory that this test takes.
     for (const [, replica] of servers.shards ?? []) yield* replica.kill
     const large = put("", "x".repeat(5 * 2 ** 20))
-    const keys = keysOf(100)
+    const keys = keysOf(20)
     yield* (yield* openNamespace(layer(servers))).apply(keys.map((key) => ({ ...large, key })))
     expect(logs).toEqual([])
 
     const store = yield* openNamespace(layer(servers))
     const lengths = (texts) => new Set(texts.map((text) => text.length))
     expect(lengths(yield* store.read(keys))).toEqual(new Set([large.slot.length + 2]))
+    // Each is larger than a command may fetch, so no number of them would block Redis for longer.
+    const mgets = yield* Effect.forEach(servers.shards?.map(([first]) => first) ?? [servers], (one) =>
+      callsOf(one, "mget"),
+    )
+    expect(mgets.reduce((sum, calls) => sum + calls)).toBe(keys.length)
     const replies = yield* store.apply(keys.map((key) => claim(key)))
     expect(lengths(replies.map(({ slot }) => slot))).toEqual(new Set([large.slot.length]))
     expect(logs).toEqual([])
