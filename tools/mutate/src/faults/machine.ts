@@ -17,8 +17,8 @@ export const machine: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/machine/common.ts", [
     {
       name: "a failure goes to those who join during the release",
-      find: "const answers = flight.take(failureFor)\n    return release(flight, () => deliver(answers))",
-      replace: "return release(flight, () => flight.answer(failureFor))",
+      find: "const answers = flight.take(failureFor)\n    release(flight, () => deliver(answers))",
+      replace: "release(flight, () => flight.answer(failureFor))",
     },
   ]),
   ...inFile("core/src/internal/load/machine/loading.ts", [
@@ -37,12 +37,7 @@ export const machine: ReadonlyArray<Fault> = [
       find: "orphaned && !isBackground(waiter.kind) ? undefined : failure",
       replace: "failure",
     },
-    {
-      name: "a load's timer is not cancelled",
-      find: "cancelTimeout()\n",
-      replace: "\n",
-      harmless: "a flight ignores the timeout of a load that has ended, and closing stops the timer",
-    },
+    { name: "a load's timer is not cancelled", find: "cancelTimeout()\n", replace: "\n" },
     {
       name: "a load times out early",
       find: "makeTicker(runtime, lookups.timeoutMs)",
@@ -50,21 +45,21 @@ export const machine: ReadonlyArray<Fault> = [
     },
     {
       name: "a second lookup starts beside one that is stuck",
-      find: "flight.closing && !releasing ? DONE : {",
-      replace: "!releasing ? goRound(flight) : {",
+      find: "if (flight.closing) return end(flight)",
+      replace: "return goRound(flight)",
+    },
+    {
+      name: "a stuck lookup keeps its lease",
+      test: "packages/testkit/test/races.test.ts",
+      find: "if (load.fiber!.pollUnsafe() !== undefined) return",
+      replace: "return",
     },
   ]),
   ...inFile("core/src/internal/load/machine/index.ts", [
     {
-      name: "a stuck lookup keeps its lease",
-      test: "packages/testkit/test/races.test.ts",
-      find: "state.load === event.load ? giveUpOn(flight, state.load) : state",
-      replace: "state.load === event.load ? state : state",
-    },
-    {
       name: "a lookup is stopped when its last caller leaves",
-      find: "if (flight.closing || !state.load.lookingUp) state.load.stop()",
-      replace: "state.load.stop()",
+      find: " && (closing || !load?.lookingUp)",
+      replace: "",
     },
   ]),
   ...inFile("core/src/internal/load/machine/storing.ts", [
@@ -80,12 +75,12 @@ export const machine: ReadonlyArray<Fault> = [
     },
     {
       name: "a refused commit goes to late joiners",
-      find: '"outage" : "once", result.load.began)',
-      replace: '"outage" : "once", state.sent)',
+      find: '"outage" : "once", load.began)',
+      replace: '"outage" : "once", sent)',
     },
     {
       name: "an accepted commit vouches for the time until its reply",
-      find: '"store" : "once", state.sent,',
+      find: '"store" : "once", sent,',
       replace: '"store" : "once", mark(),',
     },
     {
@@ -95,13 +90,13 @@ export const machine: ReadonlyArray<Fault> = [
     },
     {
       name: "a commit that got no answer counts as accepted",
-      find: 'if (reply._tag === "Accepted")\n      results.offer(',
+      find: 'if (reply._tag === "Accepted") results.offer(',
       replace: 'if (reply._tag !== "Refused") results.offer(',
     },
     {
       name: "a flight ends with waiters left",
-      find: '"once", result.load.began)\n    return goRound(flight)',
-      replace: '"once", result.load.began)\n    return DONE',
+      find: '"once", load.began)\n      goRound(flight)',
+      replace: '"once", load.began)\n      common.end(flight)',
     },
   ]),
 ]

@@ -33,8 +33,8 @@ export const stamps: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/machine/claiming.ts", [
     {
       name: "a Filled reply's stamps are not checked",
-      find: "if (entry?.from !== undefined) {",
-      replace: 'if (entry?.from !== undefined && reply._tag !== "Filled") {',
+      find: "found?.from === undefined ?",
+      replace: 'found?.from === undefined || reply._tag === "Filled" ?',
     },
   ]),
   ...inFile("core/src/internal/read/storeReads.ts", [

@@ -1,19 +1,27 @@
 import * as Effect from "effect/Effect"
 import type { LeasePolicy } from "../../Hooks.ts"
+import * as Options from "../../Options.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
 import type { Decoded } from "../codec/value.ts"
+import { both } from "../runtime/both.ts"
 import { type Gate, through } from "./caller.ts"
 import type { Flight, Waiter } from "./flight.ts"
 import { isBackground } from "./kind.ts"
-import type { Carrying } from "./machine/states.ts"
 import type { Parts } from "./parts.ts"
+
+/** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
+const DEFAULT_LEASE_MS = 3_000
+
+/** A reply that carries a value. */
+type Carrying = Extract<ClaimReply, { readonly slot: string }>
 
 /** A flight's claims, and the replies to them that carry a value. */
 export interface Claims<K, A, E> {
   /** This cache's name for itself in its leases. */
   readonly owner: string
+  readonly leaseMs: number
   /** Never calls back within the same tick. */
   readonly send: (flight: Flight<K, A, E>, done: (reply: ClaimReply | StoreError) => void) => void
   /** The value in a reply, if it decodes. */
@@ -39,18 +47,18 @@ export const leadOf = <A, E>(waiters: Iterable<Waiter<A, E>>): Waiter<A, E> | un
 }
 
 export const makeClaims = <K, A, E>(
-  { session, codec, retained, mark }: Parts<A>,
+  { session, namespaces, codec, retained, mark }: Parts<A>,
   gate: Gate<A>,
-  leaseMs: number,
   policy: LeasePolicy | undefined,
-  beforeClaim: (flight: Flight<K, A, E>) => void,
+  needsPositions: () => boolean,
 ): Claims<K, A, E> => {
   // Not from Effect's Random, which may be seeded alike in every process.
   const owner = crypto.randomUUID()
+  const leaseMs = Options.wholeMillis(policy?.leaseMs ?? DEFAULT_LEASE_MS)
 
   const claimFor = (flight: Flight<K, A, E>): Claim => {
     flight.claimSent = mark()
-    flight.wake.closeUnsafe()
+    flight.woken = false
     const lead = leadOf(flight.waiters)
     const isGet = lead === undefined || lead.kind === "get"
     return {
@@ -95,9 +103,13 @@ export const makeClaims = <K, A, E>(
 
   return {
     owner,
+    leaseMs,
     send: (flight, done) => {
-      beforeClaim(flight)
-      session.claim(flight.id, () => claimFor(flight), done)
+      const claim = () => claimFor(flight)
+      if (!needsPositions()) return session.claim(flight.id, claim, done)
+      const [read, answered] = both<void, ClaimReply | StoreError>((_, reply) => done(reply))
+      namespaces.tags.logs!.update(() => read())
+      session.claim(flight.id, claim, answered)
     },
     // More callers may join while its stamps are checked.
     decode: (flight, { _tag, slot }) =>

@@ -1,7 +1,6 @@
 import * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
-import * as Latch from "effect/Latch"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller } from "./caller.ts"
@@ -9,7 +8,6 @@ import type { Kind } from "./kind.ts"
 import type { Lease } from "./lease.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { Surroundings } from "./sponsor.ts"
-import type { State } from "./machine/states.ts"
 
 /** What a waiter is given. Only one in the background ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>
@@ -54,38 +52,15 @@ export const deliver = <A, E>(answers: Answers<A, E>): void => {
   for (const [waiter, outcome] of answers) waiter.resume(outcome)
 }
 
-/** A read of the store that something may be waiting for. */
-export interface Reading {
-  onRead: (() => void) | undefined
-}
-
-/** A `Latch` that costs a flag until somebody waits on it, as few flights do. */
-class Wake {
-  private isOpen = false
-  private latch: Latch.Latch | undefined = undefined
-
-  get await(): Effect.Effect<void> {
-    return (this.latch ??= Latch.makeUnsafe(this.isOpen)).await
-  }
-
-  openUnsafe(): void {
-    this.isOpen = true
-    this.latch?.openUnsafe()
-  }
-
-  closeUnsafe(): void {
-    this.isOpen = false
-    this.latch?.closeUnsafe()
-  }
-}
-
 /** All the callers in this process that are waiting for one key to load. */
 export class Flight<K, A, E> {
   readonly key: K
   readonly id: string
   readonly waiters: Set<Waiter<A, E>> = new Set()
-  /** Only the machine changes it. */
-  state: State<A> = { _tag: "New" }
+  /** Only the machine changes these four. It is `stuck` while a lookup that will not stop keeps the key, with no lease. */
+  ended = false
+  stuck = false
+  load: RunningLoad | undefined = undefined
   lease: Lease | undefined = undefined
   /** The first caller's span and tracer, under which the load and the wait for a lease appear. */
   trace: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined = undefined
@@ -95,18 +70,28 @@ export class Flight<K, A, E> {
   announce = false
   /** Whether a refresh has joined, so that what was made from the older value must go too. */
   isChange = false
-  /** Set while the tags' logs are being read for its load, which starts once they have been. */
-  reading: Reading | undefined = undefined
   /** Whether the cache's scope is closing. */
   closing = false
   /** The mark at which the latest claim was sent. */
   claimSent = 0
-  /** Open when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */
-  readonly wake: Wake = new Wake()
+  /** True when the key may have come free since the last claim was sent. The feed can outrun that claim's answer. */
+  woken = false
+  onWake: (() => void) | undefined = undefined
 
   constructor(key: K, id: string) {
     this.key = key
     this.id = id
+  }
+
+  wake(): void {
+    this.woken = true
+    this.onWake?.()
+  }
+
+  takeLease(): Lease | undefined {
+    const { lease } = this
+    this.lease = undefined
+    return lease
   }
 
   /** Removes the waiters for whom there is an outcome. Resuming one runs its code, so the set is settled first. */

@@ -14,15 +14,12 @@ import { givenLoadOf, loadOf } from "./currentLoad.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { LoadOptions } from "./machine/common.ts"
 import { makeMachine } from "./machine/index.ts"
-import { GO } from "./machine/states.ts"
 import type { Parts } from "./parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "./sponsor.ts"
 import type { Voided } from "../stamps/voided.ts"
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
 export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
-
-const DESERTED = { _tag: "Deserted" } as const
 
 /** Keeps one flight for each key that callers are waiting on. Closing the scope waits until each has ended. */
 export const makeJoin = <K, A, E>(
@@ -38,7 +35,7 @@ export const makeJoin = <K, A, E>(
     let closed = false
 
     const orLoadAlone = makeOrLoadAlone(parts, lookups, gate)
-    const dispatch = makeMachine(parts, options, (flight) => {
+    const machine = makeMachine(parts, options, (flight) => {
       flights.delete(flight.id)
       if (closed && flights.items.size === 0) runtime.contain(() => idle.openUnsafe(), undefined)
     })
@@ -47,16 +44,15 @@ export const makeJoin = <K, A, E>(
     const afterClose = (kind: Kind) =>
       isBackground(kind) ? nothingToDo : refuse(" was used after its scope had closed")
 
-    const overtake = ({ state }: Flight<K, A, E>) => {
-      if (state._tag === "Loading" || state._tag === "Packing")
-        state.load.overtaken = Math.min(state.load.overtaken, mark())
+    const overtake = ({ load }: Flight<K, A, E>) => {
+      if (load !== undefined) load.overtaken = Math.min(load.overtaken, mark())
     }
 
     yield* session.subscribe((event) => {
       if (event._tag === "Cleared") return flights.items.forEach(overtake)
       const flight = event._tag === "Changed" || event._tag === "Released" ? flights.items.get(event.key) : undefined
       if (flight !== undefined && event._tag === "Changed") overtake(flight)
-      flight?.wake.openUnsafe()
+      flight?.wake()
     })
 
     // Flights are not interrupted but left without waiters, so that each releases its lease on the way out.
@@ -65,7 +61,7 @@ export const makeJoin = <K, A, E>(
       for (const flight of Array.from(flights.items.values())) {
         const answers = flight.take(({ kind }) => afterClose(kind))
         flight.closing = true
-        dispatch(flight, DESERTED)
+        machine.desert(flight)
         deliver(answers)
       }
       return flights.items.size === 0 ? Effect.void : idle.await
@@ -85,7 +81,7 @@ export const makeJoin = <K, A, E>(
         const misuse = ifStoreClosed(name, session)
         if (misuse !== undefined) return resume(isBackground(kind) ? nothingToDo : misuse)
         const existing = flights.items.get(id)
-        if (existing?.state._tag === "Loading" && within?.mayWaitFor(existing.state.load) === false) {
+        if (existing?.load?.stopped === false && within?.mayWaitFor(existing.load) === false) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
           if (givenLoadOf(fiber) !== undefined) return resume(refuse(why))
           // A callback may run in a lookup's `AsyncLocalStorage` although that lookup does not wait for it.
@@ -104,10 +100,10 @@ export const makeJoin = <K, A, E>(
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {
           flights.items.set(id, flight)
-          dispatch(flight, GO)
+          machine.begin(flight)
         }
         return Effect.sync(() => {
-          if (flight.waiters.delete(waiter) && flight.waiters.size === 0) dispatch(flight, DESERTED)
+          if (flight.waiters.delete(waiter) && flight.waiters.size === 0) machine.desert(flight)
         })
       })
 

@@ -1,6 +1,5 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { CacheError } from "../../CacheError.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply } from "../../store/Protocol.ts"
@@ -23,7 +22,7 @@ export const outwait = <K, A, E>(
   flight: Flight<K, A, E>,
   first: ClaimReply,
   maxWaitMs: number,
-): Effect.Effect<Option.Option<ClaimReply | StoreError>> =>
+): Effect.Effect<ClaimReply | StoreError | undefined> =>
   Effect.gen(function* () {
     let reply: ClaimReply | StoreError = first
     while (reply?._tag === "Busy") {
@@ -36,14 +35,15 @@ export const outwait = <K, A, E>(
       const patience = (waiter: Waiter<A, E>) => (waiter.told?.at ?? now) + maxWaitMs - now
       flight.answer((waiter) => (patience(waiter) > 0 ? undefined : lockTimeout(name, maxWaitMs)))
       const oldest = flight.waiters.values().next().value
-      if (oldest === undefined) return Option.none()
+      if (oldest === undefined) return undefined
 
       const pause = Math.min(POLL_MS, reply.remainingMs, patience(oldest))
-      yield* Effect.timeoutOption(flight.wake.await, Math.max(1, Math.ceil(pause)))
-      if (flight.waiters.size === 0) return Option.none()
+      const woken = Effect.callback<void>((resume) => void (flight.onWake = () => resume(Effect.void)))
+      if (!flight.woken) yield* Effect.timeoutOption(woken, Math.max(1, Math.ceil(pause)))
+      if (flight.waiters.size === 0) return undefined
       reply = yield* Effect.callback<ClaimReply | StoreError>((resume) =>
         claims.send(flight, (next) => resume(Effect.succeed(next))),
       )
     }
-    return Option.some(reply)
+    return reply
   })

@@ -25,7 +25,7 @@ const LAST_BACKOFF_MS = 60_000
 const MAX_BACKOFFS = 10_000
 
 interface Backoff extends BoundedMap.Item {
-  readonly delayMs: number
+  readonly failures: number
   readonly retryAt: number
 }
 
@@ -64,9 +64,9 @@ export const makeReloader = <K, A>({
 
     const backOff = (task: string, cause: Cause.Cause<unknown>) => {
       const now = clock.currentTimeMillisUnsafe()
-      const last = backoffs.get(task, now)
-      const delayMs = last === undefined ? FIRST_BACKOFF_MS : Math.min(2 * last.delayMs, LAST_BACKOFF_MS)
-      backoffs.set(task, { delayMs, retryAt: now + delayMs, until: now + delayMs + LAST_BACKOFF_MS, visited: false })
+      const failures = (backoffs.get(task, now)?.failures ?? 0) + 1
+      const retryAt = now + Time.backOff(failures, FIRST_BACKOFF_MS, LAST_BACKOFF_MS)
+      backoffs.set(task, { failures, retryAt, until: retryAt + LAST_BACKOFF_MS, visited: false })
       return Effect.andThen(
         Effect.logWarning(`Cache "${name}": a reload failed, so the value that it has is still served.`, cause),
         FAILED,

@@ -7,22 +7,32 @@ import * as Effect from "effect/Effect"
 import type { Entry } from "../../Hooks.ts"
 import { hasHeardSince } from "../client/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
-import { asCopy, type Decoded } from "../codec/value.ts"
+import { asCopy, type Decoded, type Packed } from "../codec/value.ts"
 import { type Caller, type Gate, through } from "./caller.ts"
-import type { Flight, Reading } from "./flight.ts"
+import type { Flight } from "./flight.ts"
 import type { Derivation } from "../stamps/derivation.ts"
 import { Grounds } from "../stamps/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 import type { Parts } from "./parts.ts"
 import type { Proof, Prove } from "../stamps/prove.ts"
-import type { Result } from "./machine/states.ts"
 import type { Tagging } from "../stamps/tagging.ts"
 import { watched } from "../stamps/verify.ts"
 
+/** A load's value, made ready for the store. */
+export interface Result {
+  readonly load: RunningLoad
+  readonly packed: Packed
+  readonly storable: boolean
+  /** Only for a value that has tags or dependencies. */
+  readonly proof: Proof | undefined
+  /** Whether the store has answered a refresh's commit of it. */
+  readonly committed?: boolean | undefined
+}
+
 export interface Results<K, A, E> {
-  /** Has the tags' logs read beside a claim, if the load that follows may have tags. */
-  readonly prepare: (flight: Flight<K, A, E>) => void
+  /** Whether the tags' logs must be read beside a claim, as the load that follows may have tags. */
+  readonly needsPositions: () => boolean
   /** Encodes a value. It gives a way to prove it too, where it rests on anything. Throws what its callers are to get. */
   readonly pack: (
     key: K,
@@ -40,8 +50,8 @@ export interface Results<K, A, E> {
   ) => void
   /** Makes a load that is given another's error rest on what that one read. */
   readonly shareFailure: (load: RunningLoad) => (caller: Caller) => void
-  /** Whether a tag or an inner key may have changed since a load began, by what this process has heard. */
-  readonly mayBeOvertaken: (load: RunningLoad) => boolean
+  /** The mark from which a caller needs a later load. A failure is as old as a value to whoever began after a change. */
+  readonly overtakenAt: (load: RunningLoad) => number
 }
 
 export interface ResultOptions<K, A> {
@@ -63,15 +73,7 @@ export const makeResults = <K, A, E>(
   const restsOnAnything = ({ tags, stamps, proven }: Grounds) => tags.size > 0 || stamps.size > 0 || !proven
 
   return {
-    prepare: (flight) => {
-      if (!(hasTags ?? logs.areOutdated())) return
-      const reading: Reading = { onRead: undefined }
-      flight.reading = reading
-      logs.update(() => {
-        if (flight.reading === reading) flight.reading = undefined
-        reading.onRead?.()
-      })
-    },
+    needsPositions: () => hasTags ?? logs.areOutdated(),
 
     pack: (key, load, value) => {
       const read = load.grounds?.gather()
@@ -139,8 +141,11 @@ export const makeResults = <K, A, E>(
       flight.answer((waiter) => through(gate, waiter, loaded))
     },
 
-    mayBeOvertaken: ({ heardAt, grounds }) =>
-      hasHeardSince(heardAt) && (tagging !== undefined || (grounds !== undefined && restsOnAnything(grounds.gather()))),
+    // It is not known which tag or inner key has changed, so any may have.
+    overtakenAt: ({ heardAt, grounds, began, overtaken }) =>
+      hasHeardSince(heardAt) && (tagging !== undefined || (grounds !== undefined && restsOnAnything(grounds.gather())))
+        ? began
+        : overtaken,
 
     shareFailure: (load) => {
       const grounds = load.grounds?.gather() ?? new Grounds()

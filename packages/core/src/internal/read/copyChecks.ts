@@ -11,6 +11,7 @@ import { isStoreError } from "../client/lanes.ts"
 import { type Batcher, makeBatcher } from "../client/batcher.ts"
 import { asCopy, type Decoded } from "../codec/value.ts"
 import type { Parts } from "../load/parts.ts"
+import { both } from "../runtime/both.ts"
 import type { Verify } from "../stamps/verify.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
@@ -47,11 +48,11 @@ export const makeCopyChecks = <A>(
   /** The stamps of a copy's tags and dependencies are asked for beside its own, and the later answer concludes. */
   const beside = new WeakMap<Reader<A>, (stamp: string | undefined | StoreError) => void>()
   const checkBasis = (read: Reader<A>) => {
-    let verified: [entry: Decoded<A>, checked: number] | undefined
-    let own: [stamp: string | undefined | StoreError] | undefined
-    const ifBoth = () => own && verified && conclude(read, ...own, ...verified)
-    beside.set(read, (...answer) => ((own = answer), ifBoth()))
-    verify(read.copy!.entry, (...answer) => ((verified = answer), ifBoth()))
+    const [own, verified] = both<string | undefined | StoreError, [Decoded<A>, number]>((stamp, [entry, checked]) =>
+      conclude(read, stamp, entry, checked),
+    )
+    beside.set(read, own)
+    verify(read.copy!.entry, (...answer) => verified(answer))
   }
 
   const hasBasis = (read: Reader<A>) => (read.copy!.entry as Decoded<A>).from !== undefined

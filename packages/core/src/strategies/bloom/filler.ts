@@ -91,6 +91,7 @@ export const maintain: <K, R>(filling: Filling<K, R>, status: Status) => Effect.
   Effect.fnUntraced(function* <K, R>(filling: Filling<K, R>, { missing, report }: Status) {
     const { cache, filter, geometry, refillEvery } = filling
     let lastFillAt = -Infinity
+    let fillsInARow = 0
     let restMs = SHORTEST_REST_MS
 
     const keepDraft = (token: string) =>
@@ -138,7 +139,8 @@ export const maintain: <K, R>(filling: Filling<K, R>, status: Status) => Effect.
         if (reply._tag === "Busy") return FILL_LEASE_MS / 3
         // Each fill scans the database, so one that keeps failing or being evicted is tried ever less often.
         const sinceLast = (yield* Clock.currentTimeMillis) - lastFillAt
-        restMs = sinceLast < 2 * LONGEST_REST_MS ? Math.min(2 * restMs, LONGEST_REST_MS, refillEvery) : SHORTEST_REST_MS
+        fillsInARow = sinceLast < 2 * LONGEST_REST_MS ? fillsInARow + 1 : 1
+        restMs = Time.backOff(fillsInARow, SHORTEST_REST_MS, Math.min(LONGEST_REST_MS, refillEvery))
         const filled = yield* restore(fillInTime(token, reply.held)).pipe(
           Effect.onError(() => Effect.ignore(filter.abandonFill(token))),
           Effect.ensuring(Effect.map(Clock.currentTimeMillis, (now) => (lastFillAt = now))),

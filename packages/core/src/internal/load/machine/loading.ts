@@ -7,42 +7,18 @@ import { leadOf } from "../claim.ts"
 import { deliver, type Flight, isLoadTimeout, type Outcome, type Waiter } from "../flight.ts"
 import type { RunningLoad } from "../runningLoad.ts"
 import { type Common, ignore } from "./common.ts"
-import { DONE, type State } from "./states.ts"
 
 /** How long a load that has timed out may take to stop before its lease is given back all the same. */
 const GRACE_MS = 250
 
-/** The steps from the start of a flight's lookup to its end. */
-export interface Loading<F, A, E> {
-  readonly start: (flight: F, storeDown: boolean) => State<A>
-  readonly timeOut: (flight: F, load: RunningLoad) => void
-  readonly giveUpOn: (flight: F, load: RunningLoad) => State<A>
-  readonly stuck: (flight: F, load: RunningLoad, releasing: boolean) => State<A>
-  readonly lookupEnded: (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>) => State<A>
-}
-
-export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K, A, E>, A, E> => {
+/** Makes the steps from the start of a flight's lookup to its end. */
+export const makeLoad = <K, A, E>(
+  common: Common<K, A, E>,
+  store: (flight: Flight<K, A, E>, load: RunningLoad, value: A) => void,
+): ((flight: Flight<K, A, E>, storeDown: boolean) => void) => {
   type F = Flight<K, A, E>
-  const { name, runtime, counters, lookups, results, dispatch, inTurn, release, overtakenAt, fail } = common
+  const { name, runtime, counters, lookups, results, next, inTurn, end, goRound, release, fail } = common
   const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
-
-  const start = (flight: F, storeDown: boolean): State<A> => {
-    const sponsor = leadOf(flight.waiters)
-    if (sponsor === undefined) return release(flight, ignore)
-    const load = lookups.create(flight.waiters)
-    load.storeDown = storeDown
-    if (sponsor.lends !== undefined) load.sponsor = sponsor
-    const state: State<A> = { _tag: "Loading", load }
-    // The lookup starts at once, and may ask for its own key.
-    flight.state = state
-    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
-    const cancelTimeout = everyTimeout(() => dispatch(flight, { _tag: "TimedOut", load }))
-    fiber.addObserver((exit) => {
-      cancelTimeout()
-      dispatch(flight, { _tag: "LookupEnded", exit })
-    })
-    return state
-  }
 
   /**
    * Those who began after a change go round again. So do those who can sponsor another load, where this one's sponsor has
@@ -50,7 +26,7 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
    */
   const sparing = (load: RunningLoad, failure: Outcome<A, E>) => {
     const { orphaned } = load
-    const overtaken = overtakenAt(load)
+    const overtaken = results.overtakenAt(load)
     return (waiter: Waiter<A, E>) => {
       if (waiter.began >= overtaken) return undefined
       return orphaned && !isBackground(waiter.kind) ? undefined : failure
@@ -72,29 +48,38 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     const answers = flight.take((waiter) => (isLate(waiter) ? undefined : failureFor(waiter)))
     if (!load.stopped) counters.loadFailures++
     if (!load.timedOut)
-      runtime.fork(Effect.sleep(GRACE_MS)).addObserver(() => dispatch(flight, { _tag: "Overdue", load }))
+      runtime.fork(Effect.sleep(GRACE_MS)).addObserver(() => next(flight, () => giveUpOn(flight, load)))
     load.timedOut = true
     load.stop()
     deliver(answers)
   }
 
-  /** A closing cache leaves a stuck lookup behind, once its lease is given back. */
-  const stuck = (flight: F, load: RunningLoad, releasing: boolean): State<A> =>
-    flight.closing && !releasing ? DONE : { _tag: "Stuck", load, releasing }
-
-  const giveUpOn = (flight: F, load: RunningLoad): State<A> => {
+  const giveUpOn = (flight: F, load: RunningLoad) => {
+    if (load.fiber!.pollUnsafe() !== undefined) return
     const message = `Cache "${name}": a lookup ran past loadTimeout and could not be interrupted. Other processes may now load its key, but this one cannot until it ends.`
     runtime.fork(Effect.logWarning(message))
-    const { lease } = flight
-    flight.lease = undefined
-    lease?.release((reply) => dispatch(flight, { _tag: "LeaseEnded", reply }))
-    return stuck(flight, load, lease !== undefined)
+    flight.load = undefined
+    // A closing cache leaves the lookup behind, once its lease is given back.
+    const released = () => {
+      if (flight.closing) return end(flight)
+      flight.stuck = true
+      load.fiber!.addObserver(() =>
+        next(flight, () => {
+          flight.stuck = false
+          goRound(flight)
+        }),
+      )
+    }
+    const lease = flight.takeLease()
+    if (lease === undefined) released()
+    else lease.release(() => next(flight, released))
   }
 
-  const lookupEnded = (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>): State<A> => {
+  const lookupEnded = (flight: F, load: RunningLoad, exit: Exit.Exit<A, E | CacheError>) => {
+    if (flight.load !== load) return
     if (load.stopped) return release(flight, ignore)
     load.stopped = true
-    if (Exit.isSuccess(exit)) return inTurn(flight, { _tag: "Packing", load, value: exit.value })
+    if (Exit.isSuccess(exit)) return inTurn(flight, () => store(flight, load, exit.value))
     if (flight.waiters.size === 0) {
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
@@ -109,5 +94,18 @@ export const makeLoading = <K, A, E>(common: Common<K, A, E>): Loading<Flight<K,
     })
   }
 
-  return { start, timeOut, giveUpOn, stuck, lookupEnded }
+  return (flight, storeDown) => {
+    const sponsor = leadOf(flight.waiters)
+    if (sponsor === undefined) return release(flight, ignore)
+    // The lookup starts at once, and may ask for its own key.
+    const load = (flight.load = lookups.create(flight.waiters))
+    load.storeDown = storeDown
+    if (sponsor.lends !== undefined) load.sponsor = sponsor
+    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
+    const cancelTimeout = everyTimeout(() => next(flight, () => timeOut(flight, load)))
+    fiber.addObserver((exit) => {
+      cancelTimeout()
+      next(flight, () => lookupEnded(flight, load, exit))
+    })
+  }
 }
