@@ -85,6 +85,7 @@ export const otherProcess = Effect.gen(function* () {
         return {
           ...inner,
           read: (keys) => guard(inner.read(keys)),
+          readStamps: (keys) => guard(inner.readStamps(keys)),
           apply: (operations) => {
             link.operations.push(...operations.flatMap(({ _tag }) => (_tag === "Survey" ? [] : _tag)))
             return Effect.tap(guard(inner.apply(operations), operations.some(link.refuse)), link.replies.await)

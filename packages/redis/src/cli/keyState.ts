@@ -115,7 +115,7 @@ export const supportsOf = (
 ): Effect.Effect<ReadonlyArray<Support>, StoreError> => {
   const check = Effect.fnUntraced(function* ({ cache, keys, tokens }: Slot.Stamps) {
     const { readStamps, wideStamp } = makeStamps(router, cacheNames(names, topology.mode, cache), cache === Store.TAGS)
-    const answers = keys === null ? [yield* wideStamp?.() ?? Effect.undefined] : yield* readStamps!(keys)
+    const answers = keys === null ? [yield* wideStamp()] : yield* readStamps(keys)
     const found = yield* attempt(async () => allOf(answers))
     return tokens.map((token, index): Support => ({ cache, key: keys?.[index] ?? null, holds: token === found[index] }))
   })

@@ -29,7 +29,7 @@ export const locate: (
   terminal: Terminal,
   typed: { readonly cache: string; readonly key: string; readonly exact: boolean },
 ) => Effect.Effect<Located, StoreError> = Effect.fnUntraced(function* (redis, terminal, { cache, key, exact }) {
-  const note = makeKeyShape(redis.router, keyShapeName(redis.names, cache))!
+  const note = makeKeyShape(redis.router, keyShapeName(redis.names, cache))
   // On Cluster, the note's shard may be down while the key's is not.
   const shape = parseNote(yield* exact ? Effect.orElseSucceed(note.read, () => undefined) : note.read)
   const ignored = new Set<string>()

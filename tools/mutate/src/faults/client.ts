@@ -58,8 +58,8 @@ export const client: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/client/session.ts", [
     {
       name: "a change is not added to the filter",
-      find: "lanes.addToFilter(change.key,",
-      replace: 'lanes.addToFilter("",',
+      find: "lanes.addToFilter([change.key,",
+      replace: 'lanes.addToFilter(["",',
     },
     {
       name: "an intent leaves no hold",

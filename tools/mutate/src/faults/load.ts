@@ -73,7 +73,7 @@ export const load: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/join.ts", [
     {
       name: "one cancellation abandons the flight",
-      find: "if (flight.waiters.delete(waiter) && flight.waiters.size === 0) dispatch(flight, DESERTED)",
+      find: "if (flight.waiters.delete(waiter) && flight.waiters.size === 0) machine.desert(flight)",
       replace: 'if (flight.waiters.delete(waiter) && flight.state._tag === "Loading") flight.state.load.stop()',
     },
     {
@@ -108,7 +108,7 @@ export const load: ReadonlyArray<Fault> = [
     },
     {
       name: "the feed wakes no waiter",
-      find: "flight?.wake.openUnsafe()",
+      find: "flight?.wake()",
       replace: "",
       harmless: "waiters poll every 100 ms",
     },

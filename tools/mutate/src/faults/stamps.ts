@@ -148,6 +148,6 @@ export const stamps: ReadonlyArray<Fault> = [
     { name: "a plain commit deletes the stamp", find: "entry === undefined || op.isChange ?", replace: "true ?" },
   ]),
   ...inFile("core/src/internal/load/currentLoad.ts", [
-    { name: "a get behind a Promise is no dependency", find: " ?? storage?.getStore()?.load", replace: "" },
+    { name: "a get behind a Promise is no dependency", find: " ?? ambient.get()", replace: "" },
   ]),
 ]

@@ -44,7 +44,7 @@ export const makeSendChanges = (runtime: Runtime, lanes: Lanes, prelude: Prelude
           )
         })
       })
-      lanes.hurryChanges()
+      lanes.changes.sendIfIdle()
       end()
     })
 

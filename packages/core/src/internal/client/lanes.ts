@@ -4,94 +4,59 @@ import { type Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Operation, Reply } from "../../store/Protocol.ts"
 import { makePacer, type Pacer } from "../runtime/pacer.ts"
 import type { Runtime } from "../runtime/runtime.ts"
-import { makeBatcher, type BatcherOptions } from "./batcher.ts"
+import { type Lane, makeLane } from "./batcher.ts"
 
-/** Sends an operation, made at the last moment, and calls back with its answer. */
-export type Lane = (operation: () => Operation, done: (reply: Reply | StoreError) => void) => void
+/** Sends an operation, which is made at the last moment. */
+type Operations = ReturnType<typeof makeLane<() => Operation, Reply>>
 
 /** The batched ways into one namespace. Each kind of call queues apart, so a burst of one does not starve the others. */
 export interface Lanes {
-  readonly claims: Lane
-  readonly renewals: Lane
+  readonly claims: Operations
+  readonly renewals: Operations
   /** Commits and releases. */
-  readonly endings: Lane
-  readonly changes: Lane
-  /** Spares the changes so far the wait for the tick's end, unless others are on their way. */
-  readonly hurryChanges: () => void
+  readonly endings: Operations
+  readonly changes: Operations
   /** Runs the work that lies between a grant and its ending. */
   readonly pace: Pacer["pace"]
-  readonly addToFilter: (id: string, holdMs: number, done: (error: StoreError | undefined) => void) => void
-  readonly testFilter: (id: string, done: (answer: boolean | undefined | StoreError) => void) => void
+  readonly addToFilter: Lane<readonly [id: string, holdMs: number], undefined>
+  readonly testFilter: Lane<string, boolean | undefined>
 }
-
-class Call<Input, Output> {
-  readonly input: Input
-  readonly done: (output: Output | StoreError) => void
-
-  constructor(input: Input, done: (output: Output | StoreError) => void) {
-    this.input = input
-    this.done = done
-  }
-}
-
-const settle = <Output>(call: Call<unknown, Output>, output: Output | StoreError) => call.done(output)
 
 export const makeLanes = (runtime: Runtime, namespace: Namespace): Lanes => {
   const { filter } = namespace
   const immediate = () => namespace.immediate === true
-
-  const batcher = (options: Pick<BatcherOptions<never, never>, "immediate" | "early" | "paused" | "onAnswer">) =>
-    makeBatcher<Call<() => Operation, Reply>, Reply>(runtime, {
-      ...options,
-      send: (calls) => namespace.apply(calls.map((call) => call.input())),
-      settle,
-    })
-  const lane =
-    ({ submit }: ReturnType<typeof batcher>): Lane =>
-    (input, done) =>
-      submit(new Call(input, done))
+  const apply = (batch: ReadonlyArray<() => Operation>) => namespace.apply(batch.map((make) => make()))
 
   // Claims always wait for the tick's end, so that callers who start together share the load that follows. They also
   // wait while earlier grants do: a claim that is not sent holds no lease, and so cannot lose one.
-  const claims = batcher({ paused: () => endings.isBehind() || pacer.isBehind() })
-  const endings: ReturnType<typeof batcher> = batcher({ immediate, early: true, onAnswer: claims.resume })
-  const changes = batcher({ immediate })
+  const claims = makeLane(runtime, apply, { paused: () => endings.isBehind() || pacer.isBehind() })
+  const endings: Operations = makeLane(runtime, apply, { immediate, early: true, onAnswer: claims.resume })
   const pacer: Pacer = makePacer(runtime, claims.resume)
 
-  const add = makeBatcher<Call<readonly [id: string, holdMs: number], undefined>, undefined>(runtime, {
-    send: (calls) =>
-      Effect.as(
-        filter.add(
-          calls.map((call) => Bloom.fingerprint(call.input[0])),
-          Math.max(...calls.map((call) => call.input[1])),
-        ),
-        calls.map(() => undefined),
-      ),
-    settle,
-    immediate,
-  })
+  const add = (batch: ReadonlyArray<readonly [id: string, holdMs: number]>) => {
+    const keys = batch.map(([id]) => Bloom.fingerprint(id))
+    return Effect.as(
+      filter.add(keys, Math.max(...batch.map(([, holdMs]) => holdMs))),
+      keys.map(() => undefined),
+    )
+  }
 
-  const test = makeBatcher<Call<string, boolean | undefined>, boolean | undefined>(runtime, {
-    send: (calls) => {
-      const ids = [...new Set(calls.map((call) => call.input))]
-      return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
-        const byId = new Map(answers?.map((answer, index) => [ids[index], answer]))
-        return calls.map((call) => byId.get(call.input))
-      })
-    },
-    settle,
-    immediate,
-  })
+  const test = (batch: ReadonlyArray<string>) => {
+    const ids = [...new Set(batch)]
+    return Effect.map(filter.test(ids.map(Bloom.fingerprint)), (answers) => {
+      const byId = new Map(answers?.map((answer, index) => [ids[index], answer]))
+      return batch.map((id) => byId.get(id))
+    })
+  }
 
   return {
-    claims: lane(claims),
-    renewals: lane(batcher({ immediate })),
-    endings: lane(endings),
-    changes: lane(changes),
-    hurryChanges: changes.sendIfIdle,
+    claims,
+    endings,
+    renewals: makeLane(runtime, apply, { immediate }),
+    changes: makeLane(runtime, apply, { immediate }),
     pace: pacer.pace,
-    addToFilter: (id, holdMs, done) => add.submit(new Call([id, holdMs] as const, done)),
-    testFilter: (id, done) => test.submit(new Call(id, done)),
+    addToFilter: makeLane(runtime, add, { immediate }),
+    testFilter: makeLane(runtime, test, { immediate }),
   }
 }
 

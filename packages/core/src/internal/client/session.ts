@@ -75,7 +75,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       const holdMs = change._tag === "Intend" ? change.ttlMs : (change.holdMs ?? 0)
       // A `Put` cannot be sent again, so the step before it is also what finds a dead connection.
       if (change._tag === "Put" || !namespace.filter.addsWithChanges?.())
-        return lanes.addToFilter(change.key, holdMs, done)
+        return lanes.addToFilter([change.key, holdMs], done)
       return done(undefined, { add: { key: Bloom.fingerprint(change.key), holdMs }, ...change })
     }
     const send = makeSendChanges(runtime, lanes, logs?.note ?? addToFilter)
@@ -134,7 +134,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       renewals: lanes.renewals,
       endings: lanes.endings,
       pace: lanes.pace,
-      admit: (id) => Effect.callback((resume) => lanes.addToFilter(id, 0, (error) => resume(Effect.succeed(error)))),
+      admit: (id) => Effect.callback((resume) => lanes.addToFilter([id, 0], (error) => resume(Effect.succeed(error)))),
       change: (changes, replay) =>
         Effect.map(send(changes, true), (errors) => {
           changes.forEach(({ key, holdMs: asked = 0 }, index) => {

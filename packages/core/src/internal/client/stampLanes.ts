@@ -5,7 +5,7 @@ import type { Runtime } from "../runtime/runtime.ts"
 import type { Backlog } from "./backlog.ts"
 import { Heard } from "./heard.ts"
 import { isStoreError } from "./lanes.ts"
-import { makeBatcher } from "./batcher.ts"
+import { makeLane } from "./batcher.ts"
 import { newToken } from "./token.ts"
 
 /** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
@@ -17,19 +17,6 @@ export interface StampLanes {
   readonly read: (keys: ReadonlyArray<string> | null, done: (tokens: Tokens) => void) => void
   /** Makes the stamps that are missing, and keeps them all for at least `ttlMs`. */
   readonly take: (keys: ReadonlyArray<string> | null, ttlMs: number, done: (tokens: Tokens) => void) => void
-}
-
-// A class, for the reason given at `Caller`.
-class Request {
-  readonly keys: ReadonlyArray<string>
-  readonly ttlMs: number
-  readonly done: (tokens: Tokens) => void
-
-  constructor(keys: ReadonlyArray<string>, ttlMs: number, done: (tokens: Tokens) => void) {
-    this.keys = keys
-    this.ttlMs = ttlMs
-    this.done = done
-  }
 }
 
 const NOWHERE = -1
@@ -44,33 +31,33 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
   const heard = new Heard()
   const immediate = () => namespace.immediate === true
 
-  const lane = (ask: Ask, owes: (key: string) => boolean) =>
-    makeBatcher<Request, Tokens>(runtime, {
-      immediate,
-      send: (requests) => {
-        // Each key is asked for once, and each request notes where its keys' answers will be.
-        const places = new Map<string, number>()
-        const wanted: Array<string> = []
-        const ttls: Array<number> = []
-        const placeOf = (key: string, ttlMs: number) => {
-          // The debt may be paid before the answer comes, so it counts at either end.
-          if (owes(key)) return NOWHERE
-          let place = places.get(key)
-          if (place === undefined) places.set(key, (place = wanted.push(key) - 1))
-          ttls[place] = Math.max(ttlMs, ttls[place] ?? 0)
-          return place
-        }
-        const placed = requests.map(({ keys, ttlMs }) => keys.map((key) => placeOf(key, ttlMs)))
-        return Effect.map(wanted.length === 0 ? Effect.succeed([]) : ask(wanted, ttls), (answers) => {
-          const tokens = wanted.map((key, place) => {
-            const token = answers[place]
-            return typeof token === "string" && !owes(key) ? token : undefined
-          })
-          return placed.map((some) => some.map((place) => (place === NOWHERE ? undefined : tokens[place])))
+  const lane = (ask: Ask, owes: (key: string) => boolean) => {
+    const send = (requests: ReadonlyArray<readonly [keys: ReadonlyArray<string>, ttlMs: number]>) => {
+      // Each key is asked for once, and each request notes where its keys' answers will be.
+      const places = new Map<string, number>()
+      const wanted: Array<string> = []
+      const ttls: Array<number> = []
+      const placeOf = (key: string, ttlMs: number) => {
+        // The debt may be paid before the answer comes, so it counts at either end.
+        if (owes(key)) return NOWHERE
+        let place = places.get(key)
+        if (place === undefined) places.set(key, (place = wanted.push(key) - 1))
+        ttls[place] = Math.max(ttlMs, ttls[place] ?? 0)
+        return place
+      }
+      const placed = requests.map(([keys, ttlMs]) => keys.map((key) => placeOf(key, ttlMs)))
+      return Effect.map(wanted.length === 0 ? Effect.succeed([]) : ask(wanted, ttls), (answers) => {
+        const tokens = wanted.map((key, place) => {
+          const token = answers[place]
+          return typeof token === "string" && !owes(key) ? token : undefined
         })
-      },
-      settle: ({ keys, done }, tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens),
-    }).submit
+        return placed.map((some) => some.map((place) => (place === NOWHERE ? undefined : tokens[place])))
+      })
+    }
+    const submit = makeLane(runtime, send, { immediate })
+    return (keys: ReadonlyArray<string>, ttlMs: number, done: (tokens: Tokens) => void) =>
+      submit([keys, ttlMs], (tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens))
+  }
 
   const read = lane((keys) => namespace.readStamps(keys), backlog.owes)
 
@@ -89,11 +76,11 @@ export const makeStampLanes = (runtime: Runtime, namespace: Namespace, backlog: 
 
   return {
     heard,
-    read: (keys, done) => (keys === null ? wide : read)(new Request(keys ?? [""], 0, done)),
+    read: (keys, done) => (keys === null ? wide : read)(keys ?? [""], 0, done),
     take: (keys, ttlMs, done) => {
       heard.begin()
       const submit = keys === null ? wide : take
-      submit(new Request(keys ?? [""], ttlMs, done))
+      submit(keys ?? [""], ttlMs, done)
     },
   }
 }

@@ -6,7 +6,7 @@ import type { Note, Survey } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import type { Change, Prelude } from "./changes.ts"
 import { errorIn, isStoreError } from "./lanes.ts"
-import { makeBatcher } from "./batcher.ts"
+import { makeLane } from "./batcher.ts"
 import { newToken } from "./token.ts"
 
 /** Where each log stood at some moment in the past. */
@@ -37,11 +37,6 @@ interface Question {
   readonly since: ChangeLog.Position | undefined
 }
 
-interface Pending {
-  readonly change: Change
-  readonly done: (error: StoreError | undefined) => void
-}
-
 const ALL_LOGS = Arrays.makeBy(ChangeLog.LOGS, (log) => log)
 
 const onLog = (log: number) => ({ key: `${log}`, epoch: newToken() })
@@ -58,7 +53,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
   /** Gives what has changed in each log, or `EVERY` where it did not answer. Each distinct question is asked once. */
   const survey = (groups: ReadonlyArray<ReadonlyArray<Question>>) => {
     const nameOf = ({ log, since }: Question) => `${log} ${since?.epoch} ${since?.count}`
-    const distinct = [...new Map(groups.flat().map((question) => [nameOf(question), question])).values()]
+    const distinct = [...new Map([...new Set(groups)].flat().map((question) => [nameOf(question), question])).values()]
     const operations = distinct.map(({ log, since }): Survey => ({ _tag: "Survey", ...onLog(log), since }))
     const { losses } = positions
     return Effect.map(
@@ -78,36 +73,26 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     )
   }
 
-  const { submit: ask } = makeBatcher<
-    readonly [Array<Question>, done: (changed: Array<string>) => void],
-    Array<string>
-  >(runtime, {
-    send: (requests) => survey(requests.map(([questions]) => questions)),
-    settle: ([questions, done], changed) =>
-      done(isStoreError(changed) ? questions.map(() => ChangeLog.EVERY) : changed),
-  })
+  const ask = makeLane(runtime, survey)
 
-  const { submit: note } = makeBatcher<Pending, undefined>(runtime, {
-    send: (pending) => {
-      const notes: Array<Note> = []
-      const merged = new Map<string, number>()
-      const places = pending.map(({ change }) =>
-        placesOf(change.key).map(([log, marks]) => {
-          const intent = "intent" in change ? change.intent : undefined
-          const notice = { intent, intentMs: change._tag === "Intend" ? change.ttlMs : 0, holdMs: change.holdMs ?? 0 }
-          const name = JSON.stringify([log, notice, marks === ChangeLog.EVERY])
-          const at = merged.get(name) ?? notes.length
-          const earlier = marks === ChangeLog.EVERY ? "" : (notes[at]?.marks ?? "")
-          notes[at] = { _tag: "Note", ...onLog(log), ...notice, marks: earlier + marks }
-          merged.set(name, at)
-          return at
-        }),
-      )
-      return Effect.map(namespace.apply(notes), (replies) =>
-        places.map((some) => some.map((at) => errorIn(replies[at])).find(isStoreError)),
-      )
-    },
-    settle: ({ done }, error) => done(error),
+  const note = makeLane(runtime, (changes: ReadonlyArray<Change>) => {
+    const notes: Array<Note> = []
+    const merged = new Map<string, number>()
+    const places = changes.map((change) =>
+      placesOf(change.key).map(([log, marks]) => {
+        const intent = "intent" in change ? change.intent : undefined
+        const notice = { intent, intentMs: change._tag === "Intend" ? change.ttlMs : 0, holdMs: change.holdMs ?? 0 }
+        const name = JSON.stringify([log, notice, marks === ChangeLog.EVERY])
+        const at = merged.get(name) ?? notes.length
+        const earlier = marks === ChangeLog.EVERY ? "" : (notes[at]?.marks ?? "")
+        notes[at] = { _tag: "Note", ...onLog(log), ...notice, marks: earlier + marks }
+        merged.set(name, at)
+        return at
+      }),
+    )
+    return Effect.map(namespace.apply(notes), (replies) =>
+      places.map((some) => some.map((at) => errorIn(replies[at])).find(isStoreError)),
+    )
   })
 
   const everyLog = ALL_LOGS.map((log) => ({ log, since: undefined }))
@@ -118,7 +103,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     areOutdated: () => outdated,
     update: (done) => {
       outdated = false
-      ask([everyLog, done])
+      ask(everyLog, done)
     },
     areUnchanged: (keys, since, done) => {
       const byLog = Object.values(Arrays.groupBy(keys.map(ChangeLog.locate), ([log]) => `${log}`))
@@ -126,14 +111,15 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
       if (questions.some(({ since }) => since === undefined)) return done(false)
       const isSpared = (changed: string, index: number) =>
         changed !== ChangeLog.EVERY && !byLog[index]!.some(([, mark]) => changed.includes(mark))
-      ask([questions, (answers) => done(answers.every(isSpared) && since.losses === positions.losses)])
+      ask(questions, (answers) =>
+        done(!isStoreError(answers) && answers.every(isSpared) && since.losses === positions.losses),
+      )
     },
-    note: (change, done) => note({ change, done }),
+    note,
     noteAll: Effect.callback((resume) =>
-      note({
-        change: { _tag: "Invalidate", key: EVERY_KEY, intent: undefined },
-        done: (error) => resume(error === undefined ? Effect.void : Effect.fail(error)),
-      }),
+      note({ _tag: "Invalidate", key: EVERY_KEY, intent: undefined }, (error) =>
+        resume(error ? Effect.fail(error) : Effect.void),
+      ),
     ),
     hear: (event) => {
       if (event._tag === "Disconnected") positions = { losses: positions.losses + 1, logs: [] }

@@ -1,52 +1,47 @@
 /**
- * How a `get` finds the load that it is part of. Behind a Promise, `Effect.runPromise` starts a fiber that inherits no
- * service, so the load travels in an `AsyncLocalStorage` too.
+ * How a `get` finds the load that it is part of, also from behind a Promise.
  *
  * @module
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
 import { CurrentLoad } from "../../Hooks.ts"
-import { makeAsyncStorage } from "../runtime/host.ts"
+import { Ambient } from "../runtime/ambient.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 
-/** A socket that a lookup opened keeps its store for good, so that is emptied when the load ends. */
-const storage = /* @__PURE__ */ makeAsyncStorage<{ load: RunningLoad | undefined }>()
-
-/** How many loads run in this process. Asking a fiber for a service that it lacks is a tenth of a local hit. */
-let running = 0
+const ambient = /* @__PURE__ */ new Ambient(CurrentLoad as Context.Reference<RunningLoad | undefined>)
 
 /** The load that a fiber has among its services, if any. */
 export const givenLoadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
-  running === 0 ? undefined : (fiber.getRef(CurrentLoad) as RunningLoad | undefined)
+  ambient.count === 0 ? undefined : (fiber.getRef(CurrentLoad) as RunningLoad | undefined)
 
-/** The load that the running fiber is part of, if any. */
-export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
-  running === 0 ? undefined : (givenLoadOf(fiber) ?? storage?.getStore()?.load)
+/** The load that the running fiber is part of, if any. Asking a fiber for a service that it lacks is a tenth of a local hit. */
+export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined => {
+  if (ambient.count === 0) return undefined
+  const given = givenLoadOf(fiber)
+  const load = given ?? ambient.get()
+  return given ?? (load?.ended ? undefined : load)
+}
 
-/** Starts a fiber at once, as a part of a load. */
-export const forkLoad = <A, E, R>(
-  effect: Effect.Effect<A, E, R>,
+/** Starts a load's own fiber at once. */
+export const forkLoad = <A, E>(
+  effect: Effect.Effect<A, E>,
   load: RunningLoad,
-  context: Context.Context<R>,
+  context: Context.Context<never>,
 ): Fiber.Fiber<A, E> => {
-  const store: { load: RunningLoad | undefined } = { load }
-  const run = () => Effect.runForkWith(Context.add(context, CurrentLoad, load))(effect)
-  running++
-  const fiber = storage === undefined ? run() : storage.run(store, run)
+  ambient.open()
+  const fiber = ambient.run(load, () => Effect.runForkWith(Context.add(context, CurrentLoad, load))(effect))
   fiber.addObserver(() => {
-    store.load = undefined
-    // While any storage is on, Node 20 slows every promise in the process.
-    if (--running === 0) storage?.disable()
+    load.ended = true
+    ambient.close()
   })
   return fiber
 }
 
 /** Runs an effect as a part of another load than its fiber's. */
 export const inLoad = <A, E, R>(effect: Effect.Effect<A, E, R>, load: RunningLoad): Effect.Effect<A, E, R> =>
-  Effect.acquireUseRelease(
-    Effect.map(Effect.context<R>(), (context) => forkLoad(effect, load, context)),
-    Fiber.join,
-    Fiber.interrupt,
+  Effect.ensuring(
+    Effect.provideService(ambient.carry(effect), CurrentLoad, load),
+    Effect.sync(() => (load.ended = true)),
   )

@@ -33,6 +33,8 @@ export class RunningLoad implements Load {
   timedOut = false
   /** True once it has ended or been told to stop: whoever joins later goes round again. */
   stopped = false
+  /** True once its code has ended. What that left behind, such as a socket's callbacks, is no part of it. */
+  ended = false
   /** True inside `Tags.untracked`. */
   untracked = false
   /** What it has relied on. Most loads never need any. */

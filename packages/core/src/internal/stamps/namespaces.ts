@@ -65,8 +65,10 @@ export interface StampParts {
   readonly runtime: Runtime
   readonly session: Session
   readonly namespaces: Namespaces
-  /** Whether a strategy may keep copies. */
+  /** Whether a strategy sees the entries that callers get, and so may keep one or hand it to several. */
   readonly retained: boolean
+  /** Gives a higher number each time. Marks put this cache's events in order without a clock. */
   readonly mark: () => number
+  /** Logs a warning under the cache's name, unless it has logged that one before. */
   readonly warnOnce: (what: string) => void
 }

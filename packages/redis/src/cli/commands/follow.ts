@@ -71,7 +71,7 @@ export const follow: (
   // An application may yet start under these names, so a doubt is only voiced.
   const voiceDoubts = Effect.gen(function* () {
     yield* checkPrefix(redis, terminal)
-    if (cache === undefined || (yield* makeKeyShape(router, keyShapeName(names, cache))!.read) !== undefined) return
+    if (cache === undefined || (yield* makeKeyShape(router, keyShapeName(names, cache)).read) !== undefined) return
     yield* checkCache(redis, terminal, cache)
   })
   yield* Effect.forkScoped(Effect.catch(voiceDoubts, ({ message }) => Effect.sync(() => terminal.note(message))))

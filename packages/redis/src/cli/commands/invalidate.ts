@@ -29,8 +29,20 @@ const toProblem = ({ reason }: CacheError) =>
     : misuse(reason.detail)
 
 /** A visitor cannot tell whether a server that it has lost came back with the change, so any loss is a failure. */
-const confirmed = ({ router, store }: Visit, change: Effect.Effect<void, CacheError, CacheStore | Scope.Scope>) =>
-  unbroken(router, Effect.result(change).pipe(Effect.scoped, Effect.provideService(CacheStore, store))).pipe(
+const confirmed = (
+  { router, store }: Visit,
+  writer: Effect.Effect<Tags.TagWriter, never, CacheStore | Scope.Scope>,
+  keys: ReadonlyArray<string> | "all",
+) =>
+  unbroken(
+    router,
+    writer.pipe(
+      Effect.flatMap((it) => (keys === "all" ? it.invalidateAll : it.invalidateMany(keys))),
+      Effect.result,
+      Effect.scoped,
+      Effect.provideService(CacheStore, store),
+    ),
+  ).pipe(
     Effect.mapError(({ message }) => unconfirmed(message)),
     Effect.flatMap((result) => Effect.mapError(Effect.fromResult(result), toProblem)),
   )
@@ -49,11 +61,7 @@ const invalidateKey = Effect.fnUntraced(function* (
   // This comes first, as a hold would pass for a trace of the cache. Another shard's outage must not stop the change.
   const isKnown = yield* Effect.orElseSucceed(explain, () => true)
   // A writer of strings takes each key for its own text, whatever Schema that text came from.
-  const writer = CacheWriter.make({ name: cache, holdFor: holdMs })
-  yield* confirmed(
-    redis,
-    Effect.flatMap(writer, ({ invalidateMany }) => invalidateMany(texts)),
-  )
+  yield* confirmed(redis, CacheWriter.make({ name: cache, holdFor: holdMs }), texts)
 
   const had = states.filter(hasEntry).map(({ key }) => key)
   const others = texts.filter((text) => !had.includes(text))
@@ -83,13 +91,7 @@ const invalidateCache = Effect.fnUntraced(function* (
   const isKnown = tally !== undefined || (yield* checkCache(redis, terminal, cache))
   const writer = CacheWriter.make({ name: cache, holdFor: holdMs })
   const status = `Invalidating ${label(cache)}${holdMs > 0 ? `, now and again after ${span(holdMs)}` : ""}`
-  yield* terminal.during(
-    () => status,
-    confirmed(
-      redis,
-      Effect.flatMap(writer, ({ invalidateAll }) => invalidateAll),
-    ),
-  )
+  yield* terminal.during(() => status, confirmed(redis, writer, "all"))
 
   const entries = tally?.entries ?? 0
   terminal.result({ invalidated: "cache", cache, found: entries > 0, entries, holdMs }, () => [
@@ -109,10 +111,7 @@ const invalidateTags = Effect.fnUntraced(function* (
     Effect.map(keyStateOf(redis, Store.TAGS, Store.tagKey(tag)), ({ stamped }) => stamped)
   const tags = yield* Effect.forEach(texts, (tag) => Effect.map(isInUse(tag), (found) => ({ tag, found })))
   for (const { tag, found } of tags) if (!found) yield* explainMiss(terminal, "tag", tag, isInUse)
-  yield* confirmed(
-    redis,
-    Effect.flatMap(Tags.make({ holdFor: holdMs }), ({ invalidateMany }) => invalidateMany(texts)),
-  )
+  yield* confirmed(redis, Tags.make({ holdFor: holdMs }), texts)
 
   terminal.result({ invalidated: "tags", found: tags.some(({ found }) => found), tags, holdMs }, () => [
     ...tags.map(({ tag, found }) =>
