@@ -7,8 +7,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import { openSessions } from "./internal/client/sharing.ts"
-import { newToken } from "./internal/client/token.ts"
+import { openSessions } from "./internal/session/sharing.ts"
+import { newToken } from "./internal/runtime/token.ts"
 import { CacheStore, type Namespace, type Service, StoreError } from "./store/CacheStore.ts"
 
 /** A namespace of its own, so that no `invalidateAll` reaches the token. */

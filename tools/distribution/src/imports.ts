@@ -11,18 +11,22 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
   "packages/core/src/": [
     ["Pipeline.ts", "CacheWriter.ts", "Tags.ts", "Strategy.ts", "MemoryStore.ts", "OpenStores.ts", "KeyText.ts"],
     ["internal/build.ts"],
-    ["internal/hooks.ts", "internal/set.ts", "internal/refresh.ts"],
+    ["internal/hooks.ts", "internal/write/"],
     ["internal/read/"],
     ["internal/load/"],
-    ["internal/detach.ts", "internal/spec.ts"],
-    ["internal/write/"],
-    ["internal/stamps/"],
-    ["internal/client/", "internal/codec/", "internal/telemetry.ts"],
+    ["internal/lookup/"],
+    ["internal/parts.ts", "internal/detach.ts", "internal/spec.ts"],
+    ["internal/session/"],
+    ["internal/tags/"],
+    ["internal/codec/version.ts", "internal/codec/attempt.ts", "internal/telemetry.ts"],
+    ["internal/codec/key/"],
+    ["internal/codec/value/"],
+    ["internal/codec/schema/"],
     ["Hooks.ts"],
     ["Cache.ts"],
     ["CacheError.ts"],
-    ["store/"],
     ["internal/runtime/"],
+    ["store/"],
   ],
   "packages/redis/src/": [
     ["cli/"],
@@ -41,12 +45,6 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
   ],
 }
 
-/** What each stands beside and may not import, although it is in a lower row. */
-const strangers: Record<string, ReadonlyArray<string>> = {
-  "internal/load/": ["internal/write/"],
-  "store/": ["internal/runtime/"],
-}
-
 /** Whether a file may import another of its package, both given from the package's `src`. */
 const allows = (rows: ReadonlyArray<ReadonlyArray<string>>, from: string, to: string): boolean => {
   const partOf = (file: string) => rows.flat().find((part) => file.startsWith(part))
@@ -56,7 +54,7 @@ const allows = (rows: ReadonlyArray<ReadonlyArray<string>>, from: string, to: st
   // Outside the table, only public modules know each other, so a new folder has to be given its place.
   if (importer === undefined) return !from.startsWith("internal/") && !/(^|\/)internal\//.test(to)
   if (imported === undefined) return !to.startsWith("internal/") && to !== "index.ts"
-  return importer === imported || (rankOf(importer) < rankOf(imported) && !strangers[importer]?.includes(imported))
+  return importer === imported || rankOf(importer) < rankOf(imported)
 }
 
 const withoutComments = (text: string): string => text.replace(/^ *(\/?\*|\/\/).*$/gm, "")

@@ -12,13 +12,14 @@ it("imports run one way", () => {
 it.each([
   ["core/src/internal/load/join.ts", "../read/gate.ts"],
   ["core/src/internal/load/join.ts", "../write/writer.ts"],
-  ["core/src/internal/write/writer.ts", "../load/join.ts"],
-  ["core/src/internal/client/session.ts", "../codec/key.ts"],
-  ["core/src/internal/codec/key.ts", "../build.ts"],
-  ["core/src/internal/runtime/batcher.ts", "../../store/CacheStore.ts"],
+  ["core/src/internal/lookup/lookup.ts", "../load/join.ts"],
+  ["core/src/internal/tags/prove.ts", "../session/session.ts"],
+  ["core/src/internal/codec/value/value.ts", "../key/key.ts"],
+  ["core/src/internal/codec/key/key.ts", "../../build.ts"],
+  ["core/src/internal/runtime/batcher.ts", "../../Hooks.ts"],
   ["core/src/internal/read/get.ts", "../../strategies/jitter.ts"],
   ["core/src/internal/read/get.ts", "../../index.ts"],
-  ["core/src/store/Protocol.ts", "../internal/client/lanes.ts"],
+  ["core/src/store/Protocol.ts", "../internal/runtime/batcher.ts"],
   ["core/src/strategies/jitter.ts", "../internal/read/gate.ts"],
   ["core/src/strategies/jitter.ts", "../store/internal/stateTable.ts"],
   ["core/src/internal/elsewhere/new.ts", "../runtime/batcher.ts"],
@@ -31,7 +32,7 @@ it.each([
 
 const textsIn = (folder) => new Map(filesMatching(`${folder}/*.ts`).map((file) => [file, read(file)]))
 
-it.each(["packages/redis/src", "packages/postgres/src", "packages/testkit/src", "example/src", "tools/*/src"])(
+it.each([...published.map((name) => `packages/${name}/src`), "example/src", "tools/*/src"])(
   "no files of %s import each other in a circle",
   (folder) => {
     const texts = textsIn(folder)

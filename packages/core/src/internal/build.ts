@@ -8,35 +8,36 @@ import type { Cache } from "../Cache.ts"
 import type { CacheContext, Entry } from "../Hooks.ts"
 import type { CacheStore } from "../store/CacheStore.ts"
 import * as Slot from "../store/Slot.ts"
-import { heardNow } from "./client/heard.ts"
-import { openSession } from "./client/sharing.ts"
+import { heardNow } from "./tags/heard.ts"
+import { openSession } from "./session/sharing.ts"
 import { attempt } from "./codec/attempt.ts"
-import { makeKeyCodec } from "./codec/key.ts"
-import { same } from "./codec/same.ts"
-import * as ValueCodec from "./codec/value.ts"
+import { makeKeyCodec } from "./codec/key/key.ts"
+import { same } from "./codec/value/same.ts"
+import * as ValueCodec from "./codec/value/value.ts"
+import { storedVersion } from "./codec/version.ts"
 import { type AnyHooks, contained, hooksOf, joinHooks } from "./hooks.ts"
-import { inBatches } from "./load/batches.ts"
-import { makeDependencies } from "./stamps/dependencies.ts"
-import { makeDerivation } from "./stamps/derivation.ts"
+import { inBatches } from "./lookup/batches.ts"
+import { makeDependencies } from "./tags/dependencies.ts"
+import { makeDerivation } from "./tags/derivation.ts"
 import { type Join, makeJoin } from "./load/join.ts"
 import { makeLifetimes } from "./load/lifetimes.ts"
-import { makeLookups } from "./load/lookup.ts"
-import { makeNamespaces } from "./stamps/namespaces.ts"
-import type { Parts } from "./load/parts.ts"
-import { makeProve } from "./stamps/prove.ts"
+import { makeLookups } from "./lookup/lookup.ts"
+import { makeNamespaces } from "./tags/namespaces.ts"
+import type { Parts } from "./parts.ts"
+import { makeProve } from "./tags/prove.ts"
 import { DEFAULT_CONCURRENCY, makeReloader } from "./load/reloader.ts"
 import { makeResults } from "./load/results.ts"
-import { oneByOne } from "./load/source.ts"
-import { makeTagging } from "./stamps/tagging.ts"
-import { makeVerify } from "./stamps/verify.ts"
-import { Voided } from "./stamps/voided.ts"
+import { oneByOne } from "./lookup/source.ts"
+import { makeTagging } from "./tags/tagging.ts"
+import { makeVerify } from "./tags/verify.ts"
+import { Voided } from "./tags/voided.ts"
 import { makeGate } from "./read/gate.ts"
 import { makeGets } from "./read/get.ts"
 import { mustNotLoad } from "./read/getSuccess.ts"
 import { makeStoreReads } from "./read/storeReads.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
-import { makeRefresh } from "./refresh.ts"
-import { makeSet } from "./set.ts"
+import { makeRefresh } from "./write/refresh.ts"
+import { makeSet } from "./write/set.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
 import { makeCounters, makeLoadDuration } from "./telemetry.ts"
 import { agreeOnKeys } from "./write/keyAgreement.ts"
@@ -54,7 +55,7 @@ export const buildCache = (
 ): Effect.Effect<Cache<unknown, unknown, unknown>, never, CacheStore | Scope.Scope> =>
   Effect.gen(function* () {
     const { name, sponsored, ttlMs, source } = spec
-    const namespaces = yield* makeNamespaces
+    const namespaces = yield* makeNamespaces(openSession)
     const session = yield* openSession(name)
     const runtime = yield* makeRuntime
     const counters = yield* makeCounters(name)
@@ -119,7 +120,12 @@ export const buildCache = (
 
     const { copies } = wraps
     const retained = wraps.get !== undefined || wraps.read !== undefined
-    const codec = ValueCodec.make(name, spec.value, spec.version, retained || copies !== undefined)
+    const codec = ValueCodec.make(
+      name,
+      spec.value,
+      storedVersion(spec.value, spec.version),
+      retained || copies !== undefined,
+    )
     let marks = 0
     const mark = () => ++marks
     const warned = new Set<string>()

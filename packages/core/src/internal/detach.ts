@@ -5,7 +5,12 @@ import * as Tracer from "effect/Tracer"
 import { CurrentLoad, WhileWaiting } from "../Hooks.ts"
 import { transactionKeysIn } from "../unstable.ts"
 import { blankScope, branchOf, withUnfakedScheduler } from "./runtime/host.ts"
-import { CurrentLevel } from "./write/levels.ts"
+
+/** The `write` or `CacheWriter.transaction` that a fiber is inside. */
+export const CurrentTransaction: Context.Reference<unknown> = Context.Reference<unknown>(
+  "@seawall/core/CurrentTransaction",
+  { defaultValue: () => undefined },
+)
 
 const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.Context<R> => {
   const keys = transactionKeysIn(context)
@@ -16,7 +21,7 @@ const withoutSqlTransactions = <R>(context: Context.Context<R>): Context.Context
 /** The same services, outside any span, transaction and load. Work that is shared must not inherit those. */
 export const detached = <R>(context: Context.Context<R>): Context.Context<R> =>
   withUnfakedScheduler(
-    Context.omit(Tracer.ParentSpan, CurrentLevel, CurrentLoad, WhileWaiting)(withoutSqlTransactions(context)),
+    Context.omit(Tracer.ParentSpan, CurrentTransaction, CurrentLoad, WhileWaiting)(withoutSqlTransactions(context)),
   ) as Context.Context<R>
 
 /** Runs a cache's set-up with `detached` services and no `AsyncLocalStorage` store, and so all that the set-up forks. */

@@ -96,6 +96,9 @@ export interface Expire extends Changing {
   readonly key: string
 }
 
+/** An operation that changes a key's value. */
+export type Change = Invalidate | Intend | Put | Expire
+
 /** Gives the key's stamp, made with `token` if there is none, and keeps it for at least `ttlMs`. Refused while an intent lives. */
 export interface Stamp {
   readonly _tag: "Stamp"
@@ -122,7 +125,7 @@ export interface Survey extends OnLog {
 }
 
 /** One atomic step on one key. */
-export type Operation = Claim | Renew | Commit | Release | Invalidate | Intend | Put | Expire | Stamp | Note | Survey
+export type Operation = Claim | Renew | Commit | Release | Change | Stamp | Note | Survey
 
 /** The answer to a `Claim`. */
 export type ClaimReply =

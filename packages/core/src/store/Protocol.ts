@@ -7,16 +7,13 @@
 import * as ChangeLog from "./ChangeLog.ts"
 import type {
   Announcement,
+  Change,
   Changing,
   Claim,
   Commit,
-  Expire,
   Grant,
-  Intend,
-  Invalidate,
   Note,
   Operation,
-  Put,
   Release,
   Renew,
   Reply,
@@ -188,7 +185,7 @@ const commitChange = (state: State, op: Commit, now: number): Step => {
   }
 }
 
-const change = (state: State, op: Invalidate | Intend | Put | Expire, now: number): State => {
+const change = (state: State, op: Change, now: number): State => {
   switch (op._tag) {
     case "Invalidate":
     case "Intend": {

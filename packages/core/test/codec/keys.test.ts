@@ -1,8 +1,8 @@
 import { Pipeline } from "@seawall/core"
 import { Chunk, Effect, Fiber, HashMap, HashSet, Option, Schema as S } from "effect"
 import { expect, it } from "vitest"
-import { makeKeyCodec } from "../../src/internal/codec/key.ts"
-import { keyShapesDiffer } from "../../src/internal/codec/keyShapesDiffer.ts"
+import { makeKeyCodec } from "../../src/internal/codec/key/key.ts"
+import { keyShapesDiffer } from "../../src/internal/codec/key/keyShapesDiffer.ts"
 import { scenario } from "../support.ts"
 
 const [role, tenant, id] = [S.String, S.NonEmptyString, S.Int]

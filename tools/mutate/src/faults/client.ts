@@ -2,7 +2,7 @@ import { type Fault, inFile } from "../Fault.ts"
 
 /** Faults in a process's dealings with the store. */
 export const client: ReadonlyArray<Fault> = [
-  ...inFile("core/src/internal/client/backlog.ts", [
+  ...inFile("core/src/internal/session/backlog.ts", [
     { name: "a debt is never replayed", find: "runtime.fork(replayer)", replace: "" },
     { name: "a replay that failed pays the debt", find: "if (errors[index]) owed.set(id, debt)", replace: "" },
     { name: "the backlog is replayed only once", find: "      replaying = false\n", replace: "" },
@@ -29,7 +29,7 @@ export const client: ReadonlyArray<Fault> = [
       harmless: "the replay is tried every second anyway",
     },
   ]),
-  ...inFile("core/src/internal/client/changes.ts", [
+  ...inFile("core/src/internal/session/changes.ts", [
     {
       name: "a change that failed is reported as made",
       find: "errorIn(reply) ?? preludeError",
@@ -48,14 +48,14 @@ export const client: ReadonlyArray<Fault> = [
       harmless: "the change then fails with a cause, and is owed",
     },
   ]),
-  ...inFile("core/src/internal/client/link.ts", [
+  ...inFile("core/src/internal/session/link.ts", [
     {
       name: "a thawed process believes that it is still cut off",
       find: "(event.cutOffUntil ?? Infinity)",
       replace: "Infinity",
     },
   ]),
-  ...inFile("core/src/internal/client/session.ts", [
+  ...inFile("core/src/internal/session/session.ts", [
     {
       name: "a change is not added to the filter",
       find: "lanes.addToFilter([change.key,",

@@ -62,7 +62,7 @@ export const load: ReadonlyArray<Fault> = [
     { name: "an entry is fresh past freshUntil", find: "if (now >= entry.freshUntil) return false", replace: "" },
     { name: "absence is kept without the sentinel", find: "if (isAbsent(value)) return NOT_KEPT", replace: "" },
   ]),
-  ...inFile("core/src/internal/load/runningLoad.ts", [
+  ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
       name: "a sponsor that has left is not noticed",
       find: " || !this.waiters.has(this.sponsor)",

@@ -23,7 +23,7 @@ export const logs: ReadonlyArray<Fault> = [
     },
     { name: "a tag is not held in its log", find: "if (holdMs === 0) return changed", replace: "return changed" },
   ]),
-  ...inFile("core/src/internal/client/tagLogs.ts", [
+  ...inFile("core/src/internal/tags/tagLogs.ts", [
     {
       name: "positions outlast a lost connection",
       find: 'if (event._tag === "Disconnected") positions = { losses: positions.losses + 1, logs: [] }',
@@ -32,7 +32,7 @@ export const logs: ReadonlyArray<Fault> = [
     { name: "a log that cannot tell counts as unchanged", find: "changed !== ChangeLog.EVERY && ", replace: "" },
     { name: "only one of a value's logs counts", find: "answers.every(isSpared)", replace: "answers.some(isSpared)" },
   ]),
-  ...inFile("core/src/internal/client/changes.ts", [
+  ...inFile("core/src/internal/session/changes.ts", [
     {
       name: "a stamp is deleted before its log is told",
       find: "        prelude(change, (preludeError, both) => {",
@@ -40,14 +40,14 @@ export const logs: ReadonlyArray<Fault> = [
         '        (prelude.name === "note"\n          ? (_: Change, __: unknown) => lanes.changes(() => change, (reply) => prelude(change, (error) => ((errors[index] = errorIn(reply) ?? error), end())))\n          : prelude)(change, (preludeError, both) => {',
     },
   ]),
-  ...inFile("core/src/internal/client/session.ts", [
+  ...inFile("core/src/internal/session/session.ts", [
     {
       name: "a clearing of the tags does not tell the logs",
       find: "Effect.andThen(logs.noteAll, namespace.clear)",
       replace: "namespace.clear",
     },
   ]),
-  ...inFile("core/src/internal/stamps/prove.ts", [
+  ...inFile("core/src/internal/tags/prove.ts", [
     {
       name: "a log is asked before the stamp is taken",
       find: "    const tokens = yield* ask(TAGS, keys, ttlMs)\n    if (tokens.includes(undefined)) return undefined\n    const unchanged =\n      since === undefined ||",

@@ -97,7 +97,7 @@ export const read: ReadonlyArray<Fault> = [
       replace: "mayLoad(fiber)",
     },
   ]),
-  ...inFile("core/src/internal/refresh.ts", [
+  ...inFile("core/src/internal/write/refresh.ts", [
     { name: "refresh does not add its key to the filter", find: "session.admit(id)", replace: "Effect.void" },
     {
       name: "a refresh that stores nothing leaves the old entry",
@@ -111,7 +111,7 @@ export const read: ReadonlyArray<Fault> = [
       replace: "session.admit(id)",
     },
   ]),
-  ...inFile("core/src/internal/codec/key.ts", [
+  ...inFile("core/src/internal/codec/key/key.ts", [
     {
       name: "every struct key has one text",
       find: "return canonical(essenceOf(key), place, MAX_KEY_BYTES)",

@@ -17,7 +17,7 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "clearOnce",
     },
   ]),
-  ...inFile("core/src/internal/client/session.ts", [
+  ...inFile("core/src/internal/session/session.ts", [
     { name: "a replay has no hold", find: "intent: undefined, holdMs })", replace: "intent: undefined })" },
   ]),
   ...inFile("core/src/internal/load/results.ts", [
@@ -28,7 +28,7 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "unwatched",
     },
   ]),
-  ...inFile("core/src/internal/load/pairs.ts", [
+  ...inFile("core/src/internal/lookup/pairs.ts", [
     {
       name: "a key whose row came back for its twin is absent",
       test: "packages/core/test/badKeys.test.ts",
@@ -36,7 +36,7 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "anyMayBe",
     },
   ]),
-  ...inFile("core/src/internal/codec/key.ts", [
+  ...inFile("core/src/internal/codec/key/key.ts", [
     { name: "two spellings are two keys", find: "idOf: (key) => idOf(spelled(key))", replace: "idOf" },
   ]),
   ...inFile("core/src/strategies/bloom/spelled.ts", [
@@ -47,7 +47,7 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "true",
     },
   ]),
-  ...inFile("core/src/internal/load/batches.ts", [
+  ...inFile("core/src/internal/lookup/batches.ts", [
     {
       name: "a batch's failure reaches its first key alone",
       find: "runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))",

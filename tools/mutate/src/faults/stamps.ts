@@ -44,7 +44,7 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "if (entry?.from?.basis.unproven === true) return",
     },
   ]),
-  ...inFile("core/src/internal/stamps/verify.ts", [
+  ...inFile("core/src/internal/tags/verify.ts", [
     { name: "any stamp will do", find: "token === found[index]", replace: "found[index] !== undefined" },
     { name: "only the last namespace's stamps count", find: "holds &&= tokens", replace: "holds = tokens" },
     { name: "one stamp that holds is enough", find: "tokens.every(", replace: "tokens.some(" },
@@ -59,7 +59,7 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "namespaces, stamps, heardNow()) : entry",
     },
   ]),
-  ...inFile("core/src/internal/stamps/dependencies.ts", [
+  ...inFile("core/src/internal/tags/dependencies.ts", [
     {
       name: "a nested get reads before it stamps",
       find: "      session.stamps.take(ids, within.stampMs, (tokens) => {\n        within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })\n        read()\n      })",
@@ -73,7 +73,7 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     { name: "an inner entry's deadline is not inherited", find: "grounds.bound(boundOf(entry))", replace: "" },
   ]),
-  ...inFile("core/src/internal/load/runningLoad.ts", [
+  ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
       name: "what a batch read counts for its first key alone",
       find: "for (const load of loads) if (!load.stopped) load",
@@ -87,7 +87,7 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "if (false) entry",
     },
   ]),
-  ...inFile("core/src/internal/client/heard.ts", [
+  ...inFile("core/src/internal/tags/heard.ts", [
     {
       name: "a copy ignores a clearing of what it rests on",
       find: 'if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar',
@@ -95,14 +95,14 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     { name: "a copy watches its first stamp alone", find: "at < keys.length; at += 2", replace: "at < 2; at += 2" },
   ]),
-  ...inFile("core/src/internal/client/stampLanes.ts", [
+  ...inFile("core/src/internal/tags/stampLanes.ts", [
     {
       name: "a stamp is believed while its invalidation is owed",
       find: "const lane = (ask: Ask, owes: (key: string) => boolean) =>",
       replace: "const lane = (ask: Ask, _: unknown, owes = (_: string) => false) =>",
     },
   ]),
-  ...inFile("core/src/internal/set.ts", [
+  ...inFile("core/src/internal/write/set.ts", [
     { name: "a value is set without its dependencies", find: "derived ? invalidate : store", replace: "store" },
     {
       name: "a value that is set bears no stamps",
@@ -147,7 +147,7 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     { name: "a plain commit deletes the stamp", find: "entry === undefined || op.isChange ?", replace: "true ?" },
   ]),
-  ...inFile("core/src/internal/load/currentLoad.ts", [
+  ...inFile("core/src/internal/lookup/currentLoad.ts", [
     { name: "a get behind a Promise is no dependency", find: " ?? ambient.get()", replace: "" },
   ]),
 ]

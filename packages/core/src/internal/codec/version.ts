@@ -1,11 +1,11 @@
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Bloom from "../../store/Bloom.ts"
-import { canonical } from "./canonical.ts"
-import { confusionOf } from "./confusion.ts"
-import { contentsOfOption } from "./json.ts"
-import { type AST, isEndless, MAX_UNFOLDINGS, nodesOf } from "./nodes.ts"
-import { outline } from "./outline.ts"
+import { canonical } from "./key/canonical.ts"
+import { confusionOf } from "./schema/confusion.ts"
+import { contentsOfOption } from "./value/json.ts"
+import { type AST, isEndless, MAX_UNFOLDINGS, nodesOf } from "./schema/nodes.ts"
+import { outline } from "./schema/outline.ts"
 
 const fingerprint = (text: string): string => Bloom.fingerprint(text)[1].toString(16).padStart(8, "0")
 

@@ -1,8 +1,8 @@
 import * as Exit from "effect/Exit"
 import type { Entry } from "../../Hooks.ts"
-import type { Decoded } from "../codec/value.ts"
-import type { Kind } from "./kind.ts"
-import type { RunningLoad } from "./runningLoad.ts"
+import type { Decoded } from "../codec/value/value.ts"
+import type { Kind } from "../lookup/kind.ts"
+import type { RunningLoad } from "../lookup/runningLoad.ts"
 
 // A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
 // collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.

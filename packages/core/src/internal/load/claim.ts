@@ -4,12 +4,12 @@ import * as Options from "../../Options.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Claim, ClaimReply } from "../../store/Protocol.ts"
 import * as Slot from "../../store/Slot.ts"
-import type { Decoded } from "../codec/value.ts"
+import type { Decoded } from "../codec/value/value.ts"
 import { both } from "../runtime/both.ts"
 import { type Gate, through } from "./caller.ts"
 import type { Flight, Waiter } from "./flight.ts"
-import { isBackground } from "./kind.ts"
-import type { Parts } from "./parts.ts"
+import { isBackground } from "../lookup/kind.ts"
+import type { Parts } from "../parts.ts"
 
 /** The lease of a cache without the mutex, which needs one all the same to fence its commits. */
 const DEFAULT_LEASE_MS = 3_000

@@ -4,10 +4,10 @@ import type * as Fiber from "effect/Fiber"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller } from "./caller.ts"
-import type { Kind } from "./kind.ts"
+import type { Kind } from "../lookup/kind.ts"
 import type { Lease } from "./lease.ts"
-import type { RunningLoad } from "./runningLoad.ts"
-import type { Surroundings } from "./sponsor.ts"
+import type { RunningLoad } from "../lookup/runningLoad.ts"
+import type { Surroundings } from "../lookup/sponsor.ts"
 
 /** What a waiter is given. Only one in the background ever gets `undefined`, when there was nothing for it to do. */
 export type Outcome<A, E> = Effect.Effect<Entry<A> | undefined, E | CacheError>

@@ -1,8 +1,8 @@
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Commit, Grant, Release, Reply } from "../../store/Protocol.ts"
-import { isStoreError } from "../client/lanes.ts"
+import { isStoreError } from "../runtime/batcher.ts"
 import { makeTicker } from "../runtime/ticker.ts"
-import type { Parts } from "./parts.ts"
+import type { Parts } from "../parts.ts"
 
 type Done = (reply: Reply | StoreError) => void
 

@@ -5,7 +5,7 @@ import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply } from "../../store/Protocol.ts"
 import { type Claims, dismissReloads } from "./claim.ts"
 import type { Flight, Waiter } from "./flight.ts"
-import type { Parts } from "./parts.ts"
+import type { Parts } from "../parts.ts"
 
 /** How often a waiter asks again, in case the feed does not wake it. */
 const POLL_MS = 100

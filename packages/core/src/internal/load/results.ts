@@ -5,19 +5,20 @@
  */
 import * as Effect from "effect/Effect"
 import type { Entry } from "../../Hooks.ts"
-import { hasHeardSince } from "../client/heard.ts"
+import { hasHeardSince } from "../tags/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
-import { asCopy, type Decoded, type Packed } from "../codec/value.ts"
+import { asCopy, type Decoded, type Packed } from "../codec/value/value.ts"
 import { type Caller, type Gate, through } from "./caller.ts"
 import type { Flight } from "./flight.ts"
-import type { Derivation } from "../stamps/derivation.ts"
-import { Grounds } from "../stamps/grounds.ts"
+import type { Derivation } from "../tags/derivation.ts"
+import { Grounds } from "../tags/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
-import type { RunningLoad } from "./runningLoad.ts"
-import type { Parts } from "./parts.ts"
-import type { Proof, Prove } from "../stamps/prove.ts"
-import type { Tagging } from "../stamps/tagging.ts"
-import { watched } from "../stamps/verify.ts"
+import type { RunningLoad } from "../lookup/runningLoad.ts"
+import type { Parts } from "../parts.ts"
+import type { Proof, Prove } from "../tags/prove.ts"
+import type { OpenNamespace } from "../tags/namespaces.ts"
+import type { Tagging } from "../tags/tagging.ts"
+import { watched } from "../tags/verify.ts"
 
 /** A load's value, made ready for the store. */
 export interface Result {
@@ -121,7 +122,7 @@ export const makeResults = <K, A, E>(
       let entry: Decoded<A>
       try {
         // Without the store, only this process's own holds are known.
-        const isHeld = (each: typeof session | undefined) => each?.wasHolding(load.startedAt) === true
+        const isHeld = (each: OpenNamespace | undefined) => each?.wasHolding(load.startedAt) === true
         const held =
           origin === "outage" &&
           (isHeld(session) ||

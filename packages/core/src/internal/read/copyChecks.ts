@@ -7,12 +7,11 @@
 import type { Copies } from "../../Hooks.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import * as Slot from "../../store/Slot.ts"
-import { isStoreError } from "../client/lanes.ts"
-import { type Batcher, makeBatcher } from "../client/batcher.ts"
-import { asCopy, type Decoded } from "../codec/value.ts"
-import type { Parts } from "../load/parts.ts"
+import { isStoreError, type Batcher, makeBatcher } from "../runtime/batcher.ts"
+import { asCopy, type Decoded } from "../codec/value/value.ts"
+import type { Parts } from "../parts.ts"
 import { both } from "../runtime/both.ts"
-import type { Verify } from "../stamps/verify.ts"
+import type { Verify } from "../tags/verify.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
 export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether" | "sendEarly"> {

@@ -1,8 +1,8 @@
 import type { Caller, Gate, Offer } from "../load/caller.ts"
-import type { Dependencies } from "../stamps/dependencies.ts"
+import type { Dependencies } from "../tags/dependencies.ts"
 import type { Lifetimes } from "../load/lifetimes.ts"
-import type { Parts } from "../load/parts.ts"
-import type { Tagging } from "../stamps/tagging.ts"
+import type { Parts } from "../parts.ts"
+import type { Tagging } from "../tags/tagging.ts"
 
 /** Makes the one function through which every stored, handed-off or loaded value reaches a caller. */
 export const makeGate = <A>(

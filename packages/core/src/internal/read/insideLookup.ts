@@ -11,7 +11,7 @@ import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks, Wrap } from "../../Hooks.ts"
-import { loadOf } from "../load/currentLoad.ts"
+import { loadOf } from "../lookup/currentLoad.ts"
 
 /** What the handler inside a hook did during one call of that hook. */
 class Attempts {

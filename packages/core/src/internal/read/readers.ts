@@ -1,7 +1,7 @@
 import type { Copy } from "../../Hooks.ts"
-import type { Decoded } from "../codec/value.ts"
+import type { Decoded } from "../codec/value/value.ts"
 import { Caller } from "../load/caller.ts"
-import type { RunningLoad } from "../load/runningLoad.ts"
+import type { RunningLoad } from "../lookup/runningLoad.ts"
 
 /** `entry` is `undefined` if there is none, it does not decode, or the store is down. `checked` is the mark of its stamps. */
 export type OnRead<A> = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number) => void

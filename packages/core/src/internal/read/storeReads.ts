@@ -1,9 +1,8 @@
 import * as Slot from "../../store/Slot.ts"
-import { isStoreError } from "../client/lanes.ts"
-import { makeBatcher } from "../client/batcher.ts"
-import type { Decoded } from "../codec/value.ts"
-import type { Parts } from "../load/parts.ts"
-import type { Verify } from "../stamps/verify.ts"
+import { isStoreError, makeBatcher } from "../runtime/batcher.ts"
+import type { Decoded } from "../codec/value/value.ts"
+import type { Parts } from "../parts.ts"
+import type { Verify } from "../tags/verify.ts"
 import { makeCopyChecks } from "./copyChecks.ts"
 import { type Reader, Unsent } from "./readers.ts"
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type { StoreError } from "../../store/CacheStore.ts"
-import type { Change } from "../client/session.ts"
+import type { Change } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 
 /** How long a dead writer keeps its keys out of the store. A live one renews every third of this. */

@@ -7,8 +7,8 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Time from "../../Time.ts"
-import type { Session } from "../client/session.ts"
-import { keyShapesDiffer } from "../codec/keyShapesDiffer.ts"
+import type { Session } from "../session/session.ts"
+import { keyShapesDiffer } from "../codec/key/keyShapesDiffer.ts"
 
 /** How often a cache notes its keys' shape in the store, and a writer compares its own. A note outlives two rounds. */
 const ROUND_MS = 600_000

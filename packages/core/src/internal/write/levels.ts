@@ -3,9 +3,10 @@
  *
  * @module
  */
-import * as Context from "effect/Context"
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
+import { CurrentTransaction } from "../detach.ts"
 import { Ambient } from "../runtime/ambient.ts"
 import type { Transaction } from "./obligations.ts"
 
@@ -16,11 +17,7 @@ export interface Level {
   open: boolean
 }
 
-export const CurrentLevel: Context.Reference<Level | undefined> = Context.Reference<Level | undefined>(
-  "@seawall/core/CurrentTransaction",
-  { defaultValue: () => undefined },
-)
-
+const CurrentLevel = CurrentTransaction as Context.Reference<Level | undefined>
 const ambient = /* @__PURE__ */ new Ambient(CurrentLevel)
 
 /** The open level that a fiber is inside. */

@@ -5,7 +5,7 @@
  * @module
  */
 import type { Flight } from "../flight.ts"
-import type { Parts } from "../parts.ts"
+import type { Parts } from "../../parts.ts"
 import { makeClaimed } from "./claiming.ts"
 import { type Claimed, type LoadOptions, makeCommon } from "./common.ts"
 import { makeLoad } from "./loading.ts"

@@ -2,10 +2,10 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { CacheError } from "../../../CacheError.ts"
 import { makeTicker } from "../../runtime/ticker.ts"
-import { isBackground } from "../kind.ts"
+import { isBackground } from "../../lookup/kind.ts"
 import { leadOf } from "../claim.ts"
 import { deliver, type Flight, isLoadTimeout, type Outcome, type Waiter } from "../flight.ts"
-import type { RunningLoad } from "../runningLoad.ts"
+import type { RunningLoad } from "../../lookup/runningLoad.ts"
 import { type Common, ignore } from "./common.ts"
 
 /** How long a load that has timed out may take to stop before its lease is given back all the same. */

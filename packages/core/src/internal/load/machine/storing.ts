@@ -1,13 +1,13 @@
 import type * as Exit from "effect/Exit"
 import type { StoreError } from "../../../store/CacheStore.ts"
 import type { Reply } from "../../../store/Protocol.ts"
-import { isStoreError } from "../../client/lanes.ts"
-import { newToken } from "../../client/token.ts"
+import { isStoreError } from "../../runtime/batcher.ts"
+import { newToken } from "../../runtime/token.ts"
 import { failOrDie } from "../../codec/attempt.ts"
-import type { Proof } from "../../stamps/prove.ts"
+import type { Proof } from "../../tags/prove.ts"
 import type { Flight } from "../flight.ts"
 import type { Result } from "../results.ts"
-import type { RunningLoad } from "../runningLoad.ts"
+import type { RunningLoad } from "../../lookup/runningLoad.ts"
 import { type Common, orThrow } from "./common.ts"
 
 /** Makes the steps that take a loaded value to the store, and then to the waiters. */

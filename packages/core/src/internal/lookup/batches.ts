@@ -1,0 +1,169 @@
+/**
+ * `lookupMany`. Each key still has a flight, a lease and `load` hooks of its own. Inside those hooks, the keys of one
+ * tick meet in a batch, which runs the `call` hooks once, round the user's function and any retries of it.
+ *
+ * @module
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import type * as Scope from "effect/Scope"
+import * as Tracer from "effect/Tracer"
+import type { CacheError } from "../../CacheError.ts"
+import type { AroundCall } from "../../Hooks.ts"
+import { attempt } from "../codec/attempt.ts"
+import { blankScope, branchOf } from "../runtime/host.ts"
+import { forkLoad, loadOf } from "./currentLoad.ts"
+import { makeMatching } from "./pairs.ts"
+import type { Parts } from "../parts.ts"
+import { makeAskUntilSure } from "./retries.ts"
+import { onBehalfOf, type RunningLoad } from "./runningLoad.ts"
+import { lookingUp } from "./source.ts"
+
+export interface BatchOptions<K, A, E> {
+  readonly lookupMany: (keys: ReadonlyArray<K>) => Effect.Effect<Iterable<readonly [K, A]>, E, Scope.Scope>
+  readonly maxBatch: number
+  readonly idOf: (key: K) => string
+  /** Whether a key that is left out is `none`. */
+  readonly optional: boolean
+  readonly timeoutMs: number
+  readonly hooks: AroundCall<E> | undefined
+}
+
+// A class, for the reason given at `Caller`.
+class Member<K, A, E> {
+  readonly key: K
+  readonly id: string
+  readonly load: RunningLoad
+  readonly resume: (outcome: Effect.Effect<A, E | CacheError>) => void
+  batch: Batch<K, A, E>
+
+  constructor(key: K, id: string, load: RunningLoad, resume: Member<K, A, E>["resume"], batch: Batch<K, A, E>) {
+    this.batch = batch
+    this.key = key
+    this.id = id
+    this.load = load
+    this.resume = resume
+  }
+}
+
+interface Batch<K, A, E> {
+  readonly members: Set<Member<K, A, E>>
+  /** The first member's span and tracer. */
+  readonly trace: Pick<Fiber.Fiber.Cache, "span" | "tracer">
+  running?: { readonly load: RunningLoad; readonly fiber: Fiber.Fiber<unknown, unknown> }
+}
+
+/** A cache's `lookupMany`, as its innermost `load` hook finds it. */
+export const inBatches = <K, A, E>(
+  { name, runtime, counters }: Parts<A>,
+  { lookupMany, maxBatch, idOf, optional, timeoutMs, hooks }: BatchOptions<K, A, E>,
+): ((key: K) => Effect.Effect<A, E | CacheError>) => {
+  const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
+  const askUntilSure = makeAskUntilSure()
+
+  /** The keys are those of the members that are still there when the hooks let the call begin. */
+  const call = (members: Iterable<Pick<Member<K, A, E>, "key" | "id" | "load">>) => {
+    const once = Effect.withFiber((fiber) => {
+      const asked = new Map<string, K>()
+      let startedAt = Infinity
+      for (const { id, key, load } of members) {
+        asked.set(id, key)
+        lookingUp(load)
+        startedAt = Math.min(startedAt, load.startedAt)
+      }
+      lookingUp(loadOf(fiber))
+      const ask = (ids: ReadonlyArray<string>) =>
+        Effect.suspend(() => {
+          counters.loads++
+          return lookupMany(ids.map((id) => asked.get(id)!))
+        }).pipe(
+          Effect.map(listOf),
+          Effect.scoped,
+          Effect.map((pairs) => match(ids, pairs)),
+        )
+      // A timeout would fail the keys that have their answers too.
+      return askUntilSure([...asked.keys()], ask, () => runtime.elapsed() - startedAt < timeoutMs / 3)
+    })
+    return hooks?.(once) ?? once
+  }
+
+  let open: Batch<K, A, E> | undefined
+
+  const send = (batch: Batch<K, A, E>) => {
+    if (open === batch) open = undefined
+    const [first, ...others] = Array.from(batch.members, ({ load }) => load)
+    if (first === undefined) return
+    const load = onBehalfOf([first, ...others], true)
+    const apart = new Set<RunningLoad>()
+    load.part = (loads) => {
+      // A `getMany` may ask for several of them in this tick.
+      if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())
+      for (const one of loads) apart.add(one)
+    }
+    const { span, tracer } = batch.trace
+    let context = load.sqlUse.watch(runtime.context)
+    if (span !== undefined) context = Context.add(context, Tracer.ParentSpan, span)
+    if (tracer !== undefined) context = Context.add(context, Tracer.Tracer, tracer)
+    const fiber = branchOf(blankScope).runInAsyncScope(() =>
+      forkLoad(
+        Effect.suspend(() => call(batch.members)),
+        load,
+        context,
+      ),
+    )
+    batch.running = { load, fiber }
+    fiber.addObserver((exit) => {
+      load.stopped = true
+      if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendInTwo(batch, load, apart)
+      for (const { id, resume } of Array.from(batch.members)) {
+        runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))
+      }
+    })
+  }
+
+  /** Makes a call that was stopped again, as two. Each is smaller than it was, so this comes to an end. */
+  const sendInTwo = ({ members, trace }: Batch<K, A, E>, stopped: RunningLoad, apart: ReadonlySet<RunningLoad>) => {
+    const all = Array.from(members)
+    const halves = all.every(({ load }) => apart.has(load))
+    const parts = [0, 1].map((): Batch<K, A, E> => ({ members: new Set(), trace }))
+    all.forEach((member, index) => {
+      member.load.ground().shared.delete(stopped.ground())
+      member.batch = parts[halves ? index % 2 : Number(apart.has(member.load))]!
+      member.batch.members.add(member)
+    })
+    parts.forEach(send)
+  }
+
+  // A key whose lookup is still running must keep its lease, so a member that leaves waits for the call to end.
+  const leave = (member: Member<K, A, E>) =>
+    Effect.suspend(() => {
+      const { batch } = member
+      batch.members.delete(member)
+      if (batch.running === undefined) return Effect.void
+      const { load, fiber } = batch.running
+      load.timedOut ||= member.load.timedOut
+      if (batch.members.size === 0) return Fiber.interrupt(fiber)
+      return load.lookingUp ? Effect.asVoid(Fiber.await(fiber)) : Effect.void
+    })
+
+  return (key) =>
+    Effect.withFiber((fiber) =>
+      attempt(() => {
+        const id = idOf(key)
+        const load = loadOf(fiber)!
+        if (load.inTransaction) return Effect.flatMap(call([{ key, id, load }]), (answerFor) => answerFor(id))
+        return Effect.callback<A, E | CacheError>((resume) => {
+          if (open === undefined || open.members.size >= maxBatch) {
+            const batch: Batch<K, A, E> = { members: new Set(), trace: fiber.cache }
+            open = batch
+            runtime.defer(() => send(batch))
+          }
+          const member = new Member(key, id, load, resume, open)
+          open.members.add(member)
+          return leave(member)
+        })
+      }),
+    )
+}

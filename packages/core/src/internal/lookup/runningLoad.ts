@@ -1,0 +1,124 @@
+import type * as Fiber from "effect/Fiber"
+import type { Load, Probe } from "../../Hooks.ts"
+import { heardNow } from "../tags/heard.ts"
+import type { Positions } from "../tags/tagLogs.ts"
+import { type AsyncScope, blankScope } from "../runtime/host.ts"
+import { isBackground, type Kind } from "./kind.ts"
+import { Grounds } from "../tags/grounds.ts"
+import type { SqlUse } from "./sqlUse.ts"
+
+export interface Awaiting {
+  readonly within: RunningLoad | undefined
+  readonly kind?: Kind
+}
+
+/** One run of the `load` hooks and the lookup. */
+export class RunningLoad implements Load {
+  readonly waiters: ReadonlySet<Awaiting>
+  /** The mark at which it began. */
+  readonly began: number
+  readonly sqlUse: SqlUse
+  /** How long the stamps that it takes must last. */
+  readonly stampMs: number
+  /** Where the tags' logs stood, and what this process had heard, before it began. */
+  readonly positions: Positions
+  readonly heardAt: number = heardNow()
+  /** The caller whose services it runs with, if any. */
+  sponsor: (Awaiting & { readonly kind: Kind }) | undefined = undefined
+  /** Whether it runs because the store did not answer. */
+  storeDown = false
+  inTransaction = false
+  /** True once it is past its hooks, and the lookup itself has been called. */
+  lookingUp = false
+  timedOut = false
+  /** True once it has ended or been told to stop: whoever joins later goes round again. */
+  stopped = false
+  /** True once its code has ended. What that left behind, such as a socket's callbacks, is no part of it. */
+  ended = false
+  /** True inside `Tags.untracked`. */
+  untracked = false
+  /** What it has relied on. Most loads never need any. */
+  grounds: Grounds | undefined = undefined
+  /** Only where it runs for probes alone: those of the entries that it has got. */
+  probes: Array<Probe> | undefined = undefined
+  /** The mark at which this process first heard that the key had changed since the load began. */
+  overtaken = Infinity
+  startedAt = 0
+  tookMs = 0
+  /** For a call of `lookupMany`: stops it, and makes it again with the keys of these loads apart from the others. */
+  part: ((loads: ReadonlyArray<RunningLoad>) => void) | undefined = undefined
+  scope: AsyncScope = blankScope
+  fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
+
+  constructor(waiters: RunningLoad["waiters"], began: number, sqlUse: SqlUse, stampMs: number, positions: Positions) {
+    this.waiters = waiters
+    this.began = began
+    this.sqlUse = sqlUse
+    this.stampMs = stampMs
+    this.positions = positions
+    for (const { kind } of waiters) if (kind !== "probe") return
+    this.probes = []
+  }
+
+  // The caller who set off a reload did not wait for it.
+  get orphaned(): boolean {
+    return this.sponsor !== undefined && (isBackground(this.sponsor.kind) || !this.waiters.has(this.sponsor))
+  }
+
+  get tracks(): boolean {
+    return !this.untracked && !this.stopped
+  }
+
+  dependents(): ReadonlySet<RunningLoad> {
+    const found = new Set<RunningLoad>([this])
+    for (const load of found) {
+      if (load.stopped) continue
+      for (const { within } of load.waiters) if (within !== undefined) found.add(within)
+    }
+    return found
+  }
+
+  /**
+   * Whether it can wait for a load without waiting for itself. Where only the sharing of a `lookupMany` call leads from the
+   * one to the other, it can, as that call is then parted.
+   */
+  mayWaitFor(other: RunningLoad): boolean {
+    const dependents = this.dependents()
+    if (!dependents.has(other)) return true
+    for (const { part, waiters } of dependents) {
+      if (part === undefined) continue
+      const linked = Array.from(waiters, ({ within }) => within!).filter((load) => load.dependents().has(other))
+      if (linked.length === 0 || linked.length === waiters.size) continue
+      part(linked)
+      return true
+    }
+    return false
+  }
+
+  keepOutOfStore(): void {
+    this.ground().storable = false
+  }
+
+  ground(): Grounds {
+    this.grounds ??= new Grounds()
+    return this.grounds
+  }
+
+  stop(): void {
+    this.stopped = true
+    this.fiber?.interruptUnsafe()
+  }
+}
+
+/** A load that does a part of the work of others, as a batch does. All that it relies on counts for each of them. */
+export const onBehalfOf = (loads: readonly [RunningLoad, ...Array<RunningLoad>], tracks: boolean): RunningLoad => {
+  const [first] = loads
+  const waiters = new Set(loads.map((within) => ({ within })))
+  const stampMs = loads.reduce((longest, load) => Math.max(longest, load.stampMs), 0)
+  const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
+  shared.untracked = !tracks || !loads.some((load) => load.tracks)
+  shared.inTransaction = first.inTransaction
+  shared.probes = loads.find((load) => load.probes)?.probes
+  for (const load of loads) if (!load.stopped) load.ground().shared.add(shared.ground())
+  return shared
+}
