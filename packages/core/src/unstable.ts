@@ -78,7 +78,7 @@ export const transactionKeysIn = (context: Context.Context<never>): Array<string
 }
 
 /** The same services, which call `report` before a statement or a transaction asks for its connection. */
-export const watchingSql = (context: Context.Context<never>, report: () => void): Context.Context<never> => {
+export const reportingSql = (context: Context.Context<never>, report: () => void): Context.Context<never> => {
   const transformer = Context.get(context, CurrentTransformer)
   const tracer = Context.get(context, Tracer.Tracer)
   // Only its span shows that a transaction is about to begin, so without spans one must be assumed.
@@ -117,7 +117,7 @@ const seesTransactions = (): boolean => {
     return transaction !== undefined && isActive(transaction) && hasSavepoints ? transaction : undefined
   })
   let reported = false
-  const seen = Effect.runSyncExitWith(watchingSql(Context.empty(), () => (reported = true)))(withTransaction(look))
+  const seen = Effect.runSyncExitWith(reportingSql(Context.empty(), () => (reported = true)))(withTransaction(look))
   return reported && Exit.isSuccess(seen) && seen.value !== undefined && !isActive(seen.value)
 }
 

@@ -43,8 +43,8 @@ const value = fc.record({
 })
 const holdMs = fc.constantFrom(undefined, undefined, undefined, undefined, 100, 1_000)
 const onLog = { key: fc.constant(LOG), epoch: fc.constantFrom("e1", "e2") }
-const many = (count) => Array.from({ length: count }, (_, index) => `${index}`.padStart(ChangeLog.MARK, "m")).join("")
-const marks = fc.constantFrom("aaaaaa", "bbbbbb", "aaaaaacccccc", "aaaaaa", many(200), many(300), ChangeLog.EVERY)
+const many = (count) => Array.from({ length: count }, (_, index) => `${index}`.padStart(ChangeLog.DIGEST, "m")).join("")
+const digests = fc.constantFrom("aaaaaa", "bbbbbb", "aaaaaacccccc", "aaaaaa", many(200), many(300), ChangeLog.EVERY)
 // Most operations under a lease name the grant that is live, or nearly none would be accepted.
 const grant = { key, owner, grant: fc.constantFrom("live", "live", "live", "other owner", "older") }
 const tagged = (_tag, fields, weight) => ({ weight, arbitrary: fc.record({ _tag: fc.constant(_tag), ...fields }) })
@@ -87,7 +87,7 @@ const plan = fc.oneof(
     "Note",
     {
       ...onLog,
-      marks,
+      digests,
       intent: optional(fc.constantFrom("1", "w")),
       intentMs: fc.constantFrom(0, 100, 3_000),
       holdMs: fc.constantFrom(0, 0, 100),
@@ -245,7 +245,7 @@ test.each([
   ["ignores intents", "(control.intents or isEveryKeyWritten) and true", "nil"],
   ["lets a refused refresh leave the old value", "if voided and isChange and not overruled", "if false"],
   ["keeps a stamp through a refresh", " and not isChange", ""],
-  ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
+  ["forgets an intent that has expired", "else append(log, intent.digests) end", "end"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {
   expect(script).toContain(right)

@@ -200,7 +200,7 @@ const change = (state: State, op: Change, now: number): State => {
         lease: state.lease && { ...state.lease, overruled: true },
       }
     case "Expire": {
-      const slots = Slot.split(state.entry?.text ?? "").map(Slot.markStale)
+      const slots = Slot.split(state.entry?.text ?? "").map(Slot.asStale)
       return {
         ...state,
         entry: state.entry && slots.length > 0 ? { ...state.entry, text: Slot.join(slots) } : undefined,

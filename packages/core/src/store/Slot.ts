@@ -205,4 +205,4 @@ export const find = (entry: string, version: string): string | undefined =>
   split(entry).find((slot) => inspect(slot)?.version === version)
 
 /** The same slot, no longer fresh. */
-export const markStale = (slot: string): string => slot.replace(/"freshUntil":\d+/, '"freshUntil":0')
+export const asStale = (slot: string): string => slot.replace(/"freshUntil":\d+/, '"freshUntil":0')

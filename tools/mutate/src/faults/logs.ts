@@ -4,20 +4,20 @@ import { type Fault, inFile } from "../Fault.ts"
 export const logs: ReadonlyArray<Fault> = [
   ...inFile("core/src/store/ChangeLog.ts", [
     { name: "a log's epoch is ignored", find: "epoch !== log.epoch || length < 0", replace: "length < 0" },
-    { name: "a log answers past its reach", find: " || length > log.marks.length", replace: "" },
+    { name: "a log answers past its reach", find: " || length > log.digests.length", replace: "" },
     {
       name: "an expired intent on a tag is no change",
-      find: "other !== intent) }, intent.marks)",
+      find: "other !== intent) }, intent.digests)",
       replace: 'other !== intent) }, "")',
     },
     {
       name: "a log forgets a change",
-      find: "const changed = append(rest, ended === undefined ? marks : union(ended.marks, marks))",
+      find: "const changed = append(rest, ended === undefined ? digests : union(ended.digests, digests))",
       replace: "const changed = rest",
     },
     {
       name: "a log hides its live intents",
-      find: ", ...log.intents.map((intent) => intent.marks)]",
+      find: ", ...log.intents.map((intent) => intent.digests)]",
       replace: "]",
       harmless: "the tag's own intent refuses the stamp, or deletes it when it arrives",
     },

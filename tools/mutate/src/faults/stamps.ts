@@ -50,7 +50,7 @@ export const stamps: ReadonlyArray<Fault> = [
     { name: "one stamp that holds is enough", find: "tokens.every(", replace: "tokens.some(" },
     {
       name: "a stored value's copy watches no stamps",
-      find: "retained ? watched(entry, namespaces, stamps, since) : entry",
+      find: "retained ? withIsCurrent(entry, namespaces, stamps, since) : entry",
       replace: "entry",
     },
     {

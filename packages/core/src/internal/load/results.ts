@@ -18,7 +18,7 @@ import type { Parts } from "../parts.ts"
 import type { Proof, Prove } from "../tags/prove.ts"
 import type { OpenNamespace } from "../tags/namespaces.ts"
 import type { Tagging } from "../tags/tagging.ts"
-import { watched } from "../tags/verify.ts"
+import { withIsCurrent } from "../tags/verify.ts"
 
 /** A load's value, made ready for the store. */
 export interface Result {
@@ -135,7 +135,7 @@ export const makeResults = <K, A, E>(
         return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
       }
       if (stamp !== undefined) copies!.keep(flight.id, asCopy(entry, stamp))
-      if (retained && proof?.names !== undefined) entry = watched(entry, namespaces, proof.names, proof.heardAt)
+      if (retained && proof?.names !== undefined) entry = withIsCurrent(entry, namespaces, proof.names, proof.heardAt)
       if (committed || load.probes) entry = { ...entry, committed, probes: load.probes }
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const

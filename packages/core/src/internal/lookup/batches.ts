@@ -103,7 +103,7 @@ export const inBatches = <K, A, E>(
       for (const one of loads) apart.add(one)
     }
     const { span, tracer } = batch.trace
-    let context = load.sqlUse.watch(runtime.context)
+    let context = load.sqlUse.reporting(runtime.context)
     if (span !== undefined) context = Context.add(context, Tracer.ParentSpan, span)
     if (tracer !== undefined) context = Context.add(context, Tracer.Tracer, tracer)
     const fiber = branchOf(blankScope).runInAsyncScope(() =>

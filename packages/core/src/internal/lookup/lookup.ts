@@ -73,7 +73,7 @@ export const makeLookups = <K, A, E>(
       const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
       const body = seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect
       load.scope = branchOf(scope)
-      const fiber = load.scope.runInAsyncScope(() => forkLoad(body, load, sqlUse.watch(services)))
+      const fiber = load.scope.runInAsyncScope(() => forkLoad(body, load, sqlUse.reporting(services)))
       load.fiber = fiber
       fiber.addObserver(() => {
         load.tookMs = runtime.elapsed() - load.startedAt

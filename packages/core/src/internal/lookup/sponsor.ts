@@ -27,7 +27,7 @@ const AskedFor = Context.Reference<readonly [cache: string, id: string] | undefi
   defaultValue: () => undefined,
 })
 
-/** Marks an effect, and all that it forks, as a caller of this key. */
+/** Makes an effect, and all that it forks, a caller of this key. */
 export const asCallerOf = <A, E>(effect: Effect.Effect<A, E>, cache: string, id: string): Effect.Effect<A, E> =>
   Effect.provideService(effect, AskedFor, [cache, id])
 

@@ -1,5 +1,5 @@
 import type * as Context from "effect/Context"
-import { watchingSql } from "../../unstable.ts"
+import { reportingSql } from "../../unstable.ts"
 
 /** What is known of whether one cache's lookup needs a SQL connection. Its services do not tell: a closure may hold the client. */
 export class SqlUse {
@@ -8,12 +8,12 @@ export class SqlUse {
   tried = false
   /** The caches whose loads its lookup has waited for. */
   private readonly inner = new Set<SqlUse>()
-  private last: readonly [plain: Context.Context<never>, watched: Context.Context<never>] | undefined
+  private last: readonly [plain: Context.Context<never>, reporting: Context.Context<never>] | undefined
 
   /** The same services, made to report here any SQL that runs with them. */
-  watch(context: Context.Context<never>): Context.Context<never> {
+  reporting(context: Context.Context<never>): Context.Context<never> {
     if (this.seen) return context
-    if (this.last?.[0] !== context) this.last = [context, watchingSql(context, () => (this.seen = true))]
+    if (this.last?.[0] !== context) this.last = [context, reportingSql(context, () => (this.seen = true))]
     return this.last[1]
   }
 

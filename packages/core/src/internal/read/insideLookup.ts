@@ -30,7 +30,7 @@ type Handler<Args extends ReadonlyArray<unknown>, T, E> = (...args: Args) => Eff
 type Verdict = "accept" | "replace" | "keepOutOfStore"
 
 /** Runs a hook inside a lookup too, but undoes its recovery from a failure and judges an answer of its own. */
-const watched =
+const guarded =
   <Args extends ReadonlyArray<unknown>, T, E>(
     wrap: Wrap<Handler<Args, T, E>>,
     nameOf: (...args: Args) => unknown,
@@ -90,7 +90,7 @@ export const safeInLookups = <K, A, E>(
   }
 
   // A `get` hook that answers by itself may be hiding a row from this caller, so the engine cannot go round it.
-  const ownGet = get && watched<[K], A, E | CacheError>(get, nameOf, () => (keepsCopies ? "replace" : "keepOutOfStore"))
+  const ownGet = get && guarded<[K], A, E | CacheError>(get, nameOf, () => (keepsCopies ? "replace" : "keepOutOfStore"))
   const withFallback: typeof get =
     fallback &&
     ((next) => {
@@ -109,7 +109,7 @@ export const safeInLookups = <K, A, E>(
   const judgeMiss = (entry: Entry<A>) => (entry === absent ? "accept" : "replace")
   return {
     get: withFallback ?? ownGet,
-    read: read && (keepsCopies ? skipped(read) : watched(read, idIn, judgeRead)),
-    miss: miss && watched<Parameters<ReturnType<typeof miss>>, Entry<A>, E | CacheError>(miss, idIn, judgeMiss),
+    read: read && (keepsCopies ? skipped(read) : guarded(read, idIn, judgeRead)),
+    miss: miss && guarded<Parameters<ReturnType<typeof miss>>, Entry<A>, E | CacheError>(miss, idIn, judgeMiss),
   }
 }

@@ -9,14 +9,14 @@ import type { FeedEvent } from "../../store/CacheStore.ts"
 
 const CELLS = 2 ** 15
 
-/** Counts the changes heard in all namespaces that are watched. While it stands still, no copy needs a second look. */
+/** Counts the changes heard in all namespaces that copies rest on. While it stands still, no copy needs a second look. */
 let heardSoFar = 0
 let lastChangeAt = 0
 
-/** The present moment, in the terms of `watch`. */
+/** The present moment, in the terms of `currentSince`. */
 export const heardNow = (): number => heardSoFar
 
-/** Whether anything that is watched has changed since a moment. */
+/** Whether anything that a copy may rest on has changed since a moment. */
 export const hasHeardSince = (moment: number): boolean => lastChangeAt > moment
 
 /** When each key of one namespace was last heard to change. */
@@ -54,11 +54,11 @@ export class Heard {
 }
 
 /** Tells whether none of some keys has been heard to change since a moment. */
-export const watch = (
+export const currentSince = (
   namespaces: ReadonlyArray<readonly [Heard, keys: ReadonlyArray<string> | null]>,
   since: number,
 ): (() => boolean) =>
-  watchCells(
+  ofCells(
     namespaces.map(([heard, keys]) => [
       heard,
       keys && keys.flatMap((key) => Bloom.fingerprint(key).map((hash) => hash % CELLS)),
@@ -67,7 +67,7 @@ export const watch = (
   )
 
 /** Made out here so that it does not hold the keys too. */
-const watchCells =
+const ofCells =
   (namespaces: ReadonlyArray<readonly [Heard, ReadonlyArray<number> | null]>, since: number) => (): boolean => {
     if (since === heardSoFar) return true
     if (namespaces.some(([heard, cells]) => heard.hasChanged(cells, since))) return false

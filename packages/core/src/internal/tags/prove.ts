@@ -33,7 +33,7 @@ export interface Proof {
   readonly basis: Basis
   /** The mark after which the stamps were seen, or zero if the value is unproven. */
   readonly checked: number
-  /** What a copy of the value must watch, and from when. */
+  /** What a copy of the value must follow, and from when. */
   readonly names: ReadonlyArray<Pick<Stamps, "cache" | "keys">> | undefined
   readonly heardAt: number
 }
@@ -133,7 +133,7 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
       return { basis, checked: 0, names, heardAt }
     }
     if (!areWithinLimits(tags) || !(yield* namespaces.open(dependencies.keys()))) return unproven(undefined)
-    // Not all that it rests on is known, so no copy of it could watch that.
+    // Not all that it rests on is known, so no copy of it could follow that.
     if (!grounds.proven) return unproven(undefined)
 
     const names = [

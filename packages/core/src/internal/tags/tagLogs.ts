@@ -77,13 +77,13 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     const notes: Array<Note> = []
     const merged = new Map<string, number>()
     const places = changes.map((change) =>
-      placesOf(change.key).map(([log, marks]) => {
+      placesOf(change.key).map(([log, digests]) => {
         const intent = "intent" in change ? change.intent : undefined
         const notice = { intent, intentMs: change._tag === "Intend" ? change.ttlMs : 0, holdMs: change.holdMs ?? 0 }
-        const name = JSON.stringify([log, notice, marks === ChangeLog.EVERY])
+        const name = JSON.stringify([log, notice, digests === ChangeLog.EVERY])
         const at = merged.get(name) ?? notes.length
-        const earlier = marks === ChangeLog.EVERY ? "" : (notes[at]?.marks ?? "")
-        notes[at] = { _tag: "Note", ...onLog(log), ...notice, marks: earlier + marks }
+        const earlier = digests === ChangeLog.EVERY ? "" : (notes[at]?.digests ?? "")
+        notes[at] = { _tag: "Note", ...onLog(log), ...notice, digests: earlier + digests }
         merged.set(name, at)
         return at
       }),
@@ -108,7 +108,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
       const questions = byLog.map(([[log]]) => ({ log, since: since.logs[log] }))
       if (questions.some(({ since }) => since === undefined)) return done(false)
       const isSpared = (changed: string, index: number) =>
-        changed !== ChangeLog.EVERY && !byLog[index]!.some(([, mark]) => changed.includes(mark))
+        changed !== ChangeLog.EVERY && !byLog[index]!.some(([, digest]) => changed.includes(digest))
       ask(questions, (answers) =>
         done(!isStoreError(answers) && answers.every(isSpared) && since.losses === positions.losses),
       )

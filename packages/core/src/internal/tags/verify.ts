@@ -1,10 +1,10 @@
 import * as Exit from "effect/Exit"
 import type { Stamps } from "../../store/Slot.ts"
-import { heardNow, watch } from "./heard.ts"
+import { currentSince, heardNow } from "./heard.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Namespaces, StampParts } from "./namespaces.ts"
 
-/** What a copy's watch weighs for each key. */
+/** What a copy's `isCurrent` weighs for each key. */
 const BYTES_PER_STAMP = 16
 
 /**
@@ -16,7 +16,7 @@ export type Verify<A> = (entry: Decoded<A>, done: (entry: Decoded<A>, checked: n
 const never = () => false
 
 /** The same entry, able to tell whether any of these stamps' keys has been heard to change since a moment. */
-export const watched = <A>(
+export const withIsCurrent = <A>(
   entry: Decoded<A>,
   namespaces: Namespaces,
   stamps: ReadonlyArray<Pick<Stamps, "cache" | "keys">>,
@@ -26,7 +26,7 @@ export const watched = <A>(
   size: stamps.reduce((size, { keys }) => size + BYTES_PER_STAMP * (keys?.length ?? 1), entry.size ?? 0),
   isCurrent: entry.from?.basis.apart
     ? never
-    : watch(
+    : currentSince(
         stamps.map(({ cache, keys }) => [namespaces.find(cache)!.stamps.heard, keys]),
         since,
       ),
@@ -58,7 +58,7 @@ export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampPart
       namespaces.find(cache)!.stamps.read(keys, (found) => {
         holds &&= tokens.every((token, index) => token === found[index])
         if (--left > 0) return
-        if (holds) done(retained ? watched(entry, namespaces, stamps, since) : entry, asked)
+        if (holds) done(retained ? withIsCurrent(entry, namespaces, stamps, since) : entry, asked)
         else done(entry, 0)
       })
     }

@@ -1,23 +1,23 @@
 import { ChangeLog } from "@seawall/core"
 
-const { MARK, REACH, MAX_INTENTS, IDLE_MS, EVERY } = ChangeLog
+const { DIGEST, REACH, MAX_INTENTS, IDLE_MS, EVERY } = ChangeLog
 
-/** `ChangeLog` in Lua, and the two steps on a log. It builds on `CONTROL`. */
+/** `ChangeLog` in Lua, and the two steps on a log. It builds on `CONTROL`. Digests are stored as `marks`. */
 export const CHANGE_LOG: string = String.raw`
-local function append(log, marks)
-  if marks == '${EVERY}' then
+local function append(log, digests)
+  if digests == '${EVERY}' then
     log.count, log.marks = log.count + 1, ''
   else
-    log.count, log.marks = log.count + #marks / ${MARK}, string.sub(log.marks .. marks, -${REACH * MARK})
+    log.count, log.marks = log.count + #digests / ${DIGEST}, string.sub(log.marks .. digests, -${REACH * DIGEST})
   end
 end
 
 local function union(known, added)
   if known == '${EVERY}' or added == '${EVERY}' then return '${EVERY}' end
-  for at = 1, #added, ${MARK} do
-    local mark = string.sub(added, at, at + ${MARK - 1})
-    if not string.find(known, mark, 1, true) then known = known .. mark end
-    if #known > ${MAX_INTENTS * MARK} then return '${EVERY}' end
+  for at = 1, #added, ${DIGEST} do
+    local digest = string.sub(added, at, at + ${DIGEST - 1})
+    if not string.find(known, digest, 1, true) then known = known .. digest end
+    if #known > ${MAX_INTENTS * DIGEST} then return '${EVERY}' end
   end
   return known
 end
@@ -34,9 +34,9 @@ local function lastExpiry(log)
   return last
 end
 
-local function intend(log, id, marks, expiresAt)
+local function intend(log, id, digests, expiresAt)
   local known = takeIntent(log, id) or { marks = '', expiresAt = 0 }
-  table.insert(log.intents, { id = id, marks = union(known.marks, marks), expiresAt = math.max(known.expiresAt, expiresAt) })
+  table.insert(log.intents, { id = id, marks = union(known.marks, digests), expiresAt = math.max(known.expiresAt, expiresAt) })
   if #log.intents > ${MAX_INTENTS} then log.intents = { { id = '${EVERY}', marks = '${EVERY}', expiresAt = lastExpiry(log) } } end
 end
 
@@ -60,31 +60,31 @@ local function writeLog(key, log)
   call('SET', key, cjson.encode(log), 'PXAT', digits(lastExpiry(log) + ${IDLE_MS}))
 end
 
-local function note(key, epoch, marks, intent, intentMs, holdMs)
+local function note(key, epoch, digests, intent, intentMs, holdMs)
   local log = openLog(key, epoch)
   if intent and intentMs > 0 then
-    intend(log, intent, marks, now + intentMs)
+    intend(log, intent, digests, now + intentMs)
   else
     local ended = intent and takeIntent(log, intent)
-    append(log, ended and union(ended.marks, marks) or marks)
+    append(log, ended and union(ended.marks, digests) or digests)
     if holdMs > 0 then
       local grain = math.ceil(holdMs / 8)
       local heldUntil = math.ceil((now + holdMs) / grain) * grain
-      intend(log, 'hold-' .. digits(heldUntil), marks, heldUntil)
+      intend(log, 'hold-' .. digits(heldUntil), digests, heldUntil)
     end
   end
   writeLog(key, log)
 end
 
 local function changedSince(log, epoch, count)
-  local length = (log.count - count) * ${MARK}
+  local length = (log.count - count) * ${DIGEST}
   if epoch ~= log.epoch or length < 0 or length > #log.marks then return '${EVERY}' end
-  local marks = { string.sub(log.marks, #log.marks - length + 1) }
+  local digests = { string.sub(log.marks, #log.marks - length + 1) }
   for _, intent in ipairs(log.intents) do
     if intent.marks == '${EVERY}' then return '${EVERY}' end
-    table.insert(marks, intent.marks)
+    table.insert(digests, intent.marks)
   end
-  return table.concat(marks)
+  return table.concat(digests)
 end
 
 local function survey(key, epoch, sinceEpoch, sinceCount)

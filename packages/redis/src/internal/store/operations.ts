@@ -77,7 +77,7 @@ const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
         op._tag,
         hasText,
         op.epoch,
-        op.marks,
+        op.digests,
         op.intent !== undefined && escape(op.intent),
         op.intentMs,
         op.holdMs,

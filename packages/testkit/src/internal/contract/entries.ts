@@ -153,7 +153,7 @@ export const entries: Cases = {
     yield* store.load(1, "v1")
     yield* store.load(2, "v2")
     yield* store.expire()
-    yield* store.stores([slot(2, "v2"), slot(1, "v1")].map(Slot.markStale))
+    yield* store.stores([slot(2, "v2"), slot(1, "v1")].map(Slot.asStale))
     yield* store.put(slot(3), { ttlMs: 5 * SHORT_MS })
     yield* store.expire()
     yield* eventually(store.stores([]))

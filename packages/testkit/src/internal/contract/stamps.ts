@@ -28,7 +28,16 @@ const hashOf = (tag: string) => ChangeLog.locate(Store.tagKey(tag))[1]
 
 const note = (store: Probe, notice: Partial<ChangeLog.Notice>) =>
   Effect.flatMap(
-    store.run({ _tag: "Note", key: "0", epoch: "n", marks: "", intent: undefined, intentMs: 0, holdMs: 0, ...notice }),
+    store.run({
+      _tag: "Note",
+      key: "0",
+      epoch: "n",
+      digests: "",
+      intent: undefined,
+      intentMs: 0,
+      holdMs: 0,
+      ...notice,
+    }),
     (reply) => same(reply._tag, "Accepted", "the Note"),
   )
 
@@ -136,39 +145,39 @@ export const stamps: Cases = {
     yield* same((yield* store.expect("Filled", "A")).slot, stamped, "the slot that a claim finds")
     yield* store.load(2, "v2")
     yield* store.expire()
-    yield* store.stores([slot(2, "v2"), stamped].map(Slot.markStale))
+    yield* store.stores([slot(2, "v2"), stamped].map(Slot.asStale))
   },
 
   *"a change log shows what changed since a position, or says that it cannot"(harness) {
     const store = yield* harness.open()
     const start = yield* survey(store)
-    yield* note(store, { marks: hashOf("a") })
+    yield* note(store, { digests: hashOf("a") })
     const middle = yield* survey(store)
-    yield* note(store, { marks: hashOf("b") + hashOf("c") })
+    yield* note(store, { digests: hashOf("b") + hashOf("c") })
     yield* shows(store, start, hashOf("a") + hashOf("b") + hashOf("c"))
     yield* shows(store, middle, hashOf("b") + hashOf("c"))
     yield* shows(store, { ...middle, epoch: "lost" }, ChangeLog.EVERY)
     yield* shows(store, { ...middle, count: 99 }, ChangeLog.EVERY)
-    yield* note(store, { marks: hashOf("d").repeat(ChangeLog.REACH - 1) })
+    yield* note(store, { digests: hashOf("d").repeat(ChangeLog.REACH - 1) })
     yield* shows(store, middle, ChangeLog.EVERY)
     const end = yield* survey(store)
     yield* shows(store, end, "")
-    yield* note(store, { marks: ChangeLog.EVERY })
+    yield* note(store, { digests: ChangeLog.EVERY })
     yield* shows(store, end, ChangeLog.EVERY)
   },
 
   *"a write shows in its log while it lives, outlasts a clearing, and is a change when it ends or expires"(harness) {
     const store = yield* harness.open()
-    yield* note(store, { marks: hashOf("a"), intent: "w", intentMs: LONG_MS })
+    yield* note(store, { digests: hashOf("a"), intent: "w", intentMs: LONG_MS })
     yield* store.namespace.clear
     const during = yield* survey(store)
     yield* shows(store, during, hashOf("a"))
-    yield* note(store, { marks: hashOf("a"), intent: "w" })
+    yield* note(store, { digests: hashOf("a"), intent: "w" })
     yield* shows(store, during, hashOf("a"))
 
     const after = yield* survey(store)
     yield* shows(store, after, "")
-    yield* note(store, { marks: hashOf("b"), intent: "dies", intentMs: SHORT_MS })
+    yield* note(store, { digests: hashOf("b"), intent: "dies", intentMs: SHORT_MS })
     yield* harness.eventually(Effect.flatMap(survey(store), (now) => shows(store, now, "")))
     yield* shows(store, after, hashOf("b"))
   },

@@ -44,7 +44,7 @@ export const keepingSettings = (
   readonly onStatement: OnStatement
   readonly around: <A, E>(guest: Effect.Effect<A, E>) => Effect.Effect<A, E>
 } => {
-  // Taken before the guest's statements are watched.
+  // Taken before the guest's statements are looked at.
   const execute = connection.executeValues?.bind(connection)
   const value = (sql: string, ...params: Array<unknown>) =>
     Effect.map(
