@@ -245,7 +245,7 @@ test.each([
   ["ignores intents", "(control.intents or isEveryKeyWritten) and true", "nil"],
   ["lets a refused refresh leave the old value", "if voided and isChange and not overruled", "if false"],
   ["keeps a stamp through a refresh", " and not isChange", ""],
-  ["forgets an intent that has expired", "else append(log, intent.digests) end", "end"],
+  ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {
   expect(script).toContain(right)
