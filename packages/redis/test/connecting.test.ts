@@ -148,6 +148,16 @@ describe("a store connects wherever its ioredis client does:", () => {
     const slower = { ...options, tunnel: { ...options.tunnel, afterMs: 8_000 }, connectTimeout: 500 }
     expect((yield* openNamespace(RedisStore.layerClient(new Redis(slower)))).link().reachable).toBe(false)
   })
+
+  scenario("a way in that becomes slow later, for which each attempt waits a little longer", function* (logs) {
+    const proxy = yield* startProxy(redis)
+    const tunnel = { port: proxy.port, afterMs: 0 }
+    const store = yield* openNamespace(
+      RedisStore.layerClient(new Redis({ Connector: Tunnel, tunnel, lazyConnect: true })),
+    )
+    tunnel.afterMs = 1_150
+    yield* Effect.all([proxy.cut(), until("the outage", () => logs.length > 0), untilHeartbeat(store)])
+  })
 })
 
 for (const protocol of ["TLSv1.2", "TLSv1.3"]) {

@@ -2,6 +2,7 @@ import { Store, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { bundled, startProxy, startRedis, until } from "@seawall/servers"
 import { Effect, Fiber } from "effect"
+import { Redis } from "ioredis"
 import { spawn } from "node:child_process"
 import { describe, expect } from "vitest"
 import { FAULTS, OUTAGE, stall, struckBy } from "./faults.ts"
@@ -69,6 +70,13 @@ describe.concurrent("within 2 s,", () => {
       expect(yield* cache.stats).toMatchObject({ loads: 1, localHits: 1 })
     })
   }
+
+  scenario("of the end of an outage, a store is back whose ioredis client would wait 10 s to connect", function* () {
+    const proxy = yield* startProxy(yield* startRedis())
+    const cache = yield* openCache(RedisStore.layerClient(new Redis(proxy.url, { lazyConnect: true })), makeSource())
+    yield* Effect.all([proxy.blackHole(), cache.get("k"), Effect.sleep(LONG_OUTAGE_MS), proxy.heal])
+    expect(yield* millisOf(untilCaching(cache))).toBeLessThan(2_000)
+  })
 
   scenario("an idle node leaves a demoted primary, and does not trust its old data", function* (logs) {
     const [old, heir] = yield* Effect.all([startRedis(), startRedis()])

@@ -8,6 +8,7 @@ import { makeIncidents } from "./client/incidents.ts"
 import type { PrimaryListener, PrimarySettings } from "./client/primary.ts"
 import { makeRoster, type Roster } from "./client/roster.ts"
 import { makeRouter, type Router } from "./client/router.ts"
+import { Timing } from "./client/timing.ts"
 import type { Topology } from "./client/topology.ts"
 import { makeClear } from "./store/clear.ts"
 import { makeEntries } from "./store/entries.ts"
@@ -68,7 +69,7 @@ export const assemble = (
       },
     }
     const attend = attendants?.(names, topology) ?? recovery.attend
-    const timing = { timeoutMs, onResolved: incidents.resolved }
+    const timing = new Timing(timeoutMs, incidents.resolved)
     const settings: PrimarySettings = { accessTo, mode, timing, channel: names.channel, attend, now }
     const ticker = () => setInterval(() => feed.relink(roster.all()), RELINK_MS)
     const roster: Roster = yield* Effect.acquireRelease(
@@ -84,7 +85,7 @@ export const assemble = (
     yield* Effect.promise(() => roster.started)
     const mistake = roster.failures().find((failure) => failure instanceof RedisSetupError)
     if (mistake !== undefined) return yield* mistake
-    running = true
+    running = timing.hasStarted = true
     listener.changed()
     yield* Effect.acquireRelease(Effect.sync(ticker), (timer) => Effect.sync(() => clearInterval(timer)))
 

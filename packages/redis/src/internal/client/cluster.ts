@@ -1,6 +1,7 @@
 import { type Access, type Address, trustingNames } from "./access.ts"
-import type { Connection, Timing } from "./connection.ts"
+import type { Connection } from "./connection.ts"
 import { askRanges } from "./hashSlots.ts"
+import type { Timing } from "./timing.ts"
 import { type Enquirer, type Layout, makeEnquirer, mostTelling, type Topology } from "./topology.ts"
 
 const firstOf = (asked: ReadonlyArray<Promise<Layout>>): Promise<Layout> =>

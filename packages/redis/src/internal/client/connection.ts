@@ -6,6 +6,7 @@ import { diagnose, diagnoseTls, type Failure, ifRefused, isRefusal, Refusal, Una
 import { makeClient } from "./ioredis.ts"
 import { makeLagGuard } from "./lag.ts"
 import type { Request, Waiting } from "./request.ts"
+import type { Timing } from "./timing.ts"
 import { makeWatchdog } from "./watchdog.ts"
 
 /** One socket's life, through ioredis. It never reconnects, queues or resends, and it ends itself when the server falls silent. */
@@ -20,13 +21,6 @@ export interface Connection {
   readonly close: (why: Failure) => void
   /** Aborted when it has ended. */
   readonly signal: AbortSignal
-}
-
-/** How long a store's connections wait, and whom they tell of a slow name server. */
-export interface Timing {
-  readonly timeoutMs: number
-  /** Told how long the look-up of a name has taken. */
-  readonly onResolved: (name: string, ms: number) => void
 }
 
 export interface ConnectionOptions {
@@ -100,8 +94,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
 
   const lag = makeLagGuard(label, timeoutMs, waiting)
 
-  // Connecting takes several round trips.
-  const handshakeMs = Math.max(1_000, Math.min(2 * timeoutMs, 10_000), access.connectTimeout ?? 0)
+  const handshakeMs = timing.handshakeMs(address, access)
   const watchdog = makeWatchdog(timeoutMs, {
     progress: () => socket?.bytesRead ?? 0,
     patienceMs: () => {
@@ -114,6 +107,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     },
     onTick: (now) => void (stage === "open" && lag.check(now, distanceMs)),
     onSilence: (ms) => {
+      if (stage === "handshake") timing.attempted(address, ms, false)
       const hint = access.tls && client?.status === "connecting" ? " (does it speak TLS?)" : ""
       const silence = `${label} was silent for ${Math.round(ms)} ms, which is all that its timeout allows${hint}`
       const late = { login: `the password for ${label}`, name: `the address of ${address.host}` }[stage as string]
@@ -186,6 +180,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     if (ended !== undefined) return
     stage = "handshake"
     watchdog.expect()
+    const beganAt = watchdog.now()
     client = makeClient(address, access, ending.signal, adopt)
     client.on("error", lose).on("end", () => lose(new Error()))
     // ioredis would make what a listener throws an uncaught exception.
@@ -204,6 +199,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     const trips = [await roundTripMs()]
     while (trips.length < 3 && trips.at(-1)! > timeoutMs / 4) trips.push(await roundTripMs())
     if (trips.at(-1)! > timeoutMs / 4) distanceMs = Math.min(...trips, handshakeMs)
+    timing.attempted(address, watchdog.now() - beganAt, true)
     stage = "open"
   }
 

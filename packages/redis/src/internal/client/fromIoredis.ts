@@ -10,8 +10,8 @@ import {
 } from "ioredis"
 import { type Access, type Address, formatAddress, trustingNames } from "./access.ts"
 import { clusterFrom } from "./cluster.ts"
-import type { Timing } from "./connection.ts"
 import { sentinel } from "./sentinel.ts"
+import type { Timing } from "./timing.ts"
 import { addresses, single, type Topology } from "./topology.ts"
 
 /**

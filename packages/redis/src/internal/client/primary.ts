@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Store, StoreError, Time } from "@seawall/core"
 import type { Access, Address } from "./access.ts"
-import { type Connection, closed, connect, type Timing } from "./connection.ts"
+import { type Connection, closed, connect } from "./connection.ts"
 import { diagnose, type Failure } from "./failures.ts"
 import type { Mode } from "./serverKind.ts"
+import type { Timing } from "./timing.ts"
 
 const HEARTBEAT_MS = 500
 /** Short of the limit, so that the read which follows the end of trust still lands within it. */

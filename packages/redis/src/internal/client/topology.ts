@@ -1,10 +1,11 @@
 import { Options } from "@seawall/core"
 import { RedisSetupError } from "../../RedisSetupError.ts"
 import { type Access, type Address, formatAddress } from "./access.ts"
-import { type Connection, closed, connect, type Timing } from "./connection.ts"
+import { type Connection, closed, connect } from "./connection.ts"
 import { diagnose, refuse } from "./failures.ts"
 import type { Range } from "./hashSlots.ts"
 import { type Mode, vetKind } from "./serverKind.ts"
+import type { Timing } from "./timing.ts"
 import { parseUrl } from "./url.ts"
 
 /** Which primary serves which hash slots. */
