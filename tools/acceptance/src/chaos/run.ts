@@ -56,6 +56,8 @@ const specOf = (local: boolean, plant: CacheSpec["plant"]): Omit<CacheSpec, "sto
 const noFailedRead = Laws.make("noFailedRead", ({ calls }) => {
   for (const { node, member, keys, outcome, began, ended } of calls) {
     if (outcome?._tag !== "Failure" || !["get", "getMany", "refresh"].includes(member)) continue
+    // A refresh is also a change, and no change succeeds without the store.
+    if (member === "refresh" && outcome.error === "StoreUnavailable") continue
     return { message: `${node}'s ${member} failed with ${outcome.error}.`, key: keys[0], from: began, to: ended }
   }
   return undefined
