@@ -35,3 +35,16 @@ test.each([
 test("a value made of a plain key is kept", async () => {
   expect(await innerReads([top(1_000), top(3_000)], { recipes: [outer(["y"])] })).toBe(1)
 })
+
+test("by default, a copy that is made while cut off lags another node's write by 2 seconds at most", async () => {
+  const get = (at) => ({ at, do: "get", node: "A", keys: ["x"] })
+  const steps = [
+    { at: 0, do: "partition", node: "A", ms: 9_000 },
+    get(3_000),
+    { at: 3_500, do: "write", node: "B", keys: ["x"] },
+    get(4_500),
+    get(5_600),
+  ]
+  const { calls } = await Effect.runPromise(Laws.replay({ nodes: ["A", "B"], steps }, { pipeline: withLocalTier() }))
+  expect(calls.flatMap(({ outcome }) => outcome.answers ?? [])).toEqual([1, 1, 2])
+})

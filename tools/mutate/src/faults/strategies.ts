@@ -26,6 +26,7 @@ export const strategies: ReadonlyArray<Fault> = [
     { name: "a copy from before a cut outlasts the feed's word", find: "now >= vouchedUntil", replace: "false" },
     {
       name: "a copy that is made while cut off is kept for its ttl",
+      test: "packages/testkit/test/cutOff.test.ts",
       find: 'whenCutOff === "brief" && !wasReachable',
       replace: "false",
     },

@@ -16,14 +16,15 @@ export const outOfTouch: fc.Arbitrary<Move> = record({
   frozenMs: rarely(2, between(2_600, 8_000)),
   member: among([4, "write"], [2, "invalidateAll"], [1, "set"]),
   changer: among([3, "B"], [1, "A"]),
-  /** When the copy is made: before the fault, or during it. */
-  copiedAt: among([3, 0], [1, 900]),
-}).map(({ keys, fault, ms, frozenMs, member, changer, copiedAt }) => {
-  const steps: Array<Step> = [get(copiedAt, "A", keys)]
+  /** Whether it changes again, once the node has made a copy during the fault. */
+  again: among([1, false], [1, true]),
+}).map(({ keys, fault, ms, frozenMs, member, changer, again }) => {
+  const steps: Array<Step> = [get(0, "A", keys)]
   if (frozenMs) steps.push({ at: 1_400, do: "pause", node: "A", ms: frozenMs }, get(1_390 + frozenMs, "A", keys))
   if (fault)
     steps.push(fault === "disconnect" ? { at: 1_450, do: fault, node: "A" } : { at: 600, do: fault, node: "A", ms })
   steps.push({ at: 1_500, do: member, node: changer, keys }, get(1_560, "A", keys))
+  if (again) steps.push({ at: 4_300, do: "write", node: "B", keys })
   return [...steps, ...poll(1_900, 1_900, 4, "A", keys), get(900 + ms, "A", keys)]
 })
 
