@@ -79,7 +79,7 @@ test("a replica that lags needs a hold", async () => {
   expect((await breaks({ steps, replicaLagMs: 500 })).law).toBe("freshness")
 })
 
-test("the keys of a batch fail together, and getSuccess finds only what is cached", async () => {
+test("a bad key of a batch fails alone, and getSuccess finds only what is cached", async () => {
   const steps = [
     call(0, "get", "A", { lookup: "fails" }),
     call(0, "get", "A", { keys: ["y"] }),
@@ -88,7 +88,7 @@ test("the keys of a batch fail together, and getSuccess finds only what is cache
     call(30, "getSuccess", "B"),
   ]
   const ends = gets(await passes({ steps }, { batched: true })).map(({ answers, error }) => answers ?? error)
-  expect(ends).toEqual(["lookup", "lookup", [], [1], [1]])
+  expect(ends).toEqual(["lookup", [1], [], [1], [1]])
 })
 
 test("an audit's finding needs an unannounced edit or a fault", async () => {

@@ -87,6 +87,9 @@ export class Lookups {
     const { host } = this
     const { world, subject } = host
     const rows = keys.map((key) => this.begin(key, asker))
+    // A key that fails a batch fails its retries too, until it is asked for alone.
+    for (const { key, loadMs, behaviour } of rows)
+      if (behaviour === "fails" && rows.length > 1) this.plans.set(key, { loadMs, lookup: behaviour })
     const loadMs = Math.max(...rows.map((row) => row.loadMs))
     const stoppable = !rows.some(({ behaviour }) => behaviour === "unstoppable")
     for (const { record } of rows) record.stoppable = stoppable
