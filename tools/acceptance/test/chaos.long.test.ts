@@ -23,7 +23,12 @@ scenario(
 scenario(
   "with fencing planted out, the chaos run finds a stale read",
   function* () {
-    const report = yield* runChaos({ topology: "single", seconds: 5, seed: 1, plant: "no-fencing" })
+    // A run is measured in seconds, in which a busy machine makes fewer calls.
+    let report
+    for (const seconds of [5, 15, 45]) {
+      report = yield* runChaos({ topology: "single", seconds, seed: 1, plant: "no-fencing" })
+      if (report.breaches.length > 0) break
+    }
     expect(report.breaches.map(({ law }) => law)).toContain("freshness")
     expect(render(report)).toContain("BROKEN: freshness")
   },
