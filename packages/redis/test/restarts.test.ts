@@ -34,6 +34,41 @@ const outdateSnapshot = Effect.fnUntraced(function* (rows, cache, primaries) {
   for (const key of [...WRITTEN, "new"]) yield* cache.write(key, rows.set(key, "v2"))
 })
 
+scenario("changes of every kind go through while a drop goes on, and nothing is read meanwhile", function* () {
+  const redis = yield* startRedis({ args: ["--enable-debug-command", "yes"] })
+  const rows = makeRows(WRITTEN)
+  yield* Effect.scoped(
+    Effect.flatMap(rows.open(RedisStore.layer({ url: redis.url, timeout: PATIENT })), (cache) =>
+      outdateSnapshot(rows, cache, [redis]),
+    ),
+  )
+  yield* redis.restart
+  // The delay makes the walk over these as long as one over many more.
+  yield* ask(redis, "DEBUG", "POPULATE", 100_000)
+  const proxy = yield* startProxy(redis)
+  yield* proxy.delay(100)
+  const store = Layer.succeed(CacheStore, yield* connect(RedisStore.layer({ url: proxy.url, timeout: PATIENT })))
+  const source = { lookup: (key) => Effect.sync(() => rows.truth([key])[0]) }
+  const cache = yield* openCache(store, source, { value: Schema.Option(Schema.String) })
+  const [tags, other] = yield* Effect.provide(Effect.all([Tags.make(), CacheWriter.make({ name: "other" })]), store)
+  const isDropping = Effect.map(ask(redis, "GET", "seawall:%server"), (record) => /doubted|leases|entries/.test(record))
+
+  yield* cache.write("k0", rows.set("k0", "v3"))
+  yield* Effect.andThen(rows.set("k1", "v3"), cache.set("k1", Option.some("v3")))
+  yield* Effect.all([cache.invalidate("k2"), cache.expire("k3"), tags.write("tag", Effect.void)], { concurrency: 3 })
+  expect(yield* cache.getMany(WRITTEN)).toEqual(rows.truth(WRITTEN))
+  const unlinks = yield* callsOf(redis, "unlink")
+  const clearing = yield* Effect.forkScoped(other.invalidateAll)
+  yield* eventually(
+    "the clearing to begin",
+    Effect.map(callsOf(redis, "unlink"), (calls) => calls > unlinks),
+  )
+  expect([yield* isDropping, (yield* cache.stats).storeHits]).toEqual([true, 0])
+
+  yield* Effect.all([proxy.heal, Fiber.join(clearing), untilCaching(cache, WRITTEN)])
+  expect([yield* cache.getMany(WRITTEN), yield* incidents("drop")]).toEqual([rows.truth(WRITTEN), 1])
+})
+
 describe.each(topologies)("after a restart from an old snapshot, on $name,", ({ start, layer }) => {
   const setUp = Effect.gen(function* () {
     const servers = yield* start
@@ -85,41 +120,6 @@ scenario("a snapshot from further back than a live writer remembers is dropped",
   yield* redis.restart
   yield* staysRight(rows, writer)
   expect([yield* incidents("repair"), yield* incidents("drop")]).toEqual([0, 1])
-})
-
-scenario("changes of every kind go through while a drop goes on, and nothing is read meanwhile", function* () {
-  const redis = yield* startRedis({ args: ["--enable-debug-command", "yes"] })
-  const rows = makeRows(WRITTEN)
-  yield* Effect.scoped(
-    Effect.flatMap(rows.open(RedisStore.layer({ url: redis.url, timeout: PATIENT })), (cache) =>
-      outdateSnapshot(rows, cache, [redis]),
-    ),
-  )
-  yield* redis.restart
-  // The delay makes the walk over these as long as one over many more.
-  yield* ask(redis, "DEBUG", "POPULATE", 100_000)
-  const proxy = yield* startProxy(redis)
-  yield* proxy.delay(100)
-  const store = Layer.succeed(CacheStore, yield* connect(RedisStore.layer({ url: proxy.url, timeout: PATIENT })))
-  const source = { lookup: (key) => Effect.sync(() => rows.truth([key])[0]) }
-  const cache = yield* openCache(store, source, { value: Schema.Option(Schema.String) })
-  const [tags, other] = yield* Effect.provide(Effect.all([Tags.make(), CacheWriter.make({ name: "other" })]), store)
-  const isDropping = Effect.map(ask(redis, "GET", "seawall:%server"), (record) => /doubted|leases|entries/.test(record))
-
-  yield* cache.write("k0", rows.set("k0", "v3"))
-  yield* Effect.andThen(rows.set("k1", "v3"), cache.set("k1", Option.some("v3")))
-  yield* Effect.all([cache.invalidate("k2"), cache.expire("k3"), tags.write("tag", Effect.void)], { concurrency: 3 })
-  expect(yield* cache.getMany(WRITTEN)).toEqual(rows.truth(WRITTEN))
-  const unlinks = yield* callsOf(redis, "unlink")
-  const clearing = yield* Effect.forkScoped(other.invalidateAll)
-  yield* eventually(
-    "the clearing to begin",
-    Effect.map(callsOf(redis, "unlink"), (calls) => calls > unlinks),
-  )
-  expect([yield* isDropping, (yield* cache.stats).storeHits]).toEqual([true, 0])
-
-  yield* Effect.all([proxy.heal, Fiber.join(clearing), untilCaching(cache, WRITTEN)])
-  expect([yield* cache.getMany(WRITTEN), yield* incidents("drop")]).toEqual([rows.truth(WRITTEN), 1])
 })
 
 scenario("a drop voids leases and takes hand-offs, and leaves all that is not this store's", function* () {

@@ -1,6 +1,6 @@
 import { type Fault, inFile } from "../Fault.ts"
 
-/** Faults that take out a fix of the Redis store. The simulator has no Redis, so a chaos run must catch them. */
+/** Faults that take out a fix of the Redis store. The simulator has no Redis, so a chaos run or a test must catch them. */
 export const redis: ReadonlyArray<Fault> = [
   ...inFile("redis/src/internal/store/changes.ts", [
     {
@@ -8,6 +8,22 @@ export const redis: ReadonlyArray<Fault> = [
       find: "return encodeOperations(names, operations, router.spans.script, deadline)",
       replace: "return encodeOperations(names, operations)",
       chaos: "--only late --seconds 12",
+    },
+  ]),
+  ...inFile("redis/src/internal/client/router.ts", [
+    {
+      name: "a server is read while its loss is being made good",
+      find: "call.changes ? primary.forChanges : primary.connection",
+      replace: "primary.forChanges",
+      test: "packages/redis/test/restarts.test.ts",
+    },
+  ]),
+  ...inFile("redis/src/internal/client/sentinel.ts", [
+    {
+      name: "a process follows the Sentinels while others still use the old primary",
+      find: "formatAddress(followed.address) !== formatAddress(old.address)",
+      replace: "false",
+      test: "packages/redis/test/sentinel.test.ts",
     },
   ]),
   ...inFile("redis/src/internal/store/feed.ts", [
