@@ -36,7 +36,7 @@ describe("list", () => {
     const keys = keysOf(2_500)
     yield* (yield* cacheOn(store, "a:b*", { lookup: () => Effect.succeed("é"), tags: () => ["x", "y"] })).getMany(keys)
     const unstored = yield* cacheOn(store, "unstored", { ttl: 0 })
-    yield* (yield* cacheOn(store, "page", { lookup: unstored.get })).get("k")
+    yield* Effect.all([unstored.get("k"), (yield* cacheOn(store, "page")).get("k")])
     yield* (yield* cacheOn(yield* connect(RedisStore.layer({ url: redis.url, prefix: `${prefix}:eu` })), "other")).get(
       "k",
     )

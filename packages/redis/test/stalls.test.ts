@@ -186,23 +186,25 @@ describe("invalidateAll beside many foreign keys", () => {
     const expectCleared = Effect.gen(function* () {
       yield* untilCaching(cache, keys)
       expect(yield* cache.getMany(keys)).toEqual(keys.map(() => "v2"))
-      expect(yield* callsOf(redis, "scan")).toBeLessThan((2.2 * FOREIGN) / 1_000)
     })
     return { redis, proxy, cache, someProgress, expectCleared }
   })
 
   scenario("goes on where it was each time the link drops, and succeeds", function* () {
-    const { proxy, cache, someProgress, expectCleared } = yield* setUp
+    const { redis, proxy, cache, someProgress, expectCleared } = yield* setUp
     yield* Effect.raceFirst(cache.invalidateAll, Effect.forever(Effect.andThen(someProgress, proxy.cut())))
     expect(cache.namespace.count("Disconnected")).toBeGreaterThan(2)
     yield* expectCleared
+    expect(yield* callsOf(redis, "scan")).toBeLessThan((2.2 * FOREIGN) / 1_000)
   })
 
-  scenario("goes on in the background after an outage that was too long to wait for", function* () {
+  scenario("is made again in the background, once, after an outage that was too long to wait for", function* () {
     const { redis, proxy, cache, someProgress, expectCleared } = yield* setUp
     const clearing = yield* Effect.forkScoped(Effect.flip(cache.invalidateAll))
     yield* Effect.all([someProgress, someProgress, proxy.refuse, proxy.cut(), Fiber.join(clearing)])
     yield* proxy.retarget(redis)
+    const before = yield* callsOf(redis, "scan")
     yield* expectCleared
+    expect((yield* callsOf(redis, "scan")) - before).toBeLessThan((2.2 * FOREIGN) / 1_000)
   })
 })

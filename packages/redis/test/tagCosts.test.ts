@@ -12,7 +12,8 @@ const counting = Effect.fnUntraced(function* (layer) {
   const inner = yield* connect(layer)
   const calls = []
   const counted = (namespace, name) => (list) => {
-    calls.push(name)
+    // The renewal of an earlier load's lease may still be queued.
+    if (list[0]?._tag !== "Renew") calls.push(name)
     return namespace[name](list)
   }
   const open = (...args) =>
