@@ -15,7 +15,7 @@ import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"
 import { openSession } from "./internal/session/sharing.ts"
 import { isTooLong, keyOfTag, MAX_TAG_BYTES, NO_TAG } from "./internal/tags/tag.ts"
 import { detach } from "./internal/detach.ts"
-import { inLoad, loadOf } from "./internal/lookup/currentLoad.ts"
+import { givenLoadOf, inLoad, loadOf } from "./internal/lookup/currentLoad.ts"
 import { onBehalfOf, type RunningLoad } from "./internal/lookup/runningLoad.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
@@ -75,7 +75,7 @@ export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
 export const untracked = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.withFiber((fiber) => {
     const load = loadOf(fiber)
-    return load === undefined ? effect : inLoad(effect, onBehalfOf([load], false))
+    return load === undefined ? effect : inLoad(effect, onBehalfOf([load], false, givenLoadOf(fiber) === undefined))
   })
 
 /**

@@ -1,7 +1,7 @@
 import { MemoryStore, Pipeline, Tags, withFallback, withLocalTier } from "@seawall/core"
 import { Effect, Fiber, Layer } from "effect"
 import { describe, expect } from "vitest"
-import { Logs, makeTable, node, none, scenario, settle, some } from "./support.ts"
+import { after, Logs, makeTable, node, none, reasonOf, scenario, settle, some, start } from "./support.ts"
 
 const twice = (effect) => Effect.andThen(effect, effect)
 const behindPromise = (effect) => Effect.promise(() => Promise.resolve().then(() => Effect.runPromise(effect)))
@@ -69,6 +69,55 @@ scenario("a callback that a lookup sets off may get that lookup's own key", func
     )
   const rows = yield* Pipeline.build(table.pipeline({ lookup }))
   expect([yield* rows.get("a"), yield* Fiber.join(later), table.loads]).toEqual([some("v1"), some("v1"), 1])
+})
+
+for (const [name, wrap] of Object.entries({ tracked: (get) => get, untracked: Tags.untracked })) {
+  scenario(`a callback that a lookup sets off may warm a key that needs that lookup's (${name})`, function* () {
+    const table = makeTable({ a: "v1" }, 100)
+    let warming
+    const warm = Effect.sync(() => (warming ??= Effect.runFork(wrap(pages.get("a")))))
+    const rows = yield* Pipeline.build(table.pipeline({ lookup: (key) => Effect.andThen(warm, table.lookup(key)) }))
+    const pages = yield* Pipeline.build(
+      table.pipeline({ name: "page", lookup: (key) => Effect.delay(rows.get(key), 50) }),
+    )
+    const gets = [yield* start(rows.get("a")), yield* start(pages.get("a"))]
+    yield* Effect.replicateEffect(after(50), 8)
+    expect(yield* Fiber.joinAll([...gets, warming])).toEqual(Array(3).fill(some("v1")))
+  })
+}
+
+scenario("a true cycle through a bare runPromise ends in a timeout", function* () {
+  const table = makeTable()
+  const one = yield* Pipeline.build(
+    table.pipeline({ lookup: (key) => behindPromise(other.get(key)), loadTimeout: 500 }),
+  )
+  const other = yield* Pipeline.build(table.pipeline({ name: "other", lookup: one.get }))
+  const get = yield* start(reasonOf(one.get("a")))
+  yield* Effect.andThen(settle, after(500))
+  expect(yield* Fiber.join(get)).toBe("LoadTimeout")
+})
+
+scenario("a call of lookupMany is parted from a key that it gets behind a bare runPromise", function* () {
+  const lookup = (key) => (key === "child" ? behindPromise(rows.get("parent")) : Effect.succeed(some("v1")))
+  const rows = yield* Pipeline.build(makeTable().pipeline(sources.lookupMany(lookup)))
+  expect(yield* rows.getMany(["child", "parent"])).toEqual([some("v1"), some("v1")])
+})
+
+scenario("every call is parted that stands between a lookup and the key that it needs", function* () {
+  const open = (name, source) => Pipeline.build(makeTable().pipeline({ name, ...source }))
+  const shared = yield* open("shared", { lookup: () => Effect.delay(page.get("plain"), 10) })
+  const side = sources.lookupMany((key) => (key === "plain" ? Effect.succeed(some("v1")) : shared.get(key)))
+  const sides = [yield* open("left", side), yield* open("right", side)]
+  const lookup = (key) =>
+    Effect.map(
+      Effect.forEach(sides, (one) => one.get(key), { concurrency: 2 }),
+      ([left]) => left,
+    )
+  const page = yield* open("page", { lookup })
+  const all = [...sides.map((one) => one.getMany(["plain", "a"])), page.get("plain")]
+  const gets = yield* start(Effect.all(all, { concurrency: 3 }))
+  yield* Effect.replicateEffect(after(10), 5)
+  expect(gets.pollUnsafe()).toMatchObject({ value: [[some("v1"), some("v1")], [some("v1"), some("v1")], some("v1")] })
 })
 
 scenario("the AsyncLocalStorage of loads is on only while one runs", function* () {

@@ -60,6 +60,16 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "",
     },
   ]),
+  ...inFile("core/src/internal/load/join.ts", [
+    { name: "a wait that may be none makes a cycle", find: "waiter.doubtful = doubtful", replace: "" },
+  ]),
+  ...inFile("core/src/internal/lookup/runningLoad.ts", [
+    {
+      name: "one parted call is taken to end every cycle",
+      find: "return this.mayWaitFor(other, waits)",
+      replace: "return true",
+    },
+  ]),
   ...inFile("core/src/internal/read/get.ts", [
     { name: "getSuccess loads", find: "if (mustNotLoad(fiber, session)) return notCached", replace: "" },
   ]),

@@ -25,6 +25,8 @@ export class Waiter<A, E> extends Caller {
   readonly lends: Surroundings | undefined
   /** When it joined others, by `Runtime.elapsed`. The one who began the flight needs no time. */
   joinedAt = 0
+  /** As in `Awaiting`. */
+  doubtful = false
   /** Runs the caller's code at once, and never throws. */
   readonly resume: (outcome: Outcome<A, E>) => void
 

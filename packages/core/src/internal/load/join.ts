@@ -81,11 +81,12 @@ export const makeJoin = <K, A, E>(
         const misuse = ifStoreClosed(name, session)
         if (misuse !== undefined) return resume(isBackground(kind) ? nothingToDo : misuse)
         const existing = flights.items.get(id)
-        if (existing?.load?.stopped === false && within?.mayWaitFor(existing.load) === false) {
+        const doubtful = within !== undefined && givenLoadOf(fiber) === undefined
+        if (existing?.load?.stopped === false && within?.mayWaitFor(existing.load, "all") === false) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
-          if (givenLoadOf(fiber) !== undefined) return resume(refuse(why))
-          // A callback may run in a lookup's `AsyncLocalStorage` although that lookup does not wait for it.
-          within = undefined
+          // A cycle with a doubtful wait in it may be none. If it is one, a timeout ends it.
+          if (doubtful) within = undefined
+          else if (!within.mayWaitFor(existing.load, "certain")) return resume(refuse(why))
         }
         within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)
@@ -96,6 +97,7 @@ export const makeJoin = <K, A, E>(
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         if (existing !== undefined) waiter.joinedAt = runtime.elapsed()
+        waiter.doubtful = doubtful
         flight.waiters.add(waiter)
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {

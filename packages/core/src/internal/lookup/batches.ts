@@ -100,8 +100,10 @@ export const inBatches = <K, A, E>(
     load.part = (loads) => {
       // A `getMany` may ask for several of them in this tick.
       if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())
+      load.parting = true
       for (const one of loads) apart.add(one)
     }
+    for (const member of batch.members) member.load.call = load
     const { span, tracer } = batch.trace
     let context = load.sqlUse.reporting(runtime.context)
     if (span !== undefined) context = Context.add(context, Tracer.ParentSpan, span)

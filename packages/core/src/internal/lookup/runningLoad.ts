@@ -10,6 +10,8 @@ import type { SqlUse } from "./sqlUse.ts"
 export interface Awaiting {
   readonly within: RunningLoad | undefined
   readonly kind?: Kind
+  /** Whether `within` is known only from `AsyncLocalStorage`. It may then have set off a callback that it does not wait for. */
+  readonly doubtful?: boolean
 }
 
 /** One run of the `load` hooks and the lookup. */
@@ -47,6 +49,10 @@ export class RunningLoad implements Load {
   tookMs = 0
   /** For a call of `lookupMany`: stops it, and makes it again with the keys of these loads apart from the others. */
   part: ((loads: ReadonlyArray<RunningLoad>) => void) | undefined = undefined
+  /** True once `part` has been called. All that it waits for is about to be given up. */
+  parting = false
+  /** The latest call of `lookupMany` that its key was in. */
+  call: RunningLoad | undefined = undefined
   scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
@@ -82,15 +88,19 @@ export class RunningLoad implements Load {
    * Whether it can wait for a load without waiting for itself. Where only the sharing of a `lookupMany` call leads from the
    * one to the other, it can, as that call is then parted.
    */
-  mayWaitFor(other: RunningLoad): boolean {
-    const dependents = this.dependents()
-    if (!dependents.has(other)) return true
-    for (const { part, waiters } of dependents) {
+  mayWaitFor(other: RunningLoad, waits: "all" | "certain"): boolean {
+    if (other.call?.parting && !other.call.stopped) {
+      other.call.part!([other])
+      return true
+    }
+    const links = linksBetween(this, other, waits)
+    if (links.size === 0) return true
+    for (const { part, waiters } of [...links].reverse()) {
       if (part === undefined) continue
-      const linked = Array.from(waiters, ({ within }) => within!).filter((load) => load.dependents().has(other))
+      const linked = Array.from(waiters, ({ within }) => within!).filter((load) => links.has(load))
       if (linked.length === 0 || linked.length === waiters.size) continue
       part(linked)
-      return true
+      return this.mayWaitFor(other, waits)
     }
     return false
   }
@@ -110,10 +120,29 @@ export class RunningLoad implements Load {
   }
 }
 
+/** The loads through which `outer` waits for `inner`, with those two, from the outside in. None if it does not. */
+const linksBetween = (inner: RunningLoad, outer: RunningLoad, waits: "all" | "certain"): ReadonlySet<RunningLoad> => {
+  const awaitedBy = new Map<RunningLoad, Array<RunningLoad>>([[inner, []]])
+  for (const load of awaitedBy.keys()) {
+    if (load.stopped || load.parting || load === outer) continue
+    for (const { within, doubtful } of load.waiters) {
+      if (within === undefined || (doubtful && waits === "certain")) continue
+      if (awaitedBy.get(within)?.push(load) === undefined) awaitedBy.set(within, [load])
+    }
+  }
+  const links = new Set(awaitedBy.has(outer) ? [outer] : [])
+  for (const load of links) for (const awaited of awaitedBy.get(load)!) links.add(awaited)
+  return links
+}
+
 /** A load that does a part of the work of others, as a batch does. All that it relies on counts for each of them. */
-export const onBehalfOf = (loads: readonly [RunningLoad, ...Array<RunningLoad>], tracks: boolean): RunningLoad => {
+export const onBehalfOf = (
+  loads: readonly [RunningLoad, ...Array<RunningLoad>],
+  tracks: boolean,
+  doubtful = false,
+): RunningLoad => {
   const [first] = loads
-  const waiters = new Set(loads.map((within) => ({ within })))
+  const waiters = new Set(loads.map((within) => ({ within, doubtful })))
   const stampMs = loads.reduce((longest, load) => Math.max(longest, load.stampMs), 0)
   const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
   shared.untracked = !tracks || !loads.some((load) => load.tracks)
