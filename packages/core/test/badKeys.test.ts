@@ -1,7 +1,7 @@
 import { Pipeline, withBulkhead, withCircuitBreaker, withLogicalExpiry, withNullSentinel } from "@seawall/core"
 import { Effect, Fiber, Schema } from "effect"
 import { expect } from "vitest"
-import { after, none, scenario, some, start } from "./support.ts"
+import { after, Logs, none, scenario, some, start } from "./support.ts"
 
 const keysUpTo = (count, prefix = "k") => Array.from({ length: count }, (_, index) => `${prefix}${index}`)
 
@@ -47,6 +47,36 @@ scenario("so do a hundred among a thousand, be they together or spread", functio
   }
 })
 
+scenario("one caller's bad keys fail no other's, however many they are and whatever it sent before", function* () {
+  for (const count of [1, 2, 3, 30, 300]) {
+    const { cache } = yield* open()
+    const bad = Effect.flip(cache.getMany(keysUpTo(count, "bad")))
+    for (let round = 0; round < 12; round++) {
+      yield* Effect.replicateEffect(bad, round % 3)
+      const good = cache.get(`${count}-${round}`)
+      const both = yield* Effect.all(round % 2 === 0 ? { bad, good } : { good, bad }, { concurrency: 2 })
+      expect(both).toEqual({ bad: "syntax", good: some(1) })
+    }
+  }
+})
+
+scenario("bad keys at both ends do not pass for an outage for long", function* () {
+  const { each } = yield* open()
+  yield* each(["bad1", "bad2"])
+  const rounds = yield* Effect.replicateEffect(each(["bad1", "a", "bad2"]), 4)
+  expect(rounds.at(-1)).toEqual(["syntax", some(1), "syntax"])
+})
+
+scenario("a call that fails after its callers have left is logged once", function* () {
+  const { source, cache } = yield* open()
+  source.before = () => Effect.delay(Effect.fail("down"), 10)
+  for (const count of [1, 2]) {
+    yield* Fiber.interrupt(yield* start(cache.getMany(keysUpTo(20))))
+    yield* Effect.replicateEffect(after(10), 5)
+    expect(yield* Logs).toEqual(Array(count).fill('Cache "row": a lookup failed after its callers had left.'))
+  }
+})
+
 scenario("a bad key keeps no other from its background reload", function* () {
   const { source, cache, each } = yield* open([withLogicalExpiry({ staleFor: "1 day" })])
   const keys = keysUpTo(19)
@@ -80,11 +110,11 @@ scenario("the retries are one call to a breaker and a bulkhead", function* () {
   for (const error of ["down", "down", "CircuitOpen"]) expect(yield* each(["c", "d"])).toEqual([error, error])
 })
 
-scenario("a source that is down is asked three more times, and then once more for each call", function* () {
+scenario("a source that is down is asked three more times, and then twice more for each call", function* () {
   const { source, each } = yield* open()
   source.before = () => Effect.fail("down")
   for (const prefix of "abc") expect(new Set(yield* each(keysUpTo(1_000, prefix)))).toEqual(new Set(["down"]))
-  expect(source.calls).toEqual([1_000, 1, 1, 1, 1_000, 1, 1_000, 1])
+  expect(source.calls).toEqual([1_000, 1, 1, 1, 1_000, 1, 1, 1_000, 1, 1])
 })
 
 scenario("one that goes down during the retries is soon left alone", function* () {

@@ -70,6 +70,14 @@ export const sources: ReadonlyArray<Fault> = [
       replace: "return true",
     },
   ]),
+  ...inFile("core/src/internal/lookup/retries.ts", [
+    {
+      name: "a call whose ends are bad passes for an outage for ever",
+      find: "givenUp % THIRD_SAMPLE_EVERY === 0",
+      replace: "givenUp === 0",
+    },
+    { name: "a failed call's last key is not tried alone", find: "taken < 2 ? taken :", replace: "taken < 2 ? 0 :" },
+  ]),
   ...inFile("core/src/internal/read/get.ts", [
     { name: "getSuccess loads", find: "if (mustNotLoad(fiber, session)) return notCached", replace: "" },
   ]),

@@ -10,11 +10,11 @@ import * as Predicate from "effect/Predicate"
 import type { CacheError } from "../../CacheError.ts"
 import type { Matched } from "./pairs.ts"
 
-/** How many single keys must fail as well before the source is taken to be down. While it is, one will do. */
-const SAMPLES = 3
+/** While the source seems down, one failed call in this many has a third key tried, in case both its ends are bad. */
+const THIRD_SAMPLE_EVERY = 4
 /** After this many failures in a row, a key that has worked shows whether the source is still up. */
 const FAILURES_IN_A_ROW = 8
-/** Steps of this share of a list spread evenly over it, so no page's first key is the sample every time. */
+/** Steps of this share of a list spread evenly over it, so that the third key is not the same every time. */
 const GOLDEN = 0.618_033_988_75
 
 const isTimeout = (error: unknown, depth = 0): boolean =>
@@ -41,8 +41,15 @@ export type AskUntilSure = <A, E>(
 ) => Effect.Effect<(id: string) => Effect.Effect<A, E | CacheError>, E>
 
 export const makeAskUntilSure = (): AskUntilSure => {
-  let seemsDown = false
-  let samplesTaken = 0
+  /** How many calls have failed with all their samples since one last succeeded. */
+  let givenUp = 0
+  let thirdSamples = 0
+
+  /** A caller's keys stand together, so one end or the other is not that caller's, however many bad keys it has sent. */
+  const takeSample = (rest: Array<string>, taken: number) => {
+    const share = taken < 2 ? taken : (++thirdSamples * GOLDEN) % 1
+    return rest.splice(Math.round(share * (rest.length - 1)), 1)
+  }
 
   const retry = Effect.fnUntraced(function* <A, E>(
     ids: ReadonlyArray<string>,
@@ -72,10 +79,11 @@ export const makeAskUntilSure = (): AskUntilSure => {
     note(ids, first)
     if (Exit.isFailure(first)) {
       const rest = [...ids]
-      while (sound === undefined && rest.length > 0 && failures <= (seemsDown ? 1 : SAMPLES) && mayAsk())
-        yield* askFor(rest.splice(Math.floor(((samplesTaken++ * GOLDEN) % 1) * rest.length), 1))
-      seemsDown = sound === undefined
-      if (seemsDown) return yield* Effect.failCause(first.cause)
+      const samples = Math.min(ids.length, givenUp % THIRD_SAMPLE_EVERY === 0 ? 3 : 2)
+      for (let taken = 0; taken < samples && sound === undefined && mayAsk(); taken++)
+        yield* askFor(takeSample(rest, taken))
+      givenUp = sound === undefined ? givenUp + 1 : 0
+      if (sound === undefined) return yield* Effect.failCause(first.cause)
       groups = rest.length > 1 ? halves(rest) : rest.map((id) => [id])
     }
     while (groups.length > 0 && mayAsk()) {
@@ -88,7 +96,7 @@ export const makeAskUntilSure = (): AskUntilSure => {
 
   return (ids, ask, hasTime) =>
     Effect.flatMap(Effect.exit(ask(ids)), (first) => {
-      if (Exit.isSuccess(first)) seemsDown = false
+      if (Exit.isSuccess(first)) givenUp = 0
       const isSure = ids.length === 1 || (Exit.isSuccess(first) && first.value.doubtful.length === 0)
       return isSure ? Effect.map(first, ({ answerFor }) => answerFor) : retry(ids, first, ask, hasTime)
     })

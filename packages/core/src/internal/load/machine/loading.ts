@@ -19,6 +19,8 @@ export const makeLoad = <K, A, E>(
   type F = Flight<K, A, E>
   const { name, runtime, counters, lookups, results, next, inTurn, end, goRound, release, fail } = common
   const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
+  /** The lookups whose failure has been logged. A call of `lookupMany` is one, for all its keys. */
+  const logged = new WeakSet<RunningLoad>()
 
   /**
    * Those who began after a change go round again. So do those who can sponsor another load, where this one's sponsor has
@@ -80,7 +82,8 @@ export const makeLoad = <K, A, E>(
     if (load.stopped) return release(flight, ignore)
     load.stopped = true
     if (Exit.isSuccess(exit)) return inTurn(flight, () => store(flight, load, exit.value))
-    if (flight.waiters.size === 0) {
+    if (flight.waiters.size === 0 && !logged.has(load.call ?? load)) {
+      logged.add(load.call ?? load)
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
     const failureFor = sparing(load, lookups.failure(exit.cause))
