@@ -95,3 +95,20 @@ scenario("an untracked get passes on no lifetime", function* () {
   yield* Effect.andThen(top.get("s"), after("59 minutes"))
   expect(yield* top.getSuccess("s")).toEqual(some(true))
 })
+
+for (const [name, answer] of Object.entries({ absence: Effect.succeedNone, error: Effect.fail("down") })) {
+  scenario(`a value made from an ${name} of a cache with a ttl function does not outlast it`, function* () {
+    let isThere = false
+    const lookup = () => (isThere ? Effect.succeedSome("there") : answer)
+    const sessions = yield* Pipeline.build(makeTable().pipeline({ ttl: () => 300, lookup }))
+    const permissions = yield* build("permission", "1 hour", (key) =>
+      sessions.get(key).pipe(
+        Effect.map(Option.isSome),
+        Effect.orElseSucceed(() => false),
+      ),
+    )
+    yield* permissions.get("s")
+    isThere = true
+    expect([yield* permissions.get("s"), yield* Logs]).toEqual([true, [expect.stringContaining("gives no time")]])
+  })
+}

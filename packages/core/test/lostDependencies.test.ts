@@ -222,3 +222,55 @@ scenario(
     expect(yield* Logs).toEqual([expect.stringMatching(/"outer": .* on another store.* not stored.*Tags.untracked/)])
   },
 )
+
+describe("behind a queue that starts each job in the context of the one before", () => {
+  const makeQueue = () => {
+    const jobs = []
+    const work = async () => {
+      for (; jobs.length > 0; jobs.shift()) await jobs[0]()
+    }
+    return (job) => new Promise((resolve) => jobs.push(() => job().then(resolve)) === 1 && work())
+  }
+  const uses = {
+    "a get": (rows, key) => rows.get(key),
+    "Tags.add": (_, key, table) => Effect.andThen(Tags.add(key), table.lookup(key)),
+  }
+  const makeOuter = Effect.fnUntraced(function* (use, runWith) {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const rows = yield* Pipeline.build(table.pipeline())
+    const tags = yield* Tags.make()
+    const queue = makeQueue()
+    const lookup = (key) =>
+      Effect.flatMap(Effect.context(), (context) =>
+        Effect.promise(() => queue(() => runWith(context)(use(rows, key, table)))),
+      )
+    const outer = yield* Pipeline.build(table.pipeline({ name: "outer", lookup }))
+    return { outer, change: tags.write("b", rows.write("b", table.update("b", "v2"))) }
+  })
+
+  for (const [name, use] of Object.entries(uses)) {
+    scenario(`the value that loses ${name} is not stored, and the log gives the remedy`, function* () {
+      const { outer, change } = yield* makeOuter(use, () => Effect.runPromise)
+      yield* Effect.andThen(outer.getMany(["a", "b"]), change)
+      expect([yield* outer.get("b"), yield* Logs]).toEqual([some("v2"), [expect.stringContaining("runPromiseWith")]])
+    })
+
+    scenario(`with the remedy, ${name} counts and the value is stored`, function* () {
+      const { outer, change } = yield* makeOuter(use, Effect.runPromiseWith)
+      yield* outer.getMany(["a", "b"])
+      expect([yield* outer.getSuccess("b"), yield* Logs]).toEqual([some(some("v1")), []])
+      yield* change
+      expect(yield* outer.get("b")).toEqual(some("v2"))
+    })
+  }
+
+  scenario("loads that each make a bare get at the same time are all stored", function* () {
+    const table = makeTable({ a: "v1", b: "v1" })
+    const rows = yield* Pipeline.build(table.pipeline())
+    const outer = yield* Pipeline.build(
+      table.pipeline({ name: "outer", lookup: (key) => behindPromise(rows.get(key)) }),
+    )
+    yield* twice(outer.getMany(["a", "b"]))
+    expect([(yield* outer.stats).loads, yield* Logs]).toEqual([2, []])
+  })
+})

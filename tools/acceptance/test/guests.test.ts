@@ -37,7 +37,7 @@ for (const writes of [false, true]) {
     `no setting of a lookup reaches its caller, ${writes ? "and what it wrote stays" : "however it was made"}`,
     function* () {
       const { sql, settings, asAsh, build } = yield* setUp
-      const ways = [...statements(sql), ...(writes ? [] : [sql`SELECT log_in()`])]
+      const ways = [...statements(sql), sql`SELECT log_in()`]
       let inside = false
       const lookup = (id) => {
         const body = Effect.gen(function* () {

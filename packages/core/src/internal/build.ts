@@ -150,7 +150,7 @@ export const buildCache = (
     const tagging = spec.tags && makeTagging(name, spec.tags, sponsored)
     // A change no longer reaches the stamp of a key's other spelling, so what was made from that must be a miss.
     const edition = [codec.version, tagging && "tags", spelling].filter((part) => part !== undefined).join("+")
-    const dependencies = yield* makeDependencies(parts, edition, lifetimes.boundOf)
+    const dependencies = yield* makeDependencies(parts, edition, lifetimes)
     const derivation = yield* makeDerivation(parts, codec.version)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)

@@ -148,6 +148,6 @@ export const stamps: ReadonlyArray<Fault> = [
     { name: "a plain commit deletes the stamp", find: "entry === undefined || op.isChange ?", replace: "true ?" },
   ]),
   ...inFile("core/src/internal/lookup/currentLoad.ts", [
-    { name: "a get behind a Promise is no dependency", find: " ?? ambient.get()", replace: "" },
+    { name: "a get behind a Promise is no dependency", find: "load = ambient.get()", replace: "load = undefined" },
   ]),
 ]

@@ -12,8 +12,10 @@ export interface Lifetimes<K, A> {
   readonly of: (value: A, key: K) => Lifetime
   /** The same for a value that was made from others, at the time `now`. */
   readonly within: (bound: Bound, value: A, key: K, now: number) => Lifetime
-  /** What a value takes on that is made from an entry of this cache, or without one from any of its answers. */
-  readonly boundOf: (entry?: Entry<A>) => Bound
+  /** What a value takes on that is made from an entry of this cache, or without one from a failure of its lookup. */
+  readonly boundOf: (entry: Entry<A> | undefined) => Bound
+  /** What it takes on in any case. */
+  readonly fixed: Bound
   /** Whether an entry is fresh, by its own times and by this cache's bounds. */
   readonly isFresh: (entry: Entry<A>, key: K, now: number) => boolean
   /** Whether an entry may be served as stale, by its own times and by this cache's bounds. */
@@ -30,6 +32,9 @@ export interface LifetimeOptions<K, A> {
 
 const SHORTENED =
   "its lookup reads a cache with a shorter ttl, and its values last no longer than that. Lengthen that ttl, or put Tags.untracked round a get that the value does not depend on."
+
+const UNTIMED =
+  "a lookup went on from an absence or a failure of this cache, whose ttl function gives no time for those, so its value is returned but not stored. For absences, add withNullSentinel."
 
 const NOT_KEPT: Lifetime = { freshMs: 0, staleMs: 0 }
 
@@ -85,6 +90,12 @@ export const makeLifetimes = <K, A>({
 
   const fixed: Bound = typeof ttlMs === "number" ? { ttlMs } : {}
 
+  const untimed = (): Bound => {
+    if (typeof ttlMs === "number") return fixed
+    warnOnce(UNTIMED)
+    return { deadline: 0 }
+  }
+
   const learnFrom = (value: A, key: K) => {
     try {
       blankScope.runInAsyncScope(() => of(value, key))
@@ -115,11 +126,13 @@ export const makeLifetimes = <K, A>({
         staleMs: deadline === Infinity ? lifetime.staleMs : Math.min(lifetime.staleMs, deadline - now - freshMs),
       }
     },
+    fixed,
     boundOf: (entry) => {
-      if (entry === undefined) return fixed
+      if (entry === undefined) return untimed()
       const longest = longestFor(entry.value)
       if (longest.deadline) return entry.freshUntil < NEVER ? { deadline: entry.freshUntil } : {}
-      return longest === ofAbsence && longest.freshMs > 0 ? { ttlMs: longest.freshMs } : fixed
+      if (longest === ofValues) return fixed
+      return longest.freshMs > 0 ? { ttlMs: longest.freshMs } : untimed()
     },
     isFresh: (entry, key, now) => {
       if (now >= entry.freshUntil) return false

@@ -13,6 +13,7 @@ import type { Flight } from "./flight.ts"
 import type { Derivation } from "../tags/derivation.ts"
 import { Grounds } from "../tags/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
+import { CROSSED } from "../lookup/bareUses.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { Proof, Prove } from "../tags/prove.ts"
@@ -64,7 +65,7 @@ export interface ResultOptions<K, A> {
 }
 
 export const makeResults = <K, A, E>(
-  { name, runtime, session, codec, namespaces, retained, copies }: Parts<A>,
+  { name, runtime, session, codec, namespaces, retained, copies, warnOnce }: Parts<A>,
   { gate, lifetimes, tagging, prove, derivation }: ResultOptions<K, A>,
 ): Results<K, A, E> => {
   const logs = namespaces.tags.logs!
@@ -73,11 +74,18 @@ export const makeResults = <K, A, E>(
 
   const restsOnAnything = ({ tags, stamps, proven }: Grounds) => tags.size > 0 || stamps.size > 0 || !proven
 
+  const gather = (load: RunningLoad) => {
+    const grounds = load.grounds?.gather()
+    if (grounds?.bare || load.bareUses!.count === load.bareUsesBefore) return grounds
+    warnOnce(CROSSED)
+    return Object.assign(grounds ?? new Grounds(), { proven: false })
+  }
+
   return {
     needsPositions: () => hasTags ?? logs.areOutdated(),
 
     pack: (key, load, value) => {
-      const read = load.grounds?.gather()
+      const read = gather(load)
       const now = runtime.now()
       const lifetime = (value: A) => (read ? lifetimes.within(read, value, key, now) : lifetimes.of(value, key))
       const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, now, load.tookMs))
@@ -149,12 +157,14 @@ export const makeResults = <K, A, E>(
         : overtaken,
 
     shareFailure: (load) => {
-      const grounds = load.grounds?.gather() ?? new Grounds()
+      const grounds = gather(load) ?? new Grounds()
+      grounds.bare = false
       // Nothing shows that its tags have not changed since it began, nor what a lookup that was turned away would have read.
       grounds.proven &&= tagging === undefined && grounds.tags.size === 0 && load.lookingUp
       grounds.tags = new Set()
       return (caller) => {
         if (!caller.within?.tracks) return
+        caller.within.ground().bound(lifetimes.boundOf(undefined))
         caller.within.ground().shared.add(grounds)
         caller.within.ground().unanswered.delete(caller)
       }

@@ -20,8 +20,13 @@ export const givenLoadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad |
 export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined => {
   if (ambient.count === 0) return undefined
   const given = givenLoadOf(fiber)
-  const load = given ?? ambient.get()
-  return given ?? (load?.ended ? undefined : load)
+  if (given !== undefined) return given
+  const load = ambient.get()
+  if (load?.bareUses !== undefined) {
+    load.bareUses.count++
+    load.ground().bare = true
+  }
+  return load?.ended ? undefined : load
 }
 
 /** Starts a load's own fiber at once. */

@@ -50,6 +50,7 @@ export const makeLookups = <K, A, E>(
   { source, hooks, enclose, timeoutMs, duration }: LookupOptions<K, A, E>,
 ): Lookups<K, A, E> => {
   const sqlUse = new SqlUse()
+  const bareUses = { count: 0 }
   const attributes = { "seawall.cache": name }
 
   const keepMs = stampMs(timeoutMs)
@@ -67,6 +68,8 @@ export const makeLookups = <K, A, E>(
 
     start: (load, key, { context, scope }, trace) => {
       load.startedAt = runtime.elapsed()
+      load.bareUses = bareUses
+      load.bareUsesBefore = bareUses.count
       const effect = load.inTransaction ? enclose(hooked(key)) : hooked(key)
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer

@@ -3,6 +3,7 @@ import type { Load, Probe } from "../../Hooks.ts"
 import { heardNow } from "../tags/heard.ts"
 import type { Positions } from "../tags/tagLogs.ts"
 import { type AsyncScope, blankScope } from "../runtime/host.ts"
+import type { BareUses } from "./bareUses.ts"
 import { isBackground, type Kind } from "./kind.ts"
 import { Grounds } from "../tags/grounds.ts"
 import type { SqlUse } from "./sqlUse.ts"
@@ -25,6 +26,9 @@ export class RunningLoad implements Load {
   /** Where the tags' logs stood, and what this process had heard, before it began. */
   readonly positions: Positions
   readonly heardAt: number = heardNow()
+  /** Those of its cache, and their count when it began. */
+  bareUses: BareUses | undefined = undefined
+  bareUsesBefore = 0
   /** The caller whose services it runs with, if any. */
   sponsor: (Awaiting & { readonly kind: Kind }) | undefined = undefined
   /** Whether it runs because the store did not answer. */
@@ -146,6 +150,7 @@ export const onBehalfOf = (
   const stampMs = loads.reduce((longest, load) => Math.max(longest, load.stampMs), 0)
   const shared = new RunningLoad(waiters, first.began, first.sqlUse, stampMs, first.positions)
   shared.untracked = !tracks || !loads.some((load) => load.tracks)
+  shared.bareUses = shared.untracked ? undefined : first.bareUses
   shared.inTransaction = first.inTransaction
   shared.probes = loads.find((load) => load.probes)?.probes
   for (const load of loads) if (!load.stopped) load.ground().shared.add(shared.ground())

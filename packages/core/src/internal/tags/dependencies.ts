@@ -32,11 +32,11 @@ export interface Dependencies<A> {
 
 const ignore = () => {}
 
-/** `boundOf` tells how long a value may last that was made from an entry, or from any answer of this cache. */
+/** `boundOf` tells how long a value may last that was made from an entry, and `fixed` one made from any answer. */
 export const makeDependencies = <A>(
   { name, runtime, session, namespaces }: StampParts,
   edition: string,
-  boundOf: (entry?: Decoded<A>) => Bound,
+  { boundOf, fixed }: { readonly boundOf: (entry: Decoded<A>) => Bound; readonly fixed: Bound },
 ): Effect.Effect<Dependencies<A>, never, Scope.Scope> => {
   const { editions } = session
   const enrolled = Effect.acquireRelease(
@@ -46,7 +46,7 @@ export const makeDependencies = <A>(
   return Effect.as(enrolled, {
     before: (within, ids, read) => {
       if (!within.tracks) return read()
-      within.ground().bound(boundOf())
+      within.ground().bound(fixed)
       session.stamps.take(ids, within.stampMs, (tokens) => {
         within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })
         read()

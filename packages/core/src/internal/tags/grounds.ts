@@ -29,6 +29,8 @@ export class Grounds {
   ttlMs = Infinity
   deadline = Infinity
   apart = false
+  /** Whether it has had one of its cache's `BareUses`. */
+  bare = false
   /** Its gets that have waited for a load, and have not been told what that one rested on. */
   readonly unanswered: Set<object> = new Set()
   /** The keys of the tags that it has added. */
@@ -78,6 +80,7 @@ export class Grounds {
       sum.storable &&= each.storable
       sum.proven &&= each.proven && each.unanswered.size === 0
       sum.apart ||= each.apart
+      sum.bare ||= each.bare
       sum.bound(each)
       for (const tag of each.tags) sum.tags.add(tag)
       for (const [store, caches] of each.stamps) sum.takeAll(store, caches)

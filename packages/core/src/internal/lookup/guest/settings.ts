@@ -1,6 +1,6 @@
 /**
  * In Postgres a setting outlasts the savepoint that made it, unless that is rolled back. So a guest runs in a savepoint which
- * is. Only one that has written must be kept, and then each setting that its statements named is put back.
+ * is. Only one that has written must be kept, and then each setting is put back that it could have changed.
  *
  * @module
  */
@@ -21,6 +21,15 @@ const WRITERS = `SELECT CASE WHEN txid_current_if_assigned() IS NULL THEN 0 ELSE
 const WRITES = /^\s*(insert|update|delete|merge|notify)\b|\bpg_notify\b/i
 const SETS =
   /\bset_config\s*\(\s*(?:'([^']+)'|\$(\d+))|(?:\bset\s+local|(?:^|;|\*\/)\s*(?:re)?set(?:\s+session)?)\s+([\w."]+)/gi
+/** Postgres cannot list an application's own settings. These are the ones that its functions and policies name, with their values. */
+const NAMED_IN_DATABASE = String.raw`SELECT name, current_setting(name, true) FROM (
+  SELECT lower(found[1]) FROM (
+    SELECT prosrc FROM pg_catalog.pg_proc AS proc WHERE oid >= 16384 AND NOT EXISTS (
+      SELECT FROM pg_catalog.pg_depend WHERE classid = proc.tableoid AND objid = proc.oid AND deptype = 'e')
+    UNION ALL SELECT concat(qual, with_check) FROM pg_catalog.pg_policies
+  ) AS code(source), regexp_matches(source, $$\m(?:(?:set_config|current_setting)\s*\(\s*'|set\s+(?:local\s+)?)(\w+(?:\.\w+)+)$$, 'gi') AS found
+  UNION VALUES ('role'), ('search_path')) AS setting(name)`
+const PUT_BACK = "SELECT set_config($1, $2, true) WHERE coalesce(current_setting($1, true), '') <> $2"
 /** The settings that have a syntax of their own, by its first word. */
 const ALIASES = new Map([
   ["time", "timezone"],
@@ -62,6 +71,7 @@ export const keepingSettings = (
     const writers = yield* value(WRITERS)
     yield* value("SAVEPOINT seawall_guest")
     savepoint = { writers }
+    for (const [name, was] of yield* execute(NAMED_IN_DATABASE, [])) before.set(`${name}`, was)
   })
 
   const end = Effect.gen(function* () {
@@ -70,8 +80,7 @@ export const keepingSettings = (
     const now = yield* Effect.exit(value(WRITERS))
     if (Exit.isFailure(now) || (now.value === savepoint.writers && !wrote))
       yield* value("ROLLBACK TO SAVEPOINT seawall_guest")
-    else
-      for (const [name, was] of [...before].reverse()) yield* value("SELECT set_config($1, $2, true)", name, was ?? "")
+    else for (const [name, was] of [...before].reverse()) yield* value(PUT_BACK, name, was ?? "")
     yield* value("RELEASE SAVEPOINT seawall_guest")
   })
 
