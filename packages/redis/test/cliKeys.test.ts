@@ -90,14 +90,14 @@ const cases = {
   "a decimal": [Schema.BigDecimal, BigDecimal.fromStringUnsafe("1.5"), BigDecimal.fromStringUnsafe("15"), ["1.50"]],
   "a URL": [Schema.URL, new URL("app://a/b?c=(1,2)"), new URL("app://a/"), ["app://a/b?c=(1,2)"]],
   bytes: [Schema.Uint8Array, Uint8Array.of(1, 2), Uint8Array.of(1), ["[1, 2]"]],
-  "an Option": [Schema.Option(Num), Option.some(1), Option.none(), ["1", "Some(1.0)"]],
-  "a Result": [Schema.Result(Num, Num), Result.fail(1), Result.succeed(1), ["Failure( 1 )"]],
-  "a set": [Schema.HashSet(Num), HashSet.make(9, 10), HashSet.make(9), ["[9, 10]", "Set(9,10,9)"]],
+  "an Option": [Schema.Option(Num), Option.some(1), Option.none(), ["1", "1.0"]],
+  "a Result": [Schema.Result(Num, Num), Result.fail(1), Result.succeed(1), [" Failure(1) "]],
+  "a set": [Schema.HashSet(Num), HashSet.make(9, 10), HashSet.make(9), ["[9, 10]", "[9,10,9]"]],
   "Effect's collections beside native ones": [
     Schema.Tuple([Union([Schema.Chunk(Num), Schema.Array(Text)]), Schema.Unknown]),
     [Chunk.make(1), HashMap.make(["a", HashSet.make(1)])],
     [["1"], 0],
-    ['[Chunk[1.0], HashMap(["a", HashSet(1)])]'],
+    ['[Chunk[1],HashMap(["a",HashSet(1)])]'],
   ],
   "a map": [
     Schema.ReadonlyMap(Text, Num),
@@ -112,7 +112,7 @@ const cases = {
     Schema.Unknown,
     { b: [1, null, "x"], a: new Set([new Date(5)]) },
     {},
-    ['{"b":[1.0,null,"x"],"a":Set(Date(5))}'],
+    ['{"a":Set(Date(5)),"b":[1,null,"x"]}'],
   ],
 }
 

@@ -27,8 +27,6 @@ export interface Times {
   readonly loadMs: number
 }
 
-const COMMA = 44
-const ZERO = 48
 const SEPARATOR = ",\n"
 const HEADER =
   /^\{"format":[12],"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,(?:"value"|"loadedAt":\d+,"lease":\d+,"basis"):/
@@ -112,19 +110,6 @@ export interface Contents extends Times {
   readonly from?: Provenance | undefined
 }
 
-// Not a literal: V8 would see the first few hundred outlive a collection, and make all later ones in its old generation.
-class ReadProvenance implements Provenance {
-  readonly loadedAt: number
-  readonly lease: number
-  readonly basis: Basis
-
-  constructor(loadedAt: number, lease: number, basis: Basis) {
-    this.loadedAt = loadedAt
-    this.lease = lease
-    this.basis = basis
-  }
-}
-
 const isTexts = (list: unknown): list is Array<string> =>
   Array.isArray(list) && list.every((item) => typeof item === "string")
 
@@ -146,41 +131,27 @@ const basisIn = (json: string): Basis | undefined => {
 
 /**
  * Makes a reader of one version's slots, which gives `undefined` for any other text. `margin` is how many characters
- * stand on either side of the slot. Every hit comes this way, so it copies nothing and reads the digits where they are.
+ * stand on either side of the slot.
  */
 export const reader = (version: string): ((text: string, margin: number) => Contents | undefined) => {
-  const start = `{"format":1,"version":"${version}","freshUntil":`
-  const times = `${start.replace(/[{.]/g, "\\$&")}\\d+,"expiresAt":\\d+,"loadMs":\\d+,`
-  const plain = new RegExp(`${times}"value":`, "y")
-  const stamped = new RegExp(`${times.replace("1", "2")}"loadedAt":\\d+,"lease":\\d+,"basis":`, "y")
-  let at = 0
-  const numberAfter = (text: string, skip: number) => {
-    let number = 0
-    for (at += skip; text.charCodeAt(at) !== COMMA; at++) number = number * 10 + (text.charCodeAt(at) - ZERO)
-    return number
-  }
-  const readStamped = (text: string, margin: number): Contents | undefined => {
-    stamped.lastIndex = margin
-    const end = stamped.test(text) ? text.indexOf(VALUE, stamped.lastIndex) : -1
-    const basis = end < 0 ? undefined : basisIn(text.slice(stamped.lastIndex, end))
-    if (basis === undefined) return undefined
-    return {
-      freshUntil: numberAfter(text, start.length),
-      expiresAt: numberAfter(text, ',"expiresAt":'.length),
-      loadMs: numberAfter(text, ',"loadMs":'.length),
-      json: text.slice(end + VALUE.length, -1 - margin),
-      from: new ReadProvenance(numberAfter(text, ',"loadedAt":'.length), numberAfter(text, ',"lease":'.length), basis),
-    }
-  }
+  const times = `"version":"${version.replaceAll(".", "\\.")}","freshUntil":(\\d+),"expiresAt":(\\d+),"loadMs":(\\d+),`
+  const plain = new RegExp(`\\{"format":1,${times}"value":`, "y")
+  const stamped = new RegExp(`\\{"format":2,${times}"loadedAt":(\\d+),"lease":(\\d+),"basis":`, "y")
   return (text, margin) => {
-    at = plain.lastIndex = margin
-    if (!plain.test(text)) return readStamped(text, margin)
-    return {
-      freshUntil: numberAfter(text, start.length),
-      expiresAt: numberAfter(text, ',"expiresAt":'.length),
-      loadMs: numberAfter(text, ',"loadMs":'.length),
-      json: text.slice(plain.lastIndex, -1 - margin),
+    plain.lastIndex = stamped.lastIndex = margin
+    const match = plain.exec(text) ?? stamped.exec(text)
+    if (match === null) return undefined
+    let start = margin + match[0].length
+    let from: Provenance | undefined
+    if (match[4] !== undefined) {
+      const end = text.indexOf(VALUE, start)
+      const basis = end < 0 ? undefined : basisIn(text.slice(start, end))
+      if (basis === undefined) return undefined
+      from = { loadedAt: Number(match[4]), lease: Number(match[5]), basis }
+      start = end + VALUE.length
     }
+    const json = text.slice(start, -1 - margin)
+    return { freshUntil: Number(match[1]), expiresAt: Number(match[2]), loadMs: Number(match[3]), json, from }
   }
 }
 

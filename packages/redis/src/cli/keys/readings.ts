@@ -4,6 +4,9 @@ import { ANY, describeShape, type Note } from "./shape.ts"
 import { parseTyped } from "./syntax.ts"
 import { valuesOf } from "./values.ts"
 
+/** What only a key's stored text has, as in `{"at":Date(0)}`. Such a text is taken as it is. */
+const STORED_ONLY = /\b(Date|DateTime|Duration|Decimal|URL|Bytes|Some|Success|Failure|(Hash)?(Set|Map))\(|\bChunk\[/
+
 /** What a text may mean where it is stored as it is: itself, or itself without the spaces and quotes of a paste. */
 export const bareReadings = (input: string): ReadonlyArray<string> => {
   const typed = parseTyped(input)
@@ -17,7 +20,8 @@ const underShape = (input: string, shape: KeyText.Shape, ignored: Set<string>): 
   for (const liberties of [{ quotes: false }, { quotes: true }, { quotes: true, ignored }]) {
     if (typed !== undefined && parsed.length === 0) parsed = valuesOf(typed, shape, liberties)
   }
-  return [...parsed, ...valuesOf({ kind: "string", text: input }, shape, { quotes: false })].map(KeyText.of)
+  const texts = [...parsed, ...valuesOf({ kind: "string", text: input }, shape, { quotes: false })].map(KeyText.of)
+  return typed === undefined && STORED_ONLY.test(input) ? [...texts, input.trim()] : texts
 }
 
 /**

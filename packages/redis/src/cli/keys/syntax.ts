@@ -1,6 +1,6 @@
 /**
- * Reads a key as it was typed. That is JSON, JSON whose quotes a shell or a habit has removed, or a key's stored text
- * such as `{"at":Date(0),"id":7n}`. Numbers stay text, since `JSON.parse` would round a bigint's digits.
+ * Reads a key as it was typed. That is JSON, or JSON whose quotes a shell or a habit has removed. Numbers stay text, since
+ * `JSON.parse` would round a bigint's digits.
  *
  * @module
  */
@@ -10,16 +10,13 @@ export type Typed =
   | { readonly kind: "string"; readonly text: string }
   /** Anything without quotes. It is `loose` where a string would have had none either. */
   | { readonly kind: "word"; readonly text: string; readonly loose: boolean }
-  | { readonly kind: "list"; readonly name: string; readonly items: ReadonlyArray<Typed> }
+  | { readonly kind: "list"; readonly items: ReadonlyArray<Typed> }
   | { readonly kind: "struct"; readonly name: string; readonly fields: ReadonlyMap<string, Typed> }
-  /** `name(text)`, with `items` where the text is a list. */
-  | { readonly kind: "call"; readonly name: string; readonly text: string; readonly items?: ReadonlyArray<Typed> }
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy
 const WORD = /[^,"'()[\]{}]*/y
 const NAME = /[^:,"'()[\]{}]+/y
 const SPACE = /\s*/y
-const SCALAR_CALL = /^(Date|DateTime|Duration|Decimal)$/
 
 const unquote = (quoted: string): string =>
   JSON.parse(
@@ -66,13 +63,8 @@ export const parseTyped = (input: string): Typed | undefined => {
     const name = quoted === undefined ? match(WORD)!.trim() : unquote(quoted)
     if (skip("{")) return { kind: "struct", name, fields: new Map(until("}", field)) }
     if (quoted !== undefined) return { kind: "string", text: name }
-    if (skip("[")) return { kind: "list", name, items: until("]", () => value(loose)) }
-    if (name === "") return fail()
-    if (!skip("(")) return { kind: "word", text: name, loose }
-    if (SCALAR_CALL.test(name)) return { kind: "call", name, text: (match(/[^)]*\)/y) ?? fail()).slice(0, -1).trim() }
-    const from = at
-    const items = until(")", () => value(loose))
-    return { kind: "call", name, text: input.slice(from, at - 1).trim(), items }
+    if (name !== "") return { kind: "word", text: name, loose }
+    return skip("[") ? { kind: "list", items: until("]", () => value(loose)) } : fail()
   }
 
   try {

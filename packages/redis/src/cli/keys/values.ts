@@ -3,7 +3,6 @@ import * as Chunk from "effect/Chunk"
 import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
-import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { misuse } from "../Problem.ts"
 import { scalars } from "./scalars.ts"
@@ -42,12 +41,10 @@ const asString = (typed: Typed, { spelled = [] }: KeyText.Form, { quotes }: Libe
 }
 
 const asScalar = (typed: Typed, { is }: KeyText.Form, { quotes }: Liberties): Values => {
-  const { call, read } = scalars.get(is)!
-  if (typed.kind === "list" || typed.kind === "struct" || (typed.kind === "call" && typed.name !== call)) return []
+  if (typed.kind === "list" || typed.kind === "struct") return []
   // JSON has no other way to give a date or a bigint than as a string.
-  if (typed.kind === "string" && call === undefined && is !== "bigint" && !quotes) return []
-  const argument = typed.kind === "call" && typed.items?.length === 1 ? typed.items[0]! : typed
-  return "text" in argument ? read(argument.text.trim()) : []
+  if (typed.kind === "string" && /^(number|boolean|null|undefined)$/.test(is) && !quotes) return []
+  return scalars.get(is)!(typed.text.trim())
 }
 
 const asStruct = (typed: Typed, form: KeyText.Form, liberties: Liberties): Values => {
@@ -66,33 +63,29 @@ const asStruct = (typed: Typed, form: KeyText.Form, liberties: Liberties): Value
   return structs.map((fields) => new Class(fields))
 }
 
-/** By the form's name: the name round its items, if it has one, and the way to make it of them. */
-const containers = new Map<string, readonly [call: string, make: (items: Array<never>) => unknown]>([
-  ["Arrays", ["", (items) => items]],
-  ["Chunk", ["", Chunk.fromIterable]],
-  ["Uint8Array", ["Bytes", (items) => Uint8Array.from(items)]],
-  ["ReadonlySet", ["Set", (items) => new Set(items)]],
-  ["HashSet", ["HashSet", HashSet.fromIterable]],
-  ["ReadonlyMap", ["Map", (items) => new Map(items)]],
-  ["HashMap", ["HashMap", HashMap.fromIterable]],
+/** By the form's name: the way to make it of its items. */
+const containers = new Map<string, (items: Array<never>) => unknown>([
+  ["Arrays", (items) => items],
+  ["Chunk", Chunk.fromIterable],
+  ["Uint8Array", (items) => Uint8Array.from(items)],
+  ["ReadonlySet", (items) => new Set(items)],
+  ["HashSet", HashSet.fromIterable],
+  ["ReadonlyMap", (items) => new Map(items)],
+  ["HashMap", HashMap.fromIterable],
 ])
 
-const asContainer = (typed: Typed, form: KeyText.Form, liberties: Liberties): Values => {
-  const [call, make] = containers.get(form.is)!
-  const items = typed.kind === "list" || (typed.kind === "call" && typed.name === call) ? typed.items : undefined
-  if (items === undefined || (call === "" && items.length < Object.keys(form.has ?? {}).length)) return []
-  const shapeAt = (index: number) =>
-    call === "Bytes"
-      ? [{ is: "number" }]
-      : call.endsWith("Map")
-        ? [{ ...form, is: "Arrays" }]
-        : partOf(form, call ? "0" : `${index}`)
-  return choices(items.map((item, index) => valuesOf(item, shapeAt(index) ?? [], liberties))).map((values) =>
-    make(values as Array<never>),
-  )
+const itemOf = (form: KeyText.Form, index: number): KeyText.Shape => {
+  if (form.is === "Uint8Array") return [{ is: "number" }]
+  if (form.is.endsWith("Map")) return [{ ...form, is: "Arrays" }]
+  return partOf(form, form.is.endsWith("Set") ? "0" : `${index}`) ?? []
 }
 
-const CALLS = [...scalars.keys(), "Option", "Result", "Uint8Array", "ReadonlySet", "ReadonlyMap"]
+const asContainer = (typed: Typed, form: KeyText.Form, liberties: Liberties): Values => {
+  if (typed.kind !== "list" || (form.is === "Arrays" && typed.items.length < Object.keys(form.has ?? {}).length))
+    return []
+  const ways = choices(typed.items.map((item, index) => valuesOf(item, itemOf(form, index), liberties)))
+  return ways.map((values) => containers.get(form.is)!(values as Array<never>))
+}
 
 /** Where the note says nothing, a part is what it looks like. */
 const formsLike = (typed: Typed): KeyText.Shape => {
@@ -100,7 +93,7 @@ const formsLike = (typed: Typed): KeyText.Shape => {
     case "string":
       return [{ is: "string" }]
     case "list":
-      return [{ is: typed.name === "Chunk" ? "Chunk" : "Arrays", rest: ANY }]
+      return [{ is: "Arrays", rest: ANY }]
     case "struct":
       return [{ is: typed.name === "" ? "object" : `class ${typed.name}`, rest: ANY }]
     case "word": {
@@ -108,27 +101,17 @@ const formsLike = (typed: Typed): KeyText.Shape => {
       const kinds = ["number", "boolean", "null", "undefined", "string", ...(isBig ? ["bigint"] : [])]
       return [...kinds.map((is) => ({ is })), ...(typed.text === "None" ? [{ is: "Option" }] : [])]
     }
-    case "call": {
-      const kinds = typed.name === "Some" ? ["Option"] : CALLS.filter((is) => is !== "Option")
-      return [...kinds, "HashSet", "HashMap"].map((is) => ({ is, has: { 0: ANY, 1: ANY } }))
-    }
   }
 }
 
 const asForm = (typed: Typed, form: KeyText.Form, liberties: Liberties): Values => {
   const { is, tag } = form
-  const part = (inner: Typed | undefined, at: string) =>
-    inner ? valuesOf(inner, partOf(form, at) ?? [], liberties) : []
-  const within = (name: string) =>
-    typed.kind === "call" && typed.name === name && typed.items?.length === 1 ? typed.items[0] : undefined
   if (is === "any" || is === "more") return valuesOf(typed, formsLike(typed), liberties)
   if (is === "object" || is.startsWith("class ")) return asStruct(typed, form, liberties)
   if (containers.has(is)) return asContainer(typed, form, liberties)
-  if (is === "Result")
-    return [...part(within("Success"), "0").map(Result.succeed), ...part(within("Failure"), "1").map(Result.fail)]
   if (is === "Option") {
     const none = typed.kind === "word" && /^(none|null)$/i.test(typed.text) ? [Option.none()] : []
-    return [...none, ...part(within("Some") ?? typed, "0").map(Option.some)]
+    return [...none, ...valuesOf(typed, partOf(form, "0") ?? [], liberties).map(Option.some)]
   }
   const values =
     is === "string" ? asString(typed, form, liberties) : scalars.has(is) ? asScalar(typed, form, liberties) : []

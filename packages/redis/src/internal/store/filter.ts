@@ -65,6 +65,14 @@ export const makeFilter = (
   const renewFill = (token: string, leaseMs: number) =>
     succeeds(invoke(Lua.RENEW_FILL, [draft], [escape(token), millis(leaseMs)]))
 
+  const upload = Effect.fnUntraced(function* (token: string, bytes: Uint8Array) {
+    for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
+      const args = [escape(token), String(offset), Buffer.from(bytes.subarray(offset, offset + PIECE_BYTES))]
+      if (!(yield* succeeds(invoke(Lua.MERGE, [draft, `${draft}:a`, `${draft}:b`], args)))) return false
+    }
+    return true
+  })
+
   const piece = (offset: number) =>
     ask<Piece | null>({ ...invoke(Lua.DOWNLOAD, [filter], [String(offset), String(PIECE_BYTES)]), binary: true })
 
@@ -104,41 +112,25 @@ export const makeFilter = (
       return { _tag: "Granted", held: yield* unbroken(router, heldAt(now)) }
     }),
 
-    finishFill: (token, bytes, ttlMs) =>
-      Effect.gen(function* () {
-        const owner = escape(token)
-        const losses = router.roster.losses()
-        for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
-          const part = Buffer.from(bytes.subarray(offset, offset + PIECE_BYTES))
-          const keys = [draft, `${draft}:a`, `${draft}:b`]
-          if (!(yield* succeeds(invoke(Lua.MERGE, keys, [owner, String(offset), part])))) return false
-        }
-        // A replica that took over may have the draft without every piece, and would then reject keys that exist.
-        if (router.roster.losses() !== losses) {
-          return yield* new StoreError({ message: "a connection to Redis was lost during the filter's upload" })
-        }
-        const args = [...names.feed, names.base, owner, millis(ttlMs)]
-        return (yield* ask<number>(invoke(Lua.FINISH_FILL, [filter, draft], args))) === 1
-      }),
+    finishFill: Effect.fnUntraced(function* (token, bytes, ttlMs) {
+      // A replica that took over may have the draft without every piece, and would then reject keys that exist.
+      if (!(yield* unbroken(router, upload(token, bytes)))) return false
+      const args = [...names.feed, names.base, escape(token), millis(ttlMs)]
+      return (yield* ask<number>(invoke(Lua.FINISH_FILL, [filter, draft], args))) === 1
+    }),
 
     download: Effect.gen(function* () {
-      let copy: { readonly version: Buffer; readonly fill: Buffer; readonly bitmap: Bloom.Bitmap } | undefined
-      let offset = 0
-      while (copy === undefined || offset < copy.bitmap.bytes.length) {
-        const reply = yield* piece(offset)
-        if (reply === null) return undefined
-        const [version, bits, hashes, bytes, fill] = reply
-        copy ??= { version, fill, bitmap: Bloom.empty({ bits, hashes }) }
-        if (version.equals(copy.version)) {
-          copy.bitmap.bytes.set(bytes, offset)
-          offset += PIECE_BYTES
-        } else {
-          // A refill has replaced the filter, and pieces of two do not make one.
-          copy = undefined
-          offset = 0
-        }
+      const first = yield* piece(0)
+      if (first === null) return undefined
+      const [version, bits, hashes, , fill] = first
+      const bitmap = Bloom.empty({ bits, hashes })
+      for (let offset = 0; offset < bitmap.bytes.length; offset += PIECE_BYTES) {
+        const reply = offset === 0 ? first : yield* piece(offset)
+        // A refill has replaced the filter, and pieces of two do not make one. Its announcement starts the next download.
+        if (!reply?.[0].equals(version)) return undefined
+        bitmap.bytes.set(reply[3], offset)
       }
-      return (yield* isWhole(copy.fill.toString())) ? copy.bitmap : undefined
+      return (yield* isWhole(fill.toString())) ? bitmap : undefined
     }),
   }
 }
