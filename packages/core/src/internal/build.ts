@@ -30,7 +30,6 @@ import { makeResults } from "./load/results.ts"
 import { oneByOne } from "./lookup/source.ts"
 import { makeTagging } from "./tags/tagging.ts"
 import { makeVerify } from "./tags/verify.ts"
-import { Voided } from "./tags/voided.ts"
 import { makeGate } from "./read/gate.ts"
 import { makeGets } from "./read/get.ts"
 import { mustNotLoad } from "./read/getSuccess.ts"
@@ -154,8 +153,7 @@ export const buildCache = (
     const derivation = yield* makeDerivation(parts, codec.version)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
-    const voided = new Voided()
-    const storeReads = makeStoreReads(parts, verify, tagging !== undefined, voided.note)
+    const storeReads = makeStoreReads(parts, verify)
     const lookups = makeLookups(parts, {
       source:
         "lookupMany" in source
@@ -168,7 +166,7 @@ export const buildCache = (
     })
     const resultOptions = { gate, lifetimes, tagging, prove: makeProve(parts, derivation), derivation }
     const results = makeResults(parts, resultOptions)
-    const join = yield* makeJoin(parts, { gate, lookups, results, verify, policy: wraps.lease }, voided)
+    const join = yield* makeJoin(parts, { gate, lookups, results, verify, policy: wraps.lease })
     const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps, context })
     yield* Deferred.succeed(ready, { join, stored })
     const set = makeSet(parts, resultOptions, { changeKey, invalidateAs })

@@ -5,7 +5,6 @@ import type * as Scope from "effect/Scope"
 import { WhileWaiting } from "../../Hooks.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
 import { ifStoreClosed } from "../session/sharing.ts"
-import { ChurningMap } from "../runtime/churningMap.ts"
 import { isBackground, type Kind } from "../lookup/kind.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
@@ -16,7 +15,6 @@ import type { LoadOptions } from "./machine/common.ts"
 import { makeMachine } from "./machine/index.ts"
 import type { Parts } from "../parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "../lookup/sponsor.ts"
-import type { Voided } from "../tags/voided.ts"
 
 /** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
 export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
@@ -25,19 +23,18 @@ export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => O
 export const makeJoin = <K, A, E>(
   parts: Parts<A>,
   options: LoadOptions<K, A, E>,
-  voided: Voided,
 ): Effect.Effect<Join<K, A, E>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const { name, runtime, session, sponsored, mark } = parts
     const { lookups, gate } = options
-    const flights = new ChurningMap<string, Flight<K, A, E>>()
+    const flights = new Map<string, Flight<K, A, E>>()
     const idle = Latch.makeUnsafe()
     let closed = false
 
     const orLoadAlone = makeOrLoadAlone(parts, lookups, gate)
     const machine = makeMachine(parts, options, (flight) => {
       flights.delete(flight.id)
-      if (closed && flights.items.size === 0) runtime.contain(() => idle.openUnsafe(), undefined)
+      if (closed && flights.size === 0) runtime.contain(() => idle.openUnsafe(), undefined)
     })
 
     const refuse = (why: string) => Effect.die(new Error(`Cache "${name}"${why}`))
@@ -49,8 +46,8 @@ export const makeJoin = <K, A, E>(
     }
 
     yield* session.subscribe((event) => {
-      if (event._tag === "Cleared") return flights.items.forEach(overtake)
-      const flight = event._tag === "Changed" || event._tag === "Released" ? flights.items.get(event.key) : undefined
+      if (event._tag === "Cleared") return flights.forEach(overtake)
+      const flight = event._tag === "Changed" || event._tag === "Released" ? flights.get(event.key) : undefined
       if (flight !== undefined && event._tag === "Changed") overtake(flight)
       flight?.wake()
     })
@@ -58,13 +55,13 @@ export const makeJoin = <K, A, E>(
     // Flights are not interrupted but left without waiters, so that each releases its lease on the way out.
     yield* Effect.addFinalizer(() => {
       closed = true
-      for (const flight of Array.from(flights.items.values())) {
+      for (const flight of Array.from(flights.values())) {
         const answers = flight.take(({ kind }) => afterClose(kind))
         flight.closing = true
         machine.desert(flight)
         deliver(answers)
       }
-      return flights.items.size === 0 ? Effect.void : idle.await
+      return flights.size === 0 ? Effect.void : idle.await
     })
 
     const wait = (
@@ -80,7 +77,7 @@ export const makeJoin = <K, A, E>(
         if (closed) return resume(afterClose(kind))
         const misuse = ifStoreClosed(name, session)
         if (misuse !== undefined) return resume(isBackground(kind) ? nothingToDo : misuse)
-        const existing = flights.items.get(id)
+        const existing = flights.get(id)
         const doubtful = within !== undefined && givenLoadOf(fiber) === undefined
         if (existing?.load?.stopped === false && within?.mayWaitFor(existing.load, "all") === false) {
           const why = ": a lookup asked for its own key, directly or through other lookups, and would wait for itself"
@@ -93,7 +90,6 @@ export const makeJoin = <K, A, E>(
         if (flight.waiters.size === 0) flight.trace = isBackground(kind) ? undefined : fiber.cache
         flight.announce ||= kind === "refresh" || kind === "reload"
         flight.isChange ||= kind === "refresh"
-        if (existing === undefined) flight.seen = voided.take(id)
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         if (existing !== undefined) waiter.joinedAt = runtime.elapsed()
@@ -101,7 +97,7 @@ export const makeJoin = <K, A, E>(
         flight.waiters.add(waiter)
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {
-          flights.items.set(id, flight)
+          flights.set(id, flight)
           machine.begin(flight)
         }
         return Effect.sync(() => {

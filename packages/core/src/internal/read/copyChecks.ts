@@ -14,7 +14,7 @@ import { both } from "../runtime/both.ts"
 import type { Verify } from "../tags/verify.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
-export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether" | "sendEarly"> {
+export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether"> {
   /** Takes charge of a read whose key has a copy, and says whether it did. */
   readonly take: (read: Reader<A>) => boolean
   /** Keeps an entry that was read as this text. If the key has no stamp it gets one, for the next read to keep. */
@@ -56,7 +56,7 @@ export const makeCopyChecks = <A>(
 
   const hasBasis = (read: Reader<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
 
-  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => {
@@ -73,7 +73,6 @@ export const makeCopyChecks = <A>(
 
   return {
     keepTogether,
-    sendEarly,
     take: (read) => {
       read.copy = copies.find(read.id)
       if (read.copy === undefined) return false

@@ -15,7 +15,6 @@ import { loadOf } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import { asCallerOf } from "../lookup/sponsor.ts"
-import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
 import { type OnRead, Reader } from "./readers.ts"
@@ -23,8 +22,6 @@ import type { StoreReads } from "./storeReads.ts"
 
 /** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
 const MAX_AT_ONCE = 10_000
-/** A `getMany` of this many keys leaves in two parts, so that the store and this process work at the same time. */
-const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -159,15 +156,8 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
-        // Stamps are read once for all the keys, which mostly share them. And small batches would take the places of full ones.
-        if (storeReads.hasStamps() || ids.length > MAX_BATCH) storeReads.keepTogether()
-        // Decoding is slower than the store, so there the first part is only to give it an early start.
-        const split = ids.length < MIN_TO_SPLIT ? -1 : Math.floor(ids.length / (copies ? 2 : 3))
-        for (let index = 0; index < ids.length; index++) {
-          if (index === split) storeReads.sendEarly()
-          storeReads.read(new Reader(snapshots[index], ids[index]!, mark(), within, index, onRead))
-        }
         storeReads.keepTogether()
+        ids.forEach((id, index) => storeReads.read(new Reader(snapshots[index], id, mark(), within, index, onRead)))
       }
       return within === undefined ? readAll() : dependencies.before(within, ids, readAll)
     })

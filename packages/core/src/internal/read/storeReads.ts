@@ -1,4 +1,3 @@
-import * as Slot from "../../store/Slot.ts"
 import { isStoreError, makeBatcher } from "../runtime/batcher.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
@@ -11,28 +10,15 @@ export interface StoreReads<A> {
   readonly read: (reader: Reader<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void
-  /** Sends the reads so far, without waiting for the tick's end. */
-  readonly sendEarly: () => void
-  /** Whether its entries have tags or dependencies, as far as is known. */
-  readonly hasStamps: () => boolean
 }
 
-export const makeStoreReads = <A>(
-  parts: Parts<A>,
-  verify: Verify<A>,
-  tagged: boolean,
-  onVoid: (id: string, header: string) => void,
-): StoreReads<A> => {
+export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>): StoreReads<A> => {
   const { runtime, session, codec, counters, retained, copies, mark } = parts
   const unsent = new Unsent<A>()
 
-  let hasStamps = tagged
-
   const tellVerified = (read: Reader<A>, text: string, stamped: Decoded<A>) => {
-    hasStamps = true
     const done = (entry: Decoded<A>, checked: number) => {
-      if (checked === 0) onVoid(read.id, Slot.inspect(Slot.find(text, codec.version) ?? "")?.header ?? "")
-      else checks?.keep(read.id, text, stamped)
+      if (checked > 0) checks?.keep(read.id, text, stamped)
       read.tell(entry, checked)
     }
     // An entry is kept past its end for as long as others need its key's stamp.
@@ -40,7 +26,7 @@ export const makeStoreReads = <A>(
     else done(stamped, 0)
   }
 
-  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => session.namespace.read(unsent.leave(reads, mark())),
@@ -63,11 +49,6 @@ export const makeStoreReads = <A>(
       // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
       if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
       if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
-    },
-    hasStamps: () => hasStamps,
-    sendEarly: () => {
-      sendEarly()
-      checks?.sendEarly()
     },
     keepTogether: () => {
       keepTogether()
