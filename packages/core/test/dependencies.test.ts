@@ -223,7 +223,7 @@ scenario("an untracked get is no dependency, and leaves the entry in format 1", 
   yield* top.get("a")
   yield* bottom.write("a", table.update("a", "v2"))
   const [text] = yield* (yield* (yield* CacheStore).open("top", () => {})).read(["a"])
-  expect([yield* top.get("a"), Slot.isStamped(text.slice(1))]).toEqual(["v1", false])
+  expect([yield* top.get("a"), text.includes('"format":2')]).toEqual(["v1", false])
 })
 
 scenario("a fiber that outlives its lookup takes no more stamps", function* () {

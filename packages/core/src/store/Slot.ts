@@ -83,9 +83,6 @@ export const make = (version: string, times: Times, json: string, from?: Provena
     ? `${header(version, times)}${json}}`
     : `${opening(2, version, times)}"loadedAt":${from.loadedAt},"lease":${from.lease},"basis":${JSON.stringify(from.basis)}${VALUE}${json}}`
 
-/** Whether a slot has a `Provenance`. */
-export const isStamped = (slot: string): boolean => slot.startsWith('{"format":2')
-
 /** Whether a slot, of either format, has the version and the times of this plain `header`. */
 export const hasTimesOf = (slot: string, header: string): boolean =>
   slot.startsWith(header.slice('{"format":1'.length, -'"value":'.length), '{"format":1'.length)

@@ -78,7 +78,7 @@ export const load: ReadonlyArray<Fault> = [
     },
     {
       name: "each caller has a flight of its own",
-      find: "const existing = flights.items.get(id)",
+      find: "const existing = flights.get(id)",
       replace: "const existing = undefined as Flight<K, A, E> | undefined",
     },
     {
@@ -88,12 +88,12 @@ export const load: ReadonlyArray<Fault> = [
     },
     {
       name: "a clearing does not overtake a failing load",
-      find: "return flights.items.forEach(overtake)",
+      find: "return flights.forEach(overtake)",
       replace: "return",
     },
     {
       name: "closing does not wait for its flights",
-      find: "flights.items.size === 0 ? Effect.void : idle.await",
+      find: "flights.size === 0 ? Effect.void : idle.await",
       replace: "Effect.void",
     },
     {

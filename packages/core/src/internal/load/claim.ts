@@ -25,7 +25,7 @@ export interface Claims<K, A, E> {
   /** Never calls back within the same tick. */
   readonly send: (flight: Flight<K, A, E>, done: (reply: ClaimReply | StoreError) => void) => void
   /** The value in a reply, if it decodes. */
-  readonly decode: (flight: Flight<K, A, E>, reply: Carrying) => Decoded<A> | undefined
+  readonly decode: (reply: Carrying) => Decoded<A> | undefined
   readonly offer: (flight: Flight<K, A, E>, reply: Carrying, entry: Decoded<A> | undefined, checked: number) => void
 }
 
@@ -47,7 +47,7 @@ export const leadOf = <A, E>(waiters: Iterable<Waiter<A, E>>): Waiter<A, E> | un
 }
 
 export const makeClaims = <K, A, E>(
-  { session, namespaces, codec, retained, mark }: Parts<A>,
+  { session, namespaces, codec, mark }: Parts<A>,
   gate: Gate<A>,
   policy: LeasePolicy | undefined,
   needsPositions: () => boolean,
@@ -111,13 +111,7 @@ export const makeClaims = <K, A, E>(
       namespaces.tags.logs!.update(() => read())
       session.claim(flight.id, claim, answered)
     },
-    // More callers may join while its stamps are checked.
-    decode: (flight, { _tag, slot }) =>
-      codec.fromSlot(
-        slot,
-        _tag === "Filled" ? "store" : "once",
-        retained || flight.waiters.size > 1 || Slot.isStamped(slot),
-      ),
+    decode: ({ _tag, slot }) => codec.fromSlot(slot, _tag === "Filled" ? "store" : "once"),
     offer: (flight, reply, entry, checked) =>
       reply._tag === "Filled"
         ? offerFilled(flight, reply.slot, entry, checked)

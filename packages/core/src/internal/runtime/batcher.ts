@@ -129,32 +129,19 @@ export const makeBatcher = <Request, Response>(
 /** Asks for one thing, in a batch with others, and calls back with its answer. */
 export type Lane<Input, Output> = (input: Input, done: (output: Output | StoreError) => void) => void
 
-// A class, for the reason given at `Caller`.
-class Call<Input, Output> {
-  readonly input: Input
-  readonly done: Parameters<Lane<Input, Output>>[1]
-
-  constructor(input: Input, done: Call<Input, Output>["done"]) {
-    this.input = input
-    this.done = done
-  }
-}
-
 /** A batcher whose requests each have a callback. */
 export const makeLane = <Input, Output>(
   runtime: Runtime,
   send: BatcherOptions<Input, Output>["send"],
   options?: Omit<BatcherOptions<Input, Output>, "send" | "settle">,
 ): Lane<Input, Output> & Omit<Batcher<never>, "submit"> => {
-  const batcher = makeBatcher<Call<Input, Output>, Output>(runtime, {
+  type Call = Parameters<Lane<Input, Output>>
+  const batcher = makeBatcher<Call, Output>(runtime, {
     ...options,
-    send: (calls) => send(calls.map((call) => call.input)),
-    settle: (call, output) => call.done(output),
+    send: (calls) => send(calls.map((call) => call[0])),
+    settle: (call, output) => call[1](output),
   })
-  return Object.assign<Lane<Input, Output>, typeof batcher>(
-    (input, done) => batcher.submit(new Call(input, done)),
-    batcher,
-  )
+  return Object.assign((...call: Call) => batcher.submit(call), batcher)
 }
 
 /** Tells a store's failure from its answer. */

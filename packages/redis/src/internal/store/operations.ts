@@ -41,16 +41,15 @@ const textOf = (op: Protocol.Operation): string | undefined =>
 
 type Fields = ReadonlyArray<string | number | boolean>
 
-/** A lease's owner is escaped by the caller, and only if the operation is written out. */
 const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
   switch (op._tag) {
     case "Claim":
-      return [op._tag, hasText, op.owner, ttl(op.leaseMs), op.version, op.told ?? false, op.wait]
+      return [op._tag, hasText, escape(op.owner), ttl(op.leaseMs), op.version, op.told ?? false, op.wait]
     case "Commit":
       return [
         op._tag,
         hasText,
-        op.owner,
+        escape(op.owner),
         op.number,
         op.version,
         ttl(op.ttlMs),
@@ -59,9 +58,9 @@ const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
         op.stamp ?? false,
       ]
     case "Renew":
-      return [op._tag, hasText, op.owner, op.number, ttl(op.leaseMs)]
+      return [op._tag, hasText, escape(op.owner), op.number, ttl(op.leaseMs)]
     case "Release":
-      return [op._tag, hasText, op.owner, op.number]
+      return [op._tag, hasText, escape(op.owner), op.number]
     case "Invalidate":
       return [op._tag, hasText, op.holdMs ?? 0, op.intent !== undefined && escape(op.intent)]
     case "Intend":
@@ -87,22 +86,6 @@ const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
   }
 }
 
-const OWNER = 2
-
-/** The operations as JSON. Those of a batch are mostly alike but for their keys and texts, and Redis decodes a run only once. */
-const toJson = (operations: ReadonlyArray<Protocol.Operation>, onText: (text: string) => void): string => {
-  let last: Fields = []
-  const written = operations.map((op) => {
-    const text = textOf(op)
-    if (text !== undefined) onText(text)
-    const fields = fieldsOf(op, text !== undefined)
-    if (fields.every((field, index) => field === last[index])) return false
-    last = fields
-    return "owner" in op ? fields.with(OWNER, escape(op.owner)) : fields
-  })
-  return JSON.stringify(written)
-}
-
 /**
  * The call of the protocol's script. Unless it `spans` hash slots, the operations' keys share one, and it leaves the
  * cache's wide stamp and `EVERY_KEY` alone. It does nothing from `deadline` on.
@@ -113,8 +96,10 @@ export const encodeOperations = (
   spans: boolean,
   deadline?: number,
 ): Call => {
-  const args: Array<string | Buffer> = [names.feed[0], names.feed[1], "", String(deadline ?? "")]
-  args[names.feed.length] = toJson(operations, (text) => args.push(concealed(text)))
+  const texts = operations.map(textOf)
+  const json = JSON.stringify(operations.map((op, index) => fieldsOf(op, texts[index] !== undefined)))
+  const args: Array<string | Buffer> = [...names.feed, json, String(deadline ?? "")]
+  for (const text of texts) if (text !== undefined) args.push(concealed(text))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
   if (spans && operations.some(concernsAll)) keys.push(names.wideStamp, everyKeyControl(names))

@@ -33,37 +33,6 @@ export interface Decoded<A> extends Entry<A> {
   readonly probes?: ReadonlyArray<Probe> | undefined
 }
 
-// A class, for the reason given at `Caller`.
-class DecodedEntry<A> implements Decoded<A> {
-  readonly value: A
-  readonly freshUntil: number
-  readonly expiresAt: number
-  readonly loadMs: number
-  readonly origin: Entry<A>["origin"]
-  readonly copy: (() => A) | undefined
-  readonly size: number | undefined
-  readonly from: Slot.Provenance | undefined
-  readonly isCurrent: Entry<A>["isCurrent"] = undefined
-
-  constructor(
-    value: A,
-    times: Slot.Times,
-    origin: Entry<A>["origin"],
-    copy: Entry<A>["copy"],
-    size: number | undefined,
-    from: Slot.Provenance | undefined,
-  ) {
-    this.value = value
-    this.freshUntil = times.freshUntil
-    this.expiresAt = times.expiresAt
-    this.loadMs = times.loadMs
-    this.origin = origin
-    this.copy = copy
-    this.size = size
-    this.from = from
-  }
-}
-
 /** An entry as it is kept in the process. The stamp may have been cut from the entry's text, which it must not keep alive. */
 export const asCopy = <A>(entry: Decoded<A>, stamp: string): Copy<A> => {
   const size = entry.from === undefined ? entry.size : entry.size! + JSON.stringify(entry.from.basis).length
@@ -79,8 +48,8 @@ export interface ValueCodec<A> {
   readonly withProvenance: (packed: Packed, from: Slot.Provenance) => Packed
   /** The value as a later hit will decode it, so the lookup's own object is never frozen. Throws `InvalidValue`. */
   readonly fromPacked: (packed: Packed, origin: Entry<A>["origin"], shared: boolean) => Decoded<A>
-  /** `undefined` when the slot does not decode. */
-  readonly fromSlot: (slot: string, origin: Entry<A>["origin"], shared: boolean) => Decoded<A> | undefined
+  /** `undefined` when the slot does not decode. The entry may be shared. */
+  readonly fromSlot: (slot: string, origin: Entry<A>["origin"]) => Decoded<A> | undefined
   /** `undefined` when the stored text has no slot of this version that decodes. */
   readonly fromStored: (text: string, shared: boolean) => Decoded<A> | undefined
 }
@@ -125,14 +94,9 @@ export const make = <A>(
     const value = parse(json)
     const copy = shared || retained ? copier(value, json) : undefined
     const size = retained ? bytesOf(json) : undefined
-    return new DecodedEntry(
-      value,
-      times,
-      origin === "store" && from !== undefined ? "stamped" : origin,
-      copy,
-      size,
-      from,
-    )
+    const { freshUntil, expiresAt, loadMs } = times
+    if (origin === "store" && from !== undefined) origin = "stamped"
+    return { value, freshUntil, expiresAt, loadMs, origin, copy, size, from, isCurrent: undefined }
   }
 
   const read = Slot.reader(version)
@@ -155,7 +119,7 @@ export const make = <A>(
 
   return {
     version,
-    fromSlot: (slot, origin, shared) => decode(read(slot, 0), origin, shared),
+    fromSlot: (slot, origin) => decode(read(slot, 0), origin, true),
     fromStored: (text, shared) => decode(readEntry(text), "store", shared),
     fromPacked: ({ json, times, from }, origin, shared) => toEntry(json, times, from, origin, shared),
     withProvenance: ({ times, json, slot, ttlMs }, from) => ({

@@ -24,7 +24,7 @@ export const makeClaimed = <K, A, E>(
         return inTurn(flight, () => load(flight, false))
       case "Filled":
       case "HandedOff": {
-        const found = claims.decode(flight, reply)
+        const found = claims.decode(reply)
         const offer = (entry: typeof found, checked: number) =>
           next(flight, () => {
             claims.offer(flight, reply, entry, checked)
