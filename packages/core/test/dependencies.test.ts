@@ -2,7 +2,6 @@ import {
   CacheStore,
   CacheWriter,
   Pipeline,
-  Slot,
   Tags,
   withBloom,
   withBulkhead,
