@@ -49,6 +49,24 @@ export const sources: ReadonlyArray<Fault> = [
   ]),
   ...inFile("core/src/internal/lookup/batches.ts", [
     {
+      name: "a chain loses one key at a time",
+      test: "packages/core/test/batchCosts.test.ts",
+      find: "Arr.chunksOf(needed, most)",
+      replace: "Arr.chunksOf(needed, all.length - 1)",
+    },
+    {
+      name: "calls stay large however much they rest on",
+      test: "packages/core/test/batchCosts.test.ts",
+      find: "open.members.size >= size.limit()",
+      replace: "open.members.size >= maxBatch",
+    },
+    {
+      name: "a call that rests on too much is used",
+      test: "packages/core/test/batchCosts.test.ts",
+      find: "Exit.isSuccess(exit) && isTooHeavy(batch, load)",
+      replace: "Exit.isSuccess(exit) && isTooHeavy(batch, load) && false",
+    },
+    {
       name: "a batch's failure reaches its first key alone",
       find: "runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))",
       replace:
@@ -61,11 +79,17 @@ export const sources: ReadonlyArray<Fault> = [
     },
   ]),
   ...inFile("core/src/internal/load/join.ts", [
-    { name: "a wait that may be none makes a cycle", find: "waiter.doubtful = doubtful", replace: "" },
+    {
+      name: "a wait that may be none makes a cycle",
+      test: "packages/core/test/lostDependencies.test.ts",
+      find: "waiter.doubtful = doubtful",
+      replace: "",
+    },
   ]),
   ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
       name: "one parted call is taken to end every cycle",
+      test: "packages/core/test/lostDependencies.test.ts",
       find: "return this.mayWaitFor(other, waits)",
       replace: "return true",
     },
@@ -73,10 +97,16 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/lookup/retries.ts", [
     {
       name: "a call whose ends are bad passes for an outage for ever",
+      test: "packages/core/test/badKeys.test.ts",
       find: "givenUp % THIRD_SAMPLE_EVERY === 0",
       replace: "givenUp === 0",
     },
-    { name: "a failed call's last key is not tried alone", find: "taken < 2 ? taken :", replace: "taken < 2 ? 0 :" },
+    {
+      name: "a failed call's last key is not tried alone",
+      test: "packages/core/test/badKeys.test.ts",
+      find: "taken < 2 ? taken :",
+      replace: "taken < 2 ? 0 :",
+    },
   ]),
   ...inFile("core/src/internal/read/get.ts", [
     { name: "getSuccess loads", find: "if (mustNotLoad(fiber, session)) return notCached", replace: "" },

@@ -4,6 +4,7 @@
  *
  * @module
  */
+import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -14,6 +15,7 @@ import type { CacheError } from "../../CacheError.ts"
 import type { AroundCall } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
+import { makeCallSize } from "./callSize.ts"
 import { forkLoad, loadOf } from "./currentLoad.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "../parts.ts"
@@ -30,6 +32,9 @@ export interface BatchOptions<K, A, E> {
   readonly timeoutMs: number
   readonly hooks: AroundCall<E> | undefined
 }
+
+/** The most keys in a part of a call that needed its own. Each inherits all that the calls of its parents rested on. */
+const MAX_PART = 16
 
 // A class, for the reason given at `Caller`.
 class Member<K, A, E> {
@@ -62,6 +67,10 @@ export const inBatches = <K, A, E>(
 ): ((key: K) => Effect.Effect<A, E | CacheError>) => {
   const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
   const askUntilSure = makeAskUntilSure()
+  const size = makeCallSize(maxBatch)
+
+  /** Whether a key may be asked for again. A timeout would fail the keys that have their answers too. */
+  const hasTime = (startedAt: number) => runtime.elapsed() - startedAt < timeoutMs / 3
 
   /** The keys are those of the members that are still there when the hooks let the call begin. */
   const call = (members: Iterable<Pick<Member<K, A, E>, "key" | "id" | "load">>) => {
@@ -83,8 +92,7 @@ export const inBatches = <K, A, E>(
           Effect.scoped,
           Effect.map((pairs) => match(ids, pairs)),
         )
-      // A timeout would fail the keys that have their answers too.
-      return askUntilSure([...asked.keys()], ask, () => runtime.elapsed() - startedAt < timeoutMs / 3)
+      return askUntilSure([...asked.keys()], ask, () => hasTime(startedAt))
     })
     return hooks?.(once) ?? once
   }
@@ -118,24 +126,41 @@ export const inBatches = <K, A, E>(
     batch.running = { load, fiber }
     fiber.addObserver((exit) => {
       load.stopped = true
-      if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendInTwo(batch, load, apart)
+      if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendAgain(batch, load, parted(batch, apart))
+      if (Exit.isSuccess(exit) && isTooHeavy(batch, load))
+        return sendAgain(batch, load, Arr.chunksOf(batch.members, size.limit()))
       for (const { id, resume } of Array.from(batch.members)) {
         runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))
       }
     })
   }
 
-  /** Makes a call that was stopped again, as two. Each is smaller than it was, so this comes to an end. */
-  const sendInTwo = ({ members, trace }: Batch<K, A, E>, stopped: RunningLoad, apart: ReadonlySet<RunningLoad>) => {
+  const isTooHeavy = ({ members }: Batch<K, A, E>, ended: RunningLoad) =>
+    size.learn(ended.waiters.size, ended.ground()) && Array.from(members).every(({ load }) => hasTime(load.startedAt))
+
+  /** A part has at most a quarter of the keys, so none is in more than four calls, even in a chain. */
+  const parted = ({ members }: Batch<K, A, E>, apart: ReadonlySet<RunningLoad>) => {
     const all = Array.from(members)
-    const halves = all.every(({ load }) => apart.has(load))
-    const parts = [0, 1].map((): Batch<K, A, E> => ({ members: new Set(), trace }))
-    all.forEach((member, index) => {
-      member.load.ground().shared.delete(stopped.ground())
-      member.batch = parts[halves ? index % 2 : Number(apart.has(member.load))]!
-      member.batch.members.add(member)
-    })
-    parts.forEach(send)
+    const most = Math.min(MAX_PART, size.limit(), Math.ceil(all.length / 4))
+    const needed = all.filter(({ load }) => apart.has(load))
+    const others = all.filter(({ load }) => !apart.has(load))
+    return [...Arr.chunksOf(others, most), ...Arr.chunksOf(needed, most)]
+  }
+
+  /** Makes a call again, in parts. What it gave and what it relied on are dropped. */
+  const sendAgain = (
+    { trace }: Batch<K, A, E>,
+    dropped: RunningLoad,
+    parts: ReadonlyArray<ReadonlyArray<Member<K, A, E>>>,
+  ) => {
+    const batches = parts.map((members): Batch<K, A, E> => ({ members: new Set(members), trace }))
+    for (const batch of batches) {
+      for (const member of batch.members) {
+        member.load.ground().shared.delete(dropped.ground())
+        member.batch = batch
+      }
+    }
+    batches.forEach(send)
   }
 
   // A key whose lookup is still running must keep its lease, so a member that leaves waits for the call to end.
@@ -157,7 +182,7 @@ export const inBatches = <K, A, E>(
         const load = loadOf(fiber)!
         if (load.inTransaction) return Effect.flatMap(call([{ key, id, load }]), (answerFor) => answerFor(id))
         return Effect.callback<A, E | CacheError>((resume) => {
-          if (open === undefined || open.members.size >= maxBatch) {
+          if (open === undefined || open.members.size >= size.limit()) {
             const batch: Batch<K, A, E> = { members: new Set(), trace: fiber.cache }
             open = batch
             runtime.defer(() => send(batch))

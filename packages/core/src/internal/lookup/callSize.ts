@@ -1,0 +1,40 @@
+/**
+ * How many keys a call of `lookupMany` may have. Each value is stored with the stamps of all that its call rested on, so
+ * where every key brings dependencies or tags, a call costs the square of its size.
+ *
+ * @module
+ */
+import type { Grounds } from "../tags/grounds.ts"
+
+/** About how many dependencies and tags a call should rest on. */
+const AIM = 100
+/** Half of the tags that a value may have. */
+const TAGS_AIM = 500
+/** A call of this many keys is not worth cutting, unless it has too many tags to be stored. */
+const SMALL_CALL = 32
+/** How far a call may be over the limit and still be used. */
+const SLACK = 1.5
+
+export interface CallSize {
+  readonly limit: () => number
+  /** Learns from a call that has ended, and tells whether that one had far too many keys. */
+  readonly learn: (keys: number, grounds: Grounds) => boolean
+}
+
+export const makeCallSize = (maxBatch: number): CallSize => {
+  let limit = maxBatch
+  return {
+    limit: () => limit,
+    learn: (keys, grounds) => {
+      const { tags, stamps } = grounds.gather()
+      let size = tags.size
+      for (const caches of stamps.values()) for (const { tokens } of caches.values()) size += tokens.size
+      const least = Math.min(SMALL_CALL, (keys * TAGS_AIM) / tags.size)
+      const fitting = Math.max(1, Math.floor(Math.min(maxBatch, Math.max(least, (keys * AIM) / size))))
+      // What a few keys rest on may be the same for any number, so a light call can only raise the limit, and only if half full.
+      if (size > AIM * SLACK) limit = fitting
+      else if (keys * 2 >= limit) limit = Math.max(limit, fitting)
+      return keys > fitting * SLACK
+    },
+  }
+}
