@@ -77,6 +77,13 @@ scenario("a call that fails after its callers have left is logged once", functio
   }
 })
 
+scenario("one that fails a getMany is not logged, though that leaves its other keys", function* () {
+  const { cache } = yield* open()
+  expect(yield* Effect.flip(cache.getMany(keysUpTo(20, "bad")))).toBe("syntax")
+  yield* after(0)
+  expect(yield* Logs).toEqual([])
+})
+
 scenario("a bad key keeps no other from its background reload", function* () {
   const { source, cache, each } = yield* open([withLogicalExpiry({ staleFor: "1 day" })])
   const keys = keysUpTo(19)

@@ -19,8 +19,8 @@ export const makeLoad = <K, A, E>(
   type F = Flight<K, A, E>
   const { name, runtime, counters, lookups, results, next, inTurn, end, goRound, release, fail } = common
   const everyTimeout = makeTicker(runtime, lookups.timeoutMs)
-  /** The lookups whose failure has been logged. A call of `lookupMany` is one, for all its keys. */
-  const logged = new WeakSet<RunningLoad>()
+  /** The calls of `lookupMany` whose failure has reached a caller or the log. Once is enough, for all their keys. */
+  const reported = new WeakSet<RunningLoad>()
 
   /**
    * Those who began after a change go round again. So do those who can sponsor another load, where this one's sponsor has
@@ -82,10 +82,10 @@ export const makeLoad = <K, A, E>(
     if (load.stopped) return release(flight, ignore)
     load.stopped = true
     if (Exit.isSuccess(exit)) return inTurn(flight, () => store(flight, load, exit.value))
-    if (flight.waiters.size === 0 && !logged.has(load.call ?? load)) {
-      logged.add(load.call ?? load)
+    if (flight.waiters.size === 0 && !reported.has(load.call ?? load)) {
       runtime.fork(Effect.logWarning(`Cache "${name}": a lookup failed after its callers had left.`, exit.cause))
     }
+    if (load.call !== undefined) reported.add(load.call)
     const failureFor = sparing(load, lookups.failure(exit.cause))
     const shareWith = results.shareFailure(load)
     // The clock that ran out may be that of a cache which the lookup reads.
