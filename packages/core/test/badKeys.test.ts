@@ -63,8 +63,8 @@ scenario("one caller's bad keys fail no other's, however many they are and whate
 scenario("bad keys at both ends do not pass for an outage for long", function* () {
   const { each } = yield* open()
   yield* each(["bad1", "bad2"])
-  const rounds = yield* Effect.replicateEffect(each(["bad1", "a", "bad2"]), 4)
-  expect(rounds.at(-1)).toEqual(["syntax", some(1), "syntax"])
+  const rounds = yield* Effect.forEach("abcd", (key) => each([`bad1${key}`, key, `bad2${key}`]))
+  expect(rounds.map(([, between]) => between)).toEqual(["syntax", "syntax", "syntax", some(1)])
 })
 
 scenario("a call that fails after its callers have left is logged once", function* () {

@@ -50,18 +50,21 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/lookup/batches.ts", [
     {
       name: "a chain loses one key at a time",
+      harmless: "it is only slow, and at worst times out",
       test: "packages/core/test/batchCosts.test.ts",
       find: "Arr.chunksOf(needed, most)",
       replace: "Arr.chunksOf(needed, all.length - 1)",
     },
     {
       name: "calls stay large however much they rest on",
+      harmless: "each is only made twice",
       test: "packages/core/test/batchCosts.test.ts",
       find: "open.members.size >= size.limit()",
       replace: "open.members.size >= maxBatch",
     },
     {
       name: "a call that rests on too much is used",
+      harmless: "its values are only larger, or not stored",
       test: "packages/core/test/batchCosts.test.ts",
       find: "Exit.isSuccess(exit) && isTooHeavy(batch, load)",
       replace: "Exit.isSuccess(exit) && isTooHeavy(batch, load) && false",
@@ -89,6 +92,7 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
       name: "one parted call is taken to end every cycle",
+      harmless: "the cycle that is left ends in a timeout",
       test: "packages/core/test/lostDependencies.test.ts",
       find: "return this.mayWaitFor(other, waits)",
       replace: "return true",
@@ -97,12 +101,14 @@ export const sources: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/lookup/retries.ts", [
     {
       name: "a call whose ends are bad passes for an outage for ever",
+      harmless: "the laws let all the keys of a call share its failure",
       test: "packages/core/test/badKeys.test.ts",
       find: "givenUp % THIRD_SAMPLE_EVERY === 0",
       replace: "givenUp === 0",
     },
     {
       name: "a failed call's last key is not tried alone",
+      harmless: "the laws let all the keys of a call share its failure",
       test: "packages/core/test/badKeys.test.ts",
       find: "taken < 2 ? taken :",
       replace: "taken < 2 ? 0 :",
