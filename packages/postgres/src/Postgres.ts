@@ -1,6 +1,6 @@
 /**
  * Triggers record each change of a table in an outbox, in the writer's own transaction. Watchers hand those changes to
- * your handlers, and delete them only once a handler has succeeded.
+ * your handlers, and keep them until a handler has succeeded in every consumer.
  *
  * @module
  */
@@ -11,18 +11,22 @@ import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { columnNames } from "./internal/rows.ts"
 import { installStatement, uninstallStatement } from "./internal/sql/install.ts"
-import { runSetup, type SqlClient, type SqlError } from "./internal/unstable.ts"
+import { REFUSED } from "./internal/sql/text.ts"
+import { database, type SqlClient, type SqlError, serverMessage, sqlState } from "./internal/unstable.ts"
 import type { Edit } from "./internal/watch/batch.ts"
+import { callerOf } from "./internal/watch/frames.ts"
 import { startWatcher } from "./internal/watch/start.ts"
-import type { PostgresSetupError } from "./PostgresSetupError.ts"
+import { PostgresSetupError } from "./PostgresSetupError.ts"
 
 /** The options of `changes`. */
 export interface ChangesOptions<Row> {
-  /** Processes that watch a table under one name share the work. Each name is told of every change. */
+  /** Names the feed. All its tables share one outbox, which a process polls once. */
   readonly name: string
+  /** The schema for the feed's own tables and functions, just as it is spelt. `seawall` by default. */
+  readonly schema?: string | undefined
   /** As in SQL, such as `shop.products` or `"Shop"."Products"`, or just as it is spelt. */
   readonly table: string
-  /** A `Schema.Struct` of the columns that the handler needs. Only these are recorded. */
+  /** A `Schema.Struct` of the columns that the handler needs. No other is recorded for it. */
   readonly columns: Schema.Decoder<Row>
   /** When more changed rows than this are waiting, `onAll` stands in for them. 100,000 by default, and it may be infinite. */
   readonly maxRows?: number | undefined
@@ -30,6 +34,7 @@ export interface ChangesOptions<Row> {
 
 /** What to record of a table. */
 export interface Changes<Row> extends ChangesOptions<Row> {
+  readonly schema: string
   readonly maxRows: number
   /** The names that the columns have in the database, in order. */
   readonly columnNames: ReadonlyArray<string>
@@ -60,6 +65,10 @@ export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
   readonly timeout?: Duration.Input | undefined
   /** How often `onRows` is tried on a row before `onAll` stands in. 5 by default. An outage of the store uses none up. */
   readonly attempts?: number | undefined
+  /** Change it when the handlers come to do something else with the same caches. Two versions never share work. */
+  readonly version?: string | number | undefined
+  /** How long changes are kept for this consumer after its last process has gone. 1 minute by default, and at least 5 seconds. */
+  readonly keepFor?: Duration.Input | undefined
 }
 
 /** Postgres has no text with a NUL or half a surrogate pair in it. */
@@ -67,6 +76,12 @@ const sqlName = (label: string, input: string): string =>
   /[\0\p{Surrogate}]/u.test(Options.name(label, input))
     ? Options.refuse(label, "a text that Postgres can hold", input)
     : input
+
+const schemaName = (input: string): string => {
+  const label = "Postgres.changes: schema"
+  const spelt = /^"(.+)"$/s.exec(sqlName(label, input))?.[1]?.replaceAll('""', '"') ?? input
+  return spelt.startsWith("pg_") ? Options.refuse(label, "a name that does not begin with pg_", input) : spelt
+}
 
 /**
  * Describes what to record of a table. It touches no database.
@@ -79,8 +94,15 @@ const sqlName = (label: string, input: string): string =>
  * export const changes = Postgres.changes({ name: "shop", table: "products", columns: Schema.Struct({ id: Schema.Int }) })
  * ```
  */
-export const changes = <Row>({ name, table, columns, maxRows = 100_000 }: ChangesOptions<Row>): Changes<Row> => ({
+export const changes = <Row>({
+  name,
+  schema = "seawall",
+  table,
+  columns,
+  maxRows = 100_000,
+}: ChangesOptions<Row>): Changes<Row> => ({
   name: sqlName("Postgres.changes: name", name),
+  schema: schemaName(schema),
   table: sqlName("Postgres.changes: table", table),
   columns,
   columnNames: columnNames(columns).map((column) => sqlName("Postgres.changes: a column's name", column)),
@@ -99,6 +121,17 @@ export const installSql = (changes: Changes<unknown>, { watchers = [] }: Install
 /** What `uninstall` runs, as one statement for a migration tool. */
 export const uninstallSql = (changes: Changes<unknown>): string => uninstallStatement(changes)
 
+const runSetup = (statement: string): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
+  Effect.gen(function* () {
+    const { query, readCommitted, inTransaction } = yield* database
+    // Whoever has waited for another installer must then see what that one made.
+    yield* (yield* inTransaction) ? query(statement) : readCommitted(query(statement))
+  }).pipe(
+    Effect.mapError((error) =>
+      sqlState(error) === REFUSED ? new PostgresSetupError({ message: serverMessage(error)! }) : error,
+    ),
+  )
+
 /**
  * Creates the outbox and the triggers, or repairs them. Every process may run it at start: where nothing is amiss, it
  * does not lock the table.
@@ -108,7 +141,7 @@ export const install = (
   options?: InstallOptions,
 ): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> => runSetup(installSql(changes, options))
 
-/** Removes all that `install` made, with any changes that are still in the outbox. It succeeds where there is nothing. */
+/** Removes a table's triggers and waiting changes, and with a name's last table its outbox. It succeeds where there is nothing. */
 export const uninstall = (changes: Changes<unknown>): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
   runSetup(uninstallSql(changes))
 
@@ -118,6 +151,7 @@ export const watch = <Row, RowsServices = never, AllServices = never>(
   options: WatchOptions<Row, RowsServices, AllServices>,
 ): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient | Scope.Scope | RowsServices | AllServices> => {
   const { onAll, pollInterval = 50, batchSize = 1_000, timeout = "30 seconds", attempts = 5 } = options
+  const { version = "", keepFor = "1 minute" } = options
   const onRows = Options.callback("Postgres.watch: onRows", options.onRows)
   if (!Effect.isEffect(onAll)) Options.refuse("Postgres.watch: onAll", "an Effect", onAll)
   const settings = {
@@ -125,10 +159,23 @@ export const watch = <Row, RowsServices = never, AllServices = never>(
     batchSize: Options.integer("Postgres.watch: batchSize", batchSize, 1),
     timeoutMs: Options.positiveDuration("Postgres.watch: timeout", timeout),
     attempts: Options.integer("Postgres.watch: attempts", attempts, 1),
+    keepMs: Math.ceil(Options.positiveDuration("Postgres.watch: keepFor", keepFor)),
   }
+  if (settings.keepMs < 5_000 || settings.keepMs > 365 * 24 * 3_600_000) {
+    Options.refuse("Postgres.watch: keepFor", "from 5 seconds to a year", keepFor)
+  }
+  if (typeof version !== "string" && typeof version !== "number") {
+    Options.refuse("Postgres.watch: version", "a text or a number", version)
+  }
+  const site = callerOf(watch)
+  const signature = JSON.stringify([site, String(onRows), String(version), changes.columnNames])
   if (settings.pollMs === Infinity) Options.refuse("Postgres.watch: pollInterval", "finite", pollInterval)
-  return startWatcher<Row, RowsServices | AllServices>(changes, settings, {
-    onRows: (rows, edits) => Effect.suspend(() => Options.effect("Postgres.watch: onRows", onRows(rows, edits))),
-    onAll,
-  })
+  return startWatcher<Row, RowsServices | AllServices>(
+    changes,
+    { ...settings, site, signature },
+    {
+      onRows: (rows, edits) => Effect.suspend(() => Options.effect("Postgres.watch: onRows", onRows(rows, edits))),
+      onAll,
+    },
+  )
 }

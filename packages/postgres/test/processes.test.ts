@@ -2,44 +2,16 @@
  * Two watching processes on real Postgres and real Redis. With SEAWALL_FULL_SIZE=1, outages last 30 seconds and the
  * large statement changes a million rows.
  */
-import { fork } from "node:child_process"
-import { once } from "node:events"
 import { PgClient } from "@effect/sql-pg"
 import { startProxy, startRedis } from "@seawall/servers"
 import { Effect, Fiber, Latch, Redacted } from "effect"
 import { expect, it } from "vitest"
+import { program, startChild } from "./children.ts"
 import { clientOf, eventually, postgres, quietFor, range, scenario, shared } from "./support.ts"
 
 const { OUTAGE_MS, MANY, PATIENCE_MS } = process.env.SEAWALL_FULL_SIZE
   ? { OUTAGE_MS: 30_000, MANY: 1_000_000, PATIENCE_MS: 600_000 }
   : { OUTAGE_MS: 1_500, MANY: 10_000, PATIENCE_MS: 60_000 }
-
-const startNode = Effect.fnUntraced(function* (...urls) {
-  const child = fork(new URL("fixtures/node.ts", import.meta.url), urls, {
-    execArgv: ["--max-old-space-size=512", "--conditions=seawall-source", "--import", "tsx"],
-    serialization: "advanced",
-  })
-  const exited = once(child, "exit")
-  const signal = (name) => Effect.sync(() => child.kill(name))
-  const kill = Effect.andThen(
-    signal("SIGKILL"),
-    Effect.promise(() => exited),
-  )
-  yield* Effect.addFinalizer(() => kill)
-  const waiting = new Map()
-  child.on("message", (reply) => waiting.get(reply.id)(reply))
-  const replyTo = (id) =>
-    Promise.race([
-      new Promise((resolve) => waiting.set(id, resolve)),
-      exited.then(() => ({ error: "the process died" })),
-    ])
-  const answer = (reply) =>
-    Effect.flatMap(Effect.promise(reply), ({ value, error }) => (error ? Effect.fail(error) : Effect.succeed(value)))
-  yield* answer(() => replyTo(0))
-  const call = (name, argument) =>
-    answer(() => (child.send({ id: waiting.size, name, argument }), replyTo(waiting.size)))
-  return { call, kill, signal }
-})
 
 const together = { concurrency: "unbounded" }
 
@@ -52,7 +24,7 @@ const world = shared(
       CREATE TABLE high PARTITION OF items DEFAULT;
       CREATE ROLE clerk LOGIN; GRANT SELECT, UPDATE ON items TO clerk`)
     const proxy = yield* startProxy(redis)
-    const start = startNode(server.url, proxy.url)
+    const start = startChild(program("node"), { postgres: server.url, redis: proxy.url })
     const sql = yield* clientOf(PgClient.layer({ url: Redacted.make(server.url) }))
     return { sql, server, redis, proxy, start, nodes: yield* Effect.all([start, start], together) }
   }),
@@ -138,14 +110,21 @@ test("nothing is lost to kill -9 in the middle of a batch", function* ({ psql, h
     psql("UPDATE items SET price = 2"),
   ])
   yield* eventually(nodes[0].call("state"), ({ stalled }) => expect(stalled).toBe(true))
-  yield* Effect.andThen(nodes[1].call("watch"), nodes[0].kill)
+  // The batch that is stalled holds up no later change.
+  yield* Effect.all([
+    nodes[1].call("watch"),
+    hold({ 50: null }),
+    psql("INSERT INTO items VALUES (50)"),
+    hold({ 50: 1 }),
+  ])
+  yield* nodes[0].kill
   nodes[0] = yield* shared(start)
   yield* hold({ 1: 2, 2: 2, 3: 2, 4: 2, 5: 2 })
   expect(yield* total("sweeps")).toBe(0)
 })
 
 test("nothing is lost while Redis is out of reach, and nothing is cleared for it", function* (given) {
-  const { psql, hold, proxy, redis, depth, drained, total, logs } = given
+  const { psql, hold, proxy, redis, owed, drained, total, logs } = given
   yield* Effect.all([
     proxy.refuse,
     proxy.cut(),
@@ -153,7 +132,7 @@ test("nothing is lost while Redis is out of reach, and nothing is cleared for it
   ])
   yield* eventually(logs, (text) => expect(text).toContain("store is down"))
   yield* quietFor(OUTAGE_MS)
-  expect(yield* depth).toBe(2)
+  expect(yield* owed).toBeGreaterThan(0)
   yield* Effect.all([proxy.retarget(redis), drained, hold({ 1: 2, 2: 1, 30: 1 })])
   expect(yield* total("sweeps")).toBe(0)
 })
@@ -221,13 +200,13 @@ for (const [how, maxRows] of [
     hold,
     inBoth,
     total,
-    depth,
+    owed,
   }) {
     yield* inBoth("watch", { maxRows })
     yield* psql(
       `INSERT INTO items (id, price) SELECT generate_series(${MANY}, 1, -1), 2 ON CONFLICT (id) DO UPDATE SET price = 2`,
     )
-    yield* eventually(Effect.delay(depth, MANY / 1_000), (rows) => expect(rows).toBe(0), PATIENCE_MS)
+    yield* eventually(Effect.delay(owed, MANY / 1_000), (rows) => expect(rows).toBe(0), PATIENCE_MS)
     yield* hold(Object.fromEntries(range(1, 9).map((id) => [id, 2])))
     if (maxRows === Infinity) expect([yield* total("sweeps"), (yield* total("rows")) >= MANY]).toEqual([0, true])
     else expect(yield* total("sweeps")).toBe(1)

@@ -7,7 +7,9 @@ import {
   changesOf,
   clientOf,
   eventually,
+  feed,
   ITEMS,
+  installAndLeave,
   installAndObserve,
   items,
   observe,
@@ -22,7 +24,7 @@ import {
 const pglite = shared(clientOf(PgliteClient.layer()))
 const emptyPglite = Effect.gen(function* () {
   const sql = yield* pglite
-  yield* Effect.all([sql`DROP SCHEMA public CASCADE`, sql`CREATE SCHEMA public`])
+  yield* Effect.all([sql`DROP SCHEMA IF EXISTS public, seawall CASCADE`, sql`CREATE SCHEMA public`])
   return { sql }
 })
 const onPglite = (name, steps) => scenario(it.sequential, name, emptyPglite, steps)
@@ -34,14 +36,15 @@ describe.concurrent.each([
   ["Postgres", onPostgres],
   ["PGlite", onPglite],
 ])("on %s", (_, test) => {
-  test("its second argument tells an insert, an update and a delete apart", function* ({ run, drained }) {
+  test("its second argument tells an insert, an update and a delete apart", function* ({ run, drained, consumers }) {
     const edits = []
     const changes = changesOf({ columns: Schema.Struct({ category: Schema.String }) })
     yield* Effect.andThen(run(ITEMS), Postgres.install(changes))
+    yield* Postgres.watch(changes, { onRows: (_, some) => Effect.sync(() => edits.push(...some)), onAll: Effect.void })
+    yield* eventually(consumers, (count) => expect(count).toBe(1))
     yield* run(
       "INSERT INTO items VALUES (1);\nUPDATE items SET price = 2;\nUPDATE items SET category = 'desks';\nDELETE FROM items",
     )
-    yield* Postgres.watch(changes, { onRows: (_, some) => Effect.sync(() => edits.push(...some)), onAll: Effect.void })
     yield* drained
     expect(edits.map(({ before, after }) => `${before?.category} ${after?.category}`).sort()).toEqual([
       "desks undefined",
@@ -81,6 +84,49 @@ describe.concurrent.each([
     expect(seen).toMatchObject({ rows: [], sweeps: 1 })
   })
 
+  test("an UPDATE that changes no byte records nothing, and any other does", function* ({ run, depth }) {
+    yield* run(`CREATE TABLE items (id int, price numeric, note json, spot point, long text);
+      INSERT INTO items VALUES (1, 1.0, '{}', '(1,2)', repeat('long', 9000))`)
+    yield* Effect.andThen(
+      Postgres.install(items),
+      run("UPDATE items SET id = 1, price = 1.0, note = '{}', long = long || ''"),
+    )
+    expect(yield* depth).toBe(0)
+    yield* run("UPDATE items SET price = 1.00;\nUPDATE items SET note = '{ }';\nUPDATE items SET spot = NULL")
+    expect(yield* depth).toBe(3)
+  })
+
+  test("a field that can never read its column is refused at start", function* ({ run }) {
+    const cases = [
+      ["text", Schema.Int],
+      ["varchar(9)", Schema.NullOr(Schema.Number)],
+      ["text", Schema.Literals([1, 2])],
+      ["uuid", Schema.BigInt],
+      ["integer", Schema.Boolean],
+      ["boolean", Schema.String],
+      ["boolean", Schema.Date],
+      ["integer[]", Schema.Int],
+      ["integer", Schema.Array(Schema.Int)],
+      ["text[]", Schema.Array(Schema.Int)],
+      ["date", Schema.Struct({ day: Schema.Int })],
+      ["code", Schema.Int],
+    ]
+    yield* run(`CREATE DOMAIN code AS text;\nCREATE TABLE items (${cases.map(([type], index) => `c${index} ${type}`)})`)
+    const all = Object.fromEntries(cases.map((_, index) => [`c${index}`, Schema.Unknown]))
+    yield* Postgres.install(changesOf({ columns: Schema.Struct(all) }))
+    for (const [index, [, field]] of cases.entries()) {
+      const watch = observe(changesOf({ columns: Schema.Struct({ [`c${index}`]: field }) }))
+      expect(yield* refusal(watch)).toContain(`the column "c${index}" is of type`)
+    }
+    const fitting = {
+      c0: Schema.NumberFromString,
+      c1: Schema.Json,
+      c7: Schema.Array(Schema.Array(Schema.Int)),
+      c11: Schema.Union([Schema.Int, Schema.String]),
+    }
+    yield* observe(changesOf({ columns: Schema.Struct(fitting) }))
+  })
+
   test("a rollback records nothing, nor does one to a savepoint", function* ({ sql, run, drained }) {
     yield* run(ITEMS)
     const seen = yield* installAndObserve(changesOf({ maxRows: 3 }))
@@ -94,19 +140,6 @@ describe.concurrent.each([
     )
     yield* drained
     expect(seen).toMatchObject({ rows: [{ id: 9 }], sweeps: 0 })
-  })
-
-  test("a cache follows, although its watcher was started in a transaction", function* ({ sql, run }) {
-    yield* run(`${ITEMS};\nINSERT INTO items VALUES (1)`)
-    const lookup = (id) => Effect.map(sql`SELECT price FROM items WHERE id = ${id}`, ([row]) => row.price)
-    const pipeline = Pipeline.make({ name: "price", key: Schema.Int, value: Schema.Int, ttl: "1 hour", lookup })
-    const prices = yield* Effect.provide(Pipeline.build(pipeline), yield* Layer.build(MemoryStore.layer()))
-    // The handler needs a connection too, and PGlite has only one.
-    const onRows = (rows) => Effect.andThen(sql`SELECT 1`, prices.invalidateMany(rows.map(({ id }) => id)))
-    yield* sql.withTransaction(installAndObserve(items, { onRows }))
-    expect(yield* prices.get(1)).toBe(1)
-    yield* run("UPDATE items SET price = 2")
-    yield* eventually(prices.get(1), (price) => expect(price).toBe(2))
   })
 
   test("columns arrive exactly, whatever the writer's session has set", function* ({ sql, run, drained }) {
@@ -176,7 +209,7 @@ describe.concurrent.each([
     // Rows are counted once the statement has run for 10 ms.
     yield* Effect.all([
       run(ITEMS),
-      Postgres.install(changes),
+      installAndLeave(changes),
       run("INSERT INTO items SELECT generate_series(1, 3000) FROM pg_sleep(0.02)"),
     ])
     expect(yield* depth).toBe(101)
@@ -197,13 +230,20 @@ describe.concurrent.each([
       "; DROP TABLE t; --",
       "é".repeat(40),
       "select",
+      "two\nlines",
     ]
     for (const name of names) {
       yield* run(`CREATE TABLE ${quoted(name)} (${quoted(name)} int)`)
-      const changes = Postgres.changes({ name, table: name, columns: Schema.Struct({ [name]: Schema.Int }) })
-      const seen = yield* installAndObserve(changes)
-      yield* Effect.andThen(run(`INSERT INTO ${quoted(name)} VALUES (7)`), drained)
+      const changes = Postgres.changes({
+        name,
+        schema: name,
+        table: name,
+        columns: Schema.Struct({ [name]: Schema.Int }),
+      })
+      const write = Effect.andThen(run(`INSERT INTO ${quoted(name)} VALUES (7)`), drained)
+      const seen = yield* Effect.scoped(Effect.tap(installAndObserve(changes), write))
       expect(seen.rows).toEqual([{ [name]: 7 }])
+      yield* Postgres.uninstall(changes)
     }
   })
 
@@ -214,23 +254,17 @@ describe.concurrent.each([
   }) {
     yield* run(`${ITEMS};\nINSERT INTO items VALUES (1)`)
     yield* Effect.all([
-      Postgres.install(items),
+      installAndLeave(items),
       run("UPDATE items SET id = 2;\nALTER TABLE items ALTER id TYPE bigint;\nUPDATE items SET id = 3"),
     ])
     const seen = yield* observe(items)
-    yield* eventually(
-      () => seen.sweeps,
-      (sweeps) => expect(sweeps, "for the rewrite").toBe(1),
-    )
+    yield* seen.swept(1, "for the rewrite")
     yield* Effect.andThen(run("UPDATE items SET id = 4"), drained)
     expect(seen.ids()).toContain(4)
     for (const [index, alteration] of ["RENAME id TO code", "DROP code"].entries()) {
       yield* run(`ALTER TABLE items ${alteration}`)
-      yield* eventually(
-        () => seen.sweeps,
-        (sweeps) => expect(sweeps, "for the column").toBe(2 + 2 * index),
-      )
-      yield* Effect.andThen(run("UPDATE items SET price = 5"), drained)
+      yield* seen.swept(2 + 2 * index, "for the column")
+      yield* Effect.andThen(run("UPDATE items SET price = price + 1"), drained)
       expect(seen.sweeps).toBe(3 + 2 * index)
     }
     yield* eventually(
@@ -240,16 +274,11 @@ describe.concurrent.each([
     expect(yield* refusal(observe(items))).toContain("It has category, price")
   })
 
-  test("a partition that is made later is watched, and making it clears nothing", function* ({
-    run,
-    drained,
-    values,
-    outboxes,
-  }) {
+  test("a partition that is made later is watched, and making it clears nothing", function* ({ run, drained, values }) {
     yield* run(PARTITIONED)
     const seen = yield* installAndObserve(items)
     yield* run("CREATE TABLE high PARTITION OF items FOR VALUES FROM (10) TO (20)")
-    const known = values(`SELECT count(*)::int FROM ${(yield* outboxes)[0]}_state, jsonb_each(shape -> 'members')`)
+    const known = values(`SELECT count(*)::int FROM ${feed.consumers}, jsonb_each(shape -> 'members')`)
     yield* eventually(known, (members) => expect(members).toEqual([3]))
     yield* Effect.andThen(
       run("INSERT INTO high VALUES (11);\nINSERT INTO low VALUES (1);\nUPDATE items SET id = 12 WHERE id = 1"),
@@ -258,10 +287,7 @@ describe.concurrent.each([
     expect([seen.ids(), seen.sweeps]).toEqual([[1, 11, 12], 0])
     for (const [index, partition] of ["low", "high"].entries()) {
       yield* run(`TRUNCATE ${partition}`)
-      yield* eventually(
-        () => seen.sweeps,
-        (sweeps) => expect(sweeps, partition).toBe(index + 1),
-      )
+      yield* seen.swept(index + 1, partition)
     }
   })
 
@@ -283,12 +309,9 @@ describe.concurrent.each([
       yield* run(
         `${PARTITIONED};\nINSERT INTO items VALUES (1)${what.includes("column") ? ";\nALTER TABLE items ADD price int" : ""}`,
       )
-      yield* Effect.andThen(Postgres.install(items), run(script))
-      const seen = yield* installAndObserve(items)
-      yield* eventually(
-        () => seen.sweeps,
-        (sweeps) => expect(sweeps).toBe(1),
-      )
+      yield* Effect.all([installAndLeave(items), run(script), Postgres.install(items)])
+      const seen = yield* observe(items)
+      yield* seen.swept(1)
     })
   }
 
@@ -302,10 +325,7 @@ describe.concurrent.each([
       )
       const seen = yield* installAndObserve(items)
       yield* run(script)
-      yield* eventually(
-        () => seen.sweeps,
-        (sweeps) => expect(sweeps).toBeGreaterThan(0),
-      )
+      yield* seen.swept((sweeps) => sweeps > 0)
     })
   }
 
@@ -322,11 +342,53 @@ describe.concurrent.each([
   })
 
   test("a new column, an index, a vacuum or another install clears nothing", function* ({ run }) {
-    yield* Effect.all([run(ITEMS), Postgres.install(items), run("VACUUM FULL items")])
-    const seen = yield* installAndObserve(items)
+    yield* Effect.all([run(ITEMS), installAndLeave(items), run("VACUUM FULL items"), Postgres.install(items)])
+    const seen = yield* observe(items)
     yield* quietFor(300)
     yield* run("ALTER TABLE items ADD stock int DEFAULT 0;\nCREATE INDEX ON items (price);\nANALYZE items")
     yield* quietFor(1_300)
     expect(seen.sweeps).toBe(0)
+  })
+})
+
+// A cache that is open counts for every watcher in the process, so these run after the others.
+describe.each([
+  ["Postgres", onPostgres],
+  ["PGlite", onPglite],
+])("on %s", (_, test) => {
+  test("a cache follows, although its watcher was started in a transaction", function* ({ sql, run, consumers }) {
+    yield* run(`${ITEMS};\nINSERT INTO items VALUES (1)`)
+    const lookup = (id) => Effect.map(sql`SELECT price FROM items WHERE id = ${id}`, ([row]) => row.price)
+    const pipeline = Pipeline.make({ name: "price", key: Schema.Int, value: Schema.Int, ttl: "1 hour", lookup })
+    const prices = yield* Effect.provide(Pipeline.build(pipeline), yield* Layer.build(MemoryStore.layer()))
+    // The handler needs a connection too, and PGlite has only one.
+    const onRows = (rows) => Effect.andThen(sql`SELECT 1`, prices.invalidateMany(rows.map(({ id }) => id)))
+    yield* sql.withTransaction(Effect.andThen(Postgres.install(items), observe(items, { onRows })))
+    yield* eventually(consumers, (count) => expect(count).toBe(1))
+    expect(yield* prices.get(1)).toBe(1)
+    yield* run("UPDATE items SET price = 2")
+    yield* eventually(prices.get(1), (price) => expect(price).toBe(2))
+  })
+})
+
+describe("on Postgres 18, as PGlite is", () => {
+  const GENERATED = `CREATE TABLE items (id int, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL, thrice int GENERATED ALWAYS AS (id * 3) STORED);
+    INSERT INTO items VALUES (1)`
+
+  onPglite("a virtual generated column is refused, and a stored one arrives", function* ({ run, drained }) {
+    yield* run(GENERATED)
+    const virtual = changesOf({ columns: Schema.Struct({ twice: Schema.NullOr(Schema.Int) }) })
+    expect(yield* refusal(Postgres.install(virtual))).toContain("twice is a virtual generated one")
+    const seen = yield* installAndObserve(changesOf({ columns: Schema.Struct({ thrice: Schema.Int }) }))
+    yield* Effect.andThen(run("UPDATE items SET id = 2"), drained)
+    expect(seen.rows).toEqual([{ thrice: 3 }, { thrice: 6 }])
+  })
+
+  onPglite("onAll runs after a generated column gets another expression", function* ({ run }) {
+    yield* run(GENERATED)
+    const seen = yield* installAndObserve(items)
+    for (const [index, column] of ["twice", "thrice"].entries()) {
+      yield* Effect.andThen(run(`ALTER TABLE items ALTER ${column} SET EXPRESSION AS (id * 5)`), seen.swept(index + 1))
+    }
   })
 })

@@ -1,18 +1,29 @@
 import { Effect, Schema } from "effect"
 import { expect, it } from "vitest"
 import { Postgres } from "../src/index.ts"
-import { as, changesOf, ITEMS, installAndObserve, items, observe, onPostgres, range, refusal } from "./support.ts"
+import {
+  as,
+  changesOf,
+  feed,
+  ITEMS,
+  installAndLeave,
+  installAndObserve,
+  items,
+  observe,
+  onPostgres,
+  range,
+  refusal,
+} from "./support.ts"
 
 const OURS = `SELECT relname::text FROM pg_class WHERE relname ~ '^seawall' UNION ALL SELECT proname FROM pg_proc WHERE proname ~ '^seawall'
-  UNION ALL SELECT tgname FROM pg_trigger WHERE tgname ~ '^seawall'`
+  UNION ALL SELECT tgname FROM pg_trigger WHERE tgname ~ '^seawall' UNION ALL SELECT nspname FROM pg_namespace WHERE nspname = 'seawall'`
 
 onPostgres("installSql runs in psql, and uninstall leaves nothing", function* ({ psql, values, drained }) {
   yield* psql(
     `${ITEMS}; CREATE TABLE heir () INHERITS (items); SET standard_conforming_strings = off; ${Postgres.installSql(items)}`,
   )
-  const seen = yield* Effect.scoped(
-    Effect.tap(observe(items), Effect.andThen(psql("INSERT INTO heir VALUES (1)"), drained)),
-  )
+  const write = Effect.andThen(psql("INSERT INTO heir VALUES (1)"), drained)
+  const seen = yield* Effect.scoped(Effect.tap(observe(items), Effect.andThen(drained, write)))
   expect(seen.ids()).toEqual([1])
   yield* Effect.all([
     Postgres.uninstall(items),
@@ -39,12 +50,15 @@ onPostgres(
   },
 )
 
-onPostgres("a table's name is taken as people type it", function* ({ run, outboxes }) {
+onPostgres("a table's name is taken as people type it", function* ({ run, values }) {
   yield* run(`CREATE SCHEMA "Shop";\nCREATE TABLE "Shop"."Items" (id int);\n${ITEMS}`)
   for (const table of ["items", "ITEMS", " public . items ", 'Public."items"', "Shop.Items", '"Shop"."Items"']) {
     yield* Postgres.install(changesOf({ table }))
   }
-  expect((yield* outboxes).map((name) => name.startsWith('"Shop".')).sort()).toEqual([false, true])
+  expect(yield* values("SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgnargs = 1 ORDER BY 1")).toEqual([
+    '"Shop"."Items"',
+    "items",
+  ])
 })
 
 onPostgres("a wrong or ambiguous name is refused with its cause", function* ({ run, values }) {
@@ -66,25 +80,30 @@ onPostgres("a wrong or ambiguous name is refused with its cause", function* ({ r
   expect((yield* installAndObserve(changesOf({ table: '"public"."Items"' }))).rows).toEqual([])
 })
 
-onPostgres("a watcher refuses triggers that are amiss, and install repairs them", function* ({ run, outboxes }) {
+onPostgres("a watcher refuses triggers that are amiss, and install repairs them", function* ({ run, values }) {
   yield* run(ITEMS)
   expect(yield* refusal(observe(items))).toMatch(/not installed\. Run Postgres\.install/)
   yield* Postgres.install(items)
-  const [trigger] = yield* outboxes
-  const wider = changesOf({ columns: Schema.Struct({ price: Schema.Int, id: Schema.Int }) })
+  const [trigger] = yield* values("SELECT tgname::text FROM pg_trigger WHERE tgnargs = 1")
+  const other = changesOf({ columns: Schema.Struct({ price: Schema.Int }) })
   for (const [damage, words] of [
     [run(`DROP TRIGGER ${trigger} ON items`), "on items is missing"],
     [run(`DROP TRIGGER ${trigger}_all ON items`), "for TRUNCATE is missing"],
     [run("ALTER TABLE items DISABLE TRIGGER USER"), "is disabled"],
     [run("ALTER TABLE items ENABLE TRIGGER USER"), "session_replication_role"],
     [run("CREATE TABLE heir () INHERITS (items)"), "on heir is missing"],
-    [Postgres.install(wider), 'record the columns ["id","price"], and this watcher expects ["id"]'],
+    [run(`DROP TABLE ${feed.outbox}`), "its outbox is missing"],
+    [run(`DROP TABLE ${feed.batches}`), "its outbox is missing or incomplete"],
+    [
+      Effect.andThen(Postgres.uninstall(items), Postgres.install(other)),
+      'record the columns ["price"], and this watcher expects ["id"]',
+    ],
   ]) {
     yield* damage
     const message = yield* refusal(observe(items))
     expect(message).toContain(words)
     expect(message).toContain("Run Postgres.install")
-    yield* Effect.scoped(installAndObserve(items))
+    yield* Effect.scoped(Effect.andThen(Postgres.install(items), observe(items)))
   }
 })
 
@@ -103,10 +122,11 @@ onPostgres("each name and each table has changes of its own", function* ({ run, 
 onPostgres("a table that is renamed keeps its outbox", function* ({ run, outboxes, drained }) {
   yield* Effect.all([
     run(ITEMS),
-    Postgres.install(items),
+    installAndLeave(items),
     run("INSERT INTO items VALUES (1);\nALTER TABLE items RENAME TO goods"),
   ])
-  const seen = yield* installAndObserve(changesOf({ table: "goods" }))
+  const goods = changesOf({ table: "goods" })
+  const seen = yield* Effect.andThen(Postgres.install(goods), observe(goods))
   yield* drained
   expect([seen.ids(), (yield* outboxes).length]).toEqual([[1], 1])
 })
@@ -123,14 +143,18 @@ onPostgres("no superuser is needed, a writer needs no grant, and nobody else see
   )
   const [keeper, app] = [yield* connect({ user: "keeper" }), yield* connect({ user: "The%20App" })]
   expect(yield* refusal(as(app)(Postgres.install(items)))).toContain("as the owner of the table")
-  yield* as(keeper)(Postgres.install(items))
+  const [, create] = /run: (.*;)/.exec(yield* refusal(as(keeper)(Postgres.install(items))))
+  expect(create).toBe('CREATE SCHEMA "seawall" AUTHORIZATION keeper;')
+  yield* Effect.andThen(psql(create), as(keeper)(Postgres.install(items)))
   const [outbox] = yield* outboxes
   expect(yield* values(`SELECT has_table_privilege('clerk', '${outbox}', 'SELECT, INSERT, DELETE')`)).toEqual([false])
-  expect(yield* values(`SELECT has_function_privilege('clerk', '${outbox}()', 'EXECUTE')`)).toEqual([false])
+  expect(
+    yield* values(`SELECT has_function_privilege('clerk', oid, 'EXECUTE') FROM pg_proc WHERE proname ~ '^seawall'`),
+  ).toEqual([false])
 
   const [, grant] = /run: (.*)$/.exec(yield* refusal(as(app)(observe(items))))
-  yield* psql(grant, "keeper")
-  const seen = yield* as(app)(observe(items))
+  yield* Effect.andThen(psql(grant, "keeper"), as(app)(Postgres.install(items)))
+  const seen = yield* Effect.tap(as(app)(observe(items)), ({ swept }) => swept(1))
   // Were the writer's search path used, this would be chosen over the built-in function.
   yield* psql(
     `CREATE FUNCTION jsonb_build_object(text, int) RETURNS jsonb RETURN '{"id": 0}'::jsonb;
@@ -146,6 +170,37 @@ onPostgres("no superuser is needed, a writer needs no grant, and nobody else see
   expect(yield* values("SELECT DISTINCT proowner::regrole::text FROM pg_proc WHERE proname ~ '^seawall'")).toEqual([
     "keeper",
   ])
+})
+
+onPostgres(
+  "the feed lies in the schema `seawall`, or in the one that is named",
+  function* ({ run, psql, connect, values }) {
+    yield* psql(
+      `CREATE ROLE tenant LOGIN; CREATE SCHEMA "Mine" AUTHORIZATION tenant; CREATE SCHEMA theirs; ${ITEMS}; ALTER TABLE items OWNER TO tenant`,
+    )
+    const install = Effect.fnUntraced(function* (schema) {
+      return yield* as(yield* connect({ user: "tenant" }))(Postgres.install(changesOf({ schema })))
+    })
+    expect(yield* refusal(install("theirs"))).toContain('run: GRANT USAGE, CREATE ON SCHEMA "theirs" TO tenant;')
+    yield* Effect.all([
+      install("Mine"),
+      install('"Mine"'),
+      run("CREATE TABLE orders (id int)"),
+      Postgres.install(items),
+    ])
+    yield* Postgres.install(changesOf({ table: "orders" }))
+    const homes = `SELECT relnamespace::regnamespace::text FROM pg_class WHERE relname ~ '^seawall.*outbox$' ORDER BY 1`
+    expect(yield* values(homes)).toEqual(['"Mine"', "seawall"])
+  },
+)
+
+onPostgres("install only widens what is recorded, and each watcher gets its own columns", function* ({ run, drained }) {
+  yield* run(`${ITEMS};\nINSERT INTO items VALUES (1)`)
+  const categories = changesOf({ columns: Schema.Struct({ category: Schema.String }) })
+  yield* Effect.all([Postgres.install(items), Postgres.install(categories), Postgres.install(items)])
+  const seen = [yield* installAndObserve(items), yield* installAndObserve(categories)]
+  yield* Effect.andThen(run("UPDATE items SET category = 'desks'"), drained)
+  expect(seen.map(({ rows }) => rows)).toEqual([[{ id: 1 }], [{ category: "lamps" }, { category: "desks" }]])
 })
 
 onPostgres(
@@ -169,12 +224,15 @@ const handlers = { onRows: () => Effect.void, onAll: Effect.void }
 it.each([
   ["name", () => changesOf({ name: "" })],
   ["table", () => changesOf({ table: "a\0b" })],
+  ["schema", () => changesOf({ schema: "pg_catalog" })],
   ["columns", () => changesOf({ columns: Schema.Int })],
   ["columns", () => changesOf({ columns: { id: Schema.Int } })],
   ["maxRows", () => changesOf({ maxRows: "1; SELECT 1" })],
   ["watchers", () => Postgres.installSql(items, { watchers: "app" })],
   ["onAll", () => Postgres.watch(items, { ...handlers, onAll: () => Effect.void })],
   ["onRows", () => Postgres.watch(items, { onAll: Effect.void })],
+  ["version", () => Postgres.watch(items, { ...handlers, version: {} })],
+  ["keepFor", () => Postgres.watch(items, { ...handlers, keepFor: 60 })],
   ["batchSize", () => Postgres.watch(items, { ...handlers, batchSize: 0 })],
   ["pollInterval", () => Postgres.watch(items, { ...handlers, pollInterval: Infinity })],
 ])("a bad %s is refused by name", (option, attempt) => expect(attempt).toThrow(`: ${option} must be`))

@@ -1,9 +1,13 @@
+import { execFile } from "node:child_process"
+import { join } from "node:path"
+import { promisify } from "node:util"
 import { PgClient } from "@effect/sql-pg"
 import { startPostgres } from "@seawall/servers"
 import { Context, Effect, Exit, Layer, Logger, Metric, Redacted, Schema, Scope } from "effect"
 import { SqlClient } from "effect/sql"
 import { afterAll, expect, it } from "vitest"
 import { Postgres } from "../src/index.ts"
+import { feedOf } from "../src/internal/sql/tables.ts"
 
 const fileScope = Scope.makeUnsafe()
 afterAll(() => Effect.runPromise(Scope.close(fileScope, Exit.void)))
@@ -25,7 +29,7 @@ export const eventually = (probe, check, timeoutMs = 20_000) =>
     for (;;) {
       const exit = yield* Effect.exit(attempt)
       if (Exit.isSuccess(exit) || performance.now() > deadline) return yield* exit
-      yield* Effect.sleep(20)
+      yield* Effect.sleep(100)
     }
   })
 
@@ -36,24 +40,40 @@ export const range = (from, to) => Array.from({ length: to - from + 1 }, (_, ind
 
 const textsOf = (sql, text) => Effect.map(sql.unsafe(text).valuesUnprepared, (rows) => rows.map(([value]) => value))
 
-/** What a test may do with its database. `run` takes statements that end in a semicolon and a line break. */
-const helpers = (sql, logs) => {
-  const outboxes = textsOf(
-    sql,
-    "SELECT attrelid::regclass::text FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE attname = 'made_by' AND relkind = 'r'",
-  )
-  const depth = Effect.gen(function* () {
-    const counts = yield* Effect.forEach(yield* outboxes, (name) => textsOf(sql, `SELECT count(*)::int FROM ${name}`))
-    return counts.flat().reduce((sum, count) => sum + count, 0)
+const outboxesOf = (sql) =>
+  textsOf(sql, "SELECT oid::regclass::text FROM pg_class WHERE relname ~ '^seawall_.*_outbox$' ORDER BY relname")
+
+/** The sum of a count over every feed. `text` gets the name of one of its tables from that table's kind. */
+const overFeeds = (sql, text) =>
+  Effect.gen(function* () {
+    const count = (outbox) => textsOf(sql, `SELECT (${text((kind) => outbox.replace(/outbox$/, kind))})::int`)
+    return (yield* Effect.forEach(yield* outboxesOf(sql), count)).flat().reduce((sum, some) => sum + some, 0)
   })
+
+/** What a test may do with its database. `run` takes statements that end in a semicolon and a line break. */
+export const helpers = (sql, logs) => {
+  const owed = overFeeds(
+    sql,
+    (table) => `(SELECT count(*) FROM ${table("batches")}) + (
+      SELECT count(*) FROM ${table("consumers")} JOIN ${table("outbox")} USING (source) WHERE NOT pg_visible_in_snapshot(made_by, passed))`,
+  )
   return {
     sql,
     logs,
-    outboxes,
-    depth,
-    drained: eventually(depth, (rows) => expect(rows, "rows in the outbox").toBe(0)),
+    outboxes: outboxesOf(sql),
+    /** How many rows the outboxes hold. */
+    depth: overFeeds(sql, (table) => `SELECT count(*) FROM ${table("outbox")}`),
+    owed,
+    consumers: overFeeds(sql, (table) => `SELECT count(passed) FROM ${table("consumers")}`),
+    /** Waits until no consumer owes anything. */
+    drained: eventually(owed, (count) => expect(count, "rows and batches that wait").toBe(0)),
     values: (text) => textsOf(sql, text),
     run: (script) => Effect.forEach(script.split(";\n"), (statement) => sql.unsafe(statement).unprepared),
+    logged: (words) =>
+      eventually(
+        () => logs.join("\n"),
+        (text) => expect(text).toContain(words),
+      ),
   }
 }
 
@@ -74,7 +94,7 @@ export const scenario = (define, name, open, steps) =>
 
 let databases = 0
 
-const newDatabase = Effect.gen(function* () {
+export const newDatabase = Effect.gen(function* () {
   const server = yield* postgres
   const database = `test${++databases}`
   yield* server.psql(`CREATE DATABASE ${database}`)
@@ -88,6 +108,8 @@ const newDatabase = Effect.gen(function* () {
     )
   return {
     sql: yield* connect(),
+    server,
+    database,
     connect,
     psql: (script, user) => server.psql(`\\connect ${database}\n${script}`, user),
   }
@@ -103,22 +125,52 @@ export const changesOf = (options) =>
 
 export const items = changesOf()
 
-/** Watches, and notes what the handlers were given once they have succeeded. */
-export const observe = Effect.fnUntraced(function* (
+/** The names of the tables of `items`' feed. */
+export const feed = feedOf(items)
+
+const watchAndNote = Effect.fnUntraced(function* (
   changes,
   { onRows = () => Effect.void, onAll = Effect.void, ...options } = {},
+  started,
 ) {
-  const seen = { rows: [], sweeps: 0, ids: () => [...new Set(seen.rows.map(({ id }) => id))].sort((a, b) => a - b) }
+  const seen = {
+    started,
+    rows: [],
+    sweeps: 0,
+    ids: () => [...new Set(seen.rows.map(({ id }) => id))].sort((a, b) => a - b),
+    swept: (count, why) =>
+      eventually(
+        () => seen.sweeps,
+        (sweeps) =>
+          expect(sweeps, why).toSatisfy((sweeps) => (typeof count === "number" ? sweeps === count : count(sweeps))),
+      ),
+  }
   yield* Postgres.watch(changes, {
     onRows: (rows) => Effect.map(onRows(rows), () => seen.rows.push(...rows)),
-    onAll: Effect.map(onAll, () => seen.sweeps++),
+    onAll: Effect.suspend(() =>
+      seen.started ? Effect.map(onAll, () => seen.sweeps++) : Effect.sync(() => (seen.started = true)),
+    ),
+    // Idle polls would be most of these tests' CPU.
+    pollInterval: 150,
     ...options,
   })
   return seen
 })
 
-export const installAndObserve = (changes, options) =>
-  Effect.andThen(Postgres.install(changes), observe(changes, options))
+/** Watches, and notes what the handlers were given once they have succeeded. */
+export const observe = (changes, options) => watchAndNote(changes, options, true)
+
+/** The same as a new consumer, from the end of the sweep that it starts with. */
+export const installAndObserve = Effect.fnUntraced(function* (changes, options) {
+  yield* Postgres.install(changes)
+  const seen = yield* watchAndNote(changes, options, false)
+  const owed = textsOf(yield* SqlClient.SqlClient, `SELECT lane FROM ${feedOf(changes).batches} WHERE lane = 'sweep'`)
+  yield* eventually(owed, (sweeps) => expect([seen.started, sweeps]).toEqual([true, []]))
+  return seen
+})
+
+/** Leaves a consumer that no watcher runs, and that the next `observe` resumes. */
+export const installAndLeave = (changes, options) => Effect.scoped(installAndObserve(changes, options))
 
 /** The message with which an effect refuses a set-up. */
 export const refusal = (effect) =>
@@ -133,3 +185,10 @@ export const metric = (id, attributes = {}) =>
     const state = all.find((series) => series.id === id && matches(series))?.state
     return state?.value ?? state?.count
   })
+
+/** A database's dump, as a script for `psql`. */
+export const dump = Effect.fnUntraced(function* ({ psql, host, port }, database, ...flags) {
+  const program = join(yield* psql("SELECT setting FROM pg_config WHERE name = 'BINDIR'"), "pg_dump")
+  const target = ["-h", host, "-p", String(port), "-U", "postgres", database]
+  return (yield* Effect.promise(() => promisify(execFile)(program, [...flags, ...target]))).stdout
+})

@@ -40,6 +40,7 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
   "packages/postgres/src/": [
     ["Postgres.ts"],
     ["internal/watch/"],
+    ["internal/feed/", "internal/fit.ts"],
     ["internal/sql/", "internal/rows.ts"],
     ["internal/unstable.ts"],
   ],

@@ -12,7 +12,7 @@ import type * as SchemaAST from "effect/SchemaAST"
 
 type Json = Readonly<Record<string, unknown>>
 
-const fieldsOf = (columns: Schema.Top): ReadonlyArray<SchemaAST.PropertySignature> => {
+export const fieldsOf = (columns: Schema.Top): ReadonlyArray<SchemaAST.PropertySignature> => {
   const ast = Schema.isSchema(columns) ? Schema.toEncoded(columns).ast : undefined
   return ast?._tag === "Objects" && ast.indexSignatures.length === 0
     ? ast.propertySignatures
@@ -67,7 +67,7 @@ export const makeRowDecoder = <Row>(columns: Schema.Decoder<Row>, zoneless: Read
 
   // A column has several faithful readings, such as 7 and "7" for a bigint. Its field takes the first that it accepts.
   const encodedOf = (json: string): Result.Result<Json, string> => {
-    const row = parse(json, isExact)
+    const row: Json = /[\d.]{15}/.test(json) ? parse(json, isExact) : JSON.parse(json)
     const entries: Array<readonly [string, unknown]> = []
     for (const { name, read } of fields) {
       if (!Object.hasOwn(row, name)) return Result.fail(`its column "${name}" was not recorded`)

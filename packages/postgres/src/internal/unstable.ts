@@ -5,21 +5,26 @@
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { SqlClient } from "effect/sql/SqlClient"
-import { isSqlError, type SqlError } from "effect/sql/SqlError"
-import { PostgresSetupError } from "../PostgresSetupError.ts"
+import { BeginTransaction, SqlClient } from "effect/sql/SqlClient"
+import { ConnectionError, isSqlError, SqlError } from "effect/sql/SqlError"
 
 export { isSqlError, type SqlClient, type SqlError }
-
-/** The SQLSTATE with which our own statements refuse a set-up. */
-export const REFUSED = "SW001"
 
 /** Runs a statement of one column, and gives its values. */
 export type Query = (text: string, ...parameters: ReadonlyArray<string>) => Effect.Effect<Array<string>, SqlError>
 
 export interface Database {
+  /** The same for all who use one pool. */
+  readonly client: object
   readonly query: Query
+  /**
+   * Runs `body` in a transaction, whatever the role's default isolation is. Under SERIALIZABLE even reading the outbox
+   * could abort a writer.
+   */
+  readonly readCommitted: <A, E>(body: Effect.Effect<A, E>) => Effect.Effect<A, E | SqlError>
+  readonly inTransaction: Effect.Effect<boolean>
   /** The same services, outside this client's transaction. */
   readonly outsideTransaction: <R>(context: Context.Context<R>) => Context.Context<R>
 }
@@ -29,30 +34,23 @@ export interface Database {
  * and a plan that was made for an empty outbox would be wrong for a full one.
  */
 export const database: Effect.Effect<Database, never, SqlClient> = SqlClient.useSync((sql) => ({
+  client: sql,
   query: (text, ...parameters) =>
     Effect.map(sql.unsafe(text, parameters).valuesUnprepared, (rows) => rows.map(([value]) => value as string)),
+  readCommitted: (body) =>
+    Effect.provideService(sql.withTransaction(body), BeginTransaction, "BEGIN ISOLATION LEVEL READ COMMITTED"),
+  inTransaction: Effect.map(Effect.serviceOption(sql.transactionService), Option.isSome),
   outsideTransaction: <R>(context: Context.Context<R>) =>
     Context.omit(sql.transactionService)(context) as Context.Context<R>,
 }))
 
-/** What the server or the socket said. A `SqlError`'s own message names only the operation. */
-export const explain = ({ message, reason }: SqlError): string =>
-  Predicate.hasProperty(reason.cause, "message") ? `${message}: ${reason.cause.message}` : message
+export const connectionError = (message: string): SqlError =>
+  new SqlError({ reason: new ConnectionError({ message, cause: undefined }) })
 
-/** Runs a statement that installs or uninstalls. */
-export const runSetup = (statement: string): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
-  SqlClient.use((sql) =>
-    Effect.flatMap(Effect.serviceOption(sql.transactionService), (transaction) => {
-      const run = sql.unsafe(statement).unprepared
-      if (transaction._tag === "Some") return run
-      // Whoever has waited for another installer must then see what that one made.
-      const readCommitted = sql.unsafe("SET TRANSACTION ISOLATION LEVEL READ COMMITTED").unprepared
-      return sql.withTransaction(Effect.andThen(readCommitted, run))
-    }),
-  ).pipe(
-    Effect.asVoid,
-    Effect.mapError((error) => {
-      const cause = error.reason.cause as { readonly code?: unknown; readonly message: string } | undefined
-      return cause?.code === REFUSED ? new PostgresSetupError({ message: cause.message }) : error
-    }),
-  )
+/** What the server or the socket said. A `SqlError`'s own message names only the operation. */
+export const serverMessage = ({ reason: { cause } }: SqlError): string | undefined =>
+  Predicate.hasProperty(cause, "message") ? String(cause.message) : undefined
+
+/** The SQLSTATE, where the server gave one. */
+export const sqlState = ({ reason: { cause } }: SqlError): string | undefined =>
+  Predicate.hasProperty(cause, "code") && /^[\dA-Z]{5}$/.test(String(cause.code)) ? String(cause.code) : undefined

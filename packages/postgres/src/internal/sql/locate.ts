@@ -3,6 +3,7 @@
  *
  * @module
  */
+import { feedOf } from "./tables.ts"
 import { identifier, literal, type Subject, textArray } from "./text.ts"
 
 const PART = String.raw`"(?:[^"]|"")+"|[^\s".]+`
@@ -23,39 +24,40 @@ const readings = (table: string): Array<string> => {
   return [...new Set([identifier(table), ...inSql, ...splits])].filter((reading) => reading !== "")
 }
 
-const hash = (text: string) => `left(encode(sha256(convert_to(${text}, 'UTF8')), 'hex'), 10)`
-
 /** The argument of the trigger on the watched table itself. Its partitions and heirs may be watched in their own right. */
 export const ROOT = "root"
 
+/** A query of the row triggers that were made for a table itself, and whose names begin with `prefix`. */
+export const rootTriggers = (prefix: string): string =>
+  `SELECT tgrelid, tgname::text, tgfoid FROM pg_trigger WHERE tgparentid = 0 AND tgnargs = 1 AND starts_with(tgname, ${prefix})`
+
+const numberOf = (text: string) =>
+  `('x' || left(encode(sha256(convert_to(${text}, 'UTF8')), 'hex'), 12))::bit(48)::bigint`
+
 /**
- * A query of one row. `problem` says why the table cannot be watched, or is null. `base` is the name of the outbox, its
- * function and the row trigger. It is taken from that trigger where there is one, so it outlasts a renaming of the table.
+ * A query of one row. `problem` says why the table cannot be watched, or is null. `source` stands for the table in the
+ * outbox, and ends the name that its row `trigger` and its `recorder` share. It is taken from that trigger where there
+ * is one, so it outlasts a renaming and a restore. A table that takes the name of a watched one gets a source of its own.
  */
-export const locate = ({ name, table, columnNames }: Subject): string => {
-  const slug = name
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "_")
-    .slice(0, 20)
+export const locate = (subject: Subject): string => {
+  const { schema, prefix } = feedOf(subject)
+  const wanted = textArray(subject.columnNames)
   return `
     WITH meant AS (
-      SELECT c.oid, c.relname, c.relkind, c.relowner, n.nspname
+      SELECT c.oid, c.relname, c.relkind, c.relowner, n.nspname, format('%I.%I', nspname, relname) AS label
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE c.oid = ANY (ARRAY(SELECT to_regclass(reading)::oid FROM unnest(${textArray(readings(table))}) reading))
+      WHERE c.oid = ANY (ARRAY(SELECT to_regclass(reading)::oid FROM unnest(${textArray(readings(subject.table))}) reading))
     ), named AS (
-      SELECT meant.*, coalesce(known.nspname, meant.nspname) AS home,
-        coalesce(known.proname::text, prefix || ${hash("meant.relname::text")}) AS base
+      SELECT meant.*, coalesce(
+        (SELECT substr(min(tgname), ${prefix.length + 1})::bigint FROM (${rootTriggers(literal(prefix))}) ours
+          WHERE tgrelid = meant.oid AND tgname ~ '_[0-9]+$'),
+        (SELECT ${numberOf("label || meant.oid")} FROM pg_trigger WHERE tgname = (${literal(prefix)} || ${numberOf("label")})::name LIMIT 1),
+        ${numberOf("label")}) AS source
       FROM meant
-      CROSS JOIN concat('seawall_${slug}_', ${hash(literal(name))}, '_') prefix
-      LEFT JOIN LATERAL (
-        SELECT p.proname, n.nspname
-        FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_namespace n ON n.oid = p.pronamespace
-        WHERE t.tgrelid = meant.oid AND t.tgparentid = 0 AND t.tgnargs = 1 AND starts_with(t.tgname, prefix)
-      ) known ON true
     )
-    SELECT named.oid, relowner, base, matches,
-      quote_ident(nspname) || '.' || quote_ident(relname) AS label,
-      quote_ident(home) || '.' || base AS outbox,
+    SELECT named.oid, relname, nspname, relowner, label, source, matches,
+      ${literal(prefix)} || source AS trigger,
+      ${literal(`${schema}.${prefix}`)} || source AS recorder,
       CASE
         WHEN matches = 0 THEN format('database %I has no such table on the search path (%s). Create it first, or check its name and schema.',
           current_database(), current_setting('search_path'))
@@ -64,15 +66,18 @@ export const locate = ({ name, table, columnNames }: Subject): string => {
         WHEN relkind NOT IN ('r', 'p') THEN 'that is no ordinary or partitioned table. For a view, watch the tables that it reads.'
         WHEN missing IS NOT NULL THEN format('the table has no column %s. It has %s. Spell them so in \`columns\`, or rename them there with Schema.encodeKeys.',
           missing, present)
+        WHEN virtual IS NOT NULL THEN format('the column %s is a virtual generated one, whose value no trigger can see. List the columns that it is computed from, or make it STORED.',
+          virtual)
       END AS problem
     FROM (SELECT count(*) AS matches FROM meant) counted
     LEFT JOIN named ON matches = 1
     CROSS JOIN LATERAL (
-      SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) AS present, array_agg(attname) AS names
+      SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) AS present, array_agg(attname) AS names,
+        min(quote_ident(attname)) FILTER (WHERE attgenerated = 'v' AND attname = ANY (${wanted}::name[])) AS virtual
       FROM pg_attribute WHERE attrelid = named.oid AND attnum > 0 AND NOT attisdropped
     ) attributes
     CROSS JOIN LATERAL (
       SELECT string_agg(quote_ident(wanted), ', ') AS missing
-      FROM unnest(${textArray(columnNames)}) wanted WHERE wanted::name <> ALL (coalesce(names, '{}'))
+      FROM unnest(${wanted}) wanted WHERE wanted::name <> ALL (coalesce(names, '{}'))
     ) lacking`
 }

@@ -4,6 +4,7 @@
  *
  * @module
  */
+import { textArray } from "./text.ts"
 
 /** One table of the family. A version is the id of the transaction that last wrote a row of the catalog. */
 export interface Member {
@@ -18,7 +19,7 @@ export interface Member {
 export interface Shape {
   /** The versions of the table's columns. */
   readonly columns: string
-  /** Which column each name stands for, and the text of each label of their enums. Changing one changes what a query gives. */
+  /** Which column each name stands for, how it is generated, and the labels of its enum. Each decides what a query gives. */
   readonly meanings: Readonly<Record<string, string>>
   /** By oid. */
   readonly members: Readonly<Record<string, Member>>
@@ -30,20 +31,28 @@ export const family = (table: string): string => `
         SELECT ${table}, 0 UNION SELECT inhrelid, depth + 1 FROM pg_inherits JOIN family ON inhparent = member AND NOT inhdetachpending
       ) SELECT member, max(depth) AS depth FROM family GROUP BY member`
 
-/** An expression for the `Shape` of what `locate` found, whose row is named `target`. */
-export const shape: string = `jsonb_build_object(
+/** An expression for the `Shape` of what `locate` found, whose row is named `target`, under the row trigger of this name. */
+export const shapeUnder = (trigger: string): string => `jsonb_build_object(
     'columns', (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = target.oid AND attnum > 0),
     'meanings', (
       SELECT coalesce(jsonb_object_agg(thing, meaning), '{}') FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, LATERAL (
         SELECT 'column ' || attname, attnum::text
+        UNION ALL SELECT 'generated ' || attname, encode(sha256(convert_to(adbin::text, 'UTF8')), 'hex') FROM pg_attrdef WHERE attgenerated <> '' AND (adrelid, adnum) = (attrelid, attnum)
         UNION ALL SELECT 'label ' || e.oid, enumlabel::text FROM pg_enum e WHERE enumtypid IN (t.oid, t.typelem, t.typbasetype)
       ) each_one (thing, meaning) WHERE attrelid = target.oid AND attnum > 0 AND NOT attisdropped),
     'members', (
       SELECT jsonb_object_agg(c.oid::text, jsonb_build_object(
         'file', c.relfilenode::text,
-        'rows', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = target.base::name AND tgenabled = 'A'),
-        'truncate', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = (target.base || '_all')::name AND tgenabled = 'A')))
+        'rows', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = ${trigger}::name AND tgenabled = 'A'),
+        'truncate', (SELECT xmin::text FROM pg_trigger WHERE tgrelid = c.oid AND tgname = (${trigger} || '_all')::name AND tgenabled = 'A')))
       FROM (${family("target.oid")}) f JOIN pg_class c ON c.oid = f.member))`
+
+/** A query of those among some tables that have never held a row. A table keeps the file that is named after it until it is truncated or rewritten. */
+export const unusedAmong = (oids: ReadonlyArray<string>): string => {
+  const listed = `ANY (${textArray(oids)}::oid[])`
+  return `SELECT oid::text FROM pg_class WHERE oid = ${listed}
+    AND CASE WHEN NOT oid = ${listed} THEN false WHEN relkind = 'p' THEN true ELSE relfilenode = oid AND pg_relation_size(oid) = 0 END`
+}
 
 /**
  * Whether rows may have changed between two shapes with no trigger firing. `unused` has the new members that have never

@@ -1,23 +1,23 @@
 /**
- * What becomes of the changes that a watcher has taken. One leaves the outbox only after `onRows` has succeeded on all
- * its versions, or after a success of an `onAll` that began when it was already committed.
+ * What becomes of a batch that a watcher has taken. A change is done with only after `onRows` has succeeded on all its
+ * versions, or once a sweep is owed in its place.
  *
  * @module
  */
+import { Time } from "@seawall/core"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
 import * as Result from "effect/Result"
+import type { Batch, Batches, Change, Lane, Remains } from "../feed/batches.ts"
+import { LEASE_MS } from "../feed/connection.ts"
 import type { RowDecoder } from "../rows.ts"
 import type { SqlError } from "../unstable.ts"
 import { call, type Outcome } from "./call.ts"
-import { type Change, type Lane, LEASE_MS, type Outbox, type Return } from "./outbox.ts"
 import type { Report } from "./report.ts"
 
-const FIRST_PAUSE_MS = 500
+export const FIRST_PAUSE_MS = 500
 const LONGEST_PAUSE_MS = 30_000
-/** How long a watcher that is closing tries to give its rows back. Their lease would end by itself. */
-const FAREWELL_MS = 500
 
 /** One change of one row. An insert has no `before`, and a delete no `after`. */
 export interface Edit<Row> {
@@ -31,35 +31,39 @@ export interface Handlers<Row, R> {
 }
 
 export interface BatchParts<Row, R> extends Handlers<Row, R> {
-  readonly outbox: Outbox
+  readonly batches: Batches
   readonly decode: RowDecoder<Row>
   readonly report: Report
+  /** Where `watch` was called. */
+  readonly site: string
   readonly timeoutMs: number
   readonly attempts: number
 }
 
-const returned = (change: Change, outcome: Outcome): Return =>
-  outcome === "outage"
-    ? { change, pauseMs: FIRST_PAUSE_MS, excused: true }
-    : { change, pauseMs: Math.min(FIRST_PAUSE_MS * 2 ** (change.attempts - 1), LONGEST_PAUSE_MS) }
+const again = ({ attempts }: Batch, changes: ReadonlyArray<Change>, outcome: Outcome): Remains["again"] => ({
+  changes,
+  excused: outcome === "outage",
+  pauseMs: outcome === "outage" ? FIRST_PAUSE_MS : Time.backOff(attempts, FIRST_PAUSE_MS, LONGEST_PAUSE_MS),
+})
 
-export const handleBatch = <Row, R>(
-  { outbox, decode, report, onRows, onAll, timeoutMs, attempts }: BatchParts<Row, R>,
-  lane: Lane,
-  batch: ReadonlyArray<Change>,
-): Effect.Effect<void, SqlError, R> => {
+const sweep = <Row, R>(parts: BatchParts<Row, R>, batch: Batch): Effect.Effect<Remains, never, R> =>
+  // Clearing a large store may honestly take longer than the timeout, so each attempt gets more.
+  Effect.flatMap(call(parts, "onAll", parts.onAll, parts.timeoutMs * batch.attempts), (outcome) =>
+    outcome === "done" ? Effect.as(parts.report.swept, {}) : Effect.succeed({ again: again(batch, [], outcome) }),
+  )
+
+const handleRows = <Row, R>(parts: BatchParts<Row, R>, batch: Batch): Effect.Effect<Remains, never, R> => {
+  const { decode, report, onRows, timeoutMs, attempts } = parts
   const rows = new Map<string, Row>()
   /** How each change fared, unless it is done. */
   const setbacks = new Map<Change, Outcome>()
-  const fits = ({ key, versions }: Change) => key.by_row && versions.every((json) => rows.has(json))
+  const fits = ({ versions }: Change) => versions.every((json) => rows.has(json))
 
   const decodeAll = Effect.gen(function* () {
-    for (const json of new Set(batch.flatMap(({ versions }) => versions))) {
+    for (const json of new Set(batch.changes.flatMap(({ versions }) => versions))) {
       const row = yield* decode(json)
       if (Result.isSuccess(row)) rows.set(json, row.success)
-      else if (lane === "fresh") {
-        yield* report.incident("misfit", `a row does not fit \`columns\`: ${row.failure}. onAll stands in for it.`)
-      }
+      else yield* report.incident("misfit", `a row does not fit \`columns\`: ${row.failure}. onAll stands in for it.`)
     }
   })
 
@@ -71,7 +75,7 @@ export const handleBatch = <Row, R>(
       return { before, after }
     })
     const outcome = yield* call(
-      report,
+      parts,
       "onRows",
       onRows(
         versions.map((json) => rows.get(json)!),
@@ -97,35 +101,32 @@ export const handleBatch = <Row, R>(
       for (const half of failed) if ((yield* Clock.currentTimeMillis) < deadline) yield* bisect(half, deadline)
     })
 
-  // Misfits wait for the retry lane, so a stream of them costs one `onAll` for each of its rounds.
-  const needsSweep = (change: Change) =>
-    !change.key.by_row || (lane === "retry" && (!fits(change) || change.attempts > attempts))
-
-  /** Gives the last step, which must not overlap a renewal: it would pass over the rows that the renewal has locked. */
-  const work = Effect.gen(function* () {
+  return Effect.gen(function* () {
+    if (batch.attempts > attempts) return { sweepInMs: 0 }
     yield* decodeAll
-    const causes = batch.filter(needsSweep)
-    let swept: Outcome = "failed"
-    if (causes.length > 0) {
-      const removeCovered = yield* outbox.prepareSweep
-      // Clearing a large store may honestly take longer than the timeout, so each attempt gets more.
-      swept = yield* call(report, "onAll", onAll, timeoutMs * causes[0]!.attempts)
-      if (swept === "done") return Effect.all([report.swept, outbox.remove(batch), removeCovered])
+    if (batch.attempts === 1) yield* deliver(batch.changes)
+    else yield* bisect(yield* Random.shuffle(batch.changes), (yield* Clock.currentTimeMillis) + FIRST_PAUSE_MS * 2)
+    const fitting = batch.changes.filter(fits)
+    const left = fitting.filter((change) => setbacks.has(change))
+    yield* report.handled(fitting.length - left.length)
+    const outcome = left.some((change) => setbacks.get(change) === "failed") ? "failed" : "outage"
+    return {
+      again: left.length === 0 ? undefined : again(batch, left, outcome),
+      // The sweep for a misfit waits a little, so that a stream of them shares one.
+      sweepInMs: fitting.length < batch.changes.length ? FIRST_PAUSE_MS : undefined,
     }
-    if (lane === "fresh") yield* deliver(batch)
-    else yield* bisect(yield* Random.shuffle(batch), (yield* Clock.currentTimeMillis) + FIRST_PAUSE_MS * 2)
-    for (const change of batch) if (!fits(change)) setbacks.set(change, swept)
-    const done = batch.filter((change) => !setbacks.has(change))
-    const returns = Array.from(setbacks, ([change, outcome]) => returned(change, outcome))
-    return Effect.all([outbox.remove(done), report.handled(done.length), outbox.putBack(returns)])
   })
+}
 
+/** Gives whether the store was down. */
+export const handleBatch = <Row, R>(
+  parts: BatchParts<Row, R>,
+  lane: Lane,
+  batch: Batch,
+): Effect.Effect<boolean, SqlError, R> => {
   // A renewal that fails costs at most a second delivery.
-  const renewals = Effect.forever(Effect.delay(Effect.ignore(outbox.renew(batch)), LEASE_MS / 3))
-  const farewell = Effect.suspend(() => outbox.putBack(batch.map((change) => ({ change, pauseMs: 0, excused: true }))))
-  return Effect.raceFirst(work, renewals).pipe(
-    Effect.onInterrupt(() => Effect.ignoreCause(Effect.timeout(Effect.interruptible(farewell), FAREWELL_MS))),
-    Effect.flatten,
-    Effect.asVoid,
+  const renewals = Effect.forever(Effect.delay(Effect.ignore(parts.batches.renew(batch)), LEASE_MS / 3))
+  return Effect.flatMap(Effect.raceFirst((lane === "sweep" ? sweep : handleRows)(parts, batch), renewals), (remains) =>
+    Effect.as(parts.batches.finish(batch, remains), remains.again?.excused === true),
   )
 }

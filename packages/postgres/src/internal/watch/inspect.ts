@@ -1,37 +1,29 @@
 /**
- * Reads the catalog, to tell whether a table's changes are being recorded as a watcher expects.
+ * Reads the catalog, to tell whether a table's changes are being recorded as a watcher expects. It locks no table.
  *
  * @module
  */
 import * as Effect from "effect/Effect"
-import { GRANT } from "../sql/install.ts"
+import type { Column } from "../fit.ts"
+import { grantTo, mayUse } from "../sql/install.ts"
 import { locate } from "../sql/locate.ts"
-import { type Shape, shape } from "../sql/shape.ts"
+import { RECORDED } from "../sql/recorder.ts"
+import { type Shape, shapeUnder } from "../sql/shape.ts"
+import { feedOf, lineageOf, tablesOf } from "../sql/tables.ts"
 import { type Subject, textArray } from "../sql/text.ts"
 import type { Query, SqlError } from "../unstable.ts"
 
 const INSTALL = "Run Postgres.install(changes), or the text of Postgres.installSql(changes) in a migration."
 
-interface Located {
-  readonly problem: string | null
+/** The table that a watcher's `table` means now. */
+export interface Table {
+  /** Its name with its schema. */
   readonly label: string
-  readonly outbox: string
-  readonly standby: boolean
-  /** The statement that would let this role watch. It is empty where none is needed, and null without an outbox. */
-  readonly grant: string | null
-  readonly zoneless: ReadonlyArray<string>
-}
-
-/** What a watcher works with. */
-export interface Installation {
-  /** The table's name with its schema. */
-  readonly label: string
-  readonly outbox: string
-  /** The columns whose type is `timestamp`. */
-  readonly zoneless: ReadonlyArray<string>
-  /** The shape that was last accounted for, and the present one, from one snapshot. */
-  readonly known: Shape
-  readonly present: Shape
+  readonly source: string
+  readonly shape: Shape
+  readonly columns: ReadonlyArray<Column>
+  /** The columns that its recorder records, if it has one. */
+  readonly recorded: ReadonlyArray<string> | null
 }
 
 export interface Finding {
@@ -39,63 +31,88 @@ export interface Finding {
   readonly problem: string | undefined
   /** Whether changes may be going unrecorded. */
   readonly blind: boolean
-  readonly installation: Installation | undefined
+  /** The feed's lineage. There is none unless its tables are there, and this role may use them. */
+  readonly lineage: string | undefined
+  readonly table: Table | undefined
 }
 
-const locatedQuery = (subject: Subject) => `
-  SELECT json_build_object('problem', problem, 'label', label, 'outbox', outbox, 'standby', pg_is_in_recovery(),
-    'grant', (
-      SELECT CASE WHEN count(*) <> count(allowed) THEN NULL WHEN bool_and(allowed) THEN '' ELSE format('${GRANT}', outbox, current_user) END
-      FROM unnest(ARRAY[outbox, outbox || '_state']) relation, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege,
-        has_table_privilege(to_regclass(relation)::oid, privilege) allowed),
-    'zoneless', ARRAY(
-      SELECT wanted FROM unnest(${textArray(subject.columnNames)}) wanted
-      JOIN pg_attribute ON attrelid = target.oid AND attname = wanted::name JOIN pg_type t ON t.oid = atttypid
-      WHERE 'timestamp'::regtype IN (t.oid, t.typelem, t.typbasetype))
-  )::text FROM (${locate(subject)}) target`
-
-const stateQuery = (subject: Subject, outbox: string) => `
-  SELECT json_build_object('columns', state.columns, 'known', state.shape, 'present', present, 'unwatched', (
-    SELECT json_build_object('table', key::oid::regclass::text, 'enabled', tgenabled)
-    FROM jsonb_each(present -> 'members') LEFT JOIN pg_trigger ON tgrelid = key::oid AND tgname = target.base::name
-    WHERE value ->> 'rows' IS NULL ORDER BY tgenabled = 'O' NULLS FIRST, key::oid LIMIT 1),
-    'truncate', present -> 'members' -> target.oid::text ->> 'truncate'
-  )::text FROM ${outbox}_state state, (${locate(subject)}) target, LATERAL (SELECT ${shape} AS present OFFSET 0) surveyed
-  WHERE target.oid IS NOT NULL`
-
-interface State extends Pick<Installation, "known" | "present"> {
-  readonly columns: ReadonlyArray<string>
+interface Facts {
+  readonly problem: string | null
+  /** Null on a standby. */
+  readonly lineage: string | null
+  readonly tables: number
+  /** The statements that would let this role watch, if it needs any. */
+  readonly grant: string | null
+  readonly table: (Table & { readonly oid: string; readonly mayRecord: boolean | null }) | null
   readonly unwatched: { readonly table: string; readonly enabled: string | null } | null
-  readonly truncate: string | null
 }
 
-const triggerProblem = ({ unwatched, truncate, columns }: State, subject: Subject): string | undefined => {
+const factsQuery = (subject: Subject) => {
+  const feed = feedOf(subject)
+  return `
+  SELECT json_build_object('problem', problem,
+    'lineage', CASE WHEN NOT pg_is_in_recovery() THEN ${lineageOf(feed)} END,
+    'tables', (SELECT count(*) FROM (${tablesOf(feed)}) ours),
+    'grant', CASE WHEN NOT ${mayUse(feed, "current_user")} THEN ${grantTo(feed, "current_user")} END,
+    'table', CASE WHEN target.oid IS NOT NULL THEN json_build_object('oid', target.oid::text, 'label', label, 'source', source::text,
+      'shape', present, 'recorded', ${RECORDED},
+      'mayRecord', (SELECT has_schema_privilege(proowner, relnamespace, 'USAGE') AND has_table_privilege(proowner, oid, 'INSERT')
+        FROM (${tablesOf(feed)}) ours WHERE relname = '${feed.prefix}outbox'),
+      'columns', ARRAY(
+        SELECT json_build_object('name', wanted, 'type', format_type(atttypid, atttypmod), 'isArray', t.typcategory = 'A',
+          'category', CASE WHEN item.typoutput = 'uuid_out'::regproc THEN 'E' ELSE item.typcategory::text END,
+          'zoneless', item.typoutput = 'timestamp_out'::regproc)
+        FROM unnest(${textArray(subject.columnNames)}) wanted
+        JOIN pg_attribute ON attrelid = target.oid AND attname = wanted::name JOIN pg_type t ON t.oid = atttypid,
+        LATERAL (SELECT * FROM pg_type WHERE oid = CASE WHEN t.typcategory = 'A' THEN t.typelem ELSE t.oid END OR oid = t.oid ORDER BY oid = t.oid LIMIT 1) item)
+    ) END,
+    'unwatched', (
+      SELECT json_build_object('table', key::oid::regclass::text, 'enabled', tgenabled)
+      FROM jsonb_each(present -> 'members') LEFT JOIN pg_trigger ON tgrelid = key::oid AND tgname = target.trigger::name
+      WHERE target.oid IS NOT NULL AND value ->> 'rows' IS NULL ORDER BY tgenabled = 'O' NULLS FIRST, key::oid LIMIT 1)
+  )::text FROM (${locate(subject)} OFFSET 0) target
+  LEFT JOIN pg_proc ON proname = target.trigger::name AND pronamespace = ${feed.namespace},
+  LATERAL (SELECT CASE WHEN target.oid IS NOT NULL THEN ${shapeUnder("target.trigger")} END AS present OFFSET 0) shaped`
+}
+
+const feedProblem = ({ lineage, tables, grant, problem, table }: Facts): string | undefined => {
+  if (lineage === null) return "this server is a standby. Give the watcher a client of the primary."
+  if (tables < 3)
+    return (
+      problem ??
+      `${table?.recorded ? "its outbox is missing or incomplete" : "its triggers are not installed"}. ${INSTALL}`
+    )
+  return grant === null ? undefined : `this role may not use the outbox. As its owner, run: ${grant}`
+}
+
+const triggerProblem = ({ unwatched, table }: Facts, subject: Subject): string | undefined => {
+  if (!table?.recorded) return `its triggers are not installed. ${INSTALL}`
   if (unwatched !== null) {
     const states: Record<string, string> = { O: "does not fire under session_replication_role = replica" }
     const state = unwatched.enabled === null ? "is missing" : (states[unwatched.enabled] ?? "is disabled")
     return `the trigger on ${unwatched.table} ${state}. ${INSTALL}`
   }
-  if (truncate === null) return `the trigger for TRUNCATE is missing or disabled. ${INSTALL}`
-  const [recorded, wanted] = [JSON.stringify(columns), JSON.stringify(subject.columnNames)]
-  return recorded === wanted
+  if (!table.mayRecord) return `the owner of its trigger may not write to the outbox. ${INSTALL}`
+  if (table.shape.members[table.oid]!.truncate === null)
+    return `the trigger for TRUNCATE is missing or disabled. ${INSTALL}`
+  return subject.columnNames.every((name) => table.recorded!.includes(name))
     ? undefined
-    : `the triggers record the columns ${recorded}, and this watcher expects ${wanted}. ${INSTALL}`
+    : `the triggers record the columns ${JSON.stringify(table.recorded)}, and this watcher expects ${JSON.stringify(subject.columnNames)}. ${INSTALL}`
 }
 
-export const inspect = (query: Query, subject: Subject): Effect.Effect<Finding, SqlError> =>
-  Effect.gen(function* () {
-    const unusable = (problem: string): Finding => ({ problem, blind: true, installation: undefined })
-    const located: Located = JSON.parse((yield* query(locatedQuery(subject)))[0]!)
-    if (located.standby) return unusable("this server is a standby. Give the watcher a client of the primary.")
-    if (located.grant === null) return unusable(located.problem ?? `its triggers are not installed. ${INSTALL}`)
-    if (located.grant !== "")
-      return unusable(`this role may not use the outbox. As the table's owner, run: ${located.grant};`)
-    const [json] = yield* query(stateQuery(subject, located.outbox))
-    if (json === undefined) return unusable(`the table ${located.outbox}_state has been emptied. ${INSTALL}`)
-    const state: State = JSON.parse(json)
-    return {
-      problem: located.problem ?? triggerProblem(state, subject),
-      blind: state.unwatched !== null,
-      installation: { ...located, known: state.known, present: state.present },
-    }
-  })
+export const inspect = (query: Query, subject: Subject): Effect.Effect<Finding, SqlError> => {
+  const text = factsQuery(subject)
+  return Effect.map(
+    Effect.suspend(() => query(text)),
+    ([json]) => {
+      const facts: Facts = JSON.parse(json!)
+      const unusable = feedProblem(facts)
+      return {
+        problem: unusable ?? facts.problem ?? triggerProblem(facts, subject),
+        blind: unusable !== undefined || !facts.table?.mayRecord || facts.unwatched !== null,
+        lineage: unusable === undefined ? facts.lineage! : undefined,
+        table: facts.table ?? undefined,
+      }
+    },
+  )
+}

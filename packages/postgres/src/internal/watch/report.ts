@@ -31,8 +31,8 @@ export const makeReport: (name: string, table: string, heading: string) => Effec
     const counter = (id: string, description: string, more?: { readonly cause: Cause }) =>
       Metric.counter(id, { description, attributes: { ...attributes, ...more }, incremental: true })
 
-    const depth = gauge("seawall_postgres_outbox_rows", "Changes that wait in the outbox")
-    const age = gauge("seawall_postgres_outbox_age_seconds", "The age of the oldest change in the outbox")
+    const depth = gauge("seawall_postgres_outbox_rows", "Changes that this watcher's consumer has yet to handle")
+    const age = gauge("seawall_postgres_outbox_age_seconds", "The age of the oldest of those changes")
     const up = gauge("seawall_postgres_up", "1 while Postgres answers and the triggers are whole, else 0")
     const rows = counter("seawall_postgres_rows_total", "Changed rows that onRows has handled")
     const sweeps = counter("seawall_postgres_sweeps_total", "Calls of onAll that succeeded")

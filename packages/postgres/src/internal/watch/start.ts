@@ -1,5 +1,5 @@
 /**
- * Puts a watcher together: a loop for each lane, and one for the survey.
+ * Puts a watcher together: a loop for each lane, which the poller wakes, and one for its upkeep.
  *
  * @module
  */
@@ -7,96 +7,142 @@ import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as References from "effect/References"
+import * as Latch from "effect/Latch"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Tracer from "effect/Tracer"
 import { PostgresSetupError } from "../../PostgresSetupError.ts"
+import { type Lane, makeBatches, WAITING_LANES } from "../feed/batches.ts"
+import { within } from "../feed/connection.ts"
+import { AFTER_FAILURE_MS, openPoller } from "../feed/poller.ts"
+import { neverFitting } from "../fit.ts"
 import { makeRowDecoder } from "../rows.ts"
+import { feedOf } from "../sql/tables.ts"
 import { heading, type Subject } from "../sql/text.ts"
-import { database, explain, isSqlError, type Query, type SqlClient, type SqlError } from "../unstable.ts"
-import { type Handlers, handleBatch } from "./batch.ts"
-import { inspect } from "./inspect.ts"
-import { type Lane, makeOutbox } from "./outbox.ts"
+import { type Database, database, isSqlError, type SqlClient, type SqlError, serverMessage } from "../unstable.ts"
+import { FIRST_PAUSE_MS, type Handlers, handleBatch } from "./batch.ts"
+import { makeIdentity } from "./identity.ts"
+import { inspect, type Table } from "./inspect.ts"
 import { makeReport } from "./report.ts"
-import { makeSurvey } from "./survey.ts"
+import { makeUpkeep } from "./upkeep.ts"
 
-const RETRY_POLL_MS = 500
-const SURVEY_MS = 1_000
-/** With many partitions or a long outbox, surveys still take no more than this share of one connection's time. */
-const SURVEY_SHARE = 0.05
-const LONGEST_SURVEY_PAUSE_MS = 10_000
-const AFTER_FAILURE_MS = 500
-/** A connection that has gone silent would otherwise stop its loop for good. */
-const STATEMENT_MS = 30_000
+/** A table is busy while this many changes come in one poll. */
+const BUSY_ROWS = 100
+const UPKEEP_MS = 1_000
+/** With many partitions or a long backlog, upkeep still takes no more than this share of one connection's time. */
+const UPKEEP_SHARE = 0.2
+/** How long `watch` waits to have joined and swept. Nothing is lost if that takes longer. */
+const START_MS = 3_000
+/** How long a watcher that is closing tries to give its batches back. Their leases would end by themselves. */
+const FAREWELL_MS = 500
 
 export interface Settings {
   readonly pollMs: number
   readonly batchSize: number
   readonly timeoutMs: number
   readonly attempts: number
+  readonly keepMs: number
+  /** Where `watch` was called. */
+  readonly site: string
+  /** All that tells its handlers from others. */
+  readonly signature: string
 }
 
+type Watched<Row> = Subject & { readonly columns: Schema.Decoder<Row> }
+
+const check = Effect.fnUntraced(function* ({ query }: Database, subject: Watched<unknown>) {
+  const refuse = (why: string) => new PostgresSetupError({ message: heading(subject) + why })
+  const { problem, table } = yield* inspect(query, subject)
+  if (problem !== undefined) return yield* refuse(problem)
+  const column = neverFitting(subject.columns, table!.columns)
+  if (column === undefined) return table!
+  return yield* refuse(
+    `the column "${column.name}" is of type ${column.type}, which its field in \`columns\` can never read, so every change would cause a sweep. Give it the Schema of that type, or one that converts, such as Schema.NumberFromString.`,
+  )
+})
+
+/** Gives an effect that waits until the watcher has joined, and has made any sweep that it starts with. */
+const run = <Row, R>(
+  client: Database,
+  subject: Watched<Row>,
+  table: Table,
+  settings: Settings,
+  handlers: Handlers<Row, R>,
+) =>
+  Effect.gen(function* () {
+    const report = yield* makeReport(subject.name, table.label, heading(subject))
+    yield* report.up(true)
+    const poller = yield* openPoller(client, subject)
+    const identity = yield* makeIdentity(settings.signature)
+    const upkeep = makeUpkeep({ subject, poller, identity, report, keepMs: settings.keepMs })
+    const batches = makeBatches(poller.connection, feedOf(subject), settings.batchSize)
+    const zoneless = table.columns.filter((column) => column.zoneless).map(({ name }) => name)
+    const parts = { ...settings, ...handlers, batches, report, decode: makeRowDecoder(subject.columns, zoneless) }
+
+    const context = yield* Effect.context<never>()
+    const failed = (cause: Cause.Cause<SqlError>) => {
+      const error = Cause.squash(cause)
+      const why = isSqlError(error) ? [error.message, serverMessage(error) ?? []].flat().join(": ") : String(error)
+      const log = report.incident("database", `the outbox cannot be used (${why}). The watcher keeps trying.`)
+      return Effect.provideContext(Effect.andThen(report.up(false), log), context)
+    }
+    const orPause = (effect: Effect.Effect<unknown, SqlError, R>) =>
+      Effect.catchCause(effect, (cause) => Effect.andThen(failed(cause), Effect.sleep(AFTER_FAILURE_MS)))
+
+    let storeIsDown = false
+    let busy = false
+    const work = Effect.fnUntraced(function* (lane: Lane) {
+      do {
+        const consumer = upkeep.consumer()
+        const batch = consumer && (yield* batches.take(consumer, lane, upkeep.otherColumns()))
+        if (batch === undefined) return
+        if (lane === "fresh") busy = batch.changes.length >= BUSY_ROWS
+        storeIsDown = yield* handleBatch(parts, lane, batch)
+        if (storeIsDown) yield* Effect.sleep(FIRST_PAUSE_MS)
+      } while (lane !== "fresh")
+    })
+
+    const start = (loop: Effect.Effect<unknown, never, R>) => Effect.forkScoped(Effect.interruptible(loop))
+    yield* Effect.addFinalizer(() => Effect.ignoreCause(Effect.interruptible(within(FAREWELL_MS, batches.release))))
+    const due = new Map((["fresh", ...WAITING_LANES] as const).map((lane) => [lane, Latch.makeUnsafe()]))
+    for (const [lane, latch] of due) {
+      yield* start(Effect.forever(Effect.andThen(latch.await, Effect.andThen(latch.close, orPause(work(lane))))))
+    }
+    yield* poller.listen({
+      pollMs: settings.pollMs,
+      isBusy: () => busy,
+      consumer: upkeep.consumer,
+      failed,
+      found: ({ lanes, setBack, justCut }) => {
+        busy &&= lanes.length > 0 || justCut
+        // In an outage one batch finds out when it is over. More would only pile up.
+        for (const lane of lanes) if (!(lane === "fresh" && storeIsDown && setBack)) due.get(lane)!.openUnsafe()
+      },
+    })
+
+    const [joined, swept] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+    const round = Effect.flatMap(Effect.timed(Effect.ensuring(upkeep.round, joined.open)), ([took]) =>
+      Effect.sleep(Math.min(Math.max(UPKEEP_MS, Duration.toMillis(took) / UPKEEP_SHARE), settings.keepMs / 4)),
+    )
+    yield* start(Effect.forever(orPause(round)))
+    yield* start(Effect.andThen(joined.await, Effect.andThen(orPause(work("sweep")), swept.open)))
+    return swept.await
+  })
+
 export const startWatcher = <Row, R>(
-  subject: Subject & { readonly columns: Schema.Decoder<Row> },
+  subject: Watched<Row>,
   settings: Settings,
   handlers: Handlers<Row, R>,
 ): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient | Scope.Scope | R> =>
   Effect.gen(function* () {
     const client = yield* database
-    const { problem, installation } = yield* inspect(client.query, subject)
-    if (problem !== undefined || installation === undefined) {
-      return yield* new PostgresSetupError({ message: heading(subject) + problem })
-    }
-
-    // Twenty polls a second would drown an application's traces.
-    const query: Query = (...statement) =>
-      client.query(...statement).pipe(
-        Effect.timeoutOrElse({
-          duration: STATEMENT_MS,
-          orElse: () => Effect.die(new Error("a statement got no answer")),
-        }),
-        Effect.provideService(References.TracerEnabled, false),
-      )
-    const report = yield* makeReport(subject.name, installation.label, heading(subject))
-    yield* report.up(true)
-    const outbox = makeOutbox(query, installation.outbox)
-    const parts = {
-      ...settings,
-      ...handlers,
-      outbox,
-      report,
-      decode: makeRowDecoder(subject.columns, installation.zoneless),
-    }
-
-    /** A round gives how long to pause after it. */
-    const poll = Effect.fnUntraced(function* (lane: Lane, pauseMs: number) {
-      const batch = yield* outbox.take(lane, settings.batchSize)
-      if (batch.length > 0) yield* handleBatch(parts, lane, batch)
-      // Pausing after a part of a batch lets the next one fill, which spares the database.
-      return batch.length === settings.batchSize ? 0 : pauseMs
-    })
-    const survey = Effect.map(Effect.timed(makeSurvey({ query, subject, installation, outbox, report })), ([took]) =>
-      Math.min(Math.max(SURVEY_MS, Duration.toMillis(took) / SURVEY_SHARE), LONGEST_SURVEY_PAUSE_MS),
-    )
-
-    const recover = Effect.fnUntraced(function* (cause: Cause.Cause<SqlError>) {
-      const error = Cause.squash(cause)
-      const why = isSqlError(error) ? explain(error) : String(error)
-      yield* report.up(false)
-      yield* report.incident("database", `the outbox cannot be used (${why}). The watcher keeps trying.`)
-      return AFTER_FAILURE_MS
-    })
-
+    const table = yield* check(client, subject)
     // The loops outlast any transaction or span that `watch` was called in.
-    const context = Context.omit(Tracer.ParentSpan)(client.outsideTransaction(yield* Effect.context<R>()))
-    for (const round of [poll("fresh", settings.pollMs), poll("retry", RETRY_POLL_MS), survey]) {
-      yield* Effect.catchCause(round, recover).pipe(
-        Effect.flatMap(Effect.sleep),
-        Effect.forever,
-        (loop) => Effect.updateContext<never, never, R, never>(loop, () => context as Context.Context<R>),
-        Effect.interruptible,
-        Effect.forkScoped,
-      )
-    }
+    const started = yield* Effect.updateContext(
+      run(client, subject, table, settings, handlers),
+      (context: Context.Context<Scope.Scope | R>) =>
+        Context.omit(Tracer.ParentSpan)(client.outsideTransaction(context)) as Context.Context<Scope.Scope | R>,
+    )
+    // The caller's transaction may hold the only connection.
+    if (!(yield* client.inTransaction)) yield* Effect.timeoutOption(started, START_MS)
   })
