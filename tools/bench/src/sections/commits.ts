@@ -11,7 +11,7 @@ const KEY = 1
 /** How long other processes go on serving a value after plain SQL has changed it. */
 export const commits: Section = Effect.fnUntraced(function* (run) {
   const rows = run.sizes.scale.at(-1)!
-  const { postgres, version, startProcess, inBoth, untilDrained } = yield* startShop(run, rows)
+  const { postgres, version, startProcess, inBoth, untilEmpty } = yield* startShop(run, rows)
   const writer = yield* startProcess("Writer")
   const untilPrice = (price: number, local: boolean) => inBoth((process) => process("untilPrice", KEY, price, local))
   const timed = (effect: Effect.Effect<unknown, unknown>) =>
@@ -33,7 +33,7 @@ export const commits: Section = Effect.fnUntraced(function* (run) {
   yield* untilPrice(run.sizes.samples, true)
   const statementMs = yield* timed(postgres.psql("UPDATE products SET price = -1"))
   const seenMs = yield* timed(untilPrice(-1, false))
-  const drainedMs = seenMs + (yield* timed(untilDrained))
+  const drainedMs = seenMs + (yield* timed(untilEmpty))
   const memory = Math.max(...(yield* inBoth((process) => process("peakMemory"))))
   yield* inBoth((process) => process("stop"))
   yield* postgres.psql(`${Postgres.uninstallSql(changes)} VACUUM products`)

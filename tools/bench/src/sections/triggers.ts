@@ -8,11 +8,12 @@ import { check } from "./nodes.ts"
 import { startShop } from "./watchers.ts"
 
 const UPDATE = "UPDATE products SET price = price + 1 WHERE id = :id;"
+const CLEANING_SECONDS = 9
 
 /** How much of their throughput writers keep under the triggers. */
 export const triggers: Section = Effect.fnUntraced(function* (run) {
   const products = run.sizes.keys * 10
-  const { postgres, version, startProcess, inBoth, depth, untilDrained } = yield* startShop(run, products)
+  const { postgres, version, startProcess, inBoth, depth, untilHandled } = yield* startShop(run, products)
 
   const pgbench = Effect.fnUntraced(function* (script: string) {
     // pgbench takes only whole seconds.
@@ -46,11 +47,18 @@ export const triggers: Section = Effect.fnUntraced(function* (run) {
     yield* check(rows === recorded.count, `${recorded.count} transactions left ${rows} rows in the outbox`)
     yield* postgres.psql(Postgres.uninstallSql(changes) + Postgres.installSql(changes))
     yield* inBoth((process) => process("watch"))
-    const watched = yield* write
-    yield* untilDrained
+    // Watchers delete a row some seconds after they have handled it. Writing goes on until they do, so that this counts too.
+    if (run.sizes.writeSeconds >= 1)
+      yield* Effect.replicateEffect(workload, Math.ceil(CLEANING_SECONDS / run.sizes.writeSeconds))
+    const watched = yield* Effect.all([write, workload])
+    yield* untilHandled
     yield* inBoth((process) => process("stop"))
     yield* postgres.psql(Postgres.uninstallSql(changes))
-    return { plain: plain.perSecond, recorded: recorded.perSecond, watched: watched.perSecond }
+    return {
+      plain: plain.perSecond,
+      recorded: recorded.perSecond,
+      watched: (watched[0].perSecond + watched[1].perSecond) / 2,
+    }
   })
 
   const rows: Array<Array<string>> = []

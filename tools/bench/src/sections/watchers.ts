@@ -19,7 +19,9 @@ export interface Shop {
   ) => Effect.Effect<Array<A>, BenchError>
   /** How many rows the outbox has. */
   readonly depth: Effect.Effect<number>
-  readonly untilDrained: Effect.Effect<unknown>
+  readonly untilHandled: Effect.Effect<unknown>
+  /** Rows are deleted 5 to 10 seconds after they were handled. */
+  readonly untilEmpty: Effect.Effect<unknown>
 }
 
 /** Starts a shop, until the scope closes. */
@@ -30,17 +32,27 @@ export const startShop: (run: Run, rows: number) => Effect.Effect<Shop, BenchErr
     const startProcess = (label: string) =>
       Effect.tap(startWorker("watcher", label), (process) => process("open", postgres.url, run.redis.url))
     const both = yield* Effect.forEach(["Watcher 1", "Watcher 2"], startProcess, { concurrency: 2 })
-    const depth = Effect.map(
-      postgres.psql(String.raw`SELECT 'SELECT count(*) FROM ' || tgname FROM pg_trigger WHERE tgnargs = 1 \gexec`),
-      (count) => Number.parseInt(count, 10),
-    )
+    /** Runs a count over the feed's tables, whose names `%1$s` begins. Without a feed it is 0. */
+    const countOf = (query: string) =>
+      Effect.map(
+        postgres.psql(
+          String.raw`SELECT format('${query}', 'seawall.' || left(relname, -6)) FROM pg_class WHERE relname ~ '^seawall_.*outbox$' \gexec`,
+        ),
+        Number,
+      )
+    const depth = countOf("SELECT count(*) FROM %1$soutbox")
+    const owed = countOf(`SELECT count(*) FROM %1$sconsumers c WHERE EXISTS (SELECT FROM %1$sbatches)
+      OR EXISTS (SELECT FROM %1$soutbox WHERE source = c.source AND made_by >= pg_snapshot_xmin(passed) AND NOT pg_visible_in_snapshot(made_by, passed))`)
+    const untilNone = (count: Effect.Effect<number>) =>
+      Effect.repeat(Effect.delay(count, 100), { until: (left) => left === 0 })
     return {
       postgres,
       version: (yield* postgres.psql("SHOW server_version")).split(" ")[0]!,
       startProcess,
       inBoth: (call) => Effect.forEach(both, call, { concurrency: 2 }),
       depth,
-      untilDrained: Effect.repeat(Effect.delay(depth, 100), { until: (count) => !(count > 0) }),
+      untilHandled: untilNone(owed),
+      untilEmpty: untilNone(depth),
     } satisfies Shop
   },
 )
