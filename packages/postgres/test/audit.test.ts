@@ -54,8 +54,9 @@ onPostgres(
       ),
     )
     const read = (index) => Effect.delay(caches[index % 2].get(1 + ((index >> 1) % 40)), 2)
-    yield* Effect.forEach(range(1, 10_000), read, { concurrency: 8 })
+    const enough = Effect.map(total("audits"), (audits) => audits > 500 && writes > 50)
+    yield* Effect.repeat(Effect.forEach(range(1, 400), read, { concurrency: 8 }), { until: () => enough })
     yield* Effect.andThen(Fiber.interrupt(writing), quietFor(1_500))
-    expect([yield* total("staleFound"), (yield* total("audits")) > 500, writes > 50]).toEqual([1, true, true])
+    expect(yield* total("staleFound")).toBe(1)
   },
 )

@@ -1,7 +1,7 @@
 import { PgliteClient } from "@effect/sql-pglite"
 import { MemoryStore, Pipeline } from "@seawall/core"
 import { BigDecimal, DateTime, Effect, Layer, Schema } from "effect"
-import { describe, expect, it } from "vitest"
+import { beforeAll, describe, expect, it } from "vitest"
 import { Postgres } from "../src/index.ts"
 import {
   changesOf,
@@ -22,6 +22,8 @@ import {
 } from "./support.ts"
 
 const pglite = shared(clientOf(PgliteClient.layer()))
+// Its start blocks the event loop for seconds, which would time out the tests on Postgres.
+beforeAll(() => Effect.runPromise(Effect.asVoid(pglite)))
 const emptyPglite = Effect.gen(function* () {
   const sql = yield* pglite
   yield* Effect.all([sql`DROP SCHEMA IF EXISTS public, seawall CASCADE`, sql`CREATE SCHEMA public`])
