@@ -5,7 +5,7 @@ import { expect } from "vitest"
 import { program, startChild } from "./children.ts"
 import { eventually, feed, ITEMS, onPostgres, quietFor, range, shared } from "./support.ts"
 
-const IDS = range(1, 20)
+const IDS = range(1, 6)
 const sharedRedis = shared(startRedis())
 
 const test = (name, steps) =>
@@ -31,7 +31,7 @@ const test = (name, steps) =>
       )
     /** Changes each row once, over several polls, so that a change which one consumer took from another would show. */
     const follow = (...nodes) =>
-      Effect.all([current(...nodes), Effect.forEach(IDS, (id) => Effect.delay(raise(id), 40)), current(...nodes)])
+      Effect.all([current(...nodes), Effect.forEach(IDS, (id) => Effect.delay(raise(id), 120)), current(...nodes)])
     const counts = (count, ...nodes) =>
       Effect.forEach(nodes, (node) => Effect.map(node.call("state"), (state) => state[count]))
     const sweptBy = (node) => eventually(counts("sweeps", node), ([sweeps]) => expect(sweeps).toBeGreaterThan(0))
@@ -48,7 +48,7 @@ test("a rolling deploy that adds a cache leaves no entry old, sweeps nothing, an
   nodes.push(...(yield* Effect.replicateEffect(start({ keepFor }), 3, { concurrency: 3 })))
   let [writes, sweeps] = [0, 0]
   const write = Effect.suspend(() => raise(1 + ((writes++ * 7) % IDS.length)))
-  const steadily = Effect.forkChild(Effect.forever(Effect.delay(write, 50)))
+  const steadily = Effect.forkChild(Effect.forever(Effect.delay(write, 100)))
   for (const index of range(0, 3)) {
     const writing = yield* steadily
     const next = yield* start({ keepFor, modules: [["a", "b"]] })

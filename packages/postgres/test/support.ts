@@ -151,7 +151,7 @@ const watchAndNote = Effect.fnUntraced(function* (
       seen.started ? Effect.map(onAll, () => seen.sweeps++) : Effect.sync(() => (seen.started = true)),
     ),
     // Idle polls would be most of these tests' CPU.
-    pollInterval: 150,
+    pollInterval: 200,
     ...options,
   })
   return seen

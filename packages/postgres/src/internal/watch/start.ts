@@ -29,8 +29,10 @@ import { makeUpkeep } from "./upkeep.ts"
 /** A table is busy while this many changes come in one poll. */
 const BUSY_ROWS = 100
 const UPKEEP_MS = 1_000
-/** With many partitions or a long backlog, upkeep still takes no more than this share of one connection's time. */
+/** With many partitions or a long backlog, upkeep slows down to about this share of one connection's time. */
 const UPKEEP_SHARE = 0.2
+/** A round that was slow only for a busy pool must not put off the next for long. This is also half the least `keepFor`. */
+const LONGEST_UPKEEP_PAUSE_MS = 2_500
 /** How long `watch` waits to have joined and swept. Nothing is lost if that takes longer. */
 const START_MS = 3_000
 /** How long a watcher that is closing tries to give its batches back. Their leases would end by themselves. */
@@ -122,7 +124,7 @@ const run = <Row, R>(
 
     const [joined, swept] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
     const round = Effect.flatMap(Effect.timed(Effect.ensuring(upkeep.round, joined.open)), ([took]) =>
-      Effect.sleep(Math.min(Math.max(UPKEEP_MS, Duration.toMillis(took) / UPKEEP_SHARE), settings.keepMs / 4)),
+      Effect.sleep(Math.min(Math.max(UPKEEP_MS, Duration.toMillis(took) / UPKEEP_SHARE), LONGEST_UPKEEP_PAUSE_MS)),
     )
     yield* start(Effect.forever(orPause(round)))
     yield* start(Effect.andThen(joined.await, Effect.andThen(orPause(work("sweep")), swept.open)))
