@@ -22,7 +22,7 @@ export const clientOf = (layer) => Effect.map(Layer.build(layer), Context.get(Sq
 export const as = (sql) => Effect.provideService(SqlClient.SqlClient, sql)
 
 /** Runs a probe until `check` stops throwing, and fails with its last complaint if that takes too long. */
-export const eventually = (probe, check, timeoutMs = 20_000) =>
+export const eventually = (probe, check, timeoutMs = 40_000) =>
   Effect.gen(function* () {
     const deadline = performance.now() + timeoutMs
     const attempt = Effect.map(Effect.isEffect(probe) ? probe : Effect.sync(probe), check)

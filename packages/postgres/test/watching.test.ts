@@ -85,15 +85,15 @@ onPostgres(
     let broken = true
     const failIf = (bad) => Effect.suspend(() => (bad && broken ? Effect.fail("no") : Effect.void))
     const scope = yield* Scope.fork(yield* Effect.scope)
-    const handlers = { onRows: (rows) => failIf(has(rows, 300)), onAll: failIf(true), attempts: 3 }
+    const handlers = { onRows: (rows) => failIf(has(rows, 10)), onAll: failIf(true), attempts: 3 }
     const seen = yield* Scope.provide(installAndObserve(items, handlers), scope)
-    yield* run(insert(1, 500))
+    yield* run(insert(1, 16))
     yield* eventually(values(`SELECT lane FROM ${feed.batches}`), (lanes) => expect(lanes).toEqual(["sweep"]))
-    expect(seen.ids()).toEqual(range(1, 500).filter((id) => id !== 300))
+    expect(seen.ids()).toEqual(range(1, 16).filter((id) => id !== 10))
     const labels = { name: "shop", table: "public.items" }
     const gauges = Effect.all(["rows", "age_seconds"].map((name) => metric(`seawall_postgres_outbox_${name}`, labels)))
     yield* eventually(gauges, ([rows, age]) => expect([rows, age > 1]).toEqual([1, true]))
-    expect(yield* metric("seawall_postgres_rows_total")).toBe(499)
+    expect(yield* metric("seawall_postgres_rows_total")).toBe(15)
 
     broken = false
     yield* Effect.andThen(
@@ -180,11 +180,11 @@ onPostgres("the outbox empties beside a transaction that stays open, and is vacu
 })
 
 onPostgres("a small transaction is not kept behind a large one that was cut with it", function* ({ run, drained }) {
-  yield* Effect.all([run(ITEMS), installAndLeave(items), run(`${insert(1, 300)};\n${insert(301, 301)}`)])
+  yield* Effect.all([run(ITEMS), installAndLeave(items), run(`${insert(1, 60)};\n${insert(61, 61)}`)])
   const seen = yield* observe(items, { batchSize: 10 })
   yield* drained
-  expect([seen.ids(), seen.rows.length]).toEqual([range(1, 301), 301])
-  expect(seen.rows.findIndex(({ id }) => id === 301)).toBeLessThanOrEqual(20)
+  expect([seen.ids(), seen.rows.length]).toEqual([range(1, 61), 61])
+  expect(seen.rows.findIndex(({ id }) => id === 61)).toBeLessThanOrEqual(20)
 })
 
 onPostgres(

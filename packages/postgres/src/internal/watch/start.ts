@@ -36,7 +36,7 @@ const LONGEST_UPKEEP_PAUSE_MS = 2_500
 /** How long `watch` waits to have joined and swept. Nothing is lost if that takes longer. */
 const START_MS = 3_000
 /** How long a watcher that is closing tries to give its batches back. Their leases would end by themselves. */
-const FAREWELL_MS = 500
+const FAREWELL_MS = 2_000
 
 export interface Settings {
   readonly pollMs: number
