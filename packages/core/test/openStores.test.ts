@@ -40,5 +40,5 @@ test("a store that takes no write gives the token that it has, and one that is d
   expect(yield* tokenOf(broken({ apply: refuse }))).toBeUndefined()
   const token = yield* tokenOf(store)
   expect(yield* tokenOf(broken({ apply: refuse }))).toBe(token)
-  expect(yield* Effect.flip(tokenOf(broken({ apply: refuse, read: refuse })))).toBeInstanceOf(StoreError)
+  expect(yield* Effect.flip(tokenOf(broken({ apply: refuse, readStamps: refuse })))).toBeInstanceOf(StoreError)
 })
