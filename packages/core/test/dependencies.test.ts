@@ -11,7 +11,7 @@ import {
 } from "@seawall/core"
 import { Effect, Fiber, Option, Request, RequestResolver, Schema, Stream } from "effect"
 import { describe, expect } from "vitest"
-import { after, makeTable, otherProcess, scenario, settle, some, start } from "./support.ts"
+import { after, Logs, makeTable, otherProcess, scenario, settle, some, start } from "./support.ts"
 
 /** A cache of texts, with a count of its loads. */
 const derived = Effect.fnUntraced(function* (name, lookup, options = {}, ...strategies) {
@@ -175,11 +175,11 @@ scenario("the lookups of a batch give up their seats while its resolver waits fo
   expect(yield* cache.getMany(["x", "y"])).toEqual(["v1", "v1"])
 })
 
-const keys = Array.from({ length: 1_500 }, (_, index) => `k${index}`)
+const keys = Array.from({ length: 10_500 }, (_, index) => `k${index}`)
 
 for (const wide of [true, false]) {
   scenario(
-    `past 1,000 dependencies an entry is still stored, on a store with${wide ? "" : "out"} wide stamps`,
+    `past 10,000 dependencies an entry is still stored, on a store with${wide ? "" : "out"} wide stamps`,
     function* () {
       const table = makeTable(Object.fromEntries(keys.map((key) => [key, "1"])))
       const shared = yield* CacheStore
@@ -190,15 +190,29 @@ for (const wide of [true, false]) {
         const sum = (rows) => `${rows.reduce((sum, row) => sum + Number(row.value), 0)}`
         const middle = yield* derived("middle", () => Effect.map(bottom.getMany(keys), sum))
         const top = yield* derived("top", middle.get, {}, withLocalTier())
-        expect([yield* twice(top.get("a")), yield* middle.get("a"), yield* middle.loads]).toEqual(["1500", "1500", 1])
+        expect([yield* twice(top.get("a")), yield* middle.get("a"), yield* middle.loads]).toEqual(["10500", "10500", 1])
         const [text] = yield* (yield* shared.open("top", () => {})).read(["a"])
         expect(text.length < 500).toBe(wide)
         yield* bottom.write("k1499", table.update("k1499", "2"))
-        expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["1501", 2])
+        expect([yield* twice(top.get("a")), yield* top.loads]).toEqual(["10501", 2])
+        expect((yield* Logs).filter((line) => /over 10000 dependencies.*cache "row"/.test(line))).toHaveLength(
+          wide ? 1 : 0,
+        )
       }).pipe(Effect.provideService(CacheStore, { open }))
     },
   )
 }
+
+scenario("a page of 1,250 rows with 3 tags each reloads on its own changes alone", function* () {
+  const tagsOf = (_, key) => ["a", "b", "c"].map((kind) => `${kind}:${key}`)
+  const rows = yield* derived("row", Effect.succeed, { tags: tagsOf })
+  const page = yield* derived("page", () => Effect.as(rows.getMany(keys.slice(0, 1_250)), "page"))
+  const tags = yield* Tags.make()
+  const loadsAfter = (change) => Effect.andThen(Effect.andThen(change, page.get("a")), page.loads)
+  yield* page.get("a")
+  expect(yield* loadsAfter(Effect.andThen(tags.invalidate("other"), rows.invalidate("other")))).toBe(1)
+  expect(yield* loadsAfter(tags.invalidate("c:k1249"))).toBe(2)
+})
 
 scenario("a wide stamp does not hide a change that came before it was taken", function* () {
   const table = makeTable(Object.fromEntries(keys.map((key) => [key, "v1"])))

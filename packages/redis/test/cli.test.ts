@@ -111,12 +111,12 @@ describe("show", () => {
     const { store, run } = yield* shop
     const price = yield* cacheOn(store, "price")
     const page = yield* cacheOn(store, "page", { lookup: (count) => Effect.as(price.getMany(keysOf(+count)), "v") })
-    yield* page.getMany(["30", "1200"])
+    yield* page.getMany(["30", "10200"])
     expect((yield* run("show", "page", "30")).out).toContain("and 10 more")
     expect((yield* run("show", "page", "30", "--full")).out.match(/\(holds\)/g)).toHaveLength(30)
-    expect((yield* run("show", "page", "1200")).out).toContain("price as a whole (holds)")
+    expect((yield* run("show", "page", "10200")).out).toContain("price as a whole (holds)")
     yield* price.invalidate("another")
-    expect((yield* run("show", "page", "1200")).out).toContain("price as a whole (no longer holds)")
+    expect((yield* run("show", "page", "10200")).out).toContain("price as a whole (no longer holds)")
   })
 
   scenario("gives the lease and the intents of a key that has no entry", function* () {

@@ -200,13 +200,13 @@ describe.each(withShops)("on %s", (topology, deploy) => {
     expect([batches.flat().sort(), batches.length <= 4]).toEqual([keys.toSorted(), true])
   })
 
-  scenario("an entry with 1,500 dependencies is stored, and goes when one of them does", function* () {
+  scenario("an entry with 10,500 dependencies is stored, and goes when one of them does", function* () {
     const { layer, keys } = together
     const { run, callsOf } = yield* counting(layer)
     const rows = yield* run(Pipeline.build(echo("part")))
-    const lookup = () => Effect.map(rows.getMany(keysOf(1_500)), (all) => all.at(-1))
+    const lookup = () => Effect.map(rows.getMany(keysOf(10_500)), (all) => all.at(-1))
     const sum = yield* run(Pipeline.build(Pipeline.make({ name: "sum", value: Schema.String, ttl: "1 hour", lookup })))
-    for (const change of [rows.set("k1499", "changed"), rows.invalidateAll]) {
+    for (const change of [rows.set("k10499", "changed"), rows.invalidateAll]) {
       const before = yield* sum.get("all")
       expect((yield* callsOf(sum.get("all"))).length).toBeLessThanOrEqual(2)
       const [{ key, server }] = yield* keys("seawall:sum:*}")

@@ -17,12 +17,15 @@ import type { OpenNamespace, StampParts } from "./namespaces.ts"
 
 const MAX_TAGS = 1_000
 /** Past this many, the namespaces with the most are each relied on as a whole. */
-const MAX_DEPENDENCIES = 1_000
+const MAX_DEPENDENCIES = 10_000
 /** The longest that a stamp is kept without being asked for again, so that entries with no ttl leave none for ever. */
 const MAX_STAMP_MS = 30 * 86_400_000
 
 const OTHER_STORE =
   "its lookup reads a cache on another store, whose changes could not reach it, so the value is returned but not stored. Build both on one store, or put Tags.untracked round that get."
+
+const widened = (cache: string) =>
+  `a value has over ${MAX_DEPENDENCIES} dependencies, so it is loaded again after any change of ${cache === TAGS ? "a tag" : `cache "${cache}"`}.`
 
 const unlessEndless = (millis: number) => (millis < Infinity ? Math.ceil(millis) : undefined)
 
@@ -75,6 +78,7 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
       if (count <= MAX_DEPENDENCIES && !taken.tokens.has(null)) continue
       const [token] = yield* ask(cache, null, ttlMs)
       if (token === undefined) continue
+      if (count > MAX_DEPENDENCIES) warn(widened(cache))
       wide.set(cache, token)
       count -= taken.tokens.size - 1
     }
