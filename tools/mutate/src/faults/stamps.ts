@@ -93,7 +93,13 @@ export const stamps: ReadonlyArray<Fault> = [
       find: 'if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar',
       replace: "",
     },
-    { name: "a copy watches its first stamp alone", find: "at < keys.length; at += 2", replace: "at < 2; at += 2" },
+    { name: "a copy watches its first stamp alone", find: "keys.some((hash)", replace: "keys.slice(0, 1).some((hash)" },
+    {
+      name: "a copy outlasts the memory of its tag's change",
+      test: "packages/core/test/hotSpots.test.ts",
+      find: " || this.floor > since",
+      replace: "",
+    },
   ]),
   ...inFile("core/src/internal/tags/stampLanes.ts", [
     {

@@ -1,13 +1,17 @@
 /**
- * Which keys this process has heard change, for the copies that rest on them. Keys share the cells of a small table, so
- * nothing is kept for a key or a copy, and a rare mix-up costs one read of the store.
+ * Which keys this process has heard change, for the copies that rest on them. Only the latest are kept, and as hashes. A
+ * rare mix-up costs one read of the store, and so does a copy that nobody looked at while all those changed.
  *
  * @module
  */
 import * as Bloom from "../../store/Bloom.ts"
 import type { FeedEvent } from "../../store/CacheStore.ts"
 
-const CELLS = 2 ** 15
+/** How many distinct keys are remembered at least. Twice as many are at most. */
+const GENERATION = 2 ** 14
+
+/** 30 bits, which V8 keeps as a small integer. */
+const hashOf = (key: string) => Bloom.fingerprint(key)[0] >>> 2
 
 /** Counts the changes heard in all namespaces that copies rest on. While it stands still, no copy needs a second look. */
 let heardSoFar = 0
@@ -24,7 +28,11 @@ export class Heard {
   /** When any key may have changed, and when some key did. */
   private allAt = Infinity
   private someAt = 0
-  private cells: Float64Array | undefined = undefined
+  private recent = new Map<number, number>()
+  private older = new Map<number, number>()
+  /** The last change in `older`, and the last that has been forgotten. */
+  private olderAt = 0
+  private floor = 0
 
   /** Changes are noted from the first call on. */
   begin(): void {
@@ -36,20 +44,19 @@ export class Heard {
     if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar
     if (event._tag !== "Changed") return
     this.someAt = lastChangeAt = ++heardSoFar
-    this.cells ??= new Float64Array(CELLS)
-    for (const hash of Bloom.fingerprint(event.key)) this.cells[hash % CELLS] = this.someAt
+    if (this.recent.set(hashOf(event.key), this.someAt).size < GENERATION) return
+    this.floor = this.olderAt
+    this.olderAt = this.someAt
+    this.older = this.recent
+    this.recent = new Map()
   }
 
-  /** `keys` has two cells for each key, and is `null` for any key. */
+  /** `keys` are hashes, or `null` for any key. */
   hasChanged(keys: ReadonlyArray<number> | null, since: number): boolean {
     if (this.allAt > since) return true
     if (this.someAt <= since) return false
-    if (keys === null) return true
-    const cells = this.cells!
-    for (let at = 0; at < keys.length; at += 2) {
-      if (cells[keys[at]!]! > since && cells[keys[at + 1]!]! > since) return true
-    }
-    return false
+    if (keys === null || this.floor > since) return true
+    return keys.some((hash) => (this.recent.get(hash) ?? this.older.get(hash) ?? 0) > since)
   }
 }
 
@@ -58,19 +65,16 @@ export const currentSince = (
   namespaces: ReadonlyArray<readonly [Heard, keys: ReadonlyArray<string> | null]>,
   since: number,
 ): (() => boolean) =>
-  ofCells(
-    namespaces.map(([heard, keys]) => [
-      heard,
-      keys && keys.flatMap((key) => Bloom.fingerprint(key).map((hash) => hash % CELLS)),
-    ]),
+  ofHashes(
+    namespaces.map(([heard, keys]) => [heard, keys && keys.map(hashOf)]),
     since,
   )
 
 /** Made out here so that it does not hold the keys too. */
-const ofCells =
+const ofHashes =
   (namespaces: ReadonlyArray<readonly [Heard, ReadonlyArray<number> | null]>, since: number) => (): boolean => {
     if (since === heardSoFar) return true
-    if (namespaces.some(([heard, cells]) => heard.hasChanged(cells, since))) return false
+    if (namespaces.some(([heard, hashes]) => heard.hasChanged(hashes, since))) return false
     since = heardSoFar
     return true
   }

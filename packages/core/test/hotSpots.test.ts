@@ -1,0 +1,38 @@
+import { Pipeline, Tags, withLocalTier } from "@seawall/core"
+import { Effect, Schema } from "effect"
+import { expect } from "vitest"
+import { scenario } from "./support.ts"
+
+const named = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}:${index}`)
+const PAGES = named("page", 100)
+
+/** Pages with 20 tags each. */
+const pagesOf = (lookup, ...strategies) =>
+  Pipeline.build(
+    Pipeline.make({ name: "page", value: Schema.String, ttl: "1 hour", lookup, tags: (_, key) => named(key, 20) }).pipe(
+      ...strategies,
+    ),
+  )
+
+scenario("the local tier keeps its copies through 10,000 unrelated changes", function* () {
+  const pages = yield* pagesOf(Effect.succeed, withLocalTier())
+  const tags = yield* Tags.make()
+  yield* pages.getMany(PAGES)
+  for (const round of [1, 2, 3, 4]) {
+    yield* tags.invalidateMany(named(`other ${round}`, 10_000))
+    yield* pages.getMany(PAGES)
+    expect((yield* pages.stats).localHits).toBe(round * PAGES.length)
+  }
+})
+
+for (const others of [0, 20_000, 40_000]) {
+  scenario(`a local copy goes with its tag, though ${others} other changes follow`, function* () {
+    let value = "v1"
+    const pages = yield* pagesOf(() => Effect.succeed(value), withLocalTier())
+    const tags = yield* Tags.make()
+    yield* pages.get("a")
+    value = "v2"
+    yield* Effect.andThen(tags.invalidate("a:19"), tags.invalidateMany(named("other", others)))
+    expect(yield* pages.get("a")).toBe("v2")
+  })
+}
