@@ -44,7 +44,7 @@ const value = fc.record({
 const holdMs = fc.constantFrom(undefined, undefined, undefined, undefined, 100, 1_000)
 const onLog = { key: fc.constant(LOG), epoch: fc.constantFrom("e1", "e2") }
 const many = (count) => Array.from({ length: count }, (_, index) => `${index}`.padStart(ChangeLog.DIGEST, "m")).join("")
-const digests = fc.constantFrom("aaaaaa", "bbbbbb", "aaaaaacccccc", "aaaaaa", many(200), many(300), ChangeLog.EVERY)
+const digests = fc.constantFrom("aaaaaa", "bbbbbb", "aaaaaacccccc", "aaaaaa", many(3), many(300), ChangeLog.EVERY)
 // Most operations under a lease name the grant that is live, or nearly none would be accepted.
 const grant = { key, owner, grant: fc.constantFrom("live", "live", "live", "other owner", "older") }
 const tagged = (_tag, fields, weight) => ({ weight, arbitrary: fc.record({ _tag: fc.constant(_tag), ...fields }) })
@@ -96,7 +96,11 @@ const plan = fc.oneof(
   ),
   tagged(
     "Survey",
-    { ...onLog, since: optional(fc.record({ epoch: onLog.epoch, count: fc.constantFrom(0, 1, 2, 3, 201) })) },
+    {
+      ...onLog,
+      digests: fc.constantFrom("aaaaaabbbbbbcccccc", `aaaaaa${many(5)}aaaaaa`),
+      since: optional(fc.record({ epoch: onLog.epoch, count: fc.constantFrom(0, 0, 1, 2, 3, 201) })),
+    },
     3,
   ),
 )
@@ -238,6 +242,33 @@ test("the Lua and the pure state machine give the same replies, announcements an
   )
 })
 
+test("both trim a log, and let its intents overflow, at the same points", async () => {
+  const range = fc.tuple(fc.constantFrom(0, 1_000, 3_000, 5_000), fc.constantFrom(1, 1_100, 2_100))
+  const all = many(7_100)
+  const slice = ([from, length]) => all.slice(from * ChangeLog.DIGEST, (from + length) * ChangeLog.DIGEST)
+  const notice = fc.record({
+    digests: range.map(slice),
+    intent: fc.constantFrom(undefined, undefined, "1", "w"),
+    intentMs: fc.constantFrom(0, 100),
+    holdMs: fc.constantFrom(0, 0, 0, 100),
+  })
+  const on = { key: LOG, epoch: "e" }
+  const digests = [0, 1, 1_000, 2_099, 3_000, 5_000, 7_099].map((from) => slice([from, 1])).join("")
+  const surveys = Array.from({ length: 12 }, (_, count) => ({
+    _tag: "Survey",
+    ...on,
+    digests,
+    since: { epoch: "e", count },
+  }))
+  const round = fc
+    .tuple(fc.constantFrom(0, 60), notice)
+    .map(([waitMs, notice]) => ({ waitMs, plans: [{ _tag: "Note", ...on, ...notice }, ...surveys] }))
+  const property = fc.asyncProperty(fc.array(round, { minLength: 10, maxLength: 10 }), (rounds) =>
+    compare(script, rounds),
+  )
+  await fc.assert(property, { ...settings, numRuns: 8, endOnFailure: true })
+})
+
 test.each([
   ["stores under a voided lease", "if not voided then merge", "if true then merge"],
   ["ignores the lease's number", " and control.number == digits(number)", ""],
@@ -245,7 +276,7 @@ test.each([
   ["ignores intents", "(control.intents or isEveryKeyWritten) and true", "nil"],
   ["lets a refused refresh leave the old value", "if voided and isChange and not overruled", "if false"],
   ["keeps a stamp through a refresh", " and not isChange", ""],
-  ["forgets an intent that has expired", "else append(log, intent.marks) end", "end"],
+  ["forgets an intent that has expired", "if #expired > 0 then append(log, expired) end", ""],
   ["keeps an expired version", " and tonumber(expiresAt) > now", ""],
 ])("the comparison catches a script that %s", async (_, right, wrong) => {
   expect(script).toContain(right)

@@ -13,40 +13,47 @@ import * as Bloom from "./Bloom.ts"
 export const LOGS = 8
 /** The characters in a digest. */
 export const DIGEST = 6
-/** How many changes a log remembers. */
-export const REACH = 512
-/** The most writes that a log tells apart, and the most digests of one. Past either, they stand for every tag. */
-export const MAX_INTENTS = 256
+/** How many distinct digests a log remembers the last change of. */
+export const REACH = 4_096
+/** How many intents a log tells apart. One more stands for every tag, until it expires. */
+export const MAX_INTENTS = 2_048
 /** How long a log that nobody uses is kept, in milliseconds. */
 export const IDLE_MS = 86_400_000
 /** In place of digests: every tag. */
 export const EVERY = "*"
+/** The id of the intent that a change with `holdMs` leaves behind. */
+export const HOLD = "hold"
+/** The id of the intent on `EVERY` that stands for those past `MAX_INTENTS`. */
+export const OVERFLOW = "overflow"
 
 /** A place in one log. */
 export interface Position {
   readonly epoch: string
-  /** How many changes the log had seen in that epoch. */
+  /** How many times the log had taken changes in that epoch. */
   readonly count: number
 }
 
-/** Tags that are being written, or are held. When that ends or expires, they count as changed. */
-export interface Intent {
-  readonly id: string
-  readonly digests: string
-  readonly expiresAt: number
-}
-
-/** One log. It is stored as JSON. */
+/**
+ * One log. It is stored as a line of JSON and then its two texts, which are searched and spliced as they stand.
+ *
+ * An intent is one write of one tag, or its hold. When it ends or expires, the tag counts as changed.
+ */
 export interface Log extends Position {
-  /** Those of the latest changes, the oldest first. */
-  readonly digests: string
-  readonly intents: ReadonlyArray<Intent>
+  /** The count of the last change that is forgotten, or was of every tag. No earlier position can be answered. */
+  readonly floor: number
+  /** How many intents there are, and a time before which none expires. */
+  readonly open: number
+  readonly due: number
+  /** Each digest's last change, the oldest first: a space, the digest, and the count in a fixed width. */
+  readonly changes: string
+  /** For each: a line break, the digest, the id as JSON, and the expiry in a fixed width. */
+  readonly intents: string
 }
 
 /** What a writer tells a log. */
 export interface Notice {
   readonly digests: string
-  /** With a positive `intentMs` the write is recorded or renewed. With zero it ends, and the tags have changed. */
+  /** With a positive `intentMs` the write is recorded or renewed. With zero it ends for these tags, which have changed. */
   readonly intent: string | undefined
   readonly intentMs: number
   /** For how long after the change the tags still count as being written. */
@@ -59,77 +66,127 @@ export const locate = (key: string): readonly [log: number, digest: string] => {
   return [first % LOGS, (second >>> 1).toString(36).padStart(DIGEST, "0")]
 }
 
-/** The name that digests have in the stored text. */
-const STORED = '"marks":'
-const OPENING = '{"log":1,'
+const OPENING = '{"log":2,'
+/** The characters in a number. It holds any safe integer. */
+const WIDTH = 11
+const RECORD = 1 + DIGEST + WIDTH
+
+const written = (number: number) => Math.ceil(number).toString(36).padStart(WIDTH, "0")
+const numberAt = (text: string, at: number) => Number.parseInt(text.slice(at, at + WIDTH), 36)
+const countAt = (changes: string, index: number) => numberAt(changes, index * RECORD + 1 + DIGEST)
+
+/** The distinct digests in a text. `EVERY` counts as one. */
+const split = (digests: string) => {
+  const each = new Set<string>()
+  for (let at = 0; at < digests.length; at += DIGEST) each.add(digests.slice(at, at + DIGEST))
+  return [...each]
+}
 
 /** A log's stored text. */
-export const encode = ({ epoch, count, digests, intents }: Log): string =>
-  JSON.stringify({ log: 1, epoch, count, digests, intents }).replaceAll('"digests":', STORED)
+export const encode = ({ epoch, count, floor, open, due, changes, intents }: Log): string =>
+  `${JSON.stringify({ log: 2, epoch, count, floor, open, due })}\n${changes}${intents}`
 
 /** Whether a stored text is a log, and no entry. */
 export const isLog = (text: string): boolean => text.startsWith(OPENING)
 
 /** The log that a text holds, or else a new one with this epoch. */
-export const open = (text: string | undefined, epoch: string): Log =>
-  text !== undefined && isLog(text)
-    ? (JSON.parse(text.replaceAll(STORED, '"digests":')) as Log)
-    : { epoch, count: 0, digests: "", intents: [] }
+export const open = (text: string | undefined, epoch: string): Log => {
+  if (text === undefined || !isLog(text))
+    return { epoch, count: 0, floor: 0, open: 0, due: 0, changes: "", intents: "" }
+  const body = text.indexOf("\n") + 1
+  const found = text.indexOf("\n", body)
+  const cut = found < 0 ? text.length : found
+  return { ...JSON.parse(text.slice(0, body)), changes: text.slice(body, cut), intents: text.slice(cut) }
+}
 
-const append = (log: Log, digests: string): Log =>
-  digests === EVERY
-    ? { ...log, count: log.count + 1, digests: "" }
-    : { ...log, count: log.count + digests.length / DIGEST, digests: (log.digests + digests).slice(-REACH * DIGEST) }
-
-const union = (known: string, added: string): string => {
-  if (known === EVERY || added === EVERY) return EVERY
-  let digests = known
-  for (let at = 0; at < added.length; at += DIGEST) {
-    const digest = added.slice(at, at + DIGEST)
-    if (!digests.includes(digest)) digests += digest
-    if (digests.length > MAX_INTENTS * DIGEST) return EVERY
+/** The records with a higher count. */
+const above = (changes: string, count: number) => {
+  let [low, high] = [0, changes.length / RECORD]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (countAt(changes, middle) > count) high = middle
+    else low = middle + 1
   }
-  return digests
+  return changes.slice(low * RECORD)
 }
 
-const intend = (log: Log, id: string, digests: string, expiresAt: number): Log => {
-  const known = log.intents.find((intent) => intent.id === id)
-  const intents = [
-    ...log.intents.filter((intent) => intent !== known),
-    { id, digests: union(known?.digests ?? "", digests), expiresAt: Math.max(known?.expiresAt ?? 0, expiresAt) },
-  ]
-  if (intents.length <= MAX_INTENTS) return { ...log, intents }
-  const last = Math.max(...intents.map((intent) => intent.expiresAt))
-  return { ...log, intents: [{ id: EVERY, digests: EVERY, expiresAt: last }] }
+const append = (log: Log, digests: ReadonlyArray<string>): Log => {
+  const count = log.count + 1
+  if (digests.includes(EVERY)) return { ...log, count, floor: count, changes: "" }
+  const outdated = digests.map((digest) => log.changes.indexOf(` ${digest}`)).filter((at) => at >= 0)
+  let changes = ""
+  let from = 0
+  for (const at of outdated.sort((a, b) => a - b)) {
+    changes += log.changes.slice(from, at)
+    from = at + RECORD
+  }
+  changes += log.changes.slice(from) + digests.map((digest) => ` ${digest}${written(count)}`).join("")
+  const excess = changes.length / RECORD - REACH
+  if (excess <= 0) return { ...log, count, changes }
+  const floor = countAt(changes, excess - 1)
+  return { ...log, count, floor, changes: above(changes, floor) }
 }
+
+const intentsOn = (digest: string) => `\n${digest}"`
+const nameOf = (digest: string, id: string) => `\n${digest}${JSON.stringify(id)}`
+
+const end = (log: Log, digest: string, id: string): Log => {
+  const name = nameOf(digest, id)
+  const at = log.intents.indexOf(name)
+  if (at < 0) return log
+  return { ...log, open: log.open - 1, intents: log.intents.slice(0, at) + log.intents.slice(at + name.length + WIDTH) }
+}
+
+const intend = (log: Log, digest: string, id: string, expiresAt: number): Log => {
+  const { intents, open } = log
+  const name = nameOf(digest, id)
+  const found = intents.indexOf(name)
+  if (found >= 0) {
+    const at = found + name.length
+    if (numberAt(intents, at) >= expiresAt) return log
+    return { ...log, intents: intents.slice(0, at) + written(expiresAt) + intents.slice(at + WIDTH) }
+  }
+  if (open >= MAX_INTENTS && digest !== EVERY) return intend(log, EVERY, OVERFLOW, expiresAt)
+  const due = open === 0 ? expiresAt : Math.min(log.due, expiresAt)
+  return { ...log, open: open + 1, due, intents: intents + name + written(expiresAt) }
+}
+
+const intendAll = (log: Log, digests: ReadonlyArray<string>, id: string, expiresAt: number) =>
+  digests.reduce((log, digest) => intend(log, digest, id, expiresAt), log)
 
 /** Turns the intents that have expired into changes: their writers may have died after the COMMIT. */
-export const settle = (log: Log, now: number): Log =>
-  log.intents.reduce(
-    (log, intent) =>
-      intent.expiresAt > now
-        ? log
-        : append({ ...log, intents: log.intents.filter((other) => other !== intent) }, intent.digests),
-    log,
-  )
-
-/** Takes a writer's notice. */
-export const note = (log: Log, { digests, intent, intentMs, holdMs }: Notice, now: number): Log => {
-  if (intent !== undefined && intentMs > 0) return intend(log, intent, digests, now + intentMs)
-  const ended = log.intents.find(({ id }) => id === intent)
-  const rest = { ...log, intents: log.intents.filter((other) => other !== ended) }
-  const changed = append(rest, ended === undefined ? digests : union(ended.digests, digests))
-  if (holdMs === 0) return changed
-  // Holds that end at about the same time share an intent, so that a stream of writes makes only a few.
-  const grain = Math.ceil(holdMs / 8)
-  const until = Math.ceil((now + holdMs) / grain) * grain
-  return intend(changed, `hold-${until}`, digests, until)
+export const settle = (log: Log, now: number): Log => {
+  if (log.open === 0 || log.due > now) return log
+  const expired = new Set<string>()
+  const rest = { ...log, open: 0, due: Number.MAX_SAFE_INTEGER, intents: "" }
+  for (const line of log.intents.split("\n").slice(1)) {
+    const expiresAt = numberAt(line, line.length - WIDTH)
+    if (expiresAt <= now) expired.add(line.slice(0, line.indexOf('"')))
+    else {
+      rest.open++
+      rest.due = Math.min(rest.due, expiresAt)
+      rest.intents += `\n${line}`
+    }
+  }
+  return expired.size === 0 ? rest : append(rest, [...expired])
 }
 
-/** The digests of all that has changed since a position or is being written now. `EVERY` where the log cannot tell. */
-export const changedSince = (log: Log, { epoch, count }: Position): string => {
-  const length = (log.count - count) * DIGEST
-  if (epoch !== log.epoch || length < 0 || length > log.digests.length) return EVERY
-  const digests = [log.digests.slice(log.digests.length - length), ...log.intents.map((intent) => intent.digests)]
-  return digests.includes(EVERY) ? EVERY : digests.join("")
+/** Takes a writer's notice. */
+export const note = (log: Log, { intent, intentMs, holdMs, ...notice }: Notice, now: number): Log => {
+  const digests = split(notice.digests)
+  if (intent !== undefined && intentMs > 0) return intendAll(log, digests, intent, now + intentMs)
+  const rest = intent === undefined ? log : digests.reduce((log, digest) => end(log, digest, intent), log)
+  const changed = append(rest, digests)
+  if (holdMs === 0) return changed
+  return intendAll(changed, digests, HOLD, now + holdMs)
+}
+
+/** Those of some digests that have changed since a position or are being written now. `EVERY` where the log cannot tell. */
+export const changedSince = (log: Log, { epoch, count }: Position, digests: string): string => {
+  const isWritten = (digest: string) => log.intents.includes(intentsOn(digest))
+  if (epoch !== log.epoch || count > log.count || count < log.floor || isWritten(EVERY)) return EVERY
+  const recent = above(log.changes, count)
+  return split(digests)
+    .filter((digest) => recent.includes(` ${digest}`) || isWritten(digest))
+    .join("")
 }

@@ -118,10 +118,11 @@ export interface Note extends OnLog, ChangeLog.Notice {
   readonly _tag: "Note"
 }
 
-/** Asks a change log for its position, and what has changed since an earlier one. */
+/** Asks a change log for its position, and which of some digests have changed since an earlier one. */
 export interface Survey extends OnLog {
   readonly _tag: "Survey"
   readonly since: ChangeLog.Position | undefined
+  readonly digests: string
 }
 
 /** One atomic step on one key. */

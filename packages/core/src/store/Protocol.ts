@@ -63,7 +63,7 @@ export interface Step {
 }
 
 /** The id of the intent that a change with `holdMs` leaves behind. */
-export const HOLD = "hold"
+export const HOLD: string = ChangeLog.HOLD
 
 const accepted: Verdict = { _tag: "Accepted" }
 const refused: Verdict = { _tag: "Refused" }
@@ -233,15 +233,22 @@ const stamp = (state: State, op: Stamp, now: number): Step => {
 }
 
 const onLog = (state: State, op: Note | Survey, now: number): Step => {
-  const settled = ChangeLog.settle(ChangeLog.open(state.entry?.text, op.epoch), now)
-  const log = op._tag === "Note" ? ChangeLog.note(settled, op, now) : settled
-  const text = ChangeLog.encode(log)
-  const unchanged = text === state.entry?.text && state.entry.expiresAt > now + ChangeLog.IDLE_MS / 2
-  const expiresAt = Math.max(now, ...log.intents.map((intent) => intent.expiresAt)) + ChangeLog.IDLE_MS
-  const next = unchanged && op._tag === "Survey" ? state : { ...state, entry: { text, expiresAt } }
-  if (op._tag === "Note") return { state: next, reply: accepted }
-  const changed = op.since === undefined ? "" : ChangeLog.changedSince(log, op.since)
-  return { state: next, reply: { _tag: "Surveyed", epoch: log.epoch, count: log.count, changed } }
+  const stored = state.entry !== undefined && ChangeLog.isLog(state.entry.text) ? state.entry : undefined
+  const opened = ChangeLog.open(stored?.text, op.epoch)
+  const log = ChangeLog.settle(opened, now)
+  const keeping = (log: ChangeLog.Log, busyMs: number): State => {
+    const expiresAt = Math.max(stored?.expiresAt ?? 0, now + busyMs + ChangeLog.IDLE_MS)
+    return { ...state, entry: { text: ChangeLog.encode(log), expiresAt } }
+  }
+  if (op._tag === "Note") {
+    return { state: keeping(ChangeLog.note(log, op, now), Math.max(op.intentMs, op.holdMs)), reply: accepted }
+  }
+  const unchanged = log === opened && stored !== undefined && stored.expiresAt > now + ChangeLog.IDLE_MS / 2
+  const changed = op.since === undefined ? "" : ChangeLog.changedSince(log, op.since, op.digests)
+  return {
+    state: unchanged ? state : keeping(log, 0),
+    reply: { _tag: "Surveyed", epoch: log.epoch, count: log.count, changed },
+  }
 }
 
 /** Runs one operation on one key's state. */

@@ -3,22 +3,18 @@ import { type Fault, inFile } from "../Fault.ts"
 /** Faults in the tags' change logs, and in the proof that is drawn from them. */
 export const logs: ReadonlyArray<Fault> = [
   ...inFile("core/src/store/ChangeLog.ts", [
-    { name: "a log's epoch is ignored", find: "epoch !== log.epoch || length < 0", replace: "length < 0" },
-    { name: "a log answers past its reach", find: " || length > log.digests.length", replace: "" },
     {
-      name: "an expired intent on a tag is no change",
-      find: "other !== intent) }, intent.digests)",
-      replace: 'other !== intent) }, "")',
+      name: "a log's epoch is ignored",
+      find: "epoch !== log.epoch || count > log.count",
+      replace: "count > log.count",
     },
-    {
-      name: "a log forgets a change",
-      find: "const changed = append(rest, ended === undefined ? digests : union(ended.digests, digests))",
-      replace: "const changed = rest",
-    },
+    { name: "a log answers past its reach", find: " || count < log.floor", replace: "" },
+    { name: "an expired intent on a tag is no change", find: "append(rest, [...expired])", replace: "rest" },
+    { name: "a log forgets a change", find: "const changed = append(rest, digests)", replace: "const changed = rest" },
     {
       name: "a log hides its live intents",
-      find: ", ...log.intents.map((intent) => intent.digests)]",
-      replace: "]",
+      find: "log.intents.includes(intentsOn(digest))",
+      replace: "false",
       harmless: "the tag's own intent refuses the stamp, or deletes it when it arrives",
     },
     { name: "a tag is not held in its log", find: "if (holdMs === 0) return changed", replace: "return changed" },

@@ -33,6 +33,7 @@ export interface TagLogs {
 interface Question {
   readonly log: number
   readonly since: ChangeLog.Position | undefined
+  readonly digests: ReadonlyArray<string>
 }
 
 const ALL_LOGS = Arrays.makeBy(ChangeLog.LOGS, (log) => log)
@@ -48,18 +49,22 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
   let positions: Positions = { losses: 0, logs: [] }
   let outdated = false
 
-  /** Gives what has changed in each log, or `EVERY` where it did not answer. Each distinct question is asked once. */
+  /** Gives what has changed in each log, or `EVERY` where it did not answer. Questions about one position are asked as one. */
   const survey = (groups: ReadonlyArray<ReadonlyArray<Question>>) => {
     const nameOf = ({ log, since }: Question) => `${log} ${since?.epoch} ${since?.count}`
-    const distinct = [...new Map([...new Set(groups)].flat().map((question) => [nameOf(question), question])).values()]
-    const operations = distinct.map(({ log, since }): Survey => ({ _tag: "Survey", ...onLog(log), since }))
+    const distinct = Object.values(Arrays.groupBy([...new Set(groups)].flat(), nameOf))
+    const operations = distinct.map((alike): Survey => {
+      const [{ log, since }] = alike
+      const digests = [...new Set(alike.flatMap(({ digests }) => digests))].join("")
+      return { _tag: "Survey", ...onLog(log), since, digests }
+    })
     const { losses } = positions
     return Effect.map(
       Effect.orElseSucceed(namespace.apply(operations), () => []),
       (replies) => {
         const logs = [...positions.logs]
         const answers = new Map<string, string>()
-        distinct.forEach((question, index) => {
+        distinct.forEach(([question], index) => {
           const reply = replies[index]
           if (reply?._tag !== "Surveyed" || losses !== positions.losses) return void (outdated = true)
           logs[question.log] = { epoch: reply.epoch, count: reply.count }
@@ -93,7 +98,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     )
   })
 
-  const everyLog = ALL_LOGS.map((log) => ({ log, since: undefined }))
+  const everyLog = ALL_LOGS.map((log) => ({ log, since: undefined, digests: [] }))
   runtime.fork(survey([everyLog]))
 
   return {
@@ -105,10 +110,13 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
     },
     areUnchanged: (keys, since, done) => {
       const byLog = Object.values(Arrays.groupBy(keys.map(ChangeLog.locate), ([log]) => `${log}`))
-      const questions = byLog.map(([[log]]) => ({ log, since: since.logs[log] }))
+      const questions = byLog.map((places) => {
+        const [[log]] = places
+        return { log, since: since.logs[log], digests: places.map(([, digest]) => digest) }
+      })
       if (questions.some(({ since }) => since === undefined)) return done(false)
       const isSpared = (changed: string, index: number) =>
-        changed !== ChangeLog.EVERY && !byLog[index]!.some(([, digest]) => changed.includes(digest))
+        changed !== ChangeLog.EVERY && !questions[index]!.digests.some((digest) => changed.includes(digest))
       ask(questions, (answers) =>
         done(!isStoreError(answers) && answers.every(isSpared) && since.losses === positions.losses),
       )

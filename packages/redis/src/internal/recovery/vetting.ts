@@ -10,9 +10,8 @@ import type { StoreNames } from "../store/names.ts"
 /** Every command that the store needs, in a form that Redis can check. `K` stands for a key. */
 const NEEDED = `GET K, MGET K, SET K v, MSET K v, DEL K, UNLINK K, EXISTS K, STRLEN K, RENAME K K, PERSIST K,
   PEXPIRE K 1, PEXPIREAT K 1, PEXPIRETIME K, GETRANGE K 0 1, SETRANGE K 0 v, GETBIT K 0, SETBIT K 0 1, BITOP OR K K,
-  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, TIME, PING, SCAN 0, EVALSHA v 0, SCRIPT LOAD v`.split(
-  /,\s+/,
-)
+  ZADD K 1 v, ZCOUNT K 0 1, ZREMRANGEBYRANK K 0 1, ZSCAN K 0, ZSCORE K v, ZRANGE K 0 1, ZREM K v,
+  TIME, PING, SCAN 0, EVALSHA v 0, SCRIPT LOAD v`.split(/,\s+/)
 
 type Lacking = readonly [denied: ReadonlyArray<number>, missing: ReadonlyArray<number>] | null
 

@@ -82,7 +82,7 @@ const fieldsOf = (op: Protocol.Operation, hasText: boolean): Fields => {
         op.holdMs,
       ]
     case "Survey":
-      return [op._tag, hasText, op.epoch, op.since?.epoch ?? false, op.since?.count ?? 0]
+      return [op._tag, hasText, op.epoch, op.since?.epoch ?? false, op.since?.count ?? 0, op.digests]
   }
 }
 

@@ -41,8 +41,13 @@ const note = (store: Probe, notice: Partial<ChangeLog.Notice>) =>
     (reply) => same(reply._tag, "Accepted", "the Note"),
   )
 
+const manyDigests = (length: number) =>
+  Array.from({ length }, (_, index) => `${index}`.padStart(ChangeLog.DIGEST, "-")).join("")
+
+const ASKED = ["a", "b", "c"].map(hashOf).join("")
+
 const survey = (store: Probe, since?: ChangeLog.Position) =>
-  Effect.flatMap(store.run({ _tag: "Survey", key: "0", epoch: "s", since }), (reply) =>
+  Effect.flatMap(store.run({ _tag: "Survey", key: "0", epoch: "s", since, digests: ASKED }), (reply) =>
     Effect.as(
       holds(reply._tag === "Surveyed", `a Survey was answered with ${show(reply)}`),
       reply as Protocol.Surveyed,
@@ -158,7 +163,11 @@ export const stamps: Cases = {
     yield* shows(store, middle, hashOf("b") + hashOf("c"))
     yield* shows(store, { ...middle, epoch: "lost" }, ChangeLog.EVERY)
     yield* shows(store, { ...middle, count: 99 }, ChangeLog.EVERY)
-    yield* note(store, { digests: hashOf("d").repeat(ChangeLog.REACH - 1) })
+    yield* note(store, { digests: hashOf("d").repeat(ChangeLog.REACH) })
+    yield* note(store, { digests: manyDigests(ChangeLog.REACH - 3) })
+    yield* shows(store, start, ChangeLog.EVERY)
+    yield* shows(store, middle, hashOf("b") + hashOf("c"))
+    yield* note(store, { digests: manyDigests(ChangeLog.REACH - 2) })
     yield* shows(store, middle, ChangeLog.EVERY)
     const end = yield* survey(store)
     yield* shows(store, end, "")
@@ -180,5 +189,20 @@ export const stamps: Cases = {
     yield* note(store, { digests: hashOf("b"), intent: "dies", intentMs: SHORT_MS })
     yield* harness.eventually(Effect.flatMap(survey(store), (now) => shows(store, now, "")))
     yield* shows(store, after, hashOf("b"))
+  },
+
+  *"a log ends an intent for one tag and one write, never shortens it, and past its limit shows every tag"(harness) {
+    const store = yield* harness.open()
+    const showsNow = (expected: string) => Effect.flatMap(survey(store), (now) => shows(store, now, expected))
+    yield* note(store, { digests: ASKED, intent: "w", intentMs: LONG_MS })
+    yield* note(store, { digests: ASKED, intent: "w", intentMs: SHORT_MS })
+    yield* note(store, { digests: hashOf("b"), intent: "other", intentMs: LONG_MS })
+    yield* note(store, { digests: hashOf("a") + hashOf("b"), intent: "w" })
+    yield* harness.elapse(2 * SHORT_MS)
+    yield* showsNow(hashOf("b") + hashOf("c"))
+    yield* note(store, { digests: manyDigests(ChangeLog.MAX_INTENTS - 2), intent: "w", intentMs: LONG_MS })
+    yield* showsNow(hashOf("b") + hashOf("c"))
+    yield* note(store, { digests: hashOf("a"), intent: "w", intentMs: LONG_MS })
+    yield* showsNow(ChangeLog.EVERY)
   },
 }
