@@ -1,7 +1,7 @@
 import { Pipeline, Tags, withLocalTier } from "@seawall/core"
-import { Effect, Fiber, Schema } from "effect"
+import { Effect, Fiber, Latch, Schema } from "effect"
 import { expect } from "vitest"
-import { after, scenario, start } from "./support.ts"
+import { after, makeTable, node, scenario, start } from "./support.ts"
 
 const named = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}:${index}`)
 const PAGES = named("page", 100)
@@ -56,3 +56,54 @@ for (const [name, distract] of Object.entries(distractions)) {
     expect(PAGES.filter((_, index) => kept[index]._tag === "None")).toEqual(["page:7"])
   })
 }
+
+/** A cache in a process of its own, and another process that tells whether a key can be stored. */
+const writerAndReader = Effect.gen(function* () {
+  const table = makeTable()
+  const [writer, reader] = [yield* node(table.pipeline()), yield* node(table.pipeline())]
+  const isStorable = Effect.map(Effect.andThen(reader.get("a"), reader.getSuccess("a")), ({ _tag }) => _tag === "Some")
+  return { writer, isStorable }
+})
+
+for (const [name, mutation, concurrency] of [
+  ["at once", Effect.sleep(10), "unbounded"],
+  ["that fail in turn", Effect.fail("no"), 1],
+]) {
+  scenario(`2,000 writes of one key ${name} leave the store at most two intents to keep`, function* () {
+    const { writer } = yield* writerAndReader
+    const open = new Set()
+    let most = 0
+    writer.link.refuse = ({ _tag, intent, holdMs }) => {
+      if (_tag === "Intend") open.add(intent)
+      if (_tag === "Invalidate") open.delete(intent)
+      if (holdMs > 0) open.add("hold")
+      most = Math.max(most, open.size)
+      return false
+    }
+    const writes = yield* start(
+      Effect.replicateEffect(Effect.exit(writer.write("a", mutation)), 2_000, { concurrency }),
+    )
+    yield* Effect.andThen(after(10), Fiber.join(writes))
+    expect(most).toBe(concurrency === 1 ? 2 : 1)
+  })
+}
+
+scenario("a key stays out of the store until the last of its writes has ended", function* () {
+  const { writer, isStorable } = yield* writerAndReader
+  for (const ms of [100, 20_000, 200]) yield* start(writer.write("a", Effect.sleep(ms)))
+  for (const ms of [100, 100, 19_799]) expect(yield* Effect.andThen(after(ms), isStorable)).toBe(false)
+  expect(yield* Effect.andThen(after(1), isStorable)).toBe(true)
+})
+
+scenario("the write that ends an intent keeps the doubt of one that failed unheard, and no replay does", function* () {
+  const { writer, isStorable } = yield* writerAndReader
+  const ending = Latch.makeUnsafe()
+  const last = yield* start(writer.write("a", ending.await))
+  writer.link.refuse = ({ _tag, intent }) => _tag === "Invalidate" && intent === undefined
+  yield* Effect.exit(writer.write("a", Effect.fail("no")))
+  yield* Effect.andThen(ending.open, Fiber.join(last))
+  yield* after(1_000)
+  writer.link.refuse = () => false
+  expect(yield* Effect.andThen(after(3_900), isStorable)).toBe(false)
+  expect(yield* Effect.andThen(after(200), isStorable)).toBe(true)
+})

@@ -73,7 +73,7 @@ export interface Invalidate extends Changing {
   readonly intent: string | undefined
 }
 
-/** Invalidates, and records or renews a write's intent. Leases granted while any intent lives are born void. */
+/** Invalidates, and records or renews an intent, which that never shortens. Leases granted while any intent lives are born void. */
 export interface Intend extends Changing {
   readonly _tag: "Intend"
   readonly key: string

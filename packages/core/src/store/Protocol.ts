@@ -190,7 +190,8 @@ const change = (state: State, op: Change, now: number): State => {
     case "Invalidate":
     case "Intend": {
       const intents = (state.intents ?? []).filter(({ id }) => id !== op.intent)
-      if (op._tag === "Intend") intents.push({ id: op.intent, expiresAt: now + op.ttlMs })
+      const earlier = state.intents?.find(({ id }) => id === op.intent)?.expiresAt ?? 0
+      if (op._tag === "Intend") intents.push({ id: op.intent, expiresAt: Math.max(earlier, now + op.ttlMs) })
       return { ...state, entry: undefined, intents: intents.length > 0 ? intents : undefined }
     }
     case "Put":

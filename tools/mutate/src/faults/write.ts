@@ -42,6 +42,20 @@ export const write: ReadonlyArray<Fault> = [
       replace: 'const intent = "intent"',
     },
   ]),
+  ...inFile("core/src/internal/session/sharedIntents.ts", [
+    {
+      name: "the first write to leave an intent ends it",
+      test: "packages/core/test/hotSpots.test.ts",
+      find: "if (--shared.users > 0) return undefined",
+      replace: "if (--shared.users > 0) return shared",
+    },
+    {
+      name: "the last write to leave an intent forgets another's doubt",
+      test: "packages/core/test/hotSpots.test.ts",
+      find: "Math.max(shared.neededUntil, neededUntil)",
+      replace: "neededUntil",
+    },
+  ]),
   ...inFile("core/src/internal/write/obligations.ts", [
     { name: "a failed mutation ends its intent", find: "this.doubtful ||= failed", replace: "" },
     {

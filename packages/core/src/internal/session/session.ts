@@ -14,6 +14,7 @@ import { isStoreError } from "../runtime/batcher.ts"
 import { type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
 import { patiently } from "./patience.ts"
+import { SharedIntents } from "./sharedIntents.ts"
 import { makeStampLanes } from "../tags/stampLanes.ts"
 import type { OpenNamespace } from "../tags/namespaces.ts"
 import { makeTagLogs } from "../tags/tagLogs.ts"
@@ -34,8 +35,16 @@ export interface Session extends OpenNamespace, Pick<Lanes, "renewals" | "ending
   readonly claim: (id: string, operation: () => Claim, done: (reply: ClaimReply | StoreError) => void) => void
   /** Makes sure that the filter will not reject the key. */
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
-  /** Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later. */
-  readonly change: (changes: ReadonlyArray<Change>, replay: boolean) => Effect.Effect<StoreError | undefined>
+  readonly intents: SharedIntents
+  /**
+   * Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later.
+   * `holdFor` is the writer's own. A change may hold for longer, for a mutation in doubt, and no replay does.
+   */
+  readonly change: (
+    changes: ReadonlyArray<Change>,
+    replay: boolean,
+    holdFor: number,
+  ) => Effect.Effect<StoreError | undefined>
   /** Clears the namespace now, or gives the failure and clears it later. */
   readonly clear: Effect.Effect<StoreError | undefined>
 }
@@ -126,9 +135,11 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       endings: lanes.endings,
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter([id, 0], (error) => resume(Effect.succeed(error)))),
-      change: (changes, replay) =>
+      intents: new SharedIntents(),
+      change: (changes, replay, holdFor) =>
         Effect.map(send(changes, true), (errors) => {
-          changes.forEach(({ key, holdMs: asked = 0 }, index) => {
+          changes.forEach(({ _tag, key }, index) => {
+            const asked = _tag === "Intend" ? 0 : holdFor
             if (asked > (holdMs ?? 0)) holdMs = asked
             if (asked > 0) heldUntil = Math.max(heldUntil, runtime.elapsed() + asked)
             if (replay && errors[index] !== undefined) backlog.owe(key)

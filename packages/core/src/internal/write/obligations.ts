@@ -5,10 +5,13 @@ import { isActive, type SqlTransaction } from "../../unstable.ts"
 
 const SQL_POLL_MS = 100
 
+/** Whether a transaction's mutations are still at work, have ended but may yet land, or are over. */
+export type Outcome = "pending" | "doubtful" | "certain"
+
 /** What a transaction has done to one cache, and must confirm when it ends. */
 export interface Obligation {
-  /** Invalidates its keys. Unless this is `final`, they stay out of the store for one more term. */
-  readonly confirm: (final: boolean) => Effect.Effect<void, CacheError>
+  /** Invalidates its keys. Unless the outcome is certain, they stay out of the store for one more term. */
+  readonly confirm: (outcome: Outcome) => Effect.Effect<void, CacheError>
   /** Stops renewing. */
   readonly letGo: Effect.Effect<void>
 }
@@ -18,7 +21,7 @@ export class Transaction {
   private readonly obligations = new Map<object, Obligation>()
   private readonly sql = new Set<SqlTransaction>()
   private inside = 0
-  /** A mutation that failed may still land, so the intents are then left to expire. */
+  /** A mutation that failed may still land, so its keys then stay out for one more term. */
   private doubtful = false
 
   /** The one obligation for `owner`, so that changing a key a thousand times costs no more than changing it once. */
@@ -41,8 +44,9 @@ export class Transaction {
   readonly confirm: Effect.Effect<void, CacheError> = Effect.suspend(() => {
     const awaitsCommit = this.obligations.size > 0 && [...this.sql].some(isActive)
     const last = this.inside === 0 && !awaitsCommit
+    const outcome = !last ? "pending" : this.doubtful ? "doubtful" : "certain"
     const end = (obligation: Obligation) =>
-      Effect.exit(Effect.andThen(last ? obligation.letGo : Effect.void, obligation.confirm(last && !this.doubtful)))
+      Effect.exit(Effect.andThen(last ? obligation.letGo : Effect.void, obligation.confirm(outcome)))
     const ends = Effect.forEach(this.obligations.values(), end, { concurrency: this.obligations.size })
     return Effect.flatMap(
       awaitsCommit ? Effect.andThen(this.outlastSql, ends) : ends,
@@ -50,7 +54,7 @@ export class Transaction {
     )
   })
 
-  // A transaction's body ends before its COMMIT does, so the intents are then left to expire.
+  // A transaction's body ends before its COMMIT does, so its keys then stay out for one more term.
   private readonly outlastSql: Effect.Effect<unknown> = Effect.suspend(() => {
     this.doubtful = true
     const stillOpen = Effect.delay(

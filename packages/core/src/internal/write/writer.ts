@@ -64,8 +64,9 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
 
   // A writer may die just after its COMMIT, so an intent covers the hold too.
   const held = (change: Change): Change =>
-    change._tag === "Intend" ? { ...change, ttlMs: change.ttlMs + holdMs } : { ...change, holdMs }
-  const send: Send = (changes, replay) => counted(session.change(holdMs > 0 ? changes.map(held) : changes, replay))
+    change._tag === "Intend" ? { ...change, ttlMs: change.ttlMs + holdMs } : { holdMs, ...change }
+  const send: Send = (changes, replay) =>
+    counted(session.change(holdMs > 0 ? changes.map(held) : changes, replay, holdMs))
 
   const clearOnce = counted(session.clear)
   // No hold spans a whole cache, so what was loaded from a lagging source meanwhile is cleared again.
@@ -73,8 +74,8 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
 
   const intentsOf = (transaction: Transaction) =>
     transaction.oblige(holdMs > 0 ? send : session, () => {
-      const intents = makeIntents(runtime, send)
-      return { ...intents, confirm: (final) => orUnavailable(intents.confirm(final), "unconfirmed") }
+      const intents = makeIntents(runtime, send, session.intents, holdMs)
+      return { ...intents, confirm: (outcome) => orUnavailable(intents.confirm(outcome), "unconfirmed") }
     })
 
   const asMember = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>

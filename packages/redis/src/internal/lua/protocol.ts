@@ -67,7 +67,7 @@ end
 function steps.Intend(key, controlKey, control, _, holdMs, intent, ttl)
   call('UNLINK', key)
   control.intents = control.intents or {}
-  control.intents[intent] = now + ttl
+  control.intents[intent] = math.max(control.intents[intent] or 0, now + ttl)
   return change(key, controlKey, control, holdMs, true)
 end
 

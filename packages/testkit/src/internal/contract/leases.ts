@@ -195,14 +195,18 @@ export const leases: Cases = {
     yield* store.load(2)
   },
 
-  *"an intent lasts for the term of its latest renewal, and a short one does not cut a long one short"(harness) {
+  *"an intent lasts for the longest of its terms, and neither a short renewal nor a short intent cuts it short"(
+    harness,
+  ) {
     const store = yield* harness.open()
     yield* store.intend("long", SHORT_MS)
     yield* store.intend("long")
+    yield* store.intend("long", SHORT_MS)
     yield* store.intend("short", SHORT_MS)
     yield* harness.elapse(2 * SHORT_MS)
     yield* store.commit("Refused", yield* store.grant("a"))
-    yield* store.intend("long", SHORT_MS)
+    yield* store.intend("short", SHORT_MS)
+    yield* store.invalidate("long")
     yield* harness.eventually(store.load(1))
   },
 
