@@ -50,8 +50,9 @@ test("more keys at once than a statement has parameters are all answered, each f
 
 test("the demo's watcher leaves no table and no function behind", async () => {
   const objects = () =>
-    query(`SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace
-      UNION SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace ORDER BY 1`)
+    query(`SELECT relname FROM pg_class WHERE relnamespace::regnamespace::text IN ('public', 'seawall')
+      UNION SELECT proname FROM pg_proc WHERE pronamespace::regnamespace::text IN ('public', 'seawall')
+      UNION SELECT nspname FROM pg_namespace WHERE nspname = 'seawall' ORDER BY 1`)
   const before = await objects()
   const layer = Layer.merge(Catalogue.layerTemporary(seed(3)), MemoryStore.layer())
   const during = await using(layer, () => Effect.scoped(Effect.andThen(Watcher.start("c"), Effect.promise(objects))))

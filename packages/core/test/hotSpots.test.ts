@@ -91,8 +91,8 @@ for (const [name, mutation, concurrency] of [
 scenario("a key stays out of the store until the last of its writes has ended", function* () {
   const { writer, isStorable } = yield* writerAndReader
   for (const ms of [100, 20_000, 200]) yield* start(writer.write("a", Effect.sleep(ms)))
-  for (const ms of [100, 100, 19_799]) expect(yield* Effect.andThen(after(ms), isStorable)).toBe(false)
-  expect(yield* Effect.andThen(after(1), isStorable)).toBe(true)
+  const storable = yield* Effect.forEach([100, 100, 19_799, 1], (ms) => Effect.andThen(after(ms), isStorable))
+  expect(storable).toEqual([false, false, false, true])
 })
 
 scenario("the write that ends an intent keeps the doubt of one that failed unheard, and no replay does", function* () {

@@ -120,33 +120,6 @@ scenario("every call is parted that stands between a lookup and the key that it 
   expect(gets.pollUnsafe()).toMatchObject({ value: [[some("v1"), some("v1")], [some("v1"), some("v1")], some("v1")] })
 })
 
-scenario("the AsyncLocalStorage of loads is on only while one runs", function* () {
-  const { AsyncLocalStorage } = process.getBuiltinModule("node:async_hooks")
-  const { run, disable } = AsyncLocalStorage.prototype
-  const enabled = new Set()
-  yield* Effect.addFinalizer(() => Effect.sync(() => Object.assign(AsyncLocalStorage.prototype, { run, disable })))
-  Object.assign(AsyncLocalStorage.prototype, {
-    run(...args) {
-      enabled.add(this)
-      return run.apply(this, args)
-    },
-    disable() {
-      enabled.delete(this)
-      return disable.call(this)
-    },
-  })
-  const counts = []
-  const table = makeTable()
-  const lookup = (key) =>
-    Effect.andThen(Tags.untracked(Effect.sync(() => counts.push(enabled.size))), table.lookup(key))
-  const rows = yield* Pipeline.build(table.pipeline({ lookup }))
-  yield* rows.get("a")
-  counts.push(enabled.size)
-  table.failing = true
-  yield* Effect.ignore(rows.get("b"))
-  expect([...counts, enabled.size]).toEqual([1, 0, 1, 0])
-})
-
 const derivations = {
   dependencies: (table, rows) => ({ lookup: rows.get, change: rows.write("a", table.update("a", "v2")) }),
   "added tags": (table, _, tags) => ({

@@ -221,3 +221,35 @@ onPostgres("ten pooled connections that go silent cost one timeout, which is log
   yield* eventually(seen.ids, (ids) => expect(ids).toEqual([1]), 25_000)
   expect(logs.join()).toContain("gave no answer")
 })
+
+onPostgres("a write from a moment in which the trigger could not reach the outbox is swept", function* ({ sql, run }) {
+  yield* run(ITEMS)
+  const seen = yield* installAndObserve(items)
+  yield* sql.withTransaction(
+    run("ALTER SCHEMA seawall RENAME TO away;\nINSERT INTO items VALUES (1);\nALTER SCHEMA away RENAME TO seawall"),
+  )
+  yield* seen.swept(1)
+})
+
+onPostgres(
+  "row-level security on the outbox is logged, and install takes it off",
+  function* ({ run, connect, logged }) {
+    yield* run(`${ITEMS};\nCREATE ROLE blinded LOGIN`)
+    yield* Postgres.install(items, { watchers: ["blinded"] })
+    const seen = yield* as(yield* connect({ user: "blinded" }))(observe(items))
+    yield* seen.swept(1)
+    yield* run(`ALTER TABLE ${feed.outbox} ENABLE ROW LEVEL SECURITY;\nINSERT INTO items VALUES (1)`)
+    yield* logged("row-level security hides its outbox")
+    yield* Effect.andThen(
+      Postgres.install(items),
+      seen.swept((sweeps) => sweeps > 1),
+    )
+  },
+)
+
+onPostgres("a second watcher in a process is swept, since the first does other work", function* ({ run }) {
+  yield* run(ITEMS)
+  yield* installAndLeave(items)
+  yield* observe(items)
+  yield* (yield* observe(items, { version: "another module" })).swept(1)
+})

@@ -126,6 +126,15 @@ test("a rollback sweeps nothing, and a cache that was left without a watcher is 
   yield* Effect.flatMap(start(next), (again) => Effect.andThen(sweptBy(again), current(again)))
 })
 
+test("a release that returns after its changes were let go is swept, although another had its caches open", function* (given) {
+  const { start, raise, current, sweptBy, untilConsumers } = given
+  const next = { keepFor: "5 seconds", modules: [["a", "b"]], version: 2 }
+  const first = yield* Effect.tap(start(next), sweptBy)
+  yield* Effect.all([current(first), first.kill, start({ modules: [["a", "b"]], idle: ["b"] }), raise(1)])
+  yield* untilConsumers(1)
+  yield* Effect.flatMap(start(next), (again) => Effect.andThen(sweptBy(again), current(again)))
+})
+
 test("a store that is down at start, or is flushed, parts no processes for good and loses no change", function* (given) {
   const { start, raise, current, follow, counts, sweptBy, consumers, untilConsumers } = given
   const redis = yield* startRedis()

@@ -66,6 +66,8 @@ export interface Newcomer extends Consumer {
   readonly keepMs: number
   /** Whether it knows of something that no kin can make up for. */
   readonly mustSweep: boolean
+  /** Kin that are known to do other work, and so spare it no sweep. */
+  readonly siblings: ReadonlyArray<string>
 }
 
 interface Known {
@@ -75,17 +77,15 @@ interface Known {
   readonly shape: Shape | null
   readonly positions: ReadonlyArray<string>
   readonly owesSweep: boolean
-  /** Whether it is from before a restore or the like. */
-  readonly foreign: boolean
 }
 
-/** Gives a consumer a position, unless it has one. True if it had no kin that could spare it a sweep. */
+/** Gives a consumer a position, unless it has one. */
 export const join = (
   connection: Connection,
   feed: Feed,
-  { id, source, uses, keepMs, mustSweep }: Newcomer,
+  { id, source, uses, keepMs, mustSweep, siblings }: Newcomer,
   present: Shape,
-): Effect.Effect<boolean, SqlError> =>
+): Effect.Effect<void, SqlError> =>
   connection.transaction(
     Effect.gen(function* () {
       const { query, json } = connection
@@ -98,20 +98,20 @@ export const join = (
       const resumed = yield* query(
         `UPDATE ${feed.consumers} SET expires_at = ${expiry} WHERE id = ${literal(id)} AND passed IS NOT NULL RETURNING id`,
       )
-      if (resumed.length > 0) return yield* Effect.as(mustSweep ? sweep : Effect.void, false)
+      if (resumed.length > 0) return yield* mustSweep ? Effect.asVoid(sweep) : Effect.void
 
       const kin = yield* json<Known>(`
         SELECT json_build_object('id', id, 'uses', uses, 'shape', shape, 'positions', ${positionsOf(feed)},
-          'foreign', lineage <> ${lineageOf(feed)},
           'owesSweep', EXISTS (SELECT FROM ${feed.batches} WHERE consumer = c.id AND lane = 'sweep'))::text
         FROM ${feed.consumers} c WHERE source = ${source} AND coalesce(uses && ${textArray(uses)}, true)`)
       const kept = kin.filter(({ shape }) => shape !== null)
       const usedBy = (some: ReadonlyArray<Known>, use: string) => some.some((known) => known.uses?.includes(use))
       // A cache that only retired consumers have had may hold entries from then, as after a rollback and a second deploy.
+      const elders = kept.filter((known) => !siblings.includes(known.id))
       const orphaned =
-        kept.length === 0 ||
-        uses.some((use) => usedBy(kin, use) && !usedBy(kept, use)) ||
-        kin.some((known) => known.id === id && known.foreign)
+        elders.length === 0 ||
+        uses.some((use) => usedBy(kin, use) && !usedBy(elders, use)) ||
+        kin.some((known) => known.id === id)
       const missed = yield* Effect.forEach(kept, ({ shape }) => missedBetween(connection, shape!, present))
       const start = kept.length === 0 ? NOW : literal(oldestOf(kept.flatMap(({ positions }) => positions)))
 
@@ -121,6 +121,5 @@ export const join = (
         SELECT ${literal(id)}, ${source}, ${textArray(uses)}, ${lineageOf(feed)}, ${literal(JSON.stringify(present))}, start, start, start, ${expiry}
         FROM (SELECT ${start}::pg_snapshot) first (start)`)
       if (mustSweep || orphaned || missed.includes(true) || kept.some(({ owesSweep }) => owesSweep)) yield* sweep
-      return orphaned
     }),
   )

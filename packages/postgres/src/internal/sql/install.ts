@@ -86,6 +86,9 @@ const makeTables = (subject: Subject, feed: Feed) => `
       EXECUTE format('REVOKE ALL ON %s FROM %s', item.name, role_name);
     END LOOP;
     EXECUTE format('ALTER TABLE %s OWNER TO %s', item.name, target.relowner::regrole);
+  END LOOP;
+  FOR item IN SELECT oid::regclass AS name FROM (${tablesOf(feed)} AND relrowsecurity) secured LOOP
+    EXECUTE format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', item.name);
   END LOOP;`
 
 const makeRecorder = (subject: Subject) => `

@@ -19,7 +19,7 @@ export interface Member {
 export interface Shape {
   /** The versions of the table's columns. */
   readonly columns: string
-  /** Which column each name stands for, how it is generated, and the labels of its enum. Each decides what a query gives. */
+  /** Which column each name stands for, how it is generated, and the labels of its enum. Each decides what a query gives. A watcher adds the version of the outbox. */
   readonly meanings: Readonly<Record<string, string>>
   /** By oid. */
   readonly members: Readonly<Record<string, Member>>

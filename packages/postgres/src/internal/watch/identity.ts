@@ -15,7 +15,7 @@ let processToken: string | undefined
 interface Seat {
   readonly signature: string
   table?: string
-  orphaned?: boolean
+  consumer?: string
   /** Set once it has had a twin. */
   own?: string
 }
@@ -31,10 +31,8 @@ export interface Identity {
     source: string,
     lineage: string,
   ) => { readonly id: string; readonly uses: ReadonlyArray<string> } | undefined
-  /** Notes that it had to start with a sweep. */
-  readonly noteOrphaned: () => void
-  /** Whether another watcher of its table did. That one is its kin now, but has only run its own `onAll`. */
-  readonly hasOrphanedSibling: () => boolean
+  /** The consumers of this process's other watchers of the table. They have the same caches open, and other handlers. */
+  readonly siblings: () => ReadonlyArray<string>
 }
 
 /** `signature` is all that is known of the handlers. Which caches they use is not, so every open one counts. */
@@ -73,10 +71,10 @@ export const makeIdentity: (signature: string) => Effect.Effect<Identity, never,
         const uses = [...new Set(stores.length === 0 ? [local] : stores.flatMap(usesOf))]
           .map((use) => hashOf(use).slice(0, 16))
           .sort()
-        return { id: hashOf(JSON.stringify([source, signature, uses, seat.own])).slice(0, 32), uses }
+        seat.consumer = hashOf(JSON.stringify([source, signature, uses, seat.own])).slice(0, 32)
+        return { id: seat.consumer, uses }
       },
-      noteOrphaned: () => void (seat.orphaned = true),
-      hasOrphanedSibling: () => siblings().some(({ orphaned }) => orphaned),
+      siblings: () => siblings().flatMap(({ consumer }) => consumer ?? []),
     } satisfies Identity
   },
 )

@@ -24,6 +24,8 @@ export interface Table {
   readonly columns: ReadonlyArray<Column>
   /** The columns that its recorder records, if it has one. */
   readonly recorded: ReadonlyArray<string> | null
+  /** Whether its recorder may write to the outbox. */
+  readonly mayRecord: boolean | null
 }
 
 export interface Finding {
@@ -41,21 +43,27 @@ interface Facts {
   /** Null on a standby. */
   readonly lineage: string | null
   readonly tables: number
+  /** Whether row-level security hides their rows from this role. */
+  readonly hidden: boolean
   /** The statements that would let this role watch, if it needs any. */
   readonly grant: string | null
-  readonly table: (Table & { readonly oid: string; readonly mayRecord: boolean | null }) | null
+  readonly table: (Table & { readonly oid: string }) | null
   readonly unwatched: { readonly table: string; readonly enabled: string | null } | null
 }
 
 const factsQuery = (subject: Subject) => {
   const feed = feedOf(subject)
+  // A recorder that cannot reach the outbox lets the write go on. That leaves no trace but in these rows of the catalog.
+  const reach = `coalesce((SELECT concat(c.xmin, ' ', n.xmin) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE n.oid = ${feed.namespace} AND relname = '${feed.prefix}outbox'), '')`
   return `
   SELECT json_build_object('problem', problem,
     'lineage', CASE WHEN NOT pg_is_in_recovery() THEN ${lineageOf(feed)} END,
     'tables', (SELECT count(*) FROM (${tablesOf(feed)}) ours),
+    'hidden', EXISTS (SELECT FROM (${tablesOf(feed)}) ours WHERE row_security_active(oid)),
     'grant', CASE WHEN NOT ${mayUse(feed, "current_user")} THEN ${grantTo(feed, "current_user")} END,
     'table', CASE WHEN target.oid IS NOT NULL THEN json_build_object('oid', target.oid::text, 'label', label, 'source', source::text,
-      'shape', present, 'recorded', ${RECORDED},
+      'shape', jsonb_set(present, '{meanings,outbox}', to_jsonb(${reach})), 'recorded', ${RECORDED},
       'mayRecord', (SELECT has_schema_privilege(proowner, relnamespace, 'USAGE') AND has_table_privilege(proowner, oid, 'INSERT')
         FROM (${tablesOf(feed)}) ours WHERE relname = '${feed.prefix}outbox'),
       'columns', ARRAY(
@@ -75,13 +83,14 @@ const factsQuery = (subject: Subject) => {
   LATERAL (SELECT CASE WHEN target.oid IS NOT NULL THEN ${shapeUnder("target.trigger")} END AS present OFFSET 0) shaped`
 }
 
-const feedProblem = ({ lineage, tables, grant, problem, table }: Facts): string | undefined => {
+const feedProblem = ({ lineage, tables, hidden, grant, problem, table }: Facts): string | undefined => {
   if (lineage === null) return "this server is a standby. Give the watcher a client of the primary."
   if (tables < 3)
     return (
       problem ??
       `${table?.recorded ? "its outbox is missing or incomplete" : "its triggers are not installed"}. ${INSTALL}`
     )
+  if (hidden) return `row-level security hides its outbox. ${INSTALL}`
   return grant === null ? undefined : `this role may not use the outbox. As its owner, run: ${grant}`
 }
 

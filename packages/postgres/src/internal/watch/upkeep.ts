@@ -106,19 +106,19 @@ export const makeUpkeep = ({ subject, poller, identity, report, keepMs }: Upkeep
     }
     if (joined !== undefined && (standing === undefined || joined.source !== source)) owes = true
     if (wanted.id === joined?.id && !owes) return
+    const newcomer = { ...wanted, source, keepMs, mustSweep: owes }
     yield* poller.joining.withPermit(
-      Effect.gen(function* () {
-        const mustSweep = owes || (joined === undefined && identity.hasOrphanedSibling())
-        if (yield* join(connection, feed, { ...wanted, source, keepMs, mustSweep }, shape)) identity.noteOrphaned()
-      }),
+      Effect.suspend(() => join(connection, feed, { ...newcomer, siblings: identity.siblings() }, shape)),
     )
     joined = { id: wanted.id, source }
     owes = false
   })
 
-  const tell = ({ problem, blind, lineage }: Finding) => {
+  const tell = ({ problem, blind, lineage, table }: Finding) => {
     const meanwhile =
-      lineage === undefined ? " All is swept once it is repaired." : " Until then onAll runs every second."
+      lineage === undefined || table?.mayRecord === false
+        ? " All is swept once it is repaired."
+        : " Until then onAll runs every second."
     if (problem !== undefined) return report.incident("setup", problem + (blind ? meanwhile : ""))
     return last?.problem === undefined ? Effect.void : Effect.logInfo(`${heading(subject)}the set-up is whole again.`)
   }
