@@ -5,11 +5,11 @@ import { BaseSequencer, type TestSpecification } from "vitest/node"
 const all = "{packages/*,example,tools/*}/test/**"
 /** Tests that start no server and wait for no real time. */
 const quick = ["packages/{core,testkit}/test/**/*.test.ts", `${all}/*.quick.test.ts`]
-/** Tests that assert a latency, and so have the machine to themselves. */
+/** Tests that assert a latency, and so have a core each. */
 const timed = `${all}/*.timed.test.ts`
-/** Long runs of the simulator. They take minutes of CPU. */
+/** Long runs of the simulator, and of seeded or exhaustive races. They take minutes of CPU. */
 const sweeps = `${all}/*.sweep.test.ts`
-/** Runs of the chaos and benchmark commands. */
+/** Runs of the chaos and benchmark commands, and of programs that fill a heap. */
 const long = `${all}/*.long.test.ts`
 
 const cores = availableParallelism()
@@ -51,12 +51,12 @@ export default defineConfig({
         // Optimising PGlite's WebAssembly takes more CPU than a test file's queries do.
         execArgv: ["--liftoff-only"],
       }),
-      project({ name: "timed", include: [timed], globalSetup, maxWorkers: 1, sequence: { groupOrder: 1 } }),
+      project({ name: "timed", include: [timed], globalSetup, maxWorkers: cores, sequence: { groupOrder: 1 } }),
       project({
         name: "long",
         include: [sweeps, long],
         globalSetup,
-        maxWorkers: cores,
+        maxWorkers: cores + 1,
         sequence: { groupOrder: 2 },
         testTimeout: 300_000,
       }),

@@ -1,3 +1,4 @@
+import { ChangeLog, Store } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startCluster, startRedis } from "@seawall/servers"
 import { Effect } from "effect"
@@ -65,3 +66,6 @@ export const untilGives = (shop, cache, key, expected) =>
     Effect.map(shop.call("get", cache, key), (value) => value === expected),
     2_000,
   )
+
+export const stampOf = (id) => `seawall:%tags:{#product:${id}}`
+export const logOf = (id) => `seawall:%tags:{${ChangeLog.locate(Store.tagKey(`product:${id}`))[0]}}:log`
