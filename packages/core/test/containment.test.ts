@@ -1,4 +1,4 @@
-import { CacheStore, Pipeline, withDistributedMutex } from "@seawall/core"
+import { CacheStore, Pipeline, withDistributedMutex, Tags } from "@seawall/core"
 import { Effect, Exit, Fiber, Schema, Scope } from "effect"
 import { expect } from "vitest"
 import { after, defectOf, Logs, makeTable, reasonOf, scenario, settle, some, start } from "./support.ts"
@@ -81,7 +81,9 @@ scenario("nonsense in the middle of a wait for a lease ends the wait", function*
 })
 
 scenario("3,000 nested gets need no more stack than one", function* () {
-  const lookup = (n) => (n === 0 ? Effect.succeed(0) : Effect.map(cache.get(n - 1), (below) => below + 1))
+  // Each value lists all that it rests on, so an unbroken chain would cost the square of its length.
+  const get = (n) => (n % 300 === 0 ? Tags.untracked(cache.get(n)) : cache.get(n))
+  const lookup = (n) => (n === 0 ? Effect.succeed(0) : Effect.map(get(n - 1), (below) => below + 1))
   const cache = yield* Pipeline.build(Pipeline.make({ name: "n", key: Schema.Int, value: Schema.Int, ttl: 9, lookup }))
   expect(yield* cache.get(3_000)).toBe(3_000)
   yield* settle

@@ -69,7 +69,10 @@ describe("under the narrowest ACL, the command works", () => {
     const { name, sentinels, servers, failover } = yield* startSentinel()
     yield* addUser(servers, narrowest)
     const flags = ["--sentinel", addresses(sentinels), "--sentinel-name", name, "--db", "3"]
-    yield* doesEverything(RedisStore.layerSentinel({ name, sentinels, db: 3, ...options }), flags, servers)
+    // An application that stayed open could make its latest changes again after the failover.
+    yield* Effect.scoped(
+      doesEverything(RedisStore.layerSentinel({ name, sentinels, db: 3, ...options }), flags, servers),
+    )
 
     expect(yield* seawall(["list", ...flags, "--sentinel-name", "typo"])).toMatchObject({
       code: 2,

@@ -153,7 +153,7 @@ export const buildCache = (
     const derivation = yield* makeDerivation(parts, codec.version)
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
-    const storeReads = makeStoreReads(parts, verify)
+    const storeReads = makeStoreReads(parts, verify, tagging !== undefined)
     const lookups = makeLookups(parts, {
       source:
         "lookupMany" in source

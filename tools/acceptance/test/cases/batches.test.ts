@@ -24,11 +24,19 @@ for (const [tier, strategy] of [
   })
 }
 
-onEachStore("a getMany of hits is one call to the store, unless that answers at once", function* (store) {
-  const node = yield* store.node
-  const cache = yield* node.build(numbers(Schema.Int, Effect.succeed))
-  yield* cache.getMany(range(100))
-  node.batches.length = 0
-  yield* cache.getMany(range(100))
-  expect(node.batches).toEqual(store.kind === "Redis" ? [100] : range(100).map(() => 1))
-})
+onEachStore(
+  "a getMany of hits is one call to the store, or two from 64 keys on, unless that answers at once",
+  function* (store) {
+    const node = yield* store.node
+    const cache = yield* node.build(numbers(Schema.Int, Effect.succeed))
+    yield* cache.getMany(range(100))
+    for (const [count, batches] of [
+      [63, [63]],
+      [100, [33, 67]],
+    ] as const) {
+      node.batches.length = 0
+      yield* cache.getMany(range(count))
+      expect(node.batches).toEqual(store.kind === "Redis" ? batches : range(count).map(() => 1))
+    }
+  },
+)

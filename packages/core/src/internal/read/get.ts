@@ -15,6 +15,7 @@ import { loadOf } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import { asCallerOf } from "../lookup/sponsor.ts"
+import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
 import { type OnRead, Reader } from "./readers.ts"
@@ -22,6 +23,8 @@ import type { StoreReads } from "./storeReads.ts"
 
 /** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
 const MAX_AT_ONCE = 10_000
+/** A `getMany` of this many keys sends a third ahead, so that the store and this process work at the same time. */
+const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -156,8 +159,12 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
-        storeReads.keepTogether()
-        ids.forEach((id, index) => storeReads.read(new Reader(snapshots[index], id, mark(), within, index, onRead)))
+        const split = ids.length < MIN_TO_SPLIT || ids.length > MAX_BATCH || copies ? 0 : Math.floor(ids.length / 3)
+        ids.forEach((id, index) => {
+          if (index === split && split > 0) storeReads.sendEarly()
+          if (index === split) storeReads.keepTogether()
+          storeReads.read(new Reader(snapshots[index], id, mark(), within, index, onRead))
+        })
       }
       return within === undefined ? readAll() : dependencies.before(within, ids, readAll)
     })

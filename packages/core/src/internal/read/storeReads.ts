@@ -10,9 +10,11 @@ export interface StoreReads<A> {
   readonly read: (reader: Reader<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void
+  /** Sends the reads of entries so far, unless they have tags, which are read once for all the keys. */
+  readonly sendEarly: () => void
 }
 
-export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>): StoreReads<A> => {
+export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, tagged: boolean): StoreReads<A> => {
   const { runtime, session, codec, counters, retained, copies, mark } = parts
   const unsent = new Unsent<A>()
 
@@ -26,7 +28,7 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>): StoreRead
     else done(stamped, 0)
   }
 
-  const { submit, keepTogether } = makeBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => session.namespace.read(unsent.leave(reads, mark())),
@@ -50,6 +52,7 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>): StoreRead
       if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
       if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
     },
+    sendEarly: tagged ? keepTogether : sendEarly,
     keepTogether: () => {
       keepTogether()
       checks?.keepTogether()

@@ -5,7 +5,7 @@ import { StoreError } from "../../store/CacheStore.ts"
 import type { Reply } from "../../store/Protocol.ts"
 import type { Runtime } from "./runtime.ts"
 
-const MAX_BATCH = 1_000
+export const MAX_BATCH = 1_000
 /** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
 const MAX_IN_FLIGHT = 4
 
@@ -31,7 +31,9 @@ export interface Batcher<Request> {
   /** Whether a full batch or more is waiting to be sent. */
   readonly isBehind: () => boolean
   readonly resume: () => void
-  /** Sends the requests so far, if no batch is on its way. Under load, requests still gather. */
+  /** Sends the requests so far, if that is allowed just now. */
+  readonly sendEarly: () => void
+  /** The same, but only if no batch is on its way. Under load, requests still gather. */
   readonly sendIfIdle: () => void
   /** Sends nothing early in this tick. */
   readonly keepTogether: () => void
@@ -107,7 +109,10 @@ export const makeBatcher = <Request, Response>(
     runtime.defer(flush)
   }
 
+  const sendEarly = () => void (open.length > 0 && maySendEarly() && send(takeOpen()))
+
   return {
+    sendEarly,
     sendIfIdle: () => {
       if (open.length > 0 && queue.length === 0 && inFlight === 0) send(takeOpen())
     },
@@ -116,7 +121,7 @@ export const makeBatcher = <Request, Response>(
       const size = open.push(request)
       resume()
       if (size === MAX_BATCH) queue.push(takeOpen())
-      else if (size === EARLY_BATCH && maySendEarly()) send(takeOpen())
+      else if (size === EARLY_BATCH) sendEarly()
     },
     isBehind: () => queue.length > 0,
     resume,

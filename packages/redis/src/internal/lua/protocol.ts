@@ -15,8 +15,8 @@ import { VALUE_STEPS } from "./valueSteps.ts"
 /**
  * KEYS are every operation's entry or log, every operation's control record, maybe the cache's wide stamp and the control
  * record of `EVERY_KEY`, and then maybe the filter's keys. ARGV is the feed, the operations as JSON, a deadline or "", the operations' texts in order, and for the
- * filter what `ADD` takes. An operation is its name, whether it has a text, and its fields. Among the fields, false stands for "none"
- * and, as a ttl, for "never". Past the deadline nothing runs, and the reply is the time.
+ * filter what `ADD` takes. An operation is its name, whether it has a text, and its fields, or false if all that is as in the one before.
+ * Among the fields, false stands for "none" and, as a ttl, for "never". Past the deadline nothing runs, and the reply is the time.
  */
 export const APPLY: Script = script(String.raw`${CONTROL}
 if ARGV[4] ~= '' and now >= tonumber(ARGV[4]) then return now end
@@ -95,8 +95,10 @@ end
 local function failure(thrown) return { 'Failed', type(thrown) == 'table' and thrown.err or thrown } end
 
 local replies = {}
+local operation
 local lastText = 4
-for index, operation in ipairs(operations) do
+for index = 1, count do
+  operation = operations[index] or operation
   if operation[2] then lastText = lastText + 1 end
   local key = KEYS[index]
   local ran, reply = pcall(run, operation, key, KEYS[count + index], operation[2] and ARGV[lastText])

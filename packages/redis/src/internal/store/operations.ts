@@ -97,7 +97,9 @@ export const encodeOperations = (
   deadline?: number,
 ): Call => {
   const texts = operations.map(textOf)
-  const json = JSON.stringify(operations.map((op, index) => fieldsOf(op, texts[index] !== undefined)))
+  const all = operations.map((op, index) => fieldsOf(op, texts[index] !== undefined))
+  // Those of a batch are mostly alike but for their keys and texts, and Redis decodes a run only once.
+  const json = JSON.stringify(all.map((fields, at) => fields.some((field, n) => field !== all[at - 1]?.[n]) && fields))
   const args: Array<string | Buffer> = [...names.feed, json, String(deadline ?? "")]
   for (const text of texts) if (text !== undefined) args.push(concealed(text))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
