@@ -80,7 +80,11 @@ export const makeEntries = (
   const read = (keys: ReadonlyArray<string>): Promise<ReadonlyArray<Text>> => {
     const count = keys.length
     if (count > FEW_KEYS && mayBeLarge(count)) return readWarily(keys)
-    return count === 1 ? mget(keys) : sendInWaves(router, keys, plainly)
+    if (count === 1) return mget(keys)
+    if (!router.spans.command || count === 0 || count > MAX_KEYS) return sendInWaves(router, keys, plainly)
+    return mget(keys).catch((error) =>
+      isCrossSlot(error) ? sendInWaves(router, keys, plainly) : Promise.reject(error),
+    )
   }
 
   const change = async (key: string, all: ReadonlyArray<Protocol.Operation>) => {
