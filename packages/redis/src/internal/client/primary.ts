@@ -10,6 +10,8 @@ import type { Timing } from "./timing.ts"
 const HEARTBEAT_MS = 500
 /** Short of the limit, so that the read which follows the end of trust still lands within it. */
 const TRUST_MS = Store.MAX_FEED_LAG_MS - 250
+/** A dying server may close the feed first. Copies stay trusted this much longer, so that the gap sends no get to the source. */
+const FEED_GRACE_MS = 25
 const FIRST_RETRY_MS = 25
 const LAST_RETRY_MS = 500
 /** How long the first attempt may spend on a loss before it counts as ended: time to wait for a repair, and to drop. */
@@ -223,7 +225,7 @@ export class Primary {
       this.hears = undefined
       this.hearingSince = undefined
       this.trustedUntil = 0
-      if (this.connection !== undefined) this.listener.changed()
+      setTimeout(() => this.connection !== undefined && this.listener.changed(), FEED_GRACE_MS).unref()
     }
     const feed = connect({ address: this.address, access: accessTo(this.address), timing, onClose, onMessage })
     this.feed = feed
