@@ -14,6 +14,7 @@ import {
   put,
   scenario,
   untilCaching,
+  untilHeartbeat,
 } from "./support.ts"
 
 /** The length of a proxy's delay, which is well past the default timeout. */
@@ -137,4 +138,34 @@ scenario("a feed that leads to another server than the commands is never trusted
 
   yield* proxy.retarget(redis)
   yield* until("trust", () => store.link().trustedUntil > Date.now())
+})
+
+describe("when the feed closes", () => {
+  /** The server gets no command from then on, until the proxy is healed. */
+  const withFeedClosed = Effect.gen(function* () {
+    const proxy = yield* startProxy(yield* startRedis())
+    const store = yield* openNamespace(RedisStore.layer({ url: proxy.url, timeout: "1 minute" }))
+    yield* untilHeartbeat(store)
+    const before = store.events.length
+    yield* Effect.andThen(proxy.holdRequests, proxy.cut("subscribers"))
+    const distrust = () =>
+      store.events.slice(before).filter(({ reachable, trustedUntil }) => reachable && !trustedUntil)
+    return { proxy, store, distrust }
+  })
+
+  scenario("before the commands do, as it may when Redis dies, copies are trusted up to the outage", function* () {
+    const { proxy, store, distrust } = yield* withFeedClosed
+    yield* Effect.sleep(LATE_MS)
+    yield* proxy.cut()
+    yield* until("the outage", () => !store.link().reachable)
+    expect(distrust()).toEqual([])
+    expect(store.link().trustedUntil).toBe(0)
+  })
+
+  scenario("and Redis still answers, copies are not trusted until it is back", function* () {
+    const { proxy, store, distrust } = yield* withFeedClosed
+    yield* Effect.andThen(proxy.refuse, proxy.heal)
+    yield* until("the end of trust", () => distrust().length > 0)
+    expect(store.link()).toMatchObject({ reachable: true, trustedUntil: 0 })
+  })
 })

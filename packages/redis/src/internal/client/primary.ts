@@ -10,8 +10,6 @@ import type { Timing } from "./timing.ts"
 const HEARTBEAT_MS = 500
 /** Short of the limit, so that the read which follows the end of trust still lands within it. */
 const TRUST_MS = Store.MAX_FEED_LAG_MS - 250
-/** A dying server may close the feed first. Copies stay trusted this much longer, so that the gap sends no get to the source. */
-const FEED_GRACE_MS = 25
 const FIRST_RETRY_MS = 25
 const LAST_RETRY_MS = 500
 /** How long the first attempt may spend on a loss before it counts as ended: time to wait for a repair, and to drop. */
@@ -139,6 +137,7 @@ export class Primary {
       this.connection = this.forChanges = undefined
       this.deaf = false
       this.feed?.close(why)
+      this.trustedUntil = 0
       this.feedFailure = undefined
       if (wasInUse) {
         this.downSince = performance.now()
@@ -177,10 +176,8 @@ export class Primary {
   /** Sends a heartbeat, and mends the feed if that does not come back. Only a failure of the commands is thrown. */
   private async checkFeed(attendant: Attendant): Promise<void> {
     if (this.feed === undefined) {
-      // Redis's death closes the feed too. The primary is deaf only if it still answers afterwards.
       await attendant.beat({ hearingSince: undefined })
-      this.deaf = true
-      this.listener.changed()
+      this.foundDeaf()
       await this.subscribe(attendant.nodeId())
     }
     const { feed, hearingSince } = this
@@ -201,6 +198,17 @@ export class Primary {
     // The heartbeat is ahead of this PING's answer, unless the two connections lead to different servers.
     if (this.unheardBeats > 0) await ping()?.catch(() => {})
     if (this.unheardBeats > 1) feed?.close(new StoreError({ message: "its heartbeats do not come back" }))
+  }
+
+  /**
+   * A server that dies may close the feed first, so only one that answers afterwards is deaf. Until then the last
+   * heartbeat vouches for copies, which would otherwise all be loaded anew at the start of an outage.
+   */
+  private foundDeaf(): void {
+    if (this.connection === undefined || this.feed !== undefined) return
+    this.deaf = true
+    this.trustedUntil = 0
+    this.listener.changed()
   }
 
   /** All that was announced before `sentAt` has been heard. */
@@ -224,8 +232,8 @@ export class Primary {
       this.feed = undefined
       this.hears = undefined
       this.hearingSince = undefined
-      this.trustedUntil = 0
-      setTimeout(() => this.connection !== undefined && this.listener.changed(), FEED_GRACE_MS).unref()
+      const answered = () => this.foundDeaf()
+      this.connection?.send({ name: "ping", args: [] }).then(answered, answered)
     }
     const feed = connect({ address: this.address, access: accessTo(this.address), timing, onClose, onMessage })
     this.feed = feed
