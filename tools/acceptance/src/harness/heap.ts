@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { setFlagsFromString } from "node:v8"
+import { getHeapCodeStatistics, setFlagsFromString } from "node:v8"
 import { runInNewContext } from "node:vm"
 
 setFlagsFromString("--expose-gc")
@@ -10,4 +10,10 @@ export const liveHeap: Effect.Effect<number> = Effect.sync(() => {
   collect()
   const { heapUsed, arrayBuffers } = process.memoryUsage()
   return heapUsed + arrayBuffers
+})
+
+/** The same without compiled code, of which V8 makes and discards a megabyte as it sees fit. */
+export const liveData: Effect.Effect<number> = Effect.map(liveHeap, (bytes) => {
+  const code = getHeapCodeStatistics()
+  return bytes - code.code_and_metadata_size - code.bytecode_and_metadata_size
 })

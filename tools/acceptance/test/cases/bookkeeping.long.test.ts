@@ -9,7 +9,7 @@ import {
 import { Effect, Option, Schema, Stream } from "effect"
 import { TestClock } from "effect/testing"
 import { expect } from "vitest"
-import { liveHeap } from "../../src/harness/heap.ts"
+import { liveData } from "../../src/harness/heap.ts"
 import { eventually, keysUpTo, scenario } from "../support/scenario.ts"
 import { memoryStore, onRedis, type TestedStore } from "../support/stores.ts"
 
@@ -54,7 +54,7 @@ scenario("after 50,000 short-lived keys have expired, the heap is back where it 
   const onVirtualTime = Effect.gen(function* () {
     const churn = yield* churner(yield* memoryStore)
     const heapAfter = (thousands: number) =>
-      churn(thousands).pipe(Effect.andThen(TestClock.adjust("2 minutes")), Effect.andThen(liveHeap))
+      churn(thousands).pipe(Effect.andThen(TestClock.adjust("2 minutes")), Effect.andThen(liveData))
     const before = yield* heapAfter(10)
     expect((yield* heapAfter(50)) - before).toBeLessThan(SLACK_BYTES)
   })
@@ -75,14 +75,14 @@ onRedis(
     const churn = yield* churner(store)
     const filters = Effect.promise(() => admin.keys("*:filter"))
     yield* eventually(filters, (names) => expect(names.length, "the filter").toBeGreaterThan(0))
-    const [keysBefore, heapBefore] = [yield* dbsize, yield* liveHeap]
+    const [keysBefore, heapBefore] = [yield* dbsize, yield* liveData]
 
     yield* churn(50)
     expect(yield* dbsize).toBeGreaterThan(keysBefore + 100)
     yield* eventually(dbsize, (size) => expect(size).toBeLessThanOrEqual(keysBefore), 30_000)
     // Changes are remembered for 30 seconds, in case a failover undoes them.
     yield* eventually(
-      Effect.delay(liveHeap, 1_000),
+      Effect.delay(liveData, 3_000),
       (heap) => expect(heap - heapBefore).toBeLessThan(SLACK_BYTES),
       60_000,
     )
