@@ -38,8 +38,9 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["internal/client/"],
   ],
   "packages/postgres/src/": [
-    ["Postgres.ts"],
-    ["internal/watch/"],
+    ["Postgres.ts", "withSqlTracking.ts"],
+    ["internal/tracking/"],
+    ["internal/watch/", "internal/analysis/"],
     ["internal/feed/", "internal/fit.ts"],
     ["internal/sql/", "internal/rows.ts"],
     ["internal/unstable.ts"],

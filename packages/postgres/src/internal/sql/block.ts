@@ -23,6 +23,7 @@ DECLARE
   item record;
   earlier record;
   columns text[];
+  terms jsonb;
   watchers text[];
   role_name text;
   code text;

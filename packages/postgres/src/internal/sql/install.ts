@@ -4,8 +4,9 @@
  * @module
  */
 import { setupBlock } from "./block.ts"
+import { keysOf } from "./keys.ts"
 import { ROOT } from "./locate.ts"
-import { RECORDED, recorderBody, recorderSettings } from "./recorder.ts"
+import { RECORDED, recorderBody, recorderSettings, TERMS, widenedTerms } from "./recorder.ts"
 import { removeEarlier, takeOver } from "./release020.ts"
 import { family } from "./shape.ts"
 import {
@@ -91,11 +92,15 @@ const makeTables = (subject: Subject, feed: Feed) => `
     EXECUTE format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', item.name);
   END LOOP;`
 
+const KEYED = `SELECT unnest(keyed.columns) FROM (${keysOf("target.oid", "NOT terms -> 'ignored' @> to_jsonb(attname::text)")}) keyed UNION`
+
 const makeRecorder = (subject: Subject) => `
-  -- Another release or module may need the columns that are recorded already.
+  -- Another release or module may need all that is recorded already.
+  terms := (SELECT ${TERMS} FROM pg_proc WHERE oid = to_regprocedure(target.recorder || '()'));
+  terms := ${widenedTerms(subject)};
   columns := ARRAY(
     SELECT wanted FROM (
-      SELECT unnest(${textArray(subject.columnNames)}) UNION
+      SELECT unnest(${textArray(subject.columnNames)}) UNION ${subject.tracking ? KEYED : ""}
       SELECT jsonb_array_elements_text(${RECORDED}) FROM pg_proc WHERE oid = to_regprocedure(target.recorder || '()')
     ) either (wanted) JOIN pg_attribute ON attrelid = target.oid AND attname = wanted::name AND attgenerated <> 'v'
     ORDER BY wanted COLLATE "C");

@@ -41,7 +41,8 @@ const numberOf = (text: string) =>
  */
 export const locate = (subject: Subject): string => {
   const { schema, prefix } = feedOf(subject)
-  const wanted = textArray(subject.columnNames)
+  const wanted = textArray([...subject.columnNames, ...(subject.tracking?.ignore ?? [])])
+  const respell = subject.tracking ? "`tables`" : "`columns`, or rename them there with Schema.encodeKeys"
   return `
     WITH meant AS (
       SELECT c.oid, c.relname, c.relkind, c.relowner, n.nspname, format('%I.%I', nspname, relname) AS label
@@ -64,7 +65,7 @@ export const locate = (subject: Subject): string => {
         WHEN matches > 1 THEN format('that name could mean %s. Write it as one of those, with the double quotes.',
           (SELECT string_agg(format('"%s"."%s"', replace(nspname, '"', '""'), replace(relname, '"', '""')), ' or ' ORDER BY oid) FROM meant))
         WHEN relkind NOT IN ('r', 'p') THEN 'that is no ordinary or partitioned table. For a view, watch the tables that it reads.'
-        WHEN missing IS NOT NULL THEN format('the table has no column %s. It has %s. Spell them so in \`columns\`, or rename them there with Schema.encodeKeys.',
+        WHEN missing IS NOT NULL THEN format('the table has no column %s. It has %s. Spell them so in ${respell}.',
           missing, present)
         WHEN virtual IS NOT NULL THEN format('the column %s is a virtual generated one, whose value no trigger can see. List the columns that it is computed from, or make it STORED.',
           virtual)

@@ -4,13 +4,21 @@
  * @module
  */
 
-/** What the statements need to know of a `Changes`. */
+/** A cache with a Bloom filter, and the column that holds its keys. */
+export interface Filtered {
+  readonly cache: string
+  readonly key: string
+}
+
+/** What the statements need to know of a `Changes`, or of one table of `Postgres.layer`. */
 export interface Subject {
   readonly name: string
   readonly schema: string
   readonly table: string
   readonly columnNames: ReadonlyArray<string>
   readonly maxRows: number
+  /** Only for a table of `Postgres.layer`. */
+  readonly tracking?: { readonly ignore: ReadonlyArray<string>; readonly bloom: Filtered | undefined } | undefined
 }
 
 export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`

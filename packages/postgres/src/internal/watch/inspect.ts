@@ -7,13 +7,14 @@ import * as Effect from "effect/Effect"
 import type { Column } from "../fit.ts"
 import { grantTo, mayUse } from "../sql/install.ts"
 import { locate } from "../sql/locate.ts"
-import { RECORDED } from "../sql/recorder.ts"
+import { mayRecord, RECORDED, TERMS } from "../sql/recorder.ts"
 import { type Shape, shapeUnder } from "../sql/shape.ts"
 import { feedOf, lineageOf, tablesOf } from "../sql/tables.ts"
-import { type Subject, textArray } from "../sql/text.ts"
+import { type Filtered, type Subject, textArray } from "../sql/text.ts"
+import type { TrackedTable } from "../sql/tracked.ts"
 import type { Query, SqlError } from "../unstable.ts"
 
-const INSTALL = "Run Postgres.install(changes), or the text of Postgres.installSql(changes) in a migration."
+const INSTALL = "Run Postgres.install, or the text of Postgres.installSql in a migration."
 
 /** The table that a watcher's `table` means now. */
 export interface Table {
@@ -24,6 +25,7 @@ export interface Table {
   readonly columns: ReadonlyArray<Column>
   /** The columns that its recorder records, if it has one. */
   readonly recorded: ReadonlyArray<string> | null
+  readonly terms: (Pick<TrackedTable, "ignored" | "blooms"> & { readonly tracked: boolean }) | null
   /** Whether its recorder may write to the outbox. */
   readonly mayRecord: boolean | null
 }
@@ -64,8 +66,7 @@ const factsQuery = (subject: Subject) => {
     'grant', CASE WHEN NOT ${mayUse(feed, "current_user")} THEN ${grantTo(feed, "current_user")} END,
     'table', CASE WHEN target.oid IS NOT NULL THEN json_build_object('oid', target.oid::text, 'label', label, 'source', source::text,
       'shape', jsonb_set(present, '{meanings,outbox}', to_jsonb(${reach})), 'recorded', ${RECORDED},
-      'mayRecord', (SELECT has_schema_privilege(proowner, relnamespace, 'USAGE') AND has_table_privilege(proowner, oid, 'INSERT')
-        FROM (${tablesOf(feed)}) ours WHERE relname = '${feed.prefix}outbox'),
+      'terms', ${TERMS}, 'mayRecord', ${mayRecord(feed, "proowner")},
       'columns', ARRAY(
         SELECT json_build_object('name', wanted, 'type', format_type(atttypid, atttypmod), 'isArray', t.typcategory = 'A',
           'category', CASE WHEN item.typoutput = 'uuid_out'::regproc THEN 'E' ELSE item.typcategory::text END,
@@ -94,8 +95,16 @@ const feedProblem = ({ lineage, tables, hidden, grant, problem, table }: Facts):
   return grant === null ? undefined : `this role may not use the outbox. As its owner, run: ${grant}`
 }
 
+const termsProblem = ({ tracked, ignored, blooms }: NonNullable<Table["terms"]>, { tracking }: Subject) => {
+  const lacks = (bloom: Filtered) => !blooms.some(({ cache, key }) => cache === bloom.cache && key === bloom.key)
+  if (tracking && !tracked) return `its triggers were installed for watchers only. ${INSTALL}`
+  if (tracking?.bloom && lacks(tracking.bloom)) return `its \`bloom\` is not installed. ${INSTALL}`
+  const missed = ignored.filter((column) => !tracking?.ignore.includes(column))
+  return missed.length === 0 ? undefined : `its triggers ignore changes of ${JSON.stringify(missed)}. ${INSTALL}`
+}
+
 const triggerProblem = ({ unwatched, table }: Facts, subject: Subject): string | undefined => {
-  if (!table?.recorded) return `its triggers are not installed. ${INSTALL}`
+  if (!table?.recorded || !table.terms) return `its triggers are not installed. ${INSTALL}`
   if (unwatched !== null) {
     const states: Record<string, string> = { O: "does not fire under session_replication_role = replica" }
     const state = unwatched.enabled === null ? "is missing" : (states[unwatched.enabled] ?? "is disabled")
@@ -105,7 +114,7 @@ const triggerProblem = ({ unwatched, table }: Facts, subject: Subject): string |
   if (table.shape.members[table.oid]!.truncate === null)
     return `the trigger for TRUNCATE is missing or disabled. ${INSTALL}`
   return subject.columnNames.every((name) => table.recorded!.includes(name))
-    ? undefined
+    ? termsProblem(table.terms, subject)
     : `the triggers record the columns ${JSON.stringify(table.recorded)}, and this watcher expects ${JSON.stringify(subject.columnNames)}. ${INSTALL}`
 }
 
