@@ -15,7 +15,7 @@ import { type Around, CurrentLoad, WhileWaiting } from "./Hooks.ts"
 import { openSession } from "./internal/session/sharing.ts"
 import { isTooLong, keyOfTag, MAX_TAG_BYTES, NO_TAG } from "./internal/tags/tag.ts"
 import { detach } from "./internal/detach.ts"
-import { givenLoadOf, inLoad, loadOf } from "./internal/lookup/currentLoad.ts"
+import { givenLoadOf, inLoad, attributeToLoad } from "./internal/lookup/currentLoad.ts"
 import { onBehalfOf, type RunningLoad } from "./internal/lookup/runningLoad.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
@@ -66,7 +66,7 @@ export const layer = (options?: HoldOption): Layer.Layer<Tags, never, CacheStore
  */
 export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
   Effect.withFiberSucceed((fiber) => {
-    const load = loadOf(fiber)
+    const load = attributeToLoad(fiber)
     const keys = tags.length > 0 ? tags.map((tag) => keyOfTag("Tags.add", tag)) : [NO_TAG]
     if (load?.stopped === false) for (const key of keys) load.ground().tags.add(key)
   })
@@ -74,7 +74,7 @@ export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
 /** Runs a part of a lookup whose gets are no dependencies, such as one that fetches a credential. */
 export const untracked = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.withFiber((fiber) => {
-    const load = loadOf(fiber)
+    const load = attributeToLoad(fiber)
     return load === undefined ? effect : inLoad(effect, onBehalfOf([load], false, givenLoadOf(fiber) === undefined))
   })
 
@@ -108,6 +108,8 @@ export const resolver = <A extends Request.Any>(
         WhileWaiting,
         whileWaiting,
       )
-      return inLoad(batch, onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true))
+      const load = onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true)
+      if (contexts.every((context) => Context.get(context, CurrentLoad))) load.shareShelf()
+      return inLoad(batch, load)
     },
   })

@@ -5,6 +5,7 @@ import { logs } from "./logs.ts"
 import { machine } from "./machine.ts"
 import { read } from "./read.ts"
 import { redis } from "./redis.ts"
+import { shelf } from "./shelf.ts"
 import { sources } from "./sources.ts"
 import { stamps } from "./stamps.ts"
 import { store } from "./store.ts"
@@ -23,5 +24,6 @@ export const faults: ReadonlyArray<Fault> = [
   logs,
   stamps,
   sources,
+  shelf,
   redis,
 ].flat()

@@ -88,12 +88,12 @@ export const read: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/insideLookup.ts", [
     {
       name: "a lookup reads through the local tier",
-      find: "(loadOf(fiber) === undefined ? hook : next)(key, rest)",
+      find: "(attributeToLoad(fiber) === undefined ? hook : next)(key, rest)",
       replace: "hook(key, rest)",
     },
     {
       name: "a lookup is given the fallback's answer",
-      find: "loadOf(fiber) === undefined && mayLoad(fiber)",
+      find: "attributeToLoad(fiber) === undefined && mayLoad(fiber)",
       replace: "mayLoad(fiber)",
     },
   ]),

@@ -3,6 +3,8 @@ import type { Entry } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Kind } from "../lookup/kind.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
+import type { Shelved } from "../lookup/shelf.ts"
+import type { Grounds } from "../tags/grounds.ts"
 
 // A class, like all that is made for each call and holds its caller. V8 sees a first burst of literals outlive a
 // collection and makes all later ones in the old generation, from where they keep their callers' garbage alive.
@@ -49,7 +51,13 @@ export type Offer<A> = {
       readonly began: number
       readonly unchanged: number
       readonly storable: boolean
+      /** Those of its load, if it may be shelved. */
+      readonly grounds?: Grounds | undefined
     }
+  | ({
+      /** It is on the caller's shelf. */
+      readonly _tag: "Shelved"
+    } & Shelved<A>)
 )
 
 /** Whether the caller may have the value. If so, a lookup that the caller is part of now rests on it. */

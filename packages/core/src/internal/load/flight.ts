@@ -72,6 +72,8 @@ export class Flight<K, A, E> {
   announce = false
   /** Whether a refresh has joined, so that what was made from the older value must go too. */
   isChange = false
+  /** Whether it has loaded before, or waited for another process. Others may then be waiting for its hand-off. */
+  contended = false
   /** Whether the cache's scope is closing. */
   closing = false
   /** The mark at which the latest claim was sent. */

@@ -12,7 +12,7 @@ import type { Entry } from "../../Hooks.ts"
 import { isActive, type SqlTransaction } from "../../unstable.ts"
 import { attempt } from "../codec/attempt.ts"
 import { Caller, type Gate, through } from "./caller.ts"
-import { loadOf } from "../lookup/currentLoad.ts"
+import { attributeToLoad } from "../lookup/currentLoad.ts"
 import { isLoadTimeout, type Outcome } from "./flight.ts"
 import { asGuest, inTurn } from "../lookup/guest/lend.ts"
 import { patienceOf } from "../lookup/guest/patience.ts"
@@ -40,7 +40,7 @@ export const makeOrLoadAlone = <K, A, E>(
 ): OrLoadAlone<K, A, E> => {
   const loadAlone = (key: K, id: string, { context, scope }: Surroundings): Outcome<A, E> =>
     Effect.withFiber((fiber) => {
-      const caller = new Caller("get", key, id, mark(), loadOf(fiber))
+      const caller = new Caller("get", key, id, mark(), attributeToLoad(fiber))
       const load = lookups.create(new Set([caller]))
       load.inTransaction = true
       // It uses the caller's connection, so it must have stopped before the caller goes on.
@@ -88,7 +88,7 @@ export const makeOrLoadAlone = <K, A, E>(
   return (shared, transaction, key, id, surroundings) =>
     Effect.withFiber((fiber) => {
       const mayBeStuck = () => lookups.sqlUse.isPossible() && isActive(transaction)
-      const within = loadOf(fiber)
+      const within = attributeToLoad(fiber)
       // Its host has done the waiting.
       if (within?.inTransaction && mayBeStuck()) {
         if (!isGuestFor(within, id)) return inTime(inTurn(loadAlone(key, id, surroundings)))

@@ -9,7 +9,7 @@ import { isBackground, type Kind } from "../lookup/kind.ts"
 import { nothingToDo } from "./claim.ts"
 import { deliver, Flight, type Outcome, Waiter } from "./flight.ts"
 import { makeOrLoadAlone } from "./inTransaction.ts"
-import { givenLoadOf, loadOf } from "../lookup/currentLoad.ts"
+import { givenLoadOf, attributeToLoad } from "../lookup/currentLoad.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import type { LoadOptions } from "./machine/common.ts"
 import { makeMachine } from "./machine/index.ts"
@@ -26,7 +26,7 @@ export const makeJoin = <K, A, E>(
 ): Effect.Effect<Join<K, A, E>, never, Scope.Scope> =>
   Effect.gen(function* () {
     const { name, runtime, session, sponsored, mark } = parts
-    const { lookups, gate } = options
+    const { lookups, gate, results } = options
     const flights = new Map<string, Flight<K, A, E>>()
     const idle = Latch.makeUnsafe()
     let closed = false
@@ -85,15 +85,17 @@ export const makeJoin = <K, A, E>(
           if (doubtful) within = undefined
           else if (!within.mayWaitFor(existing.load, "certain")) return resume(refuse(why))
         }
+        const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
+        const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
+        waiter.doubtful = doubtful
+        const reused = within && results.reuse(waiter)
+        if (reused !== undefined) return resume(reused)
         within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)
         if (flight.waiters.size === 0) flight.trace = isBackground(kind) ? undefined : fiber.cache
         flight.announce ||= kind === "refresh" || kind === "reload"
         flight.isChange ||= kind === "refresh"
-        const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
-        const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         if (existing !== undefined) waiter.joinedAt = runtime.elapsed()
-        waiter.doubtful = doubtful
         flight.waiters.add(waiter)
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {
@@ -111,7 +113,7 @@ export const makeJoin = <K, A, E>(
           return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
         }
         const lends = sponsored ? surroundingsOf(fiber) : undefined
-        const within = isBackground(kind) ? givenLoadOf(fiber) : loadOf(fiber)
+        const within = isBackground(kind) ? givenLoadOf(fiber) : attributeToLoad(fiber)
         const shared = wait(kind, key, id, seen, fiber, within, lends)
         const transaction = isBackground(kind) ? undefined : sqlTransactionIn(fiber.context)
         const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared

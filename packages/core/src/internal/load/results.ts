@@ -9,12 +9,12 @@ import { hasHeardSince } from "../tags/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
 import { asCopy, type Decoded, type Packed } from "../codec/value/value.ts"
 import { type Caller, type Gate, through } from "./caller.ts"
-import type { Flight } from "./flight.ts"
+import type { Flight, Outcome, Waiter } from "./flight.ts"
 import type { Derivation } from "../tags/derivation.ts"
 import { Grounds } from "../tags/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
 import { CROSSED } from "../lookup/bareUses.ts"
-import type { RunningLoad } from "../lookup/runningLoad.ts"
+import { type RunningLoad, shelfOf } from "../lookup/runningLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { Proof, Prove } from "../tags/prove.ts"
 import type { OpenNamespace } from "../tags/namespaces.ts"
@@ -26,6 +26,7 @@ export interface Result {
   readonly load: RunningLoad
   readonly packed: Packed
   readonly storable: boolean
+  readonly tags: ReadonlySet<string> | undefined
   /** Only for a value that has tags or dependencies. */
   readonly proof: Proof | undefined
   /** Whether the store has answered a refresh's commit of it. */
@@ -50,6 +51,8 @@ export interface Results<K, A, E> {
     unchanged: number,
     stamp?: string,
   ) => void
+  /** What a get inside a lookup goes on with, if its shelf has a value that it may have. */
+  readonly reuse: (waiter: Waiter<A, E>) => Outcome<A, E> | undefined
   /** Makes a load that is given another's error rest on what that one read. */
   readonly shareFailure: (load: RunningLoad) => (caller: Caller) => void
   /** The mark from which a caller needs a later load. A failure is as old as a value to whoever began after a change. */
@@ -78,10 +81,32 @@ export const makeResults = <K, A, E>(
     const grounds = load.grounds?.gather()
     if (grounds?.bare || load.bareUses!.count === load.bareUsesBefore) return grounds
     warnOnce(CROSSED)
+    load.ground().followAll()
     return Object.assign(grounds ?? new Grounds(), { proven: false })
   }
 
+  /** Stands for this cache on a shelf. Another of its name may have another Schema. */
+  const cache = {}
+
+  const reuse: Results<K, A, E>["reuse"] = (waiter) => {
+    const shelf = shelfOf(waiter)
+    const shelved = shelf?.find<A>(cache, waiter.id)
+    const outcome = shelved && through(gate, waiter, { _tag: "Shelved", checked: 0, ...shelved })
+    if (outcome !== undefined) shelf!.reuses++
+    return outcome
+  }
+
+  /** The grounds of a result that a lookup waits for and that is not stored. They follow its own key and tags too. */
+  const groundsToShelve = ({ id, waiters }: Flight<K, A, E>, { load, tags }: Result) => {
+    if (!Array.from(waiters).some(({ within }) => within?.tracks)) return undefined
+    const grounds = load.ground()
+    grounds.follow(session.stamps.heard, [id], load.heardAt)
+    if (tags !== undefined && tags.size > 0) grounds.follow(namespaces.tags.stamps.heard, [...tags], load.heardAt)
+    return grounds
+  }
+
   return {
+    reuse,
     needsPositions: () => hasTags ?? logs.areOutdated(),
 
     pack: (key, load, value) => {
@@ -106,8 +131,9 @@ export const makeResults = <K, A, E>(
       }
       hasTags ||= grounds !== undefined && grounds.tags.size > 0
       const storable = grounds?.storable ?? true
+      const tags = grounds?.tags
       if (grounds === undefined || !storable || (tagging === undefined && !restsOnAnything(grounds))) {
-        return { load, packed, storable, proof: undefined, proving: undefined }
+        return { load, packed, storable, tags, proof: undefined, proving: undefined }
       }
       const { positions, heardAt, storeDown } = load
       const proving = prove({
@@ -118,15 +144,18 @@ export const makeResults = <K, A, E>(
         storeDown,
         ttlMs: packed.ttlMs,
       })
-      return { load, packed, storable, proof: undefined, proving }
+      return { load, packed, storable, tags, proof: undefined, proving }
     },
 
-    withProof: ({ load, packed, storable }, proof, lease) => {
-      const from = { loadedAt: Math.floor(runtime.now()), lease, basis: proof.basis }
-      return { load, packed: codec.withProvenance(packed, from), storable, proof }
+    withProof: ({ load, packed, storable, tags }, proof, lease) => {
+      // The lease's number tells other processes that all of the value was read after that was granted.
+      const from = { loadedAt: Math.floor(runtime.now()), lease: load.mayBeBehind ? 0 : lease, basis: proof.basis }
+      return { load, packed: codec.withProvenance(packed, from), storable, tags, proof }
     },
 
-    offer: (flight, { load, packed, storable, proof, committed }, origin, unchanged, stamp) => {
+    offer: (flight, result, origin, unchanged, stamp) => {
+      const { load, packed, storable, proof, committed } = result
+      const grounds = origin === "store" ? undefined : groundsToShelve(flight, result)
       let entry: Decoded<A>
       try {
         // Without the store, only this process's own holds are known.
@@ -137,8 +166,8 @@ export const makeResults = <K, A, E>(
             isHeld(namespaces.tags) ||
             proof?.names?.some(({ cache }) => isHeld(namespaces.find(cache))))
         const unwatched = proof !== undefined && proof.names === undefined
-        const kept = held || unwatched ? "once" : origin
-        entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1)
+        const kept = held || unwatched || (origin === "outage" && load.mayBeBehind) ? "once" : origin
+        entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1 || grounds !== undefined)
       } catch (error) {
         return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))
       }
@@ -146,8 +175,12 @@ export const makeResults = <K, A, E>(
       if (retained && proof?.names !== undefined) entry = withIsCurrent(entry, namespaces, proof.names, proof.heardAt)
       if (committed || load.probes) entry = { ...entry, committed, probes: load.probes }
       const checked = proof?.checked ?? Infinity
-      const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked } as const
-      flight.answer((waiter) => through(gate, waiter, loaded))
+      const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked, grounds } as const
+      if (grounds === undefined) return flight.answer((waiter) => through(gate, waiter, loaded))
+      for (const waiter of flight.waiters) {
+        if (waiter.began < load.began) shelfOf(waiter)?.put(cache, flight.id, { entry, storable, grounds })
+      }
+      flight.answer((waiter) => through(gate, waiter, loaded) ?? reuse(waiter))
     },
 
     // It is not known which tag or inner key has changed, so any may have.
@@ -166,6 +199,7 @@ export const makeResults = <K, A, E>(
         if (!caller.within?.tracks) return
         caller.within.ground().bound(lifetimes.boundOf(undefined))
         caller.within.ground().shared.add(grounds)
+        caller.within.ground().followAll()
         caller.within.ground().unanswered.delete(caller)
       }
     },

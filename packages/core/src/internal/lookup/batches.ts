@@ -16,7 +16,7 @@ import type { AroundCall } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
 import { makeCallSize } from "./callSize.ts"
-import { forkLoad, loadOf } from "./currentLoad.ts"
+import { forkLoad, givenLoadOf } from "./currentLoad.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "../parts.ts"
 import { makeAskUntilSure } from "./retries.ts"
@@ -82,7 +82,7 @@ export const inBatches = <K, A, E>(
         lookingUp(load)
         startedAt = Math.min(startedAt, load.startedAt)
       }
-      lookingUp(loadOf(fiber))
+      lookingUp(givenLoadOf(fiber))
       const ask = (ids: ReadonlyArray<string>) =>
         Effect.suspend(() => {
           counters.loads++
@@ -104,6 +104,7 @@ export const inBatches = <K, A, E>(
     const [first, ...others] = Array.from(batch.members, ({ load }) => load)
     if (first === undefined) return
     const load = onBehalfOf([first, ...others], true)
+    load.shareShelf()
     const apart = new Set<RunningLoad>()
     load.part = (loads) => {
       // A `getMany` may ask for several of them in this tick.
@@ -179,7 +180,7 @@ export const inBatches = <K, A, E>(
     Effect.withFiber((fiber) =>
       attempt(() => {
         const id = idOf(key)
-        const load = loadOf(fiber)!
+        const load = givenLoadOf(fiber)!
         if (load.inTransaction) return Effect.flatMap(call([{ key, id, load }]), (answerFor) => answerFor(id))
         return Effect.callback<A, E | CacheError>((resume) => {
           if (open === undefined || open.members.size >= size.limit()) {

@@ -16,8 +16,12 @@ const ambient = /* @__PURE__ */ new Ambient(CurrentLoad as Context.Reference<Run
 export const givenLoadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
   ambient.count === 0 ? undefined : (fiber.getRef(CurrentLoad) as RunningLoad | undefined)
 
-/** The load that the running fiber is part of, if any. Asking a fiber for a service that it lacks is a tenth of a local hit. */
-export const loadOf = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined => {
+/**
+ * Gives the load that the running fiber is part of, if any. Where only `AsyncLocalStorage` tells, it counts that as one of
+ * the load's `BareUses`, so call it only for a get or a tag.
+ */
+export const attributeToLoad = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined => {
+  // Asking a fiber for a service that it lacks is a tenth of a local hit.
   if (ambient.count === 0) return undefined
   const given = givenLoadOf(fiber)
   if (given !== undefined) return given

@@ -6,6 +6,7 @@ import { type AsyncScope, blankScope } from "../runtime/host.ts"
 import type { BareUses } from "./bareUses.ts"
 import { isBackground, type Kind } from "./kind.ts"
 import { Grounds } from "../tags/grounds.ts"
+import { Shelf } from "./shelf.ts"
 import type { SqlUse } from "./sqlUse.ts"
 
 export interface Awaiting {
@@ -57,6 +58,9 @@ export class RunningLoad implements Load {
   parting = false
   /** The latest call of `lookupMany` that its key was in. */
   call: RunningLoad | undefined = undefined
+  /** Where its gets find the values that could not be stored, and that shelf's `reuses` when it began. */
+  private shelf: Shelf | undefined = undefined
+  private reusesBefore = 0
   scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
@@ -109,6 +113,27 @@ export class RunningLoad implements Load {
     return false
   }
 
+  /** Takes the shelf of those who wait for it, if they all have the same. Otherwise it is an outermost load. */
+  shareShelf(): void {
+    let common: Shelf | undefined
+    for (const waiter of this.waiters) {
+      const shelf = shelfOf(waiter)
+      if (shelf === undefined || shelf !== (common ??= shelf)) return
+    }
+    this.shelf = common
+    this.reusesBefore = common?.reuses ?? 0
+  }
+
+  shelve(): Shelf {
+    this.shelf ??= new Shelf(this)
+    return this.shelf
+  }
+
+  /** Whether it may have been given a value that was loaded before it began. */
+  get mayBeBehind(): boolean {
+    return this.shelf !== undefined && this.shelf.owner !== this && this.shelf.reuses > this.reusesBefore
+  }
+
   keepOutOfStore(): void {
     this.ground().storable = false
   }
@@ -123,6 +148,10 @@ export class RunningLoad implements Load {
     this.fiber?.interruptUnsafe()
   }
 }
+
+/** The shelf that a caller may use. A doubtful one may be working for somebody who began after its load did. */
+export const shelfOf = ({ within, kind = "get", doubtful }: Awaiting): Shelf | undefined =>
+  within?.tracks && kind === "get" && !doubtful ? within.shelve() : undefined
 
 /** The loads through which `outer` waits for `inner`, with those two, from the outside in. None if it does not. */
 const linksBetween = (inner: RunningLoad, outer: RunningLoad, waits: "all" | "certain"): ReadonlySet<RunningLoad> => {

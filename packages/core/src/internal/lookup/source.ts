@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { CacheError } from "../../CacheError.ts"
-import { loadOf } from "./currentLoad.ts"
+import { givenLoadOf } from "./currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "./runningLoad.ts"
 
@@ -19,7 +19,7 @@ export const oneByOne =
     Effect.scoped(
       Effect.withFiber((fiber) => {
         counters.loads++
-        lookingUp(loadOf(fiber))
+        lookingUp(givenLoadOf(fiber))
         return lookup(key)
       }),
     )

@@ -41,6 +41,8 @@ export const makeGate = <A>(
         // One who began before the lookup needs no stamps, or a tag that keeps changing would starve it.
         return told < (offer.entry.from?.lease ?? 0) || (trustsStamps(caller, offer) && isTagged(caller, offer))
       }
+      case "Shelved":
+        return lifetimes.isFresh(offer.entry, caller.key, runtime.now())
       case "Loaded":
         if (caller.began < offer.began) return true
         // A refresh is there for changes that nobody announced, so only a lookup that began after it will do.
@@ -52,7 +54,11 @@ export const makeGate = <A>(
     if (!mayHave(caller, offer)) return false
     const { within } = caller
     if (within !== undefined) {
-      if (offer._tag === "Loaded" && !offer.storable) within.keepOutOfStore()
+      const { storable = true, grounds } = offer._tag === "Loaded" || offer._tag === "Shelved" ? offer : {}
+      if (!storable) within.keepOutOfStore()
+      if (offer._tag === "Shelved") dependencies.unstamp(within, caller.id)
+      if (grounds !== undefined) within.ground().sources.push(grounds)
+      else if (!storable || offer.entry.from?.basis.unproven) within.ground().followAll()
       dependencies.inherit(within, offer.entry)
       within.grounds?.unanswered.delete(caller)
     }

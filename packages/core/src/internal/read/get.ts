@@ -11,7 +11,7 @@ import type { Decoded } from "../codec/value/value.ts"
 import type { Gate } from "../load/caller.ts"
 import type { Dependencies } from "../tags/dependencies.ts"
 import type { Join } from "../load/join.ts"
-import { loadOf } from "../lookup/currentLoad.ts"
+import { attributeToLoad } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import { asCallerOf } from "../lookup/sponsor.ts"
@@ -54,7 +54,7 @@ export const makeGets = <K, A, E>(
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
-  const currentLoad = () => loadOf(Fiber.getCurrent()!)
+  const currentLoad = () => attributeToLoad(Fiber.getCurrent()!)
 
   const afterMiss = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): Read =>
     Effect.withFiber((fiber) => {
@@ -118,7 +118,7 @@ export const makeGets = <K, A, E>(
 
   const { peek } = wraps
   const getOne = lazily((key: K, fiber): Get => {
-    const within = loadOf(fiber)
+    const within = attributeToLoad(fiber)
     const peeking = peek !== undefined && within === undefined
     // Only valid keys are ever kept, so a primitive needs no check, and a number no text, unless it misses.
     const primitive = typeof key === "number" || (bare && typeof key === "string")

@@ -11,7 +11,7 @@ import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry, Hooks, Wrap } from "../../Hooks.ts"
-import { loadOf } from "../lookup/currentLoad.ts"
+import { attributeToLoad } from "../lookup/currentLoad.ts"
 
 /** What the handler inside a hook did during one call of that hook. */
 class Attempts {
@@ -53,7 +53,7 @@ const guarded =
     )
     return (...args) =>
       Effect.withFiber((fiber) => {
-        const load = loadOf(fiber)
+        const load = attributeToLoad(fiber)
         if (load === undefined) return hook(...args)
         const attempts = new Attempts()
         return Effect.flatMap(Effect.provideService(hook(...args), CurrentAttempts, attempts), (answer) => {
@@ -69,7 +69,7 @@ const skipped =
   <K, T, E, Rest>(wrap: Wrap<(key: K, rest: Rest) => Effect.Effect<T, E>>): typeof wrap =>
   (next) => {
     const hook = wrap(next)
-    return (key, rest) => Effect.withFiber((fiber) => (loadOf(fiber) === undefined ? hook : next)(key, rest))
+    return (key, rest) => Effect.withFiber((fiber) => (attributeToLoad(fiber) === undefined ? hook : next)(key, rest))
   }
 
 /** One strategy's wrappers of a read, each made safe for a `get` inside a lookup. A `fallback` becomes a `get`. */
@@ -98,7 +98,7 @@ export const safeInLookups = <K, A, E>(
       return (key) =>
         Effect.catch(inner(key), (error) =>
           Effect.withFiber((fiber) =>
-            loadOf(fiber) === undefined && mayLoad(fiber) ? fallback(key, error) : Effect.fail(error),
+            attributeToLoad(fiber) === undefined && mayLoad(fiber) ? fallback(key, error) : Effect.fail(error),
           ),
         )
     })

@@ -17,6 +17,8 @@ interface Dependent {
   readonly tracks: boolean
   /** How long the stamps that it takes must last. */
   readonly stampMs: number
+  /** What this process had heard when it began. */
+  readonly heardAt: number
 }
 
 /** One cache's part in the loads that read it. */
@@ -28,6 +30,8 @@ export interface Dependencies<A> {
   readonly before: (within: Dependent, ids: ReadonlyArray<string>, read: () => void) => Effect.Effect<void> | void
   /** Makes a load rest on all that an entry does. */
   readonly inherit: (within: Dependent, entry: Decoded<A>) => void
+  /** Withdraws a load's stamp of a key, since the value that it is given is older than that. */
+  readonly unstamp: (within: Dependent, id: string) => void
 }
 
 const ignore = () => {}
@@ -47,12 +51,15 @@ export const makeDependencies = <A>(
     before: (within, ids, read) => {
       if (!within.tracks) return read()
       within.ground().bound(fixed)
+      within.ground().follow(session.stamps.heard, ids)
       session.stamps.take(ids, within.stampMs, (tokens) => {
         within.ground().rely(namespaces.tags, { cache: name, keys: ids, tokens, editions: [edition] })
         read()
       })
       return Effect.sync(() => void (within.ground().proven = false))
     },
+
+    unstamp: (within, id) => within.ground().rely(namespaces.tags, { cache: name, keys: [id], tokens: [undefined] }),
 
     inherit: (within, entry) => {
       if (!within.tracks) return
@@ -65,10 +72,11 @@ export const makeDependencies = <A>(
       grounds.proven &&= basis.unproven !== true
       for (const stamps of basis.stamps) {
         grounds.rely(namespaces.tags, stamps)
+        const lanes = namespaces.find(stamps.cache)?.stamps
+        if (lanes === undefined) grounds.followAll()
+        else grounds.follow(lanes.heard, stamps.keys, within.heardAt)
         // They are kept only for as long as the entry, which the load may outlast.
-        if (entry.expiresAt - runtime.now() < within.stampMs) {
-          namespaces.find(stamps.cache)?.stamps.take(stamps.keys, within.stampMs, ignore)
-        }
+        if (entry.expiresAt - runtime.now() < within.stampMs) lanes?.take(stamps.keys, within.stampMs, ignore)
       }
     },
   })

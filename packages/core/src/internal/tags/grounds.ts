@@ -1,4 +1,5 @@
 import type { Bound } from "../../store/Slot.ts"
+import { currentSince, type Heard, heardNow, quietFromNow } from "./heard.ts"
 import type { OpenNamespace } from "./namespaces.ts"
 
 /** What a load has read of one namespace. */
@@ -39,6 +40,39 @@ export class Grounds {
   readonly stamps: Map<OpenNamespace, Map<string, Taken>> = new Map()
   /** Those of work that is done for it and for others, such as a batch. */
   readonly shared: Set<Grounds> = new Set()
+  /** Those of the values that it was given and that could not be stored, whose stamps do not tell what they rest on. */
+  readonly sources: Array<Grounds> = []
+  /** Each tells whether something that it has read is unchanged, as far as this process has heard. */
+  private readonly checks: Array<() => boolean> = []
+  /** Whether no change at all has been heard since these were made, and since they were last found current. */
+  private readonly isQuiet = quietFromNow()
+  private isStillCurrent: (() => boolean) | undefined = undefined
+
+  /** Makes `isCurrent` false once one of these keys has been heard to change after a moment, which is now by default. */
+  follow(heard: Heard, keys: ReadonlyArray<string> | null, moment?: number): void {
+    heard.begin()
+    const since = moment ?? heardNow()
+    let isCurrent: (() => boolean) | undefined
+    this.checks.push(() => (isCurrent ??= currentSince([[heard, keys]], since))())
+  }
+
+  /** The same for any change at all, where it is not known what a value rested on. */
+  followAll(): void {
+    this.checks.push(this.isQuiet)
+  }
+
+  /** Whether this process has heard of no change of anything that an ended load relied on, through any depth. */
+  isCurrent(): boolean {
+    const all = new Set<Grounds>([this])
+    for (const each of all) {
+      if (each.isStillCurrent?.()) continue
+      if (!each.checks.every((check) => check())) return false
+      for (const other of [...each.shared, ...each.sources]) all.add(other)
+    }
+    const isQuiet = quietFromNow()
+    for (const each of all) each.isStillCurrent = isQuiet
+    return true
+  }
 
   bound({ ttlMs = Infinity, deadline = Infinity }: Bound): void {
     this.ttlMs = Math.min(this.ttlMs, ttlMs)

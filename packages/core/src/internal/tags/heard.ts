@@ -16,12 +16,20 @@ const hashOf = (key: string) => Bloom.fingerprint(key)[0] >>> 2
 /** Counts the changes heard in all namespaces that copies rest on. While it stands still, no copy needs a second look. */
 let heardSoFar = 0
 let lastChangeAt = 0
+/** Counts those of the other namespaces too. */
+let allChanges = 0
 
 /** The present moment, in the terms of `currentSince`. */
 export const heardNow = (): number => heardSoFar
 
 /** Whether anything that a copy may rest on has changed since a moment. */
 export const hasHeardSince = (moment: number): boolean => lastChangeAt > moment
+
+/** Tells whether this process has heard of no change at all from now on. */
+export const quietFromNow = (): (() => boolean) => {
+  const before = allChanges
+  return () => allChanges === before
+}
 
 /** When each key of one namespace was last heard to change. */
 export class Heard {
@@ -40,6 +48,7 @@ export class Heard {
   }
 
   note(event: FeedEvent): void {
+    if (event._tag === "Changed" || event._tag === "Cleared") allChanges++
     if (this.allAt === Infinity) return
     if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar
     if (event._tag !== "Changed") return

@@ -4,7 +4,7 @@ import { attempt } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key/key.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Join } from "../load/join.ts"
-import { loadOf } from "../lookup/currentLoad.ts"
+import { attributeToLoad } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import { valueOf } from "../read/get.ts"
 import { isEnclosed } from "./transaction.ts"
@@ -27,7 +27,7 @@ export const makeRefresh = <K, A, E>(
     const entry = (yield* join("refresh", key, id, "")) as Decoded<A>
     if (!enclosed && (!entry.committed || unadmitted !== undefined)) yield* invalidate
     // A refresh deletes the key's stamp, so a lookup takes a new one and reads the value under that.
-    return loadOf(yield* Effect.fiber)?.tracks ? yield* get(key) : valueOf(entry)
+    return attributeToLoad(yield* Effect.fiber)?.tracks ? yield* get(key) : valueOf(entry)
   })
 
   return (key) =>

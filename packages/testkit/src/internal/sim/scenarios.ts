@@ -106,7 +106,7 @@ export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
     return {
       // Building a node is much of what a run costs, so one that nothing calls or strikes is left out.
       nodes: NODES.filter((node) => steps.some((step) => "node" in step && step.node === node)),
-      ...present({ ...settings, recipes: layout?.recipes, tagsFunction }),
+      ...present({ recipes: layout?.recipes, ...settings, tagsFunction }),
       steps: steps.sort((a, b) => a.at - b.at),
     }
   })

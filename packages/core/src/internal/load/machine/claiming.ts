@@ -37,6 +37,7 @@ export const makeClaimed = <K, A, E>(
         if (flight.waiters.size === 0) return goRound(flight)
         if (policy === undefined) return inTurn(flight, () => load(flight, false))
         counters.leaseWaits++
+        flight.contended = true
         const wait = outwait(common, claims, flight, reply, policy.maxWaitMs)
         const waited = runtime.fork(traced(wait, "seawall.wait", { "seawall.cache": name }, flight.trace))
         return void waited.addObserver((exit) =>

@@ -103,6 +103,9 @@ export const makeLoad = <K, A, E>(
     // The lookup starts at once, and may ask for its own key.
     const load = (flight.load = lookups.create(flight.waiters))
     load.storeDown = storeDown
+    // What is made from a shelf is of no use to other processes, which would then take turns.
+    if (!flight.contended) load.shareShelf()
+    flight.contended = true
     if (sponsor.lends !== undefined) load.sponsor = sponsor
     const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
     const cancelTimeout = everyTimeout(() => next(flight, () => timeOut(flight, load)))

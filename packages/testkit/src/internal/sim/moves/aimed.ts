@@ -8,10 +8,21 @@ import type { Scenario } from "../../../Scenario.ts"
 import type { Evidence } from "../../laws/evidence.ts"
 import { among, record, weighted } from "./arbitraries.ts"
 import { ageing, alone, outOfTouch, thawed } from "./copies.ts"
+import { diamond } from "./layouts.ts"
 import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
-import { checking, forgotten, lagging, outlasted, outliving, renewedInside, stamping, together } from "./stamps.ts"
+import {
+  checking,
+  forgotten,
+  lagging,
+  outlasted,
+  outliving,
+  renewedInside,
+  reusing,
+  stamping,
+  together,
+} from "./stamps.ts"
 import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
 /** A move, and the settings of the whole scenario that give it the best chance. */
@@ -41,6 +52,10 @@ export const aimedAtStamps = (tags: boolean, ttlMs: number): fc.Arbitrary<Aimed>
     [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
     [tags ? 10 : 5, wanting(outlasted, { ...QUICK, loadTimeoutMs: undefined })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
+    [
+      tags ? 0 : 8,
+      record({ move: reusing, wants: among<Aimed["wants"]>([1, { ...QUICK, recipes: diamond, feedMs: 900 }]) }),
+    ],
     [2, wanting(hotKey, QUICK)],
     [tags ? 1 : 3, wanting(outliving(Math.min(ttlMs, 15_000)), { ...QUICK, ttlIsDeadline: true, skewMs: 0 })],
     [5, replica],

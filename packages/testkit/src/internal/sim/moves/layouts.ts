@@ -38,11 +38,18 @@ export const onTags: fc.Arbitrary<Layout> = among<Layout>(
   [1, { recipes: [...tagged, ...derived("y")], reads: "second", changes: "tags", outer: Z_IN_Y, inner: {} }],
 )
 
-/** A key of another cache, one of the same, or one that is two levels down. */
+/** The second cache's `x` gets `y`, and then an `x` that gets `y` too. */
+export const diamond: ReadonlyArray<Recipe> = [
+  { key: "x", uses: ["y"] },
+  { cache: "second", key: "x", uses: ["y", "x"] },
+]
+
+/** A key of another cache, one of the same, one that is two levels down, or one that is reached by two paths. */
 export const onInnerKeys: fc.Arbitrary<Layout> = among<Layout>(
   [4, { recipes: derived("y", "z"), reads: "second", changes: "first", outer: Z_IN_Y, inner: {} }],
   [1, { recipes: [tree], reads: "first", changes: "first", outer: { y: "x", z: "x" }, inner: { x: "y" } }],
   [2, { recipes: [tree, ...derived("x")], reads: "second", changes: "first", outer: Z_IN_Y, inner: { x: "y" } }],
+  [1, { recipes: diamond, reads: "second", changes: "first", outer: { y: "x", z: "x" }, inner: { x: "y" } }],
 )
 
 const renamed = (keys: ReadonlyArray<string>, names: Renaming) => [...new Set(keys.map((key) => names[key] ?? key))]

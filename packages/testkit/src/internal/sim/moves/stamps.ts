@@ -148,6 +148,41 @@ export const renewedInside: fc.Arbitrary<Move> = record({
   ]
 })
 
+/**
+ * The bottom of a `diamond` is loaded under a write, and is asked for again once that has ended. Gets of the middle begin
+ * meanwhile, here and on a node that must wait for this one's lease.
+ */
+export const reusing: fc.Arbitrary<Move> = record({
+  writer: among([3, "B"], [1, "A"]),
+  loadMs: between(300, 700),
+  middleMs: among([1, 0], [3, 400]),
+  /** Whether the middle's lease is held at first, by a node whose lookup fails. */
+  held: flag(1),
+  joins: between(-150, 300),
+  deaf: flag(1),
+}).map(({ writer, loadMs, middleMs, held, joins, deaf }) => {
+  const [bottom, middle] = [["y"], ["x"]]
+  const first = (step: Step) => ({ ...step, cache: "first" }) as Step
+  const again = 600 + loadMs
+  return [
+    first(get(0, "A", middle, middleMs)),
+    { at: 500, do: "write", node: writer, cache: "first", keys: bottom, mutationMs: 200 },
+    // Sets how long the bottom takes on this node.
+    first({ ...get(520, "A", bottom, loadMs), cancelAfter: 0 } as Step),
+    ...(deaf ? [{ at: 590, do: "feedLoss", node: "A", ms: 2_000 } as const] : []),
+    { ...get(600, "A", middle), cache: "second" } as Step,
+    ...(held
+      ? [
+          first({ at: again - 130, do: "get", node: "C", keys: middle, loadMs: 80, lookup: "fails" }),
+          first(get(again - 100, "B", middle)),
+          { ...slow(again - 70, 100, "slowRequests", "Claim"), node: "B" } as Step,
+        ]
+      : []),
+    first(get(again + joins, "A", middle, middleMs)),
+    first(get(again + 1_500, "B", middle)),
+  ]
+})
+
 /** A value is made from an inner entry that is half-way through its life, and is read once that has ended. */
 export const outliving = (ttlMs: number): fc.Arbitrary<Move> =>
   oneKey.map((keys) => [

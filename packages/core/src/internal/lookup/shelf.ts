@@ -1,0 +1,46 @@
+/**
+ * Lets the gets inside one outermost load share the values that could not be stored. Without that, a value would be loaded
+ * once for each path that leads to it.
+ *
+ * @module
+ */
+import type { Decoded } from "../codec/value/value.ts"
+import type { Grounds } from "../tags/grounds.ts"
+
+/** The most values of one cache on a shelf. The oldest make room. */
+const MAX_VALUES = 10_000
+
+/** A load's value that the store does not have. */
+export interface Shelved<A> {
+  readonly entry: Decoded<A>
+  readonly storable: boolean
+  readonly grounds: Grounds
+}
+
+/**
+ * All that is on a shelf was loaded after its owner began, so it is new enough for the owner's callers. Another load may
+ * use the shelf only if it began for gets of that shelf alone.
+ */
+export class Shelf {
+  readonly owner: { readonly stopped: boolean }
+  /** How many times a value has been taken. */
+  reuses = 0
+  /** By the built cache, and then by id. */
+  private readonly values = new Map<object, Map<string, Shelved<unknown>>>()
+
+  constructor(owner: Shelf["owner"]) {
+    this.owner = owner
+  }
+
+  put<A>(cache: object, id: string, shelved: Shelved<A>): void {
+    const values = this.values.get(cache) ?? new Map<string, Shelved<unknown>>()
+    this.values.set(cache, values.set(id, shelved))
+    if (values.size > MAX_VALUES) values.delete(values.keys().next().value!)
+  }
+
+  /** Gives nothing that this process has heard to be out of date. */
+  find<A>(cache: object, id: string): Shelved<A> | undefined {
+    const shelved = this.owner.stopped ? undefined : this.values.get(cache)?.get(id)
+    return shelved?.grounds.isCurrent() ? (shelved as Shelved<A>) : undefined
+  }
+}

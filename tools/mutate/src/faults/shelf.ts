@@ -1,0 +1,34 @@
+import { type Fault, inFile } from "../Fault.ts"
+
+const test = "packages/core/test/diamond.test.ts"
+
+/** Faults in the reuse of values that could not be stored. */
+export const shelf: ReadonlyArray<Fault> = [
+  ...inFile("core/src/internal/lookup/shelf.ts", [
+    { name: "a shelf outlasts a change", test, find: "shelved?.grounds.isCurrent()", replace: "shelved" },
+  ]),
+  ...inFile("core/src/internal/lookup/runningLoad.ts", [
+    {
+      name: "a load for an outside get uses a shelf",
+      test,
+      find: "if (shelf === undefined || shelf !== (common ??= shelf)) return",
+      replace: "common ??= shelf",
+    },
+  ]),
+  ...inFile("core/src/internal/read/gate.ts", [
+    {
+      name: "a shelved value counts as read after its stamp",
+      test,
+      find: 'if (offer._tag === "Shelved") dependencies.unstamp(within, caller.id)',
+      replace: "",
+    },
+  ]),
+  ...inFile("core/src/internal/load/results.ts", [
+    {
+      name: "what is made from a shelved value is handed off",
+      test,
+      find: "load.mayBeBehind ? 0 : lease",
+      replace: "lease",
+    },
+  ]),
+]
