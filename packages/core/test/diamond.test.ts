@@ -1,7 +1,7 @@
 import { CacheStore, Pipeline, Strategy, Tags, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { Effect, Fiber, Latch, Option, RequestResolver, Request, Schema } from "effect"
 import { expect } from "vitest"
-import { after, otherProcess, scenario, start } from "./support.ts"
+import { after, otherProcess, scenario, settle, start } from "./support.ts"
 
 const TOP = 12
 const LEVELS = Array.from({ length: TOP + 1 }, (_, level) => level)
@@ -109,11 +109,17 @@ scenario("what a strategy keeps out of the store stays out when it is reused", f
 })
 
 /** A row, a middle that gets it, and a page whose lookup is `body`. */
-const threeLevels = Effect.fnUntraced(function* (body, { ttl = "1 hour", strategies = [] } = {}, table = { row: 1 }) {
+const threeLevels = Effect.fnUntraced(function* (
+  body,
+  { ttl = "1 hour", strategies = [], middleMs = 0 } = {},
+  table = { row: 1 },
+) {
   const build = (name, lookup, more) =>
     Pipeline.build(Pipeline.make({ name, ...options, lookup, ...more }).pipe(...strategies))
   const rows = yield* build("row", () => Effect.sync(() => table.row), { ttl, tags: () => ["row"] })
-  const middles = yield* build("middle", rows.get)
+  const middles = yield* build("middle", (key) =>
+    Effect.tap(rows.get(key), middleMs ? Effect.sleep(middleMs) : Effect.void),
+  )
   const all = { table, rows, middles, tags: yield* Tags.make() }
   return { ...all, pages: yield* build("page", () => Effect.gen(() => body(all))) }
 })
@@ -156,38 +162,53 @@ scenario("a value is not reused past its ttl", function* () {
   expect(yield* Fiber.join(page)).toBe(113)
 })
 
-for (const where of ["this process", "another"]) {
-  scenario(`what is made from a reused value goes to no get of ${where} that began after a change`, function* () {
-    const strategies = [withDistributedMutex()]
-    const [here, there] = [yield* otherProcess, yield* otherProcess]
-    const proceed = Latch.makeUnsafe()
-    const body = function* ({ rows, middles }) {
-      yield* Effect.andThen(rows.get(0), proceed.await)
-      return yield* middles.get(0)
-    }
-    const mine = yield* here.run(threeLevels(body, { strategies }))
-    const theirs = yield* there.run(threeLevels(body, { strategies }, mine.table))
-    yield* failWrite(theirs.rows, 0)
-    const page = yield* start(mine.pages.get(0))
-    here.link.deaf = true
-    yield* theirs.rows.write(
-      0,
-      Effect.sync(() => void (mine.table.row = 2)),
+/** A page has got a row that cannot be stored, and is about to get the middle. Then another process changes the row, unheard. */
+const overtakenPage = Effect.gen(function* () {
+  const options = { strategies: [withDistributedMutex()], middleMs: 1_000 }
+  const [here, there] = [yield* otherProcess, yield* otherProcess]
+  const proceed = Latch.makeUnsafe()
+  const body = function* ({ rows, middles }) {
+    yield* Effect.andThen(rows.get(0), proceed.await)
+    return yield* middles.get(0)
+  }
+  const mine = yield* here.run(threeLevels(body, options))
+  const theirs = yield* there.run(threeLevels(body, options, mine.table))
+  yield* failWrite(theirs.rows, 0)
+  const page = yield* start(mine.pages.get(0))
+  here.link.deaf = there.link.deaf = true
+  mine.table.row = 2
+  yield* theirs.rows.invalidate(0)
+  const finish = (late) =>
+    Effect.andThen(
+      Effect.replicateEffect(after(250), 12),
+      Effect.all({ page: Fiber.join(page), late: Fiber.join(late) }),
     )
+  return { mine, theirs, link: here.link, proceed: Effect.andThen(proceed.open, settle), finish }
+})
 
-    // The late get is told of a lease that is then given up, and so waits from before the middle's load begins.
-    const store = yield* (yield* CacheStore).open("middle", () => {})
-    const claim = { _tag: "Claim", key: "0", owner: "third", leaseMs: 3_000, version: "x", wait: false }
-    const [{ number }] = yield* store.apply([claim])
-    there.link.deaf = true
-    const late = yield* start((where === "another" ? theirs : mine).middles.get(0))
-    yield* store.apply([{ _tag: "Release", key: "0", owner: "third", number }])
-    yield* Effect.andThen(proceed.open, after(0))
-    for (const _ of LEVELS) yield* after(100)
-    expect(yield* Fiber.join(late)).toBe(2)
-    expect(yield* Fiber.join(page)).toBe(where === "another" ? 1 : 2)
-  })
-}
+scenario("a load that an outside get also waits for reuses nothing", function* () {
+  const { mine, link, proceed, finish } = yield* overtakenPage
+  link.refuse = ({ _tag }) => {
+    if (_tag === "Claim") link.replies.closeUnsafe()
+    return false
+  }
+  yield* proceed
+  const late = yield* start(mine.middles.get(0))
+  link.refuse = () => false
+  yield* link.replies.open
+  expect(yield* finish(late)).toEqual({ page: 2, late: 2 })
+})
+
+scenario("what is made from a reused value is not handed to another process", function* () {
+  const { theirs, proceed, finish } = yield* overtakenPage
+  // The late get is told of a lease that is then given up, and so waits from before the middle's load begins.
+  const store = yield* (yield* CacheStore).open("middle", () => {})
+  const lease = { key: "0", owner: "third" }
+  const [{ number }] = yield* store.apply([{ _tag: "Claim", ...lease, leaseMs: 500, version: "x", wait: false }])
+  const late = yield* start(theirs.middles.get(0))
+  yield* Effect.andThen(store.apply([{ _tag: "Release", ...lease, number }]), proceed)
+  expect(yield* finish(late)).toEqual({ page: 1, late: 2 })
+})
 
 scenario("a value that is made from a reused one is not stored under a later stamp", function* () {
   const [here, there] = [yield* otherProcess, yield* otherProcess]

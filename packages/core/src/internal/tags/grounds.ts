@@ -46,7 +46,7 @@ export class Grounds {
   private readonly checks: Array<() => boolean> = []
   /** Whether no change at all has been heard since these were made, and since they were last found current. */
   private readonly isQuiet = quietFromNow()
-  private isStillCurrent: (() => boolean) | undefined = undefined
+  isStillCurrent: (() => boolean) | undefined = undefined
 
   /** Makes `isCurrent` false once one of these keys has been heard to change after a moment, which is now by default. */
   follow(heard: Heard, keys: ReadonlyArray<string> | null, moment?: number): void {

@@ -153,32 +153,37 @@ export const renewedInside: fc.Arbitrary<Move> = record({
  * meanwhile, here and on a node that must wait for this one's lease.
  */
 export const reusing: fc.Arbitrary<Move> = record({
-  writer: among([3, "B"], [1, "A"]),
+  writer: among([2, "B"], [1, "A"]),
   loadMs: between(300, 700),
   middleMs: among([1, 0], [3, 400]),
-  /** Whether the middle's lease is held at first, by a node whose lookup fails. */
+  /** Whether the middle's lease is held at first, by a node that then stops. */
   held: flag(1),
-  joins: between(-150, 300),
-  deaf: flag(1),
-}).map(({ writer, loadMs, middleMs, held, joins, deaf }) => {
+  joins: between(0, 150),
+  claimMs: among([1, 0], [1, 100]),
+  deaf: among([1, false], [3, true]),
+  /** Whether a second write keeps the bottom out of the store. */
+  twice: among([1, false], [3, true]),
+}).map(({ writer, loadMs, middleMs, held, joins, claimMs, deaf, twice }) => {
   const [bottom, middle] = [["y"], ["x"]]
   const first = (step: Step) => ({ ...step, cache: "first" }) as Step
   const again = 600 + loadMs
   return [
     first(get(0, "A", middle, middleMs)),
     { at: 500, do: "write", node: writer, cache: "first", keys: bottom, mutationMs: 200 },
+    ...(twice ? [first({ at: 770, do: "write", node: "B", keys: bottom, mutationMs: 1_500 })] : []),
     // Sets how long the bottom takes on this node.
     first({ ...get(520, "A", bottom, loadMs), cancelAfter: 0 } as Step),
     ...(deaf ? [{ at: 590, do: "feedLoss", node: "A", ms: 2_000 } as const] : []),
     { ...get(600, "A", middle), cache: "second" } as Step,
     ...(held
       ? [
-          first({ at: again - 130, do: "get", node: "C", keys: middle, loadMs: 80, lookup: "fails" }),
-          first(get(again - 100, "B", middle)),
-          { ...slow(again - 70, 100, "slowRequests", "Claim"), node: "B" } as Step,
+          first(get(again - 130, "C", middle, 1_000)),
+          first(get(again - 60, "B", middle)),
+          { at: again - 40, do: "stop", node: "C", ms: 300 } as const,
         ]
       : []),
-    first(get(again + joins, "A", middle, middleMs)),
+    first(get(again + (held ? 300 : joins), "A", middle, middleMs)),
+    ...(held || claimMs === 0 ? [] : [slow(again - 50, 200, "slowReplies", "Claim", claimMs)]),
     first(get(again + 1_500, "B", middle)),
   ]
 })
