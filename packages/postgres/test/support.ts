@@ -2,7 +2,7 @@ import { execFile } from "node:child_process"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { PgClient } from "@effect/sql-pg"
-import { startPostgres } from "@seawall/servers"
+import { pacer, startPostgres } from "@seawall/servers"
 import { Context, Effect, Exit, Layer, Logger, Metric, Redacted, Schema, Scope } from "effect"
 import { SqlClient } from "effect/sql"
 import { afterAll, expect, it } from "vitest"
@@ -24,12 +24,13 @@ export const as = (sql) => Effect.provideService(SqlClient.SqlClient, sql)
 /** Runs a probe until `check` stops throwing, and fails with its last complaint if that takes too long. */
 export const eventually = (probe, check, timeoutMs = 40_000) =>
   Effect.gen(function* () {
-    const deadline = performance.now() + timeoutMs
+    const pace = pacer(timeoutMs, 100)
     const attempt = Effect.map(Effect.isEffect(probe) ? probe : Effect.sync(probe), check)
     for (;;) {
+      const pauseMs = pace()
       const exit = yield* Effect.exit(attempt)
-      if (Exit.isSuccess(exit) || performance.now() > deadline) return yield* exit
-      yield* Effect.sleep(100)
+      if (Exit.isSuccess(exit) || pauseMs === undefined) return yield* exit
+      yield* Effect.sleep(pauseMs)
     }
   })
 

@@ -1,3 +1,4 @@
+import { pacer } from "@seawall/servers"
 import { Cause, Effect, Exit, Logger, type Scope } from "effect"
 import { expect, it } from "vitest"
 
@@ -26,14 +27,15 @@ export const eventually = <A, E>(
   timeoutMs = 45_000,
 ) =>
   Effect.gen(function* () {
-    const deadline = performance.now() + timeoutMs
+    const pace = pacer(timeoutMs)
     const attempt = (Effect.isEffect(probe) ? probe : Effect.sync(probe)).pipe(
       Effect.tap((value) => Effect.sync(() => check(value))),
     )
     for (;;) {
+      const pauseMs = pace()
       const exit = yield* Effect.exit(attempt)
-      if (Exit.isSuccess(exit) || performance.now() > deadline) return yield* exit
-      yield* Effect.sleep(10)
+      if (Exit.isSuccess(exit) || pauseMs === undefined) return yield* exit
+      yield* Effect.sleep(pauseMs)
     }
   })
 
