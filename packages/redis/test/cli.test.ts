@@ -37,9 +37,10 @@ describe("list", () => {
     yield* (yield* cacheOn(store, "a:b*", { lookup: () => Effect.succeed("é"), tags: () => ["x", "y"] })).getMany(keys)
     const unstored = yield* cacheOn(store, "unstored", { ttl: 0 })
     yield* Effect.all([unstored.get("k"), (yield* cacheOn(store, "page")).get("k")])
-    yield* (yield* cacheOn(yield* connect(RedisStore.layer({ url: redis.url, prefix: `${prefix}:eu` })), "other")).get(
-      "k",
-    )
+    yield* (yield* cacheOn(
+      yield* connect(RedisStore.layer({ url: redis.url, prefix: `${prefix}:eu`, timeout: PATIENT })),
+      "other",
+    )).get("k")
     yield* ask(redis, "SET", `${prefix}:unstored:{stamp}`, '[{"stamp":"abc"}]')
     yield* ask(redis, "SET", `${prefix}:session:1`, "the application's own")
     yield* ask(redis, "HSET", `${prefix}:cart:{1}`, "the application's", "own")

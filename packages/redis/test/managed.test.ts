@@ -166,7 +166,7 @@ describe("a password that expires", () => {
     const password = Effect.suspend(() =>
       failures-- > 0 ? Effect.fail(new Error(token)) : Effect.succeed(Redacted.make(token)),
     )
-    const layer = RedisStore.layer({ url: redis.url, username: "iam", password })
+    const layer = RedisStore.layer({ url: redis.url, username: "iam", password, timeout: PATIENT })
     yield* survivesRenewal(
       "iam",
       () => layer,
@@ -184,7 +184,7 @@ describe("a password that expires", () => {
       const client = new Client({ ...redis, username, password: "s3cret 1", lazyConnect: true })
       yield* survivesRenewal(
         username,
-        () => RedisStore.layerClient(client),
+        () => RedisStore.layerClient(client, { timeout: PATIENT }),
         (next) => (client.options.password = next),
       )
     })

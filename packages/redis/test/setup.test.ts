@@ -108,7 +108,7 @@ describe("at start", () => {
       connect = async () => (this.stream = createConnection(server.port, server.host))
     }
     const client = new Redis({ port: yield* freePort, Connector, connectionName: "shop", lazyConnect: true })
-    yield* untilCaching(yield* openCache(RedisStore.layerClient(client), makeSource()))
+    yield* untilCaching(yield* openCache(RedisStore.layerClient(client, { timeout: PATIENT }), makeSource()))
     expect((yield* ask(server, "CLIENT", "LIST")).match(/name=shop /g)).toHaveLength(2)
   })
 
@@ -136,7 +136,8 @@ describe("at start", () => {
 
   scenario("an ioredis client on Sentinel leads to the primary", function* () {
     const { name, sentinels, servers } = yield* startSentinel()
-    const store = yield* openNamespace(RedisStore.layerClient(new Redis({ name, sentinels, lazyConnect: true })))
+    const client = new Redis({ name, sentinels, lazyConnect: true })
+    const store = yield* openNamespace(RedisStore.layerClient(client, { timeout: PATIENT }))
     yield* store.apply([put("k")])
     expect(yield* ask(servers[0], "EXISTS", "seawall:item:{k}")).toBe(1)
   })

@@ -136,7 +136,7 @@ scenario("a filter that a writer could not reach rejects nothing, also for a rea
   for (const primary of yield* primaries()) {
     yield* ask(primary, "ACL", "SETUSER", "writer", "on", ">secret", "~*", "&*", "+@all")
   }
-  const writer = yield* rows.open(layer("apart", { username: "writer", password: "secret" }))
+  const writer = yield* rows.open(layer("apart", { username: "writer", password: "secret", timeout: PATIENT }))
   yield* ask(home, "ACL", "DELUSER", "writer")
   yield* until("the writer to lose the shard", () => !writer.namespace.link().reachable)
 

@@ -63,8 +63,11 @@ scenario("a process that was frozen serves fresh values, and its writes succeed"
   const proxy = yield* startProxy(redis)
   const keys = keysOf(10)
   const table = yield* makeTable(Object.fromEntries(keys.map((key) => [key, "v1"])))
-  const start = (url, local) => startNode({ store: { url }, table, local })
-  const [sleeper, writer] = yield* Effect.all([start(proxy.url, true), start(redis.url, false)], { concurrency: 2 })
+  const start = (store, local) => startNode({ store, table, local })
+  const [sleeper, writer] = yield* Effect.all(
+    [start({ url: proxy.url }, true), start({ url: redis.url, timeout: PATIENT }, false)],
+    { concurrency: 2 },
+  )
   const oneCall = (...call) => Effect.andThen(sleeper.thaw, Effect.tap(sleeper.call(...call), sleeper.freeze))
 
   /** The process does not run for longer than its feed is trusted, and its connections are closed meanwhile. */
@@ -103,7 +106,7 @@ describe("a blip", () => {
   scenario("fails no set whose answer it took, and does not send that again", function* () {
     const redis = yield* startRedis()
     const proxy = yield* startProxy(redis)
-    const store = yield* openWithNamespace(RedisStore.layer({ url: proxy.url }), makeSource())
+    const store = yield* openWithNamespace(RedisStore.layer({ url: proxy.url, timeout: PATIENT }), makeSource())
     yield* store.set("k", "v1")
     const slot = (yield* ask(redis, "GET", "seawall:item:{k}")).slice(1, -1).replace("v1", "v2")
 

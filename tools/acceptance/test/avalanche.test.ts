@@ -14,10 +14,10 @@ import { expect } from "vitest"
 import { Database, DatabaseDown, Gate } from "../src/harness/Database.ts"
 import { rows, untilLocal } from "./support/caches.ts"
 import { eventually, keysUpTo, logs, range, scenario, together } from "./support/scenario.ts"
-import { onRedis, redisStoreOn } from "./support/stores.ts"
+import { onRedis, redisStoreOn, storeTimeout } from "./support/stores.ts"
 
 scenario('with Redis killed, a tier with "serve" keeps serving and the bulkhead bounds the queries', function* () {
-  const store = redisStoreOn(yield* startRedis())
+  const store = redisStoreOn(yield* startRedis(), storeTimeout())
   const [warm, cold] = [keysUpTo(100, "warm"), keysUpTo(1_000, "cold")]
   const database = new Database([...warm, ...cold])
   const cache = yield* store.build(
@@ -79,11 +79,13 @@ onRedis(
       ),
     )
     yield* cache.get("cached")
-    const storedKeys = Effect.promise(() => store.server.admin.keys("shop:*row*"))
+    const storedKeys = Effect.promise(async () => (await store.server.admin.keys("shop:*row*")).sort())
     const storedBefore = yield* storedKeys
 
     Object.assign(database, { queries: 0, whileQuerying: () => new DatabaseDown() })
-    for (const key of keys) expect(yield* cache.get(key)).toEqual(degraded)
+    for (const key of keys.slice(0, 5)) expect(yield* cache.get(key)).toEqual(degraded)
+    // Together, so that they are answered before the circuit lets a probe through.
+    expect(yield* cache.getMany(keys.slice(5))).toEqual(keys.slice(5).map(() => degraded))
     expect(reasons).toEqual(range(50).map((index) => (index < 5 ? "DatabaseDown" : "CircuitOpen")))
     expect(database.queries).toBe(5)
     expect(yield* cache.get("cached")).toEqual(Option.some(1))

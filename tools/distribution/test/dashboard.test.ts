@@ -18,7 +18,7 @@ const scrape = Effect.gen(function* () {
   const [redis, postgres] = yield* Effect.all([startRedis(), startPostgres], { concurrency: 2 })
   yield* postgres.psql("CREATE TABLE items (id int)")
   const services = Layer.mergeAll(
-    RedisStore.layer({ url: redis.url }),
+    RedisStore.layer({ url: redis.url, timeout: "10 seconds" }),
     PgClient.layer({ url: Redacted.make(postgres.url) }),
   )
   const application = Effect.gen(function* () {
