@@ -33,7 +33,7 @@ it("runs every section for every contestant, and the page has a place for each",
   onTestFinished(() => rmSync(folder, { recursive: true }))
   writeFileSync(join(folder, "keys.txt"), "a\nb\na\nc\n".repeat(25))
 
-  const { stdout } = await bench("--tiny", "--trace", join(folder, "keys.txt"), "--profile", folder)
+  const { stdout } = await bench("--tiny", "--trace", join(folder, "keys.txt"))
 
   const blocks = Object.fromEntries(
     stdout
@@ -57,6 +57,8 @@ it("runs every section for every contestant, and the page has a place for each",
   expect(behaviour).toContainEqual(["Seawall", "1", "the new value"])
   expect(behaviour).toContainEqual(["cache-manager", expect.any(String), "the old value"])
   expect(rowsOf(blocks.trace)).toContainEqual(["cachified", "97.0%", expect.any(String), "3", "97.0%"])
+
+  await bench("--tiny", "--only", "cold", "--contestants", "seawall", "--profile", folder)
   expect(JSON.parse(readFileSync(join(folder, "cold-seawall.cpuprofile"), "utf8")).nodes).not.toHaveLength(0)
 })
 

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process"
 import { renameSync } from "node:fs"
 import { join, relative } from "node:path"
 import { fileURLToPath } from "node:url"
+import { SPARING_JIT } from "./jit.ts"
 
 const root = fileURLToPath(new URL("../../..", import.meta.url))
 
@@ -9,7 +10,7 @@ const root = fileURLToPath(new URL("../../..", import.meta.url))
 export const bundle = (main: string, outfile: string): void => {
   // Other test processes may be running the file, so it is replaced whole.
   const draft = `${outfile}.${process.pid}`
-  execFileSync(process.execPath, [join(root, "tools/servers/src/bundler.mjs"), main, draft])
+  execFileSync(process.execPath, [join(root, "tools/servers/src/bundler.mjs"), main, draft, ...SPARING_JIT])
   renameSync(draft, outfile)
 }
 

@@ -1,9 +1,9 @@
-// `node bundler.mjs <main> <outfile>`. It is a program, since esbuild has plugins only in its asynchronous API.
+// `node bundler.mjs <main> <outfile> [V8 flags]`. It is a program, since esbuild has plugins only in its asynchronous API.
 import { build } from "esbuild"
 import { readFileSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 
-const [main, outfile] = process.argv.slice(2)
+const [main, outfile, ...flags] = process.argv.slice(2)
 
 /** A module that looks for files beside itself still finds them. */
 const keepUrls = {
@@ -15,6 +15,11 @@ const keepUrls = {
     })),
 }
 
+const banner = [
+  'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
+  ...flags.map((flag) => `require("node:v8").setFlagsFromString(${JSON.stringify(flag)});`),
+]
+
 await build({
   entryPoints: [main],
   outfile,
@@ -22,6 +27,6 @@ await build({
   format: "esm",
   platform: "node",
   conditions: ["seawall-source"],
-  banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+  banner: { js: banner.join("\n") },
   plugins: [keepUrls],
 })

@@ -57,8 +57,8 @@ export const redisStoreOn = (server: RedisServer, timeout?: number) => {
   return { ...tested("Redis", connect, deleteFilter), server, spec }
 }
 
-/** A timed file has the store's default timeout. The others share the machine, and must not take that for an outage. */
-export const storeTimeout = () => (expect.getState().testPath?.endsWith(".timed.test.ts") ? undefined : 10_000)
+/** A timed or busy file has the store's default timeout. The others share the machine, and must not take that for an outage. */
+export const storeTimeout = () => (/\.(timed|busy)\.test\.ts$/.test(expect.getState().testPath!) ? undefined : 10_000)
 
 /** The file's Redis, emptied. */
 export const redisStore = sharedRedis.pipe(
