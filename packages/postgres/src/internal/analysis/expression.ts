@@ -89,7 +89,7 @@ export const cast = (value: Value, type: Type, { typmods, arrayBounds }: TypeNam
   const checking = inside(apart(scope, scope.reader), { columns: [UNKNOWN], aliases: [] })
   for (const check of parts.flatMap(({ checks }) => checks))
     scope.walk.select(parsed(scope, `SELECT ${check}`), checking)
-  if (parts.some(({ name }) => name === "timetz")) throw Refusals.clock("A cast to timetz takes today's offset")
+  if (parts.some(({ name }) => name === "timetz")) throw Refusals.clock("a cast to timetz takes today's offset")
   if (!parts.some(({ category }) => category === "D")) isNoTime(scope, value)
   else if (value.terms && !value.terms.some(isOrigin)) for (const each of constantsOf(value)) times.add(each)
   else if (value.sort !== "time") throw Refusals.textToTime

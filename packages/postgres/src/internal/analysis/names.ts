@@ -40,7 +40,7 @@ export const pathOf = (setting: string, role: string): Array<string> => {
 
 const byName = <A extends Named>(all: ReadonlyArray<A>) => {
   const found = new Map<string, Array<A>>()
-  for (const one of all) found.get(one.name)?.push(one) ?? found.set(one.name, [one])
+  for (const one of all) (found.get(one.name) ?? found.set(one.name, []).get(one.name)!).push(one)
   return found
 }
 

@@ -1,5 +1,6 @@
 /**
- * Why a statement's result is not stored. The walk throws these. They name objects of the schema, and never a value.
+ * Why a statement's result is not stored. The walk throws these. Each text follows the word "because". It names
+ * objects of the schema, and never a value.
  *
  * @module
  */
@@ -11,7 +12,7 @@ export const notUnderstood = (what: string): Refusal =>
   new Refusal("not_understood", `Seawall cannot follow ${what}. Write the statement without that, ${BY_HAND}`)
 
 export const writes = (what: string): Refusal =>
-  new Refusal("write", `The statement ${what}, and a hit would not. Do that outside the lookup.`)
+  new Refusal("write", `the statement ${what}, and a hit would not. Do that outside the lookup.`)
 
 export const clock = (what: string): Refusal =>
   new Refusal(
@@ -19,11 +20,11 @@ export const clock = (what: string): Refusal =>
     `${what}, so the result can change with no write. Put the time in the cache's key, and pass it as a parameter.`,
   )
 
-export const clockWord: Refusal = clock("A value that may be read as a time has a word for the present day or moment")
+export const clockWord: Refusal = clock("a value that may be read as a time has a word for the present day or moment")
 
 export const textToTime: Refusal = new Refusal(
   "clock",
-  "The statement casts to a time what may be text, and text can name the present moment. Use to_date or to_timestamp with a format.",
+  "the statement casts to a time what may be text, and text can name the present moment. Use to_date or to_timestamp with a format.",
 )
 
 export const chance = (name: string): Refusal =>
@@ -32,28 +33,28 @@ export const chance = (name: string): Refusal =>
 export const usersCode = (what: string): Refusal =>
   new Refusal(
     "function",
-    `The statement may call ${what}, and Seawall cannot see what that reads. Write out what it does in the statement or in a view, ${BY_HAND}`,
+    `the statement may call ${what}, and Seawall cannot see what that reads. Write out what it does in the statement or in a view, ${BY_HAND}`,
   )
 
 export const unsteady = (name: string): Refusal =>
-  new Refusal("function", `The result of ${name} can change while no row does. Call it outside the lookup.`)
+  new Refusal("function", `the result of ${name} can change while no row does. Call it outside the lookup.`)
 
 export const ignored = (table: string, column: string): Refusal =>
   new Refusal(
     "ignored_column",
-    `The statement reads ${column} of ${table}, whose changes are ignored. Name only the other columns, or take it out of "ignore".`,
+    `the statement reads ${column} of ${table}, whose changes are ignored. Name only the other columns, or take it out of "ignore".`,
   )
 
 export const unlisted = (table: string): Refusal =>
   new Refusal(
     "unlisted_table",
-    `The statement reads ${table}, which is not tracked. Add it to the "tables" of Postgres.layer.`,
+    `the statement reads ${table}, which is not tracked. Add it to the "tables" of Postgres.layer.`,
   )
 
 export const unrecorded = (table: string): Refusal =>
   new Refusal(
     "unrecorded_table",
-    `Some changes of ${table} are not being recorded: a trigger is missing or disabled, or may not write. Run Postgres.install.`,
+    `some changes of ${table} are not being recorded: a trigger is missing or disabled, or may not write. Run Postgres.install.`,
   )
 
 export const untrackable = (name: string, what: string): Refusal =>
@@ -64,16 +65,16 @@ export const untrackable = (name: string, what: string): Refusal =>
 
 export const unsetSetting: Refusal = new Refusal(
   "setting",
-  "The statement, or a view or policy under it, reads a setting that the lookup has not set. Set it from the cache's key, with set_config(name, value, true) in the same transaction.",
+  "the statement, or a view or policy under it, reads a setting that the lookup has not set. Set it from the cache's key, with set_config(name, value, true) in the same transaction.",
 )
 
 export const misplacedSetting: Refusal = new Refusal(
   "setting",
-  "The statement calls set_config among other work. Send SELECT set_config(name, value, true) as a statement of its own.",
+  "the statement calls set_config among other work. Send SELECT set_config(name, value, true) as a statement of its own.",
 )
 
 export const unknownSetting = (name: string): Refusal =>
   new Refusal(
     "setting",
-    `The lookup has set ${name} to something that Seawall cannot know. Set role and search_path from a parameter or a literal that names what exists.`,
+    `the lookup has set ${name} to something that Seawall cannot know. Set role and search_path from a parameter or a literal that names what exists.`,
   )
