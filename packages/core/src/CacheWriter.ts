@@ -18,7 +18,7 @@ import { carried } from "./internal/write/levels.ts"
 import { transact } from "./internal/write/transaction.ts"
 import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
-import type { CacheStore } from "./store/CacheStore.ts"
+import { type CacheStore, EVERY_KEY } from "./store/CacheStore.ts"
 
 /** The members of a cache that change data. */
 export type CacheWriter<K> = Writer<K>
@@ -48,6 +48,30 @@ export const make = <K = string>(
     }),
   )
 }
+
+/** Changes a cache's keys by their texts. */
+export interface TextWriter extends Pick<Writer<string>, "invalidateMany" | "invalidateAll"> {
+  /** Until the scope closes, the cache's Bloom filter rejects nothing in this process. */
+  readonly distrustFilter: Effect.Effect<void, never, Scope.Scope>
+}
+
+/** A writer for a program that passes on another system's changes, and has no key Schema. `KeyText` says how a key is spelt. */
+export const byText = (name: string): Effect.Effect<TextWriter, never, CacheStore | Scope.Scope> =>
+  detach(
+    Effect.gen(function* () {
+      const session = yield* openSession(Options.name("CacheWriter.byText: name", name))
+      const [runtime, counters] = [yield* makeRuntime, yield* makeCounters(name)]
+      const { invalidateMany, invalidateAll } = makeWriter({
+        name,
+        idOf: String,
+        session,
+        runtime,
+        counters,
+        holdMs: 0,
+      })
+      return { invalidateMany, invalidateAll, distrustFilter: session.distrust([EVERY_KEY]) }
+    }),
+  )
 
 /**
  * Keeps every key that is written, invalidated, expired, refreshed or set inside `effect` out of the store until `effect` has

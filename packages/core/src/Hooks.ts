@@ -6,7 +6,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
-import type { Stats } from "./Cache.ts"
+import type { Stats, StrategyDescription } from "./Cache.ts"
 import type { CacheError } from "./CacheError.ts"
 import type { FeedEvent, Filter, StoreError } from "./store/CacheStore.ts"
 import type { Times } from "./store/Slot.ts"
@@ -100,6 +100,11 @@ export interface Hooks<K, A, E> {
   readonly lease?: LeasePolicy | undefined
   /** The most loads that the cache's reloader runs at once. 10 by default. */
   readonly reloads?: { readonly concurrency: number } | undefined
+  /**
+   * For a strategy that calls `Tags.add`: a name for the way in which it chooses tags. An entry that was stored under
+   * another, or under none, is a miss, and `set` only invalidates.
+   */
+  readonly tagScheme?: string | undefined
 }
 
 /** How a load in the background ended. */
@@ -142,6 +147,8 @@ export interface SharedFilter extends Omit<Filter, "test" | "add" | "addsWithCha
 /** The cache that a strategy's hooks are being made for. */
 export interface CacheContext<K, A, E> {
   readonly name: string
+  /** All its strategies, from the outermost in. */
+  readonly strategies: ReadonlyArray<StrategyDescription>
   /** `Option.none()` as a value of this cache, if its values are Options. */
   readonly absent: Entry<A> | undefined
   /** Whether a value stands for a missing row. */
@@ -186,6 +193,8 @@ export interface Load {
   readonly inTransaction: boolean
   /** This load, and every load of any cache in this process that is waiting for it, directly or through others. */
   dependents(): ReadonlySet<Load>
+  /** Whether it has so far got a value from a cache, or called `Tags.add`. */
+  dependsOnAnything(): boolean
 }
 
 /** The load that the current fiber is part of, if any. */

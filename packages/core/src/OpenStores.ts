@@ -4,9 +4,11 @@
  *
  * @module
  */
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
+import { Link } from "./internal/session/link.ts"
 import { openSessions } from "./internal/session/sharing.ts"
 import { newToken } from "./internal/runtime/token.ts"
 import { CacheStore, type Namespace, type Service, StoreError } from "./store/CacheStore.ts"
@@ -25,6 +27,8 @@ export interface OpenStore {
    * loses its data gets a new one. It is `undefined` where the store answers but cannot keep one, as when it is full.
    */
   readonly token: Effect.Effect<string | undefined, StoreError>
+  /** Whether it is known to be out of reach. */
+  readonly isDown: () => boolean
 }
 
 const tokenIn = (namespace: Namespace): OpenStore["token"] => {
@@ -38,15 +42,21 @@ const tokenIn = (namespace: Namespace): OpenStore["token"] => {
   )
 }
 
-/** Every store on which a cache or a writer is open now, and the current `CacheStore` if there is one. */
+/** Every store on which a cache or a writer is open now, and first the current `CacheStore` if there is one. */
 export const list: Effect.Effect<Array<OpenStore>, never, Scope.Scope> = Effect.gen(function* () {
   const stores = new Map<Service, Array<string>>()
   for (const store of Option.toArray(yield* Effect.serviceOption(CacheStore))) stores.set(store, [])
   for (const [store, name] of openSessions()) stores.set(store, [...(stores.get(store) ?? []), name])
-  return yield* Effect.forEach(stores, ([store, names]) =>
-    Effect.map(
-      store.open(NAMESPACE, () => {}),
-      (namespace) => ({ names: names.sort(), token: Effect.suspend(() => tokenIn(namespace)) }),
-    ),
-  )
+  const clock = yield* Clock.Clock
+  return yield* Effect.forEach(stores, ([store, names]) => {
+    const link = new Link(() => clock.currentTimeMillisUnsafe())
+    return Effect.map(
+      store.open(NAMESPACE, (event) => event._tag === "Link" && link.update(event)),
+      (namespace) => ({
+        names: names.sort(),
+        token: Effect.suspend(() => tokenIn(namespace)),
+        isDown: () => !link.reachable,
+      }),
+    )
+  })
 })

@@ -10,8 +10,9 @@ import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import type * as Types from "effect/Types"
 import type { StrategyDescription } from "./Cache.ts"
-import type { CacheContext, Hooks } from "./Hooks.ts"
+import type { CacheContext, Hooks, Load } from "./Hooks.ts"
 import { detached } from "./internal/detach.ts"
+import { attributeToLoad } from "./internal/lookup/currentLoad.ts"
 import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 
@@ -85,6 +86,34 @@ export const Order = {
   jitter: 800,
   nullSentinel: 900,
 } as const
+
+/**
+ * Inside a lookup or a `load` hook, has the value returned but not stored, nor anything that is made from it. Elsewhere it
+ * does nothing.
+ *
+ * @example
+ * ```ts
+ * import { Strategy } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const orNone = <A, E>(ratings: Effect.Effect<Array<A>, E>) =>
+ *   Effect.catch(ratings, () => Effect.as(Strategy.keepOutOfStore, []))
+ * ```
+ */
+export const keepOutOfStore: Effect.Effect<void> = Effect.withFiberSucceed((fiber) => {
+  const load = attributeToLoad(fiber)
+  load?.keepOutOfStore()
+  // It may have no tags for what it has read.
+  load?.ground().followAll()
+})
+
+/**
+ * The loads whose values will rest on what is read here: one in a lookup, even behind a Promise, several in a
+ * `Tags.resolver`, and none in `Tags.untracked`.
+ */
+export const currentLoads: Effect.Effect<ReadonlyArray<Load>> = Effect.withFiberSucceed(
+  (fiber) => attributeToLoad(fiber)?.served() ?? [],
+)
 
 const boundsOf = (name: string, bounds: Bounds): StrategyDescription["bounds"] => {
   const label = `Strategy "${name}": bounds`

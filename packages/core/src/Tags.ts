@@ -71,6 +71,15 @@ export const add = (...tags: ReadonlyArray<string>): Effect.Effect<void> =>
     if (load?.stopped === false) for (const key of keys) load.ground().tags.add(key)
   })
 
+/**
+ * Until the scope closes, this process neither serves nor stores a value that has one of these tags, and its local copies of
+ * those are gone for good. Nothing is sent to the store. It is for a change that has yet to reach the store, or the feed.
+ */
+export const distrust = (tags: Iterable<string>): Effect.Effect<void, never, CacheStore | Scope.Scope> =>
+  Effect.flatMap(openSession(TAGS), (session) =>
+    session.distrust(Array.from(tags, (tag) => keyOfTag("Tags.distrust", tag))),
+  )
+
 /** Runs a part of a lookup whose gets are no dependencies, such as one that fetches a credential. */
 export const untracked = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.withFiber((fiber) => {
@@ -108,7 +117,8 @@ export const resolver = <A extends Request.Any>(
         WhileWaiting,
         whileWaiting,
       )
-      const load = onBehalfOf([first as RunningLoad, ...(others as Array<RunningLoad>)], true)
+      const requesters = [first, ...others] as [RunningLoad, ...Array<RunningLoad>]
+      const load = Object.assign(onBehalfOf(requesters, true), { requesters })
       if (contexts.every((context) => Context.get(context, CurrentLoad))) load.shareShelf()
       return inLoad(batch, load)
     },

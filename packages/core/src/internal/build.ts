@@ -14,7 +14,7 @@ import { attempt } from "./codec/attempt.ts"
 import { makeKeyCodec } from "./codec/key/key.ts"
 import { same } from "./codec/value/same.ts"
 import * as ValueCodec from "./codec/value/value.ts"
-import { storedVersion } from "./codec/version.ts"
+import { storedVersion, underScheme } from "./codec/version.ts"
 import { type AnyHooks, contained, hooksOf, joinHooks } from "./hooks.ts"
 import { inBatches } from "./lookup/batches.ts"
 import { makeDependencies } from "./tags/dependencies.ts"
@@ -81,8 +81,10 @@ export const buildCache = (
       )
     const mayLoad = (fiber: Fiber.Fiber<unknown, unknown>) => !mustNotLoad(fiber, session)
     const all: Array<AnyHooks> = []
+    const strategies = arrange([...strategiesIn(runtime.context), ...spec.strategies])
     const context: AnyContext = {
       name,
+      strategies: describe(strategies),
       absent: optional ? absentEntry : undefined,
       isAbsent,
       isSame: same,
@@ -107,7 +109,6 @@ export const buildCache = (
       }),
     }
 
-    const strategies = arrange([...strategiesIn(runtime.context), ...spec.strategies])
     for (const strategy of strategies) {
       const hooks = contained(yield* hooksOf(strategy, context), (hook, thrown) => {
         runtime.fork(Effect.logError(`Cache "${name}": the ${hook} hook of strategy "${strategy.name}" threw`, thrown))
@@ -122,7 +123,7 @@ export const buildCache = (
     const codec = ValueCodec.make(
       name,
       spec.value,
-      storedVersion(spec.value, spec.version),
+      underScheme(storedVersion(spec.value, spec.version), wraps.tagScheme),
       retained || copies !== undefined,
     )
     let marks = 0
@@ -151,6 +152,7 @@ export const buildCache = (
     const edition = [codec.version, tagging && "tags", spelling].filter((part) => part !== undefined).join("+")
     const dependencies = yield* makeDependencies(parts, edition, lifetimes)
     const derivation = yield* makeDerivation(parts, codec.version)
+    if (wraps.tagScheme !== undefined) derivation.found()
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
     const storeReads = makeStoreReads(parts, verify, tagging !== undefined)
@@ -177,6 +179,6 @@ export const buildCache = (
       set: (key, value) => Effect.suspend(() => set(spelled(key), value)),
       refresh: makeRefresh(parts, keys, join, gets.get, invalidateAs),
       stats: Effect.sync(() => ({ ...counters })),
-      strategies: describe(strategies),
+      strategies: context.strategies,
     }
   })

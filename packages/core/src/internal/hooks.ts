@@ -28,6 +28,7 @@ const HOOKS = [
   "changed",
   "lease",
   "reloads",
+  "tagScheme",
 ]
 const COPIES = ["find", "keep", "drop"] as const
 
@@ -135,6 +136,7 @@ export const joinHooks = (
   mayLoad: (fiber: Fiber.Fiber<unknown, unknown>) => boolean,
 ): AnyHooks => {
   const reading = all.map((hooks) => safeInLookups(hooks, idOf, absent, mayLoad))
+  const schemes = all.flatMap((hooks) => hooks.tagScheme ?? [])
   return {
     get: chain(reading.map((hooks) => hooks.get)),
     read: chain(reading.map((hooks) => hooks.read)),
@@ -145,5 +147,6 @@ export const joinHooks = (
     call: chain(all.map((hooks) => hooks.call as Wrap<unknown> | undefined)) as AroundCall<unknown> | undefined,
     lifetime: chain(all.map((hooks) => hooks.lifetime)),
     lease: all.find((hooks) => hooks.lease)?.lease,
+    tagScheme: schemes.length > 0 ? JSON.stringify(schemes.sort()) : undefined,
   }
 }

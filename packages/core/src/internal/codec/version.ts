@@ -25,6 +25,10 @@ const shapeOf = (ast: AST): string => {
 /** The version that a Schema has by default: it changes when the shape of the JSON does. */
 export const defaultVersion = (schema: Schema.Top): string => fingerprint(shapeOf(schema.ast))
 
+/** The version of entries that strategies have tagged in some way, if any have. */
+export const underScheme = (version: string, tagScheme: string | undefined): string =>
+  tagScheme === undefined ? version : `${version}.t${fingerprint(tagScheme)}`
+
 /** A version in the alphabet that a slot allows. */
 export const escapeVersion = (version: string): string =>
   version.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)

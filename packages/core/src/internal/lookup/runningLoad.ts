@@ -44,6 +44,8 @@ export class RunningLoad implements Load {
   ended = false
   /** True inside `Tags.untracked`. */
   untracked = false
+  /** For the batch of a `Tags.resolver`: the loads that have a request in it. */
+  requesters: ReadonlyArray<RunningLoad> | undefined = undefined
   /** What it has relied on. Most loads never need any. */
   grounds: Grounds | undefined = undefined
   /** Only where it runs for probes alone: those of the entries that it has got. */
@@ -132,6 +134,16 @@ export class RunningLoad implements Load {
   /** Whether it may have been given a value that was loaded before it began. */
   get mayBeBehind(): boolean {
     return this.shelf !== undefined && this.shelf.owner !== this && this.shelf.reuses > this.reusesBefore
+  }
+
+  dependsOnAnything(): boolean {
+    const grounds = this.grounds?.gather()
+    return grounds !== undefined && grounds.tags.size + grounds.stamps.size > 0
+  }
+
+  /** The loads whose values will rest on what it reads. */
+  served(): Array<RunningLoad> {
+    return this.tracks ? (this.requesters?.flatMap((load) => load.served()) ?? [this]) : []
   }
 
   keepOutOfStore(): void {

@@ -10,6 +10,7 @@ import type { Change, Claim, ClaimReply, Reply } from "../../store/Protocol.ts"
 import { makeRuntime } from "../runtime/runtime.ts"
 import { makeBacklog } from "./backlog.ts"
 import { makeSendChanges, type Prelude } from "./changes.ts"
+import { type Distrusted, makeDistrusted } from "./distrusted.ts"
 import { isStoreError } from "../runtime/batcher.ts"
 import { type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
@@ -31,6 +32,7 @@ export interface Session extends OpenNamespace, Pick<Lanes, "renewals" | "ending
   readonly emit: (event: FeedEvent) => void
   /** Whether the store may hold a value for the key that this process has invalidated. */
   readonly distrusts: (id: string) => boolean
+  readonly distrust: Distrusted["add"]
   /** Pays what is owed on the key, then claims it. It never calls back within the same tick. */
   readonly claim: (id: string, operation: () => Claim, done: (reply: ClaimReply | StoreError) => void) => void
   /** Makes sure that the filter will not reject the key. */
@@ -96,7 +98,8 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         ),
     })
 
-    const stamps = makeStampLanes(runtime, namespace, backlog)
+    const distrusted = makeDistrusted(backlog, emit)
+    const stamps = makeStampLanes(runtime, namespace, distrusted)
 
     listeners.add((event) => {
       stamps.heard.note(event)
@@ -115,6 +118,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       link,
       emit,
       distrusts: backlog.owes,
+      distrust: distrusted.add,
       subscribe: (listener) =>
         Effect.asVoid(
           Effect.acquireRelease(
@@ -164,12 +168,12 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         finishFill: (token, bytes, ttlMs) => filter.finishFill(token, bytes, ttlMs),
         abandonFill: (token) => filter.abandonFill(token),
         // A key whose invalidation is owed may be missing from the filter too.
-        download: Effect.suspend(() => (backlog.isEmpty() ? filter.download : Effect.fail(owing()))),
+        download: Effect.suspend(() => (distrusted.isEmpty() ? filter.download : Effect.fail(owing()))),
         test: (id) =>
           Effect.callback((resume) => {
-            if (backlog.owes(id)) return resume(Effect.succeed(true))
+            if (distrusted.owes(id)) return resume(Effect.succeed(true))
             lanes.testFilter(id, (answer) =>
-              resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(backlog.owes(id) || answer)),
+              resume(isStoreError(answer) ? Effect.fail(answer) : Effect.succeed(distrusted.owes(id) || answer)),
             )
           }),
       },
