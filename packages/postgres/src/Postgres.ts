@@ -1,18 +1,31 @@
 /**
  * Triggers record each change of a table in an outbox, in the writer's own transaction. Watchers hand those changes to
- * your handlers, and keep them until a handler has succeeded in every consumer.
+ * your handlers, and keep them until a handler has succeeded in every consumer. `layer` needs no handler: it invalidates
+ * what `withSqlTracking` has seen lookups read.
  *
  * @module
  */
-import { Options } from "@seawall/core"
+import { type CacheStore, Options } from "@seawall/core"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { columnNames } from "./internal/rows.ts"
 import { installStatement, uninstallStatement } from "./internal/sql/install.ts"
-import { REFUSED } from "./internal/sql/text.ts"
-import { database, type SqlClient, type SqlError, serverMessage, sqlState } from "./internal/unstable.ts"
+import { MAX_ROWS, schemaName, sqlName } from "./internal/sql/names.ts"
+import { dollarQuoted, REFUSED, type Subject } from "./internal/sql/text.ts"
+import { type LayerOptions, subjectsOf, type TableOptions } from "./internal/tracking/options.ts"
+import { SqlTracking } from "./internal/tracking/service.ts"
+import { startTracking } from "./internal/tracking/start.ts"
+import {
+  database,
+  type SqlClient,
+  type SqlError,
+  type Statement,
+  serverMessage,
+  sqlState,
+} from "./internal/unstable.ts"
 import type { Edit } from "./internal/watch/batch.ts"
 import { callerOf } from "./internal/watch/frames.ts"
 import { startWatcher } from "./internal/watch/start.ts"
@@ -46,7 +59,7 @@ export interface InstallOptions {
   readonly watchers?: ReadonlyArray<string> | undefined
 }
 
-export type { Edit }
+export { type Edit, type LayerOptions, SqlTracking, type TableOptions }
 
 /** The options of `watch`. A handler may get a change more than once, in any order, and while another call runs. */
 export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
@@ -71,18 +84,6 @@ export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
   readonly keepFor?: Duration.Input | undefined
 }
 
-/** Postgres has no text with a NUL or half a surrogate pair in it. */
-const sqlName = (label: string, input: string): string =>
-  /[\0\p{Surrogate}]/u.test(Options.name(label, input))
-    ? Options.refuse(label, "a text that Postgres can hold", input)
-    : input
-
-const schemaName = (input: string): string => {
-  const label = "Postgres.changes: schema"
-  const spelt = /^"(.+)"$/s.exec(sqlName(label, input))?.[1]?.replaceAll('""', '"') ?? input
-  return spelt.startsWith("pg_") ? Options.refuse(label, "a name that does not begin with pg_", input) : spelt
-}
-
 /**
  * Describes what to record of a table. It touches no database.
  *
@@ -99,27 +100,38 @@ export const changes = <Row>({
   schema = "seawall",
   table,
   columns,
-  maxRows = 100_000,
+  maxRows = MAX_ROWS,
 }: ChangesOptions<Row>): Changes<Row> => ({
   name: sqlName("Postgres.changes: name", name),
-  schema: schemaName(schema),
+  schema: schemaName("Postgres.changes: schema", schema),
   table: sqlName("Postgres.changes: table", table),
   columns,
   columnNames: columnNames(columns).map((column) => sqlName("Postgres.changes: a column's name", column)),
   maxRows: maxRows === Infinity ? maxRows : Options.integer("Postgres.changes: maxRows", maxRows, 1),
 })
 
-/** What `install` runs, as one statement for a migration tool. */
-export const installSql = (changes: Changes<unknown>, { watchers = [] }: InstallOptions = {}): string => {
+/** What can be installed: one table's changes, or the options of `layer`. */
+export type Installable = Changes<unknown> | LayerOptions
+
+const tablesIn = (what: Installable): ReadonlyArray<Subject> => ("columnNames" in what ? [what] : subjectsOf(what))
+
+const installStatements = (what: Installable, { watchers = [] }: InstallOptions = {}) => {
   if (!Array.isArray(watchers)) Options.refuse("Postgres.install: watchers", "an array of roles", watchers)
-  return installStatement(
-    changes,
-    watchers.map((role) => sqlName("Postgres.install: a watcher's role", role)),
-  )
+  const roles = watchers.map((role) => sqlName("Postgres.install: a watcher's role", role))
+  return tablesIn(what).map((subject) => installStatement(subject, roles))
 }
 
+const asOne = (statements: ReadonlyArray<string>) => {
+  const each = statements.map((statement) => `EXECUTE ${dollarQuoted("table", statement)};\n`)
+  return statements.length === 1 ? statements[0]! : `DO ${dollarQuoted("tables", `BEGIN\n${each.join("")}END`)};\n`
+}
+
+/** What `install` runs, as one statement for a migration tool. */
+export const installSql = (what: Installable, options?: InstallOptions): string =>
+  asOne(installStatements(what, options))
+
 /** What `uninstall` runs, as one statement for a migration tool. */
-export const uninstallSql = (changes: Changes<unknown>): string => uninstallStatement(changes)
+export const uninstallSql = (what: Installable): string => asOne(tablesIn(what).map(uninstallStatement))
 
 const runSetup = (statement: string): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
   Effect.gen(function* () {
@@ -137,13 +149,44 @@ const runSetup = (statement: string): Effect.Effect<void, PostgresSetupError | S
  * does not lock the table.
  */
 export const install = (
-  changes: Changes<unknown>,
+  what: Installable,
   options?: InstallOptions,
-): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> => runSetup(installSql(changes, options))
+): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
+  Effect.forEach(installStatements(what, options), runSetup, { discard: true })
 
 /** Removes a table's triggers and waiting changes, and with a name's last table its outbox. It succeeds where there is nothing. */
-export const uninstall = (changes: Changes<unknown>): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
-  runSetup(uninstallSql(changes))
+export const uninstall = (what: Installable): Effect.Effect<void, PostgresSetupError | SqlError, SqlClient> =>
+  Effect.forEach(tablesIn(what).map(uninstallStatement), runSetup, { discard: true })
+
+/**
+ * Follows some tables for `withSqlTracking`. It gives a `SqlClient` that wraps the one it is given, and through which a
+ * write returns only once the caches show it.
+ *
+ * @example
+ * ```ts
+ * import { Postgres } from "@seawall/postgres"
+ *
+ * export const TrackedSql = Postgres.layer({ name: "shop", tables: ["products", { name: "users", ignore: ["last_seen"] }] })
+ * ```
+ */
+export const layer = (
+  options: LayerOptions,
+): Layer.Layer<SqlClient | SqlTracking, PostgresSetupError | SqlError, SqlClient | CacheStore> => {
+  const installs = Options.oneOf("Postgres.layer: install", options.install ?? true, [true, false])
+  return Layer.effectContext(startTracking(subjectsOf(options), installs ? install(options) : Effect.void))
+}
+
+/**
+ * Waits, as a write through the Layer's client does, until the caches show all that has been committed. Use it after a
+ * `SELECT` that writes, and in tests. In a transaction it does so after the COMMIT.
+ */
+export const settle: Effect.Effect<void, never, SqlTracking> = SqlTracking.use(({ settle }) => settle)
+
+/** Says in plain words what a statement depends on, or why it would not be stored. It does not run the statement. */
+export const explain = (statement: Statement<unknown> | string): Effect.Effect<string, never, SqlTracking> =>
+  SqlTracking.use(({ explain }) =>
+    typeof statement === "string" ? explain(statement, []) : explain(...statement.compile()),
+  )
 
 /** Checks the set-up, and then hands changes to the handlers in the background until the scope closes. */
 export const watch = <Row, RowsServices = never, AllServices = never>(

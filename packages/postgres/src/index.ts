@@ -1,3 +1,4 @@
 /** Invalidation that follows the database's commits, whoever made them. */
 export * as Postgres from "./Postgres.ts"
 export { PostgresSetupError } from "./PostgresSetupError.ts"
+export { withSqlTracking } from "./withSqlTracking.ts"

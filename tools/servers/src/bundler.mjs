@@ -1,6 +1,7 @@
 // `node bundler.mjs <main> <outfile> [V8 flags]`. It is a program, since esbuild has plugins only in its asynchronous API.
 import { build } from "esbuild"
 import { readFileSync } from "node:fs"
+import { createRequire } from "node:module"
 import { pathToFileURL } from "node:url"
 
 const [main, outfile, ...flags] = process.argv.slice(2)
@@ -20,6 +21,16 @@ const banner = [
   ...flags.map((flag) => `require("node:v8").setFlagsFromString(${JSON.stringify(flag)});`),
 ]
 
+/** The parser reads its WebAssembly from its own folder. */
+const leaveParser = {
+  name: "leave libpg-query where it is",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^libpg-query$/ }, ({ path, importer }) => ({
+      path: createRequire(importer).resolve(path),
+      external: true,
+    })),
+}
+
 await build({
   entryPoints: [main],
   outfile,
@@ -28,5 +39,5 @@ await build({
   platform: "node",
   conditions: ["seawall-source"],
   banner: { js: banner.join("\n") },
-  plugins: [keepUrls],
+  plugins: [keepUrls, leaveParser],
 })

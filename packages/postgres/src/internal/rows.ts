@@ -41,6 +41,9 @@ const parse = (json: string, keep: (number: string) => boolean): Json => {
   )
 }
 
+/** A recorded row with each number as its text. */
+export const withNumbersAsTexts = (json: string): Json => parse(json, () => false)
+
 const mapTexts = (value: unknown, change: (text: string) => unknown): unknown => {
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, change))
   return typeof value === "string" ? change(value) : value
@@ -73,7 +76,7 @@ export const makeRowDecoder = <Row>(columns: Schema.Decoder<Row>, zoneless: Read
       if (!Object.hasOwn(row, name)) return Result.fail(`its column "${name}" was not recorded`)
       const value = zoneless.includes(name) ? mapTexts(row[name], inUtc) : row[name]
       const accepted = read(value).pipe(
-        Option.orElse(() => read(parse(json, () => false)[name])),
+        Option.orElse(() => read(withNumbersAsTexts(json)[name])),
         Option.orElse(() => read(mapTexts(value, asBytes))),
         Option.orElse(() => read(mapTexts(value, asMillis))),
       )

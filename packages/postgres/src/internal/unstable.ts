@@ -8,9 +8,17 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { BeginTransaction, SqlClient } from "effect/sql/SqlClient"
+import type { Connection } from "effect/sql/SqlConnection"
 import { ConnectionError, isSqlError, SqlError } from "effect/sql/SqlError"
 
-export { isSqlError, type SqlClient, type SqlError }
+export { CurrentTransformer, FragmentTypeId, type Statement, type Transformer } from "effect/sql/Statement"
+export { type Connection as SqlConnection, isSqlError, SqlClient, type SqlError }
+
+/** For each client of `Postgres.layer`, the one that it wraps. */
+export const wrapped: WeakMap<SqlClient, SqlClient> = new WeakMap()
+
+/** The client beneath any wrappers. What is sent through it is not settled, as the feed's own writes must not be. */
+export const beneath = (sql: SqlClient): SqlClient => (wrapped.has(sql) ? beneath(wrapped.get(sql)!) : sql)
 
 /** Runs a statement of one column, and gives its values. */
 export type Query = (text: string, ...parameters: ReadonlyArray<string>) => Effect.Effect<Array<string>, SqlError>
@@ -33,7 +41,7 @@ export interface Database {
  * Only text goes in and out, so no driver's codecs or renaming apply. Nothing is prepared: a pooler may not keep it,
  * and a plan that was made for an empty outbox would be wrong for a full one.
  */
-export const database: Effect.Effect<Database, never, SqlClient> = SqlClient.useSync((sql) => ({
+export const database: Effect.Effect<Database, never, SqlClient> = Effect.map(SqlClient.useSync(beneath), (sql) => ({
   client: sql,
   query: (text, ...parameters) =>
     Effect.map(sql.unsafe(text, parameters).valuesUnprepared, (rows) => rows.map(([value]) => value as string)),

@@ -18,6 +18,9 @@ export interface Consumer {
   readonly source: string
 }
 
+/** The `source` of a consumer that has one cursor for all the tables of its name. */
+export const EVERY_SOURCE = "0"
+
 /** A batch waits as the `rest` of a range that was too long for one call, for a `retry`, or as a `sweep`. */
 export const WAITING_LANES = ["rest", "retry", "sweep"] as const
 

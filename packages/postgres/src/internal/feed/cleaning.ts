@@ -7,6 +7,7 @@
 import * as Effect from "effect/Effect"
 import { type Feed, lineageOf, sourcesOf } from "../sql/tables.ts"
 import type { SqlError } from "../unstable.ts"
+import { EVERY_SOURCE } from "./batches.ts"
 import type { Connection } from "./connection.ts"
 import { positionsOf, retire } from "./consumers.ts"
 import { NOTHING, NOW, oldestOf, rowsIn } from "./ranges.ts"
@@ -48,7 +49,7 @@ export const makeCleaning = (
     yield* query(retire(feed, `${passes >= PASSES_OF_GRACE} AND expires_at < now()`))
     const [found] = yield* json<Plan>(`
       SELECT json_build_object('lineage', ${lineageOf(feed)}, 'positions', coalesce(json_object_agg(s.source, ARRAY(
-        SELECT ${NOW}::text UNION SELECT unnest(${positionsOf(feed)}) FROM ${feed.consumers} c WHERE c.source = s.source AND passed IS NOT NULL
+        SELECT ${NOW}::text UNION SELECT unnest(${positionsOf(feed)}) FROM ${feed.consumers} c WHERE c.source IN (s.source, ${EVERY_SOURCE}) AND passed IS NOT NULL
       )), '{}'))::text FROM (${sourcesOf(feed)}) s`)
     if (found!.lineage !== lineage) {
       floors.clear()

@@ -12,7 +12,7 @@ import * as Semaphore from "effect/Semaphore"
 import { type Feed, feedOf, recordSweep, sourcesOf } from "../sql/tables.ts"
 import { type Subject, textArray } from "../sql/text.ts"
 import { type Database, type SqlError, sqlState } from "../unstable.ts"
-import type { Consumer, Lane } from "./batches.ts"
+import { type Consumer, EVERY_SOURCE, type Lane } from "./batches.ts"
 import { makeCleaning } from "./cleaning.ts"
 import { type Connection, makeConnection } from "./connection.ts"
 import { NOW, rowsIn } from "./ranges.ts"
@@ -51,17 +51,25 @@ export interface Poller {
   readonly listen: (listener: Listener) => Effect.Effect<void, never, Scope.Scope>
 }
 
+/** A query of what is new to the row of the consumers with the alias `c`. The plain form is quicker to plan. */
+const newTo = (feed: Feed, consumers: ReadonlyArray<Consumer>) => {
+  const first = (source: string) => rowsIn(feed, { source, since: "c.passed", upto: NOW }, 1)
+  return consumers.some(({ source }) => source === EVERY_SOURCE)
+    ? `SELECT FROM (${sourcesOf(feed)}) s, LATERAL (${first("s.source")}) r WHERE c.source IN (s.source, ${EVERY_SOURCE})`
+    : first("c.source")
+}
+
 /** A consumer cuts at most once in an interval, however many processes it has. That lets a batch fill, and spares the database. */
-const pollQuery = (feed: Feed, ids: ReadonlyArray<string>, pollMs: number) => `
+const pollQuery = (feed: Feed, consumers: ReadonlyArray<Consumer>, pollMs: number) => `
   SELECT json_build_object('xmax', pg_snapshot_xmax(${NOW})::text, 'work', ARRAY(
     SELECT json_build_object('id', id, 'justCut', just_cut,
       'lanes', ARRAY(
-        SELECT 'fresh' WHERE NOT just_cut AND EXISTS (${rowsIn(feed, { source: "c.source", since: "c.passed", upto: NOW }, 1)})
+        SELECT 'fresh' WHERE NOT just_cut AND EXISTS (${newTo(feed, consumers)})
         UNION SELECT lane FROM ${feed.batches} WHERE consumer = c.id AND due_at <= now()),
       'setBack', EXISTS (SELECT FROM ${feed.batches} WHERE consumer = c.id AND lane <> 'rest'))
     FROM ${feed.consumers} c, LATERAL (
       SELECT coalesce(now() - cut_at BETWEEN '0' AND '${Math.min(Math.round(pollMs), 60_000)} ms', false)
-    ) recently (just_cut) WHERE id = ANY (${textArray(ids)}) AND passed IS NOT NULL))::text`
+    ) recently (just_cut) WHERE id = ANY (${textArray(consumers.map(({ id }) => id))}) AND passed IS NOT NULL))::text`
 
 const pauseOf = ({ pollMs, isBusy }: Listener) => pollMs + (isBusy() ? BUSY_PAUSE_MS : 0)
 
@@ -77,9 +85,9 @@ const makePoller = Effect.fnUntraced(function* (database: Database, feed: Feed) 
   let inDoubt = false
 
   const poll = Effect.gen(function* () {
-    const ids = joined().map(({ consumer }) => consumer()!.id)
+    const consumers = joined().map(({ consumer }) => consumer()!)
     const [found] = yield* transaction(
-      json<{ xmax: string; work: ReadonlyArray<Work> }>(pollQuery(feed, ids, pollMs())),
+      json<{ xmax: string; work: ReadonlyArray<Work> }>(pollQuery(feed, consumers, pollMs())),
     ).pipe(
       // A write that would deadlock with whoever has locked the outbox goes unrecorded.
       Effect.tapError((error) => Effect.sync(() => (inDoubt ||= sqlState(error) === LOCK_NOT_AVAILABLE))),

@@ -50,6 +50,10 @@ export const rowsIn = ({ outbox }: Feed, { source, since, upto, narrowed = WHOLE
 /** A snapshot that sees no transaction. */
 export const NOTHING = "1:1:"
 
+/** An expression by which the snapshots of one server sort from the earliest. */
+export const rankOf = (snapshot: string): string =>
+  `(pg_snapshot_xmax(${snapshot}), -(SELECT count(*) FROM pg_snapshot_xip(${snapshot})))`
+
 const ascending = (a: bigint, b: bigint) => (a < b ? -1 : a > b ? 1 : 0)
 
 /** The snapshot that sees just the transactions that all of these see. Each is in Postgres's text, `xmin:xmax:open,open`. */

@@ -123,3 +123,11 @@ export const lineageOf = (feed: Feed): string => `concat_ws(' ',
     (SELECT system_identifier FROM pg_control_system()), left(pg_walfile_name(pg_current_wal_lsn()), 8),
     (SELECT oid FROM pg_database WHERE datname = current_database()),
     (SELECT string_agg(oid || '/' || relfilenode, ' ' ORDER BY relname) FROM (${tablesOf(feed)}) ours))`
+
+/**
+ * An expression that changes whenever the outbox may have been out of the recorders' reach. Such a recorder lets the write
+ * go on, which leaves no trace but in these rows of the catalog.
+ */
+export const reachOf = ({ namespace, prefix }: Feed): string => `coalesce((
+    SELECT concat(c.xmin, ' ', n.xmin) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE n.oid = ${namespace} AND relname = '${prefix}outbox'), '')`

@@ -9,7 +9,7 @@ import { grantTo, mayUse } from "../sql/install.ts"
 import { locate } from "../sql/locate.ts"
 import { mayRecord, RECORDED, TERMS } from "../sql/recorder.ts"
 import { type Shape, shapeUnder } from "../sql/shape.ts"
-import { feedOf, lineageOf, tablesOf } from "../sql/tables.ts"
+import { feedOf, lineageOf, reachOf, tablesOf } from "../sql/tables.ts"
 import { type Filtered, type Subject, textArray } from "../sql/text.ts"
 import type { TrackedTable } from "../sql/tracked.ts"
 import type { Query, SqlError } from "../unstable.ts"
@@ -55,9 +55,6 @@ interface Facts {
 
 const factsQuery = (subject: Subject) => {
   const feed = feedOf(subject)
-  // A recorder that cannot reach the outbox lets the write go on. That leaves no trace but in these rows of the catalog.
-  const reach = `coalesce((SELECT concat(c.xmin, ' ', n.xmin) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE n.oid = ${feed.namespace} AND relname = '${feed.prefix}outbox'), '')`
   return `
   SELECT json_build_object('problem', problem,
     'lineage', CASE WHEN NOT pg_is_in_recovery() THEN ${lineageOf(feed)} END,
@@ -65,7 +62,7 @@ const factsQuery = (subject: Subject) => {
     'hidden', EXISTS (SELECT FROM (${tablesOf(feed)}) ours WHERE row_security_active(oid)),
     'grant', CASE WHEN NOT ${mayUse(feed, "current_user")} THEN ${grantTo(feed, "current_user")} END,
     'table', CASE WHEN target.oid IS NOT NULL THEN json_build_object('oid', target.oid::text, 'label', label, 'source', source::text,
-      'shape', jsonb_set(present, '{meanings,outbox}', to_jsonb(${reach})), 'recorded', ${RECORDED},
+      'shape', jsonb_set(present, '{meanings,outbox}', to_jsonb(${reachOf(feed)})), 'recorded', ${RECORDED},
       'terms', ${TERMS}, 'mayRecord', ${mayRecord(feed, "proowner")},
       'columns', ARRAY(
         SELECT json_build_object('name', wanted, 'type', format_type(atttypid, atttypmod), 'isArray', t.typcategory = 'A',

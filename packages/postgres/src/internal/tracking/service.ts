@@ -1,0 +1,20 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { SqlClient } from "../unstable.ts"
+import type { Lookups } from "./lookups.ts"
+
+/** What `withSqlTracking`, `Postgres.settle` and `Postgres.explain` need. `Postgres.layer` provides it, and its members are theirs alone. */
+export class SqlTracking extends Context.Service<
+  SqlTracking,
+  {
+    readonly name: string
+    /** The same for just the Layers that fire the same tags. */
+    readonly scheme: string
+    readonly sql: SqlClient
+    /** The caches that a table's `bloom` names. */
+    readonly filtered: ReadonlyArray<string>
+    readonly track: Lookups["track"]
+    readonly settle: Effect.Effect<void>
+    readonly explain: (text: string, params: ReadonlyArray<unknown>) => Effect.Effect<string>
+  }
+>()("@seawall/postgres/SqlTracking") {}
