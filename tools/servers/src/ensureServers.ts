@@ -1,10 +1,10 @@
 /**
- * A vitest `globalSetup` that makes sure of Redis and Postgres before any test needs them.
+ * A vitest `globalSetup` that makes sure of Redis, Postgres and PgBouncer before any test needs them.
  *
  * @module
  */
 import { spawnSync } from "node:child_process"
-import { hasRedis, MIN_REDIS_MAJOR, postgresFolder, redisVersion } from "./installed.ts"
+import { hasRedis, MIN_REDIS_MAJOR, pgbouncerPath, postgresFolder, redisVersion } from "./installed.ts"
 
 const managers = {
   brew: { needsRoot: false, steps: ["install"] },
@@ -43,6 +43,13 @@ const postgres: Server = {
   },
 }
 
+const pgbouncer: Server = {
+  name: "PgBouncer",
+  downloads: "https://www.pgbouncer.org/downloads",
+  isInstalled: () => pgbouncerPath() !== undefined,
+  packages: { brew: "pgbouncer", "apt-get": "pgbouncer", dnf: "pgbouncer", apk: "pgbouncer", zypper: "pgbouncer" },
+}
+
 const succeeds = (command: string, output: "ignore" | "inherit"): boolean =>
   spawnSync(command, {
     shell: true,
@@ -68,7 +75,7 @@ const install = ({ name, downloads, isInstalled, packages }: Server): void => {
 
 /** Installs what is missing, if that needs no prompt. Otherwise throws, with the command to run. */
 export const setup = (): void => {
-  for (const server of [redis, postgres]) if (!server.isInstalled()) install(server)
+  for (const server of [redis, postgres, pgbouncer]) if (!server.isInstalled()) install(server)
   if (!hasRedis()) {
     throw new Error(
       `The tests need Redis ${MIN_REDIS_MAJOR} or later, and the redis-server on the PATH is ${redisVersion()}: see ${redis.downloads}`,

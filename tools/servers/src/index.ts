@@ -1,6 +1,7 @@
 export { bundle, bundled } from "./bundled.ts"
 export { type RedisCluster, startCluster } from "./cluster.ts"
 export { hasRedis, redisVersion } from "./installed.ts"
+export { startPgBouncer } from "./pgbouncer.ts"
 export { freePort } from "./ports.ts"
 export { type PostgresServer, startPostgres, startReplica } from "./postgres.ts"
 export { type Connections, type Proxy, startProxy } from "./proxy.ts"

@@ -21,3 +21,7 @@ export const postgresFolder = (): string | undefined => {
     ["postgres", "initdb", "psql", "pgbench"].every((program) => existsSync(join(folder, program))),
   )
 }
+
+/** The path of PgBouncer, or `undefined`. Debian keeps it off an ordinary user's PATH. */
+export const pgbouncerPath = (): string | undefined =>
+  [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"].map((folder) => join(folder, "pgbouncer")).find(existsSync)

@@ -5,7 +5,7 @@ import { Effect, type Scope } from "effect"
 import { postgresFolder } from "./installed.ts"
 import { freePort, HOST } from "./ports.ts"
 import type { Address } from "./redis.ts"
-import { superviseProgram } from "./supervisor.ts"
+import { type Program, superviseProgram } from "./supervisor.ts"
 
 /** A running Postgres, whose superuser `postgres` needs no password. */
 export interface PostgresServer extends Address {
@@ -20,8 +20,8 @@ export interface PostgresServer extends Address {
   readonly restart: Effect.Effect<void>
 }
 
-/** Postgres refuses to run as root. */
-const NOBODY = { uid: 65_534, gid: 65_534 }
+/** Postgres and PgBouncer refuse to run as root. */
+export const serverUser: Program["user"] = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined
 
 /** Starts a server on the data that a program makes, whose last argument is the folder for it. */
 const startOn = Effect.fnUntraced(function* (
@@ -31,7 +31,7 @@ const startOn = Effect.fnUntraced(function* (
 ) {
   const folder = postgresFolder()
   if (folder === undefined) return yield* Effect.die(new Error("Postgres's server programs are not installed"))
-  const user = process.getuid?.() === 0 ? NOBODY : undefined
+  const user = serverUser
   const { dir, start, kill } = yield* superviseProgram({
     path: join(folder, "postgres"),
     listening: /ready to accept (read-only )?connections/,

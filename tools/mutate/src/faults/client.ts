@@ -85,12 +85,12 @@ export const client: ReadonlyArray<Fault> = [
     },
     {
       name: "a mirror is downloaded while keys are owed",
-      find: "(backlog.isEmpty() ? filter.download : Effect.fail(owing()))",
+      find: "(distrusted.isEmpty() ? filter.download : Effect.fail(owing()))",
       replace: "filter.download",
     },
     {
       name: "the filter is believed about a key that is owed",
-      find: "if (backlog.owes(id)) return resume(Effect.succeed(true))",
+      find: "if (distrusted.owes(id)) return resume(Effect.succeed(true))",
       replace: "",
     },
   ]),
