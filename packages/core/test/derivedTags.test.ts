@@ -47,7 +47,11 @@ scenario("an entry of another tag scheme, or of none, is a miss, and set only in
   for (const [index, strategies] of [[], [tagging("one")], [tagging("two")]].entries()) {
     const cache = yield* node(table.pipeline().pipe(...strategies))
     yield* table.update("a", `v${index}`)
-    expect([yield* cache.get("a"), yield* cache.get("a"), table.loads]).toEqual([some(`v${index}`), some(`v${index}`), index + 1])
+    expect([yield* cache.get("a"), yield* cache.get("a"), table.loads]).toEqual([
+      some(`v${index}`),
+      some(`v${index}`),
+      index + 1,
+    ])
   }
   const fresh = yield* node(table.pipeline().pipe(tagging("three")))
   yield* fresh.set("a", some("made up"))
@@ -67,7 +71,11 @@ scenario("a distrusted tag's values are neither served nor stored here, and othe
   yield* Scope.close(first, Exit.void)
   expect([yield* here.getMany(["a", "b"]), yield* outer.get("a")]).toEqual([[some("v2"), some("v1")], some("v2")])
   yield* table.update("a", "v3")
-  expect([yield* here.get("a"), yield* outer.get("a"), yield* there.get("a")]).toEqual([some("v3"), some("v3"), some("v1")])
+  expect([yield* here.get("a"), yield* outer.get("a"), yield* there.get("a")]).toEqual([
+    some("v3"),
+    some("v3"),
+    some("v1"),
+  ])
 
   yield* Scope.close(second, Exit.void)
   yield* here.get("a")
@@ -99,7 +107,9 @@ for (const mirror of [false, true]) {
     expect(yield* cache.getMany([1, 2])).toEqual([none, none])
     yield* writer.invalidateMany(["1"])
     expect(yield* cache.getMany([1, 2])).toEqual([some("v1"), none])
-    expect(yield* Effect.scoped(Effect.andThen(writer.distrustFilter, Effect.andThen(after(100), cache.get(2))))).toEqual(some("v2"))
+    expect(
+      yield* Effect.scoped(Effect.andThen(writer.distrustFilter, Effect.andThen(after(100), cache.get(2)))),
+    ).toEqual(some("v2"))
     expect(yield* cache.get(3)).toEqual(none)
   })
 }
@@ -108,7 +118,9 @@ scenario("currentLoads has a lookup's load, each of a resolver's, and none where
   class Ask extends Request.Class {}
   const resolver = Tags.resolver(
     RequestResolver.make((entries) =>
-      Effect.map(Strategy.currentLoads, (loads) => entries.forEach((entry) => entry.completeUnsafe(Exit.succeed(loads)))),
+      Effect.map(Strategy.currentLoads, (loads) =>
+        entries.forEach((entry) => entry.completeUnsafe(Exit.succeed(loads))),
+      ),
     ),
   )
   const found = []

@@ -24,4 +24,6 @@ export const postgresFolder = (): string | undefined => {
 
 /** The path of PgBouncer, or `undefined`. Debian keeps it off an ordinary user's PATH. */
 export const pgbouncerPath = (): string | undefined =>
-  [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"].map((folder) => join(folder, "pgbouncer")).find(existsSync)
+  [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
+    .map((folder) => join(folder, "pgbouncer"))
+    .find(existsSync)

@@ -34,14 +34,18 @@ onBoth("every way to read is followed", function* ({ sql, cache, calm }) {
     service: (id) => Effect.flatMap(SqlClient.SqlClient, (own) => priceOf(own, id)),
     forked: (id) => Effect.flatMap(Effect.forkChild(select(id)), Fiber.join),
     promised: (id) => Effect.promise(() => Effect.runPromise(select(id))),
-    transformed: (id) => Effect.provideService(sql`SELECT 1`, Statement.CurrentTransformer, () => Effect.succeed(select(id))),
+    transformed: (id) =>
+      Effect.provideService(sql`SELECT 1`, Statement.CurrentTransformer, () => Effect.succeed(select(id))),
     "a parameter that is changed later": (id, ids = [id]) =>
       Effect.tap(sql`SELECT price FROM products WHERE id = ANY (${ids})`, () => Effect.sync(() => ids.fill(9))),
   }
   for (const [index, [way, read]] of Object.entries(ways).entries()) {
     const cached = yield* cache((_, id) => Effect.map(read(id), JSON.stringify))
     yield* Effect.all([cached.warm(1), cached.warm(2), setPrice(sql, 1, 100 + index), calm])
-    expect([yield* cached.get(1), yield* cached.isHit(2)], way).toEqual([expect.stringContaining(`${100 + index}`), true])
+    expect([yield* cached.get(1), yield* cached.isHit(2)], way).toEqual([
+      expect.stringContaining(`${100 + index}`),
+      true,
+    ])
   }
 })
 
@@ -70,29 +74,47 @@ onServers("what cannot be followed is returned, counted, logged once and not sto
     const outer = yield* cache((_, id) => refused.get(id), { tracked: false })
     expect([yield* refused.get(1), yield* outer.get(1), yield* outer.isHit(1)], name).toEqual([10, 10, false])
     expect(yield* metric("seawall_postgres_unstored_total", { cache: name, reason }), name).toBe(3)
-    expect(logs.filter((line) => line.includes(`${name}\\"`) || line.includes(`${name}"`))).toEqual([expect.stringContaining(words)])
+    expect(logs.filter((line) => line.includes(`${name}\\"`) || line.includes(`${name}"`))).toEqual([
+      expect.stringContaining(words),
+    ])
   }
-  const excused = yield* cache(also(Tags.untracked(Effect.all([other`SELECT 1`, sql`SELECT now()`, sql`UPDATE brands SET name = name`]))))
+  const excused = yield* cache(
+    also(Tags.untracked(Effect.all([other`SELECT 1`, sql`SELECT now()`, sql`UPDATE brands SET name = name`]))),
+  )
   expect(yield* excused.warm(1)).toBe(10)
 })
 
-onServers("a role or a path that is left on a connection stops values being stored", function* ({ sql, cache, logged }) {
-  const prices = yield* cache()
-  const reserved = (...texts) =>
-    Effect.scoped(Effect.flatMap(sql.reserve, (connection) => Effect.forEach(texts, (text) => connection.executeRaw(text, []))))
-  yield* reserved("SET search_path = pg_catalog", "RESET ALL", "SET ROLE postgres", "RESET ROLE", "SET statement_timeout = 0")
-  yield* sql.withTransaction(sql`SELECT set_config('search_path', ${"pg_catalog"}, ${true})`)
-  yield* prices.warm(1)
-  yield* sql`SELECT set_config('search_path', 'public', false)`
-  expect([yield* prices.get(2), yield* prices.isHit(2)]).toEqual([20, false])
-  yield* logged("has set search_path for its whole connection")
-})
+onServers(
+  "a role or a path that is left on a connection stops values being stored",
+  function* ({ sql, cache, logged }) {
+    const prices = yield* cache()
+    const reserved = (...texts) =>
+      Effect.scoped(
+        Effect.flatMap(sql.reserve, (connection) => Effect.forEach(texts, (text) => connection.executeRaw(text, []))),
+      )
+    yield* reserved(
+      "SET search_path = pg_catalog",
+      "RESET ALL",
+      "SET ROLE postgres",
+      "RESET ROLE",
+      "SET statement_timeout = 0",
+    )
+    yield* sql.withTransaction(sql`SELECT set_config('search_path', ${"pg_catalog"}, ${true})`)
+    yield* prices.warm(1)
+    yield* sql`SELECT set_config('search_path', 'public', false)`
+    expect([yield* prices.get(2), yield* prices.isHit(2)]).toEqual([20, false])
+    yield* logged("has set search_path for its whole connection")
+  },
+)
 
 onPostgres("a Layer on a replica returns values, and stores none", function* ({ logged }) {
   const primary = yield* startPostgres
   yield* primary.psql(`${SHOP};\n${Postgres.installSql(shop)}`)
   const { url } = yield* startReplica(primary, 0)
-  const { cache } = yield* startProcess(yield* clientOf(PgClient.layer({ url: Redacted.make(url) })), yield* storeOf(MemoryStore.layer()))
+  const { cache } = yield* startProcess(
+    yield* clientOf(PgClient.layer({ url: Redacted.make(url) })),
+    yield* storeOf(MemoryStore.layer()),
+  )
   const prices = yield* cache()
   expect([yield* prices.get(1), yield* prices.isHit(1)]).toEqual([10, false])
   yield* logged("not stored, because the Layer's client reads a replica")
@@ -110,11 +132,16 @@ onBoth("lookups that share a resolver each follow their own rows", function* ({ 
   )
   const ways = [
     SqlResolver.request(RequestResolver.setDelay(ofSql, 20)),
-    ((resolver) => (id) => Effect.request(new ById({ id }), resolver))(Tags.resolver(RequestResolver.setDelay(plain, 20))),
+    (
+      (resolver) => (id) =>
+        Effect.request(new ById({ id }), resolver)
+    )(Tags.resolver(RequestResolver.setDelay(plain, 20))),
   ]
   for (const [index, request] of ways.entries()) {
     // The brand alone would let a lookup that missed the batch be stored.
-    const prices = yield* cache((_, id) => Effect.map(Effect.andThen(brandOf(sql, id), request(id)), ({ price }) => price))
+    const prices = yield* cache((_, id) =>
+      Effect.map(Effect.andThen(brandOf(sql, id), request(id)), ({ price }) => price),
+    )
     yield* Effect.all([prices.getMany([1, 2]), index === 0 ? request(1) : Effect.void], { concurrency: 2 })
     yield* Effect.all([prices.warm(1), prices.warm(2)])
     for (const id of [2, 1]) {
@@ -130,10 +157,19 @@ onBoth("tracking composes with batches, hooks, hand-written tags and nested gets
     hooks: Effect.succeed({ load: (next) => (id) => Effect.all([next(id), brandOf(sql, id)]) }),
   })
   const lookupMany = (ids) => sql`SELECT id, price FROM products WHERE id = ANY (${ids})`.values
-  const strategies = [withBrand, withJitter(), withDistributedMutex(), withEarlyRefresh(), withLogicalExpiry({ staleFor: "1 hour" })]
+  const strategies = [
+    withBrand,
+    withJitter(),
+    withDistributedMutex(),
+    withEarlyRefresh(),
+    withLogicalExpiry({ staleFor: "1 hour" }),
+  ]
   const inner = yield* cache(undefined, { lookupMany, strategies, tags: (_, id) => [`p${id}`] })
-  const outer = yield* cache((_, id) => inner.get(id), { strategies: [withLocalTier({ mode: "verified" })] })
-  expect(yield* outer.getMany([1, 2])).toEqual([[10, "oak"], [20, "elm"]])
+  const outer = yield* cache((_, id) => inner.get(id), { strategies: [withLocalTier({ verify: true })] })
+  expect(yield* outer.getMany([1, 2])).toEqual([
+    [10, "oak"],
+    [20, "elm"],
+  ])
   yield* Effect.andThen(outer.warm(1), setPrice(sql, 1, 11))
   expect(yield* outer.get(1)).toEqual([11, "oak"])
   yield* Effect.andThen(outer.warm(1), sql`UPDATE brands SET name = 'ash' WHERE id = 1`)
@@ -192,7 +228,8 @@ CREATE POLICY own ON products USING (id IN (SELECT product FROM members WHERE te
     () => ids,
     (tenant) => Effect.andThen(sql.withTransaction(set(tenant)), ids),
     (tenant) => sql.withTransaction(Effect.andThen(undone(tenant), ids)),
-    (tenant) => sql.withTransaction(Effect.andThen(Effect.all([sql`SAVEPOINT s`, set(tenant), sql`ROLLBACK TO s`]), ids)),
+    (tenant) =>
+      sql.withTransaction(Effect.andThen(Effect.all([sql`SAVEPOINT s`, set(tenant), sql`ROLLBACK TO s`]), ids)),
   ]
   for (const lookup of unset) {
     const refused = yield* byTenant(lookup)
@@ -209,16 +246,25 @@ const productOptions = (key, keys) => ({
 })
 const maybePrice = (sql, id) => Effect.map(priceOf(sql, id), Option.fromNullishOr)
 
-for (const [kind, key, of] of [["number", Schema.Int, Number], ["bigint", Schema.BigInt, BigInt], ["text", Schema.String, String]]) {
+for (const [kind, key, of] of [
+  ["number", Schema.Int, Number],
+  ["bigint", Schema.BigInt, BigInt],
+  ["text", Schema.String, String],
+]) {
   onServers(
     `a Bloom filter with ${kind} keys gets each new row's, whichever release handles it`,
     function* ({ sql, inner, cache, connect, connectStore }) {
       const keys = Stream.map(inner`SELECT id FROM products`.stream, ({ id }) => of(id))
       const products = yield* cache(maybePrice, productOptions(key, keys))
       let absent = 10_000
-      const rejections = Effect.andThen(Effect.suspend(() => products.get(of(++absent))), products.stats)
+      const rejections = Effect.andThen(
+        Effect.suspend(() => products.get(of(++absent))),
+        products.stats,
+      )
       const rejects = Effect.flatMap(products.stats, (before) =>
-        eventually(rejections, ({ bloomRejections }) => expect(bloomRejections).toBeGreaterThan(before.bloomRejections)),
+        eventually(rejections, ({ bloomRejections }) =>
+          expect(bloomRejections).toBeGreaterThan(before.bloomRejections),
+        ),
       )
       yield* Effect.andThen(rejects, sql`INSERT INTO products (id, price) VALUES (3, 30)`)
       expect(yield* products.get(of(3))).toEqual(Option.some(30))
@@ -229,7 +275,10 @@ for (const [kind, key, of] of [["number", Schema.Int, Number], ["bigint", Schema
       )
       yield* products.becomes(of(4), Option.some(30))
 
-      yield* Effect.andThen(rejects, sql`INSERT INTO products (id, price) SELECT n, n FROM generate_series(100, 1200) n`)
+      yield* Effect.andThen(
+        rejects,
+        sql`INSERT INTO products (id, price) SELECT n, n FROM generate_series(100, 1200) n`,
+      )
       expect(yield* products.getMany([of(100), of(1200)])).toEqual([Option.some(100), Option.some(1200)])
       yield* rejects
       yield* Effect.scoped(
@@ -250,7 +299,10 @@ onServers(
   function* ({ cache }) {
     const unlisted = cache(maybePrice, { ...productOptions(Schema.Int, Stream.empty), name: "other" })
     expect(yield* defectOf(unlisted)).toContain('List that table as { name, bloom: { cache: "other", key: "id" } }')
-    const byStruct = yield* cache((sql, { id }) => maybePrice(sql, id), productOptions(Schema.Struct({ id: Schema.Int }), Stream.empty))
+    const byStruct = yield* cache(
+      (sql, { id }) => maybePrice(sql, id),
+      productOptions(Schema.Struct({ id: Schema.Int }), Stream.empty),
+    )
     expect(yield* defectOf(byStruct.get({ id: 1 }))).toContain("its key must be one column's value")
   },
   filtered,
@@ -261,14 +313,18 @@ onPostgres("new texts cost no query of the catalog, and a tag shows no value", f
   const [sent, tags, memory] = [[], new Set(), yield* storeOf(MemoryStore.layer())]
   const noting = (namespace) => ({
     ...namespace,
-    apply: (operations) => (operations.forEach(({ key }) => key.startsWith("#") && tags.add(key)), namespace.apply(operations)),
+    apply: (operations) => (
+      operations.forEach(({ key }) => key.startsWith("#") && tags.add(key)), namespace.apply(operations)
+    ),
   })
   const store = { open: (name, onEvent) => Effect.map(memory.open(name, onEvent), noting) }
   const note = Effect.provideService(Statement.CurrentTransformer, (statement) =>
     Effect.sync(() => (sent.push(statement.compile()[0]), statement)),
   )
   const { sql, cache } = yield* startProcess(inner, store, { name: "shop", tables: ["products", "users"] })
-  const prices = yield* note(cache((_, id) => Effect.map(sql.unsafe(`SELECT price FROM products WHERE id = ${id}`), (rows) => rows.length)))
+  const prices = yield* note(
+    cache((_, id) => Effect.map(sql.unsafe(`SELECT price FROM products WHERE id = ${id}`), (rows) => rows.length)),
+  )
   yield* prices.getMany(range(1, 200))
   expect([sent.length, yield* prices.isHit(200)]).toEqual([200, true])
 

@@ -7,7 +7,8 @@ import { newRedisStore, onBoth, onServers, priceOf, SHOP, shop, startProcess, st
 
 const local = { strategies: [withLocalTier()] }
 const brandOf = (sql, id) => Effect.map(sql`SELECT name FROM brands WHERE id = ${id}`, ([row]) => row?.name ?? null)
-const rowOf = (sql, id) => Effect.map(sql`SELECT to_jsonb(p) AS row FROM products p WHERE id = ${id}`, ([{ row }]) => row)
+const rowOf = (sql, id) =>
+  Effect.map(sql`SELECT to_jsonb(p) AS row FROM products p WHERE id = ${id}`, ([{ row }]) => row)
 
 onBoth("a change of the schema through the Layer is read by the next get", function* ({ sql, cache }) {
   yield* sql`CREATE VIEW shown AS SELECT id, price FROM products`
@@ -69,48 +70,52 @@ onServers("a process that has not seen a new view stores nothing by the old one"
   )
   // Its looks find no connection, while its lookup keeps one.
   const lagging = yield* startProcess(yield* connect({ maxConnections: 1 }), yield* connectStore)
-  const connected = (_, id) =>
-    lagging.sql.withTransaction(Effect.andThen(replaceView, lookup(lagging.sql, id)))
+  const connected = (_, id) => lagging.sql.withTransaction(Effect.andThen(replaceView, lookup(lagging.sql, id)))
   expect(yield* (yield* lagging.cache(connected, { name: "shown" })).get(1)).toEqual([[3]])
   yield* sql`UPDATE brands SET name = 'willow'`
   expect(yield* (yield* cache(lookup, { name: "shown" })).get(1)).toEqual([[6]])
 })
 
-onPostgres("releases with different tables and ignored columns run together", function* ({ sql, run, connect, logged }) {
-  yield* run(SHOP)
-  const connectStore = yield* newRedisStore
-  const ignoring = { name: "shop", tables: [{ name: "products", ignore: ["seen"] }] }
-  const old = yield* startProcess(sql, yield* connectStore, ignoring)
-  const seenOf = (sql, id) => sql`SELECT seen FROM products WHERE id = ${id}`.values
-  const [prices, oldSeen, oldBrands] = [yield* old.cache(), yield* old.cache(seenOf), yield* old.cache(brandOf)]
-  yield* Effect.all([prices.warm(1), old.sql`UPDATE products SET seen = 1`, old.calm])
-  expect([yield* prices.isHit(1), yield* oldSeen.get(1), yield* oldSeen.isHit(1)]).toEqual([true, [[1]], false])
-  yield* old.sql`UPDATE products SET seen = 2, price = 11`
-  expect(yield* prices.get(1)).toBe(11)
+onPostgres(
+  "releases with different tables and ignored columns run together",
+  function* ({ sql, run, connect, logged }) {
+    yield* run(SHOP)
+    const connectStore = yield* newRedisStore
+    const ignoring = { name: "shop", tables: [{ name: "products", ignore: ["seen"] }] }
+    const old = yield* startProcess(sql, yield* connectStore, ignoring)
+    const seenOf = (sql, id) => sql`SELECT seen FROM products WHERE id = ${id}`.values
+    const [prices, oldSeen, oldBrands] = [yield* old.cache(), yield* old.cache(seenOf), yield* old.cache(brandOf)]
+    yield* Effect.all([prices.warm(1), old.sql`UPDATE products SET seen = 1`, old.calm])
+    expect([yield* prices.isHit(1), yield* oldSeen.get(1), yield* oldSeen.isHit(1)]).toEqual([true, [[1]], false])
+    yield* old.sql`UPDATE products SET seen = 2, price = 11`
+    expect(yield* prices.get(1)).toBe(11)
 
-  const next = yield* startProcess(yield* connect(), yield* connectStore)
-  const [seen, brands] = [yield* next.cache(seenOf, { name: "seen" }), yield* next.cache(brandOf, { name: "brand" })]
-  yield* Effect.scoped(startProcess(sql, yield* connectStore, ignoring))
-  yield* logged("still invalidate, as an earlier release")
-  yield* Effect.all([seen.warm(1), brands.warm(1)])
-  // Only the old release can handle these.
-  yield* Effect.scoped(
-    Effect.gen(function* () {
-      yield* Effect.replicateEffect(next.inner.reserve, 4)
-      yield* Effect.all([old.sql`UPDATE products SET seen = 3`, old.sql`UPDATE brands SET name = 'ash'`])
-      yield* eventually(Effect.all([seen.getSuccess(1), brands.getSuccess(1)]), (found) =>
-        expect(found.map(({ _tag }) => _tag)).toEqual(["None", "None"]),
-      )
-    }),
-  )
-  expect([yield* seen.get(1), yield* brands.get(1)]).toEqual([[[3]], "ash"])
-  expect([yield* oldBrands.get(1), yield* oldBrands.isHit(1)]).toEqual(["ash", false])
-})
+    const next = yield* startProcess(yield* connect(), yield* connectStore)
+    const [seen, brands] = [yield* next.cache(seenOf, { name: "seen" }), yield* next.cache(brandOf, { name: "brand" })]
+    yield* Effect.scoped(startProcess(sql, yield* connectStore, ignoring))
+    yield* logged("still invalidate, as an earlier release")
+    yield* Effect.all([seen.warm(1), brands.warm(1)])
+    // Only the old release can handle these.
+    yield* Effect.scoped(
+      Effect.gen(function* () {
+        yield* Effect.replicateEffect(next.inner.reserve, 4)
+        yield* Effect.all([old.sql`UPDATE products SET seen = 3`, old.sql`UPDATE brands SET name = 'ash'`])
+        yield* eventually(Effect.all([seen.getSuccess(1), brands.getSuccess(1)]), (found) =>
+          expect(found.map(({ _tag }) => _tag)).toEqual(["None", "None"]),
+        )
+      }),
+    )
+    expect([yield* seen.get(1), yield* brands.get(1)]).toEqual([[[3]], "ash"])
+    expect([yield* oldBrands.get(1), yield* oldBrands.isHit(1)]).toEqual(["ash", false])
+  },
+)
 
 onServers("a new index makes a statement precise once it is installed", function* ({ sql, cache, run, calm }) {
   const counts = yield* cache((_, brand) => sql`SELECT count(*)::int FROM products WHERE brand_id = ${brand}`.values)
   const sparedBy = (price) =>
-    Effect.all([counts.warm(1), sql`UPDATE products SET price = ${price} WHERE id = 2`, calm]).pipe(Effect.andThen(counts.isHit(1)))
+    Effect.all([counts.warm(1), sql`UPDATE products SET price = ${price} WHERE id = 2`, calm]).pipe(
+      Effect.andThen(counts.isHit(1)),
+    )
   yield* sql`CREATE INDEX ON products (brand_id)`
   expect(yield* sparedBy(21)).toBe(false)
   yield* Effect.andThen(run(Postgres.install(shop)), run(Postgres.settle))
@@ -126,7 +131,13 @@ onServers("two names and two databases on one store leave each other's entries a
   const elsewhere = yield* startProcess(second.sql, yield* connectStore)
   const renamed = yield* startProcess(inner, yield* connectStore, { name: "other", tables: ["brands"] })
   const [prices, brands] = [yield* cache(), yield* renamed.cache(brandOf, { name: "brand" })]
-  yield* Effect.all([prices.warm(1), brands.warm(1), elsewhere.sql`UPDATE products SET price = 0`, elsewhere.sql`TRUNCATE products`, calm])
+  yield* Effect.all([
+    prices.warm(1),
+    brands.warm(1),
+    elsewhere.sql`UPDATE products SET price = 0`,
+    elsewhere.sql`TRUNCATE products`,
+    calm,
+  ])
   expect(yield* prices.isHit(1)).toBe(true)
   yield* Effect.andThen(sql`ALTER TABLE products ADD stock int`, renamed.settle)
   expect(yield* brands.isHit(1)).toBe(true)
@@ -148,7 +159,9 @@ onPostgres("install and uninstall take the Layer's options, and a wrong set-up i
   const start = (options) => Effect.scoped(startProcess(sql, store, { ...shop, ...options }))
   expect(yield* refusal(start({ install: false }))).toContain("its triggers are not installed. Run Postgres.install")
   expect(yield* refusal(start({ tables: ["product"] }))).toContain("no such table")
-  expect(yield* refusal(start({ tables: [{ name: "products", ignore: ["sen"] }] }))).toMatch(/no column sen.*in `tables`/)
+  expect(yield* refusal(start({ tables: [{ name: "products", ignore: ["sen"] }] }))).toMatch(
+    /no column sen.*in `tables`/,
+  )
   const triggers = values("SELECT count(*)::int FROM pg_trigger WHERE tgname ~ '^seawall'")
   for (const send of [psql, (text) => sql.unsafe(text).unprepared]) {
     yield* Effect.andThen(send(Postgres.installSql(shop)), start({ install: false }))
@@ -167,7 +180,10 @@ it.each([
   [{ tables: [{ table: "products" }] }, "a table's name must be a text"],
   [{ tables: [{ name: "products", ignored: [] }] }, 'must be "name" or "ignore" or "bloom"'],
   [{ tables: [{ name: "products", ignore: "seen" }] }, "ignore must be an array of columns"],
-  [{ tables: [{ name: "products", ignore: ["id"], bloom: { cache: "c", key: "id" } }] }, "a column that is not ignored"],
+  [
+    { tables: [{ name: "products", ignore: ["id"], bloom: { cache: "c", key: "id" } }] },
+    "a column that is not ignored",
+  ],
   [{ install: "false" }, "install must be true or false"],
 ])("the options %j are refused", (options, message) => {
   expect(() => Postgres.layer({ ...shop, ...options })).toThrow(message)

@@ -64,7 +64,9 @@ export const startProcess = Effect.fnUntraced(function* (inner, store, options =
     return { ...built, isHit, warm, becomes }
   })
   /** Waits until the process is not behind, so that a miss can only be a change's doing. */
-  const calm = Effect.flatMap(yield* Effect.cached(cache(priceOf, { name: `calm ${crypto.randomUUID()}` })), (probe) => probe.warm(-1))
+  const calm = Effect.flatMap(yield* Effect.cached(cache(priceOf, { name: `calm ${crypto.randomUUID()}` })), (probe) =>
+    probe.warm(-1),
+  )
   return { sql, inner, run, cache, calm, context, settle: run(Postgres.settle) }
 })
 

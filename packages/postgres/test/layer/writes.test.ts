@@ -19,7 +19,10 @@ onBoth("every way to write is read by the next get, and spares another key", fun
   const ways = {
     plain: (price) => setPrice(sql, 1, price),
     ...Object.fromEntries(
-      ["raw", "values", "valuesUnprepared", "unprepared", "withoutTransform"].map((way) => [way, (price) => setPrice(sql, 1, price)[way]]),
+      ["raw", "values", "valuesUnprepared", "unprepared", "withoutTransform"].map((way) => [
+        way,
+        (price) => setPrice(sql, 1, price)[way],
+      ]),
     ),
     unsafe: (price) => sql.unsafe(`/* a comment */ ${text(price)}`),
     withoutTransforms: (price) => setPrice(sql.withoutTransforms().safe, 1, price),
@@ -34,7 +37,9 @@ onBoth("every way to write is read by the next get, and spares another key", fun
     "the wrapped client's transaction": (price) => inner.withTransaction(setPrice(sql, 1, price)),
     reserved: (price) => reserved((connection) => connection.executeRaw(text(price), [])),
     "a transaction by hand": (price) =>
-      reserved((connection) => Effect.forEach(["BEGIN", text(price), "COMMIT"], (one) => connection.executeUnprepared(one, []))),
+      reserved((connection) =>
+        Effect.forEach(["BEGIN", text(price), "COMMIT"], (one) => connection.executeUnprepared(one, [])),
+      ),
   }
   yield* prices.warm(2)
   for (const [index, [way, write]] of Object.entries(ways).entries()) {
@@ -46,16 +51,19 @@ onBoth("every way to write is read by the next get, and spares another key", fun
   }
 })
 
-onBoth("a transaction changes nothing before its COMMIT, and its callbacks read its writes", function* ({ sql, cache }) {
-  const prices = yield* cache(priceOf, local)
-  yield* prices.warm(1)
-  yield* Effect.flip(sql.withTransaction(Effect.andThen(setPrice(sql, 1, 11), Effect.fail("undo"))))
-  expect([yield* prices.isHit(1), yield* prices.get(1)]).toEqual([true, 10])
-  const seen = []
-  const look = Effect.map(Effect.orDie(prices.get(1)), (price) => void seen.push(price))
-  yield* sql.withTransaction(Effect.all([sql.afterCommit(look), setPrice(sql, 1, 12), look]))
-  expect(seen).toEqual([10, 12])
-})
+onBoth(
+  "a transaction changes nothing before its COMMIT, and its callbacks read its writes",
+  function* ({ sql, cache }) {
+    const prices = yield* cache(priceOf, local)
+    yield* prices.warm(1)
+    yield* Effect.flip(sql.withTransaction(Effect.andThen(setPrice(sql, 1, 11), Effect.fail("undo"))))
+    expect([yield* prices.isHit(1), yield* prices.get(1)]).toEqual([true, 10])
+    const seen = []
+    const look = Effect.map(Effect.orDie(prices.get(1)), (price) => void seen.push(price))
+    yield* sql.withTransaction(Effect.all([sql.afterCommit(look), setPrice(sql, 1, 12), look]))
+    expect(seen).toEqual([10, 12])
+  },
+)
 
 onBoth("settle covers a SELECT that writes, and another client's write", function* ({ sql, inner, cache, settle }) {
   yield* sql`CREATE FUNCTION raise(p int) RETURNS void LANGUAGE sql AS 'UPDATE products SET price = p'`
@@ -71,24 +79,29 @@ onBoth("settle covers a SELECT that writes, and another client's write", functio
   }
 })
 
-onServers("a write from psql reaches a joined page in two processes", function* ({ cache, connect, connectStore, psql }) {
-  const page = (sql, tenant) =>
-    sql`SELECT p.price, b.name FROM products p JOIN brands b ON b.id = p.brand_id WHERE p.tenant = ${tenant}`
-  const other = yield* startProcess(yield* connect(), yield* connectStore)
-  const pages = [yield* cache(page, local), yield* other.cache(page, local)]
-  for (const each of pages) yield* Effect.all([each.warm(1), each.warm(2)])
-  yield* psql("UPDATE brands SET name = 'ash' WHERE id = 1")
-  for (const each of pages) {
-    yield* each.becomes(1, [{ price: 10, name: "ash" }])
-    expect(yield* each.isHit(2)).toBe(true)
-  }
-})
+onServers(
+  "a write from psql reaches a joined page in two processes",
+  function* ({ cache, connect, connectStore, psql }) {
+    const page = (sql, tenant) =>
+      sql`SELECT p.price, b.name FROM products p JOIN brands b ON b.id = p.brand_id WHERE p.tenant = ${tenant}`
+    const other = yield* startProcess(yield* connect(), yield* connectStore)
+    const pages = [yield* cache(page, local), yield* other.cache(page, local)]
+    for (const each of pages) yield* Effect.all([each.warm(1), each.warm(2)])
+    yield* psql("UPDATE brands SET name = 'ash' WHERE id = 1")
+    for (const each of pages) {
+      yield* each.becomes(1, [{ price: 10, name: "ash" }])
+      expect(yield* each.isHit(2)).toBe(true)
+    }
+  },
+)
 
 onServers("a writer drops its own copies, though another process has fired its rows", function* (given) {
   const { sql, settle, connect, connectStore } = given
   const store = yield* connectStore
   const hearing = { deaf: false }
-  const deafened = { open: (name, onEvent) => store.open(name, (event) => (hearing.deaf && event._tag === "Changed") || onEvent(event)) }
+  const deafened = {
+    open: (name, onEvent) => store.open(name, (event) => (hearing.deaf && event._tag === "Changed") || onEvent(event)),
+  }
   const writer = yield* startProcess(yield* connect(), deafened)
   const prices = yield* writer.cache(priceOf, local)
   yield* prices.warm(1)
@@ -129,7 +142,9 @@ onPostgres("a statement that only reads is the only one sent for it", function* 
 onPostgres("the Layer's client takes PgClient's place too", function* ({ run, server, database }) {
   yield* run(SHOP)
   const url = Redacted.make(`postgres://postgres@${server.host}:${server.port}/${database}`)
-  const context = yield* Layer.build(Layer.provideMerge(Postgres.layer(shop), [PgClient.layer({ url }), MemoryStore.layer()]))
+  const context = yield* Layer.build(
+    Layer.provideMerge(Postgres.layer(shop), [PgClient.layer({ url }), MemoryStore.layer()]),
+  )
   const pg = Context.get(context, PgClient.PgClient)
   expect(pg).toBe(Context.get(context, SqlClient.SqlClient))
   expect(yield* pg`SELECT ${pg.json({ a: 1 })} AS j`).toEqual([{ j: { a: 1 } }])
@@ -148,7 +163,9 @@ const fortyWriters = Effect.fnUntraced(function* (inner) {
     for (const price of range(1, 4)) {
       expect(yield* prices.get(id)).toBe(price - 1)
       const write = setPrice(sql, id, price)
-      const reserved = Effect.scoped(Effect.flatMap(sql.reserve, (connection) => connection.executeRaw(...write.compile())))
+      const reserved = Effect.scoped(
+        Effect.flatMap(sql.reserve, (connection) => connection.executeRaw(...write.compile())),
+      )
       yield* [write, sql.withTransaction(write), reserved, Stream.runDrain(write.stream)][(id + price) % 4]
       expect(yield* prices.get(id)).toBe(price)
     }
@@ -178,7 +195,12 @@ onServers("a write that cannot settle returns, and gets go to the database until
   const lock = blocker.unsafe(`LOCK ${outbox.replace(/outbox$/, "consumers")}`)
   const blocking = yield* Effect.forkScoped(blocker.withTransaction(Effect.all([lock, locked.open, done.await])))
   yield* Effect.andThen(locked.await, setPrice(sql, 1, 11))
-  expect([yield* prices.get(1), yield* outer.get(1), yield* prices.isHit(2), yield* prices.isHit(2)]).toEqual([11, 11, false, false])
+  expect([yield* prices.get(1), yield* outer.get(1), yield* prices.isHit(2), yield* prices.isHit(2)]).toEqual([
+    11,
+    11,
+    false,
+    false,
+  ])
   yield* Effect.andThen(done.open, Fiber.join(blocking))
   expect([yield* prices.warm(1), yield* outer.warm(1)]).toEqual([11, 11])
 })

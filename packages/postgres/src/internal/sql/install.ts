@@ -92,7 +92,7 @@ const makeTables = (subject: Subject, feed: Feed) => `
     EXECUTE format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', item.name);
   END LOOP;`
 
-const KEYED = `SELECT unnest(keyed.columns) FROM (${keysOf("target.oid", "NOT terms -> 'ignored' @> to_jsonb(attname::text)")}) keyed UNION`
+const KEYED = `SELECT unnest(run) FROM (${keysOf("target.oid", "NOT terms -> 'ignored' @> to_jsonb(attname::text)")}) keyed UNION`
 
 const makeRecorder = (subject: Subject) => `
   -- Another release or module may need all that is recorded already.

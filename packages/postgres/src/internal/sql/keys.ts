@@ -25,13 +25,13 @@ export const kindOf = (column: string): string => `(
         AND (SELECT collisdeterministic FROM pg_collation WHERE oid = ${column}.attcollation) THEN 'text'
     END FROM pg_type WHERE oid = ${column}.atttypid)`
 
-/** A query of a table's keys, as `columns`: each run of an index's leading columns that have a `Kind`, and of which `usable` holds. */
+/** A query of a table's keys, as `run`: each run of an index's leading columns that have a `Kind`, and of which `usable` holds. */
 export const keysOf = (table: string, usable: string): string => `
-    SELECT DISTINCT columns FROM (
-      SELECT array_agg(attname::text) OVER run AS columns,
-        bool_and(coalesce(${kindOf("a")} IS NOT NULL AND ${usable}, false)) OVER run AS whole
+    SELECT DISTINCT run FROM (
+      SELECT array_agg(attname::text) OVER leading_ones AS run,
+        bool_and(coalesce(${kindOf("a")} IS NOT NULL AND ${usable}, false)) OVER leading_ones AS whole
       FROM pg_index i CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY listed (number, place)
       LEFT JOIN pg_attribute a ON attrelid = indrelid AND attnum = number AND number > 0
       WHERE indrelid = ${table} AND place <= least(indnkeyatts, ${LONGEST_KEY})
-      WINDOW run AS (PARTITION BY indexrelid ORDER BY place)
+      WINDOW leading_ones AS (PARTITION BY indexrelid ORDER BY place)
     ) runs WHERE whole`

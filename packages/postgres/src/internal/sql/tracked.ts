@@ -37,7 +37,7 @@ export const trackedTables = (feed: Feed): string => {
   return `
   SELECT source, md5(concat(p.xmin, versions)) AS version, json_build_object('source', source, 'oid', root.tgrelid::text,
     'label', (SELECT format('%I.%I', nspname, relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = root.tgrelid),
-    'keys', (SELECT coalesce(json_agg(columns ORDER BY columns COLLATE "C"), '[]') FROM (${keysOf("root.tgrelid", usable)}) keyed),
+    'keys', (SELECT coalesce(json_agg(run ORDER BY run COLLATE "C"), '[]') FROM (${keysOf("root.tgrelid", usable)}) keyed),
     'ignored', terms -> 'ignored', 'blooms', terms -> 'blooms', 'whole', coalesce(watched AND ${mayRecord(feed, "p.proowner")}, false)) AS tracked
   FROM (${rootTriggers(literal(feed.prefix))}) root JOIN pg_proc p ON p.oid = tgfoid,
   LATERAL (SELECT substr(root.tgname, ${feed.prefix.length + 1}), ${RECORDED}, ${TERMS} OFFSET 0) header (source, recorded, terms),

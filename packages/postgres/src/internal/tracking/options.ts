@@ -32,9 +32,10 @@ export interface LayerOptions {
 
 const label = (option: string) => `Postgres.layer: ${option}`
 
-const trackingOf = ({ name: _, ignore = [], bloom, ...others }: TableOptions): NonNullable<Subject["tracking"]> => {
-  for (const field of Object.keys(others))
+const trackingOf = (table: TableOptions): NonNullable<Subject["tracking"]> => {
+  for (const field of Object.keys(table))
     Options.oneOf(label("each field of a table"), field, ["name", "ignore", "bloom"])
+  const { ignore = [], bloom } = table
   if (!Array.isArray(ignore)) Options.refuse(label("ignore"), "an array of columns", ignore)
   const tracking = {
     ignore: [...new Set(ignore.map((column) => sqlName(label("an ignored column"), column)))],
