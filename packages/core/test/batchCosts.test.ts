@@ -103,20 +103,24 @@ for (const [order, keysOf] of Object.entries({
   "in reverse": (count) => range(count).reverse(),
   shuffled,
 })) {
-  scenario(`a tree of ten times the rows, ${order}, asks the source at most fifteen times as much`, function* () {
-    const costs = []
-    for (const count of [100, 1_000]) {
-      const tree = yield* openDepths(`tree${count}`, (id) => id >> 1, 10)
-      const ids = keysOf(count)
-      expect(yield* finish(tree.getMany(ids), 10)).toEqual(ids.map((id) => 32 - Math.clz32(id)))
-      const { calls, bytes } = tree.cost
-      costs.push({ calls: calls.length, keys: calls.reduce((sum, keys) => sum + keys), bytes })
-      expect(yield* tree.stored(ids)).toBe(count)
-    }
-    for (const cost of ["calls", "keys"]) expect(costs[1][cost] / costs[0][cost], cost).toBeLessThanOrEqual(15)
-    expect(costs[1].keys).toBeLessThanOrEqual(4_000)
-    expect(costs[1].bytes).toBeLessThan(4_000_000)
-  })
+  scenario(
+    `a tree of ten times the rows, ${order}, costs the source and the store at most fifteen times as much`,
+    function* () {
+      const costs = []
+      for (const count of [100, 1_000]) {
+        const tree = yield* openDepths(`tree${count}`, (id) => id >> 1, 10)
+        const ids = keysOf(count)
+        expect(yield* finish(tree.getMany(ids), 10)).toEqual(ids.map((id) => 32 - Math.clz32(id)))
+        const { calls, bytes } = tree.cost
+        costs.push({ calls: calls.length, keys: calls.reduce((sum, keys) => sum + keys), bytes })
+        expect(yield* tree.stored(ids)).toBe(count)
+      }
+      for (const cost of ["calls", "keys", "bytes"])
+        expect(costs[1][cost] / costs[0][cost], cost).toBeLessThanOrEqual(15)
+      expect(costs[1].keys).toBeLessThanOrEqual(4_000)
+      expect(costs[1].bytes).toBeLessThan(2_000_000)
+    },
+  )
 
   scenario(`a chain of 300, ${order}, loads within loadTimeout`, function* () {
     const chain = yield* openDepths("chain", (id) => id - 1, 500)
@@ -124,3 +128,9 @@ for (const [order, keysOf] of Object.entries({
     expect(chain.cost.calls.reduce((sum, keys) => sum + keys)).toBeLessThanOrEqual(4 * 300)
   })
 }
+
+scenario("rows that get a few rows of their own cache stay in one call", function* () {
+  const tree = yield* openDepths("tree", (id) => (id > 10 ? 1 + (id % 10) : 0), 10)
+  yield* finish(tree.getMany(range(1_000, 100)), 10)
+  expect(tree.cost.calls).toEqual([1_000, 10, 1])
+})

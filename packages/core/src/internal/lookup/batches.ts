@@ -67,7 +67,7 @@ export const inBatches = <K, A, E>(
 ): ((key: K) => Effect.Effect<A, E | CacheError>) => {
   const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
   const askUntilSure = makeAskUntilSure()
-  const size = makeCallSize(maxBatch)
+  const size = makeCallSize(name, maxBatch)
 
   /** Whether a key may be asked for again. A timeout would fail the keys that have their answers too. */
   const hasTime = (startedAt: number) => runtime.elapsed() - startedAt < timeoutMs / 3

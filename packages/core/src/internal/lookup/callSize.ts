@@ -14,6 +14,12 @@ const TAGS_AIM = 500
 const SMALL_CALL = 32
 /** How far a call may be over the limit and still be used. */
 const SLACK = 1.5
+/**
+ * Where rows get rows of their own cache through several levels, each level multiplies the list by the size of its calls.
+ * So such a call should rest on this many, or on a few more than the longest list that it inherits.
+ */
+const TREE_AIM = 20
+const TREE_STEP = 3
 
 export interface CallSize {
   readonly limit: () => number
@@ -21,18 +27,21 @@ export interface CallSize {
   readonly learn: (keys: number, grounds: Grounds) => boolean
 }
 
-export const makeCallSize = (maxBatch: number): CallSize => {
+export const makeCallSize = (name: string, maxBatch: number): CallSize => {
   let limit = maxBatch
   return {
     limit: () => limit,
     learn: (keys, grounds) => {
-      const { tags, stamps } = grounds.gather()
+      const { tags, stamps, longest } = grounds.gather()
       let size = tags.size
       for (const caches of stamps.values()) for (const { tokens } of caches.values()) size += tokens.size
       const least = Math.min(SMALL_CALL, (keys * TAGS_AIM) / tags.size)
-      const fitting = Math.max(1, Math.floor(Math.min(maxBatch, Math.max(least, (keys * AIM) / size))))
+      const inherited = longest?.get(name) ?? 0
+      const inTree =
+        inherited > 0 ? (keys * Math.max(TREE_AIM - inherited, TREE_STEP)) / Math.max(1, size - inherited) : Infinity
+      const fitting = Math.max(1, Math.floor(Math.min(maxBatch, inTree, Math.max(least, (keys * AIM) / size))))
       // What a few keys rest on may be the same for any number, so a light call can only raise the limit, and only if half full.
-      if (size > AIM * SLACK) limit = fitting
+      if (size > AIM * SLACK || keys > inTree) limit = fitting
       else if (keys * 2 >= limit) limit = Math.max(limit, fitting)
       return keys > fitting * SLACK
     },

@@ -100,6 +100,7 @@ export class RunningLoad implements Load {
    */
   mayWaitFor(other: RunningLoad, waits: "all" | "certain"): boolean {
     if (other.call?.parting && !other.call.stopped) {
+      lastSearch = undefined
       other.call.part!([other])
       return true
     }
@@ -165,8 +166,15 @@ export class RunningLoad implements Load {
 export const shelfOf = ({ within, kind = "get", doubtful }: Awaiting): Shelf | undefined =>
   within?.tracks && kind === "get" && !doubtful ? within.shelve() : undefined
 
+/**
+ * All that waited for the load which last looked. No other can come to wait for it without looking too, so the keys of a
+ * `getMany` need one search between them.
+ */
+let lastSearch: WeakMap<RunningLoad, ReadonlyMap<RunningLoad, unknown>> | undefined
+
 /** The loads through which `outer` waits for `inner`, with those two, from the outside in. None if it does not. */
 const linksBetween = (inner: RunningLoad, outer: RunningLoad, waits: "all" | "certain"): ReadonlySet<RunningLoad> => {
+  if (lastSearch?.get(inner)?.has(outer) === false) return new Set()
   const awaitedBy = new Map<RunningLoad, Array<RunningLoad>>([[inner, []]])
   for (const load of awaitedBy.keys()) {
     if (load.stopped || load.parting || load === outer) continue
@@ -175,6 +183,7 @@ const linksBetween = (inner: RunningLoad, outer: RunningLoad, waits: "all" | "ce
       if (awaitedBy.get(within)?.push(load) === undefined) awaitedBy.set(within, [load])
     }
   }
+  lastSearch = waits === "all" && !awaitedBy.has(outer) ? new WeakMap([[inner, awaitedBy]]) : undefined
   const links = new Set(awaitedBy.has(outer) ? [outer] : [])
   for (const load of links) for (const awaited of awaitedBy.get(load)!) links.add(awaited)
   return links

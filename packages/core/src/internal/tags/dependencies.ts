@@ -70,6 +70,11 @@ export const makeDependencies = <A>(
       grounds.bound(basis)
       grounds.apart ||= basis.apart === true
       grounds.proven &&= basis.unproven !== true
+      if (basis.stamps.some(({ cache }) => cache === name))
+        grounds.inherited(
+          name,
+          basis.stamps.reduce((count, { tokens }) => count + tokens.length, 0),
+        )
       for (const stamps of basis.stamps) {
         grounds.rely(namespaces.tags, stamps)
         const lanes = namespaces.find(stamps.cache)?.stamps

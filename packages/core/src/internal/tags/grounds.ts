@@ -38,6 +38,8 @@ export class Grounds {
   tags: Set<string> = new Set()
   /** The stamps of what it has read from caches, by namespace. Each store Layer is known by its session of the tags. */
   readonly stamps: Map<OpenNamespace, Map<string, Taken>> = new Map()
+  /** By cache, the most stamps that it has inherited from one entry. */
+  longest: Map<string, number> | undefined = undefined
   /** Those of work that is done for it and for others, such as a batch. */
   readonly shared: Set<Grounds> = new Set()
   /** Those of the values that it was given and that could not be stored, whose stamps do not tell what they rest on. */
@@ -72,6 +74,11 @@ export class Grounds {
     const isQuiet = quietFromNow()
     for (const each of all) each.isStillCurrent = isQuiet
     return true
+  }
+
+  inherited(cache: string, count: number): void {
+    this.longest ??= new Map()
+    this.longest.set(cache, Math.max(count, this.longest.get(cache) ?? 0))
   }
 
   bound({ ttlMs = Infinity, deadline = Infinity }: Bound): void {
@@ -116,6 +123,7 @@ export class Grounds {
       sum.apart ||= each.apart
       sum.bare ||= each.bare
       sum.bound(each)
+      each.longest?.forEach((count, cache) => sum.inherited(cache, count))
       for (const tag of each.tags) sum.tags.add(tag)
       for (const [store, caches] of each.stamps) sum.takeAll(store, caches)
       for (const other of each.shared) all.add(other)
