@@ -1,4 +1,4 @@
-import { Pipeline, Tags, withLocalTier } from "@seawall/core"
+import { CacheStore, MemoryStore, Pipeline, RecordStore, Store, Tags, withLocalTier } from "@seawall/core"
 import { Effect, Fiber, Latch, Schema } from "effect"
 import { expect } from "vitest"
 import { after, makeTable, node, scenario, start } from "./support.ts"
@@ -56,6 +56,27 @@ for (const [name, distract] of Object.entries(distractions)) {
     expect(PAGES.filter((_, index) => kept[index]._tag === "None")).toEqual(["page:7"])
   })
 }
+
+scenario("a store of records forgets a burst of changes after a while, and no load misses its own", function* () {
+  const records = yield* MemoryStore.makeRecords()
+  const onStore = Effect.provideService(CacheStore, yield* RecordStore.make(records, { shared: true }))
+  const lookup = (key) => Effect.delay(Effect.succeed(key), key === "slow" ? 200_000 : 50_000)
+  const options = { name: "page", value: Schema.String, ttl: "1 hour", loadTimeout: "1 hour" }
+  const pages = yield* onStore(Pipeline.build(Pipeline.make({ ...options, lookup, tags: (key) => [key] })))
+  const tags = yield* onStore(Tags.make())
+  const logBytes = Effect.map(
+    records.modify(Store.TAGS, "0", (state) => ({ state })),
+    ({ state }) => state.entry.text.length,
+  )
+  const change = (prefix) => Effect.forEach(named(prefix, 60), (each) => tags.invalidateMany(named(each, 100)))
+
+  yield* start(pages.getMany(["slow", "quick"]))
+  yield* Effect.andThen(tags.invalidate("slow"), change("burst"))
+  expect(yield* logBytes).toBeGreaterThan(12_000)
+  for (const round of [1, 2, 3]) yield* Effect.andThen(after(70_000), tags.invalidateMany(named(`later ${round}`, 100)))
+  expect(yield* logBytes).toSatisfy((bytes) => bytes > 9_000 && bytes < 10_000)
+  expect((yield* Effect.forEach(["slow", "quick"], pages.getSuccess)).map(({ _tag }) => _tag)).toEqual(["None", "Some"])
+})
 
 /** A cache in a process of its own, and another process that tells whether a key can be stored. */
 const writerAndReader = Effect.gen(function* () {

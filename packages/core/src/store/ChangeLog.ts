@@ -127,6 +127,14 @@ const append = (log: Log, digests: ReadonlyArray<string>): Log => {
   return { ...log, count, floor, changes: above(changes, floor) }
 }
 
+/** Forgets the changes up to a count, but for the latest `keep`. */
+export const forget = (log: Log, count: number, keep: number): Log => {
+  const { changes } = log
+  const length = changes.length / RECORD
+  const floor = length > keep ? Math.min(count, countAt(changes, length - keep) - 1) : 0
+  return floor > log.floor ? { ...log, floor, changes: above(changes, floor) } : log
+}
+
 const intentsOn = (digest: string) => `\n${digest}"`
 const nameOf = (digest: string, id: string) => `\n${digest}${JSON.stringify(id)}`
 

@@ -9,6 +9,7 @@ import type * as Scope from "effect/Scope"
 import * as BoundedMap from "../BoundedMap.ts"
 import * as Time from "../Time.ts"
 import { EVERY_KEY, type FeedEvent, type Namespace, type Service, type StoreError } from "./CacheStore.ts"
+import { makeTrimLog } from "./internal/logTrimming.ts"
 import { type Hold, type MemoryFilter, makeMemoryFilter, neverFilled } from "./internal/memoryFilter.ts"
 import * as Protocol from "./Protocol.ts"
 import * as Slot from "./Slot.ts"
@@ -61,6 +62,7 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const wideStamps = yield* Time.withSteady(BoundedMap.make<BoundedMap.Item & { readonly token: string }>(Infinity))
     /** Spares a store of one process the look at that record. */
     const everyKey = new Map<string, Protocol.State>()
+    const trimLog = options.immediate ? undefined : makeTrimLog()
     let lastNumber = 0
 
     const publish = (cache: string, event: FeedEvent) => {
@@ -80,7 +82,9 @@ export const make = (records: Records, options: MakeOptions): Effect.Effect<Reco
     const step = (state: Protocol.State, operation: Protocol.Operation) => {
       const now = clock.currentTimeMillisUnsafe()
       lastNumber = Math.max(lastNumber + 1, Math.floor(now * 1000), state.handoff?.below ?? 0)
-      return Protocol.step(state, operation, { now, number: lastNumber })
+      const next = Protocol.step(state, operation, { now, number: lastNumber })
+      const isOnLog = operation._tag === "Note" || operation._tag === "Survey"
+      return isOnLog && trimLog ? { ...next, state: trimLog(operation.key, next.state, now) } : next
     }
 
     const read = (cache: string, key: string) =>

@@ -1,0 +1,26 @@
+/**
+ * Keeps a change log small where each step reads and writes its whole record. Left alone, every log would fill up in time
+ * and stay full.
+ *
+ * @module
+ */
+import * as ChangeLog from "../ChangeLog.ts"
+import type { State } from "../Protocol.ts"
+
+/** A change is kept for at least this long, and so are a log's latest so many. */
+const KEEP_MS = 60_000
+const KEEP_LATEST = 512
+
+/** Makes a function that drops a log's old changes from its state. That may cost a slow load its storing, and no more. */
+export const makeTrimLog = (): ((key: string, state: State, now: number) => State) => {
+  /** Where each log stood at some time. */
+  const seen = new Map<string, ChangeLog.Position & { readonly at: number }>()
+  return (key, state, now) => {
+    const earlier = seen.get(key)
+    if (state.entry === undefined || (earlier !== undefined && now < earlier.at + KEEP_MS)) return state
+    const log = ChangeLog.open(state.entry.text, "")
+    seen.set(key, { epoch: log.epoch, count: log.count, at: now })
+    const trimmed = earlier?.epoch === log.epoch ? ChangeLog.forget(log, earlier.count, KEEP_LATEST) : log
+    return trimmed === log ? state : { ...state, entry: { ...state.entry, text: ChangeLog.encode(trimmed) } }
+  }
+}
