@@ -1,7 +1,7 @@
 import { CacheStore, Pipeline, Tags } from "@seawall/core"
 import { Effect, Fiber, Option, Schema } from "effect"
 import { expect } from "vitest"
-import { after, scenario, start } from "./support.ts"
+import { after, Logs, scenario, start } from "./support.ts"
 
 const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index)
 const shuffled = (count) => range(count).map((index) => (index * 617) % count)
@@ -42,6 +42,7 @@ scenario("a thousand keys that each get another are stored in under 5 MB, and fo
   expect([yield* outer.stored([7]), yield* outer.stored(range(1_000))]).toEqual([0, 900])
   yield* outer.getMany(range(1_000, 1_000))
   expect(outer.cost.calls).toEqual([1_000, ...Array(20).fill(100)])
+  expect(yield* Logs).toEqual([expect.stringContaining("made again in smaller calls")])
 })
 
 for (const [rows, each] of [

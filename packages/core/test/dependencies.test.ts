@@ -198,6 +198,7 @@ for (const wide of [true, false]) {
         expect((yield* Logs).filter((line) => /over 10000 dependencies.*cache "row"/.test(line))).toHaveLength(
           wide ? 1 : 0,
         )
+        expect((yield* Logs).some((line) => line.includes("each hit checks them all"))).toBe(!wide)
       }).pipe(Effect.provideService(CacheStore, { open }))
     },
   )

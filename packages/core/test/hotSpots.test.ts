@@ -1,7 +1,7 @@
-import { CacheStore, MemoryStore, Pipeline, RecordStore, Store, Tags, withLocalTier } from "@seawall/core"
+import { CacheStore, ChangeLog, MemoryStore, Pipeline, RecordStore, Store, Tags, withLocalTier } from "@seawall/core"
 import { Effect, Fiber, Latch, Schema } from "effect"
 import { expect } from "vitest"
-import { after, makeTable, node, scenario, start } from "./support.ts"
+import { after, Logs, makeTable, node, scenario, start } from "./support.ts"
 
 const named = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}:${index}`)
 const PAGES = named("page", 100)
@@ -56,6 +56,38 @@ for (const [name, distract] of Object.entries(distractions)) {
     expect(PAGES.filter((_, index) => kept[index]._tag === "None")).toEqual(["page:7"])
   })
 }
+
+// Each is more than one log can hold, and is sent to the log of the page's tag alone.
+const [LOG] = ChangeLog.locate(Store.tagKey("a:0"))
+const digests = (count, from) =>
+  named("", count)
+    .map((_, index) => `${from + index}`.padStart(6, "0"))
+    .join("")
+for (const [name, notice] of Object.entries({
+  changes: (round) => ({ digests: digests(ChangeLog.REACH + 1, round * 10_000), intentMs: 0 }),
+  "open writes": () => ({ digests: digests(ChangeLog.MAX_INTENTS + 1, 0), intent: "many", intentMs: 5_000 }),
+})) {
+  scenario(`more ${name} than a log holds are logged once they refuse a second load`, function* () {
+    const pages = yield* pagesOf((key) => Effect.delay(Effect.succeed(key), 10))
+    const logs = yield* (yield* CacheStore).open(Store.TAGS, () => {})
+    const warnings = []
+    for (const round of [1, 2, 3]) {
+      const loading = yield* start(pages.get("a"))
+      yield* logs.apply([{ _tag: "Note", key: `${LOG}`, epoch: "", holdMs: 0, ...notice(round) }])
+      yield* Effect.andThen(after(10), Fiber.join(loading))
+      warnings.push((yield* Logs).filter((line) => line.includes("than the store can tell apart")).length)
+    }
+    expect([warnings, (yield* pages.stats).refusedCommits]).toEqual([[0, 1, 1], 3])
+  })
+}
+
+scenario("one invalidateAll during many loads is not logged", function* () {
+  const pages = yield* pagesOf((key) => Effect.delay(Effect.succeed(key), 10))
+  const loading = yield* start(pages.getMany(["a", "b", "c"]))
+  yield* (yield* Tags.make()).invalidateAll
+  yield* Effect.andThen(after(10), Fiber.join(loading))
+  expect([yield* Logs, (yield* pages.stats).refusedCommits]).toEqual([[], 3])
+})
 
 scenario("a store of records forgets a burst of changes after a while, and no load misses its own", function* () {
   const records = yield* MemoryStore.makeRecords()

@@ -52,8 +52,8 @@ export const logs: ReadonlyArray<Fault> = [
     },
     {
       name: "a position is taken after the lookup",
-      find: "stampTags(tags, positions, ttlMs)",
-      replace: "stampTags(tags, positions && logs.positions(), ttlMs)",
+      find: "stampTags(tags, positions, ttlMs",
+      replace: "stampTags(tags, positions && logs.positions(), ttlMs",
     },
     {
       name: "an inner key that changed during the load is stamped anew",

@@ -15,6 +15,7 @@ import { Grounds } from "../tags/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
 import { CROSSED } from "../lookup/bareUses.ts"
 import { type RunningLoad, shelfOf } from "../lookup/runningLoad.ts"
+import { SHELF_FULL } from "../lookup/shelf.ts"
 import type { Parts } from "../parts.ts"
 import type { Proof, Prove } from "../tags/prove.ts"
 import type { OpenNamespace } from "../tags/namespaces.ts"
@@ -135,12 +136,13 @@ export const makeResults = <K, A, E>(
       if (grounds === undefined || !storable || (tagging === undefined && !restsOnAnything(grounds))) {
         return { load, packed, storable, tags, proof: undefined, proving: undefined }
       }
-      const { positions, heardAt, storeDown } = load
+      const { positions, heardAt, began, storeDown } = load
       const proving = prove({
         grounds,
         tagged: tagging !== undefined,
         positions,
         heardAt,
+        began,
         storeDown,
         ttlMs: packed.ttlMs,
       })
@@ -176,9 +178,11 @@ export const makeResults = <K, A, E>(
       if (committed || load.probes) entry = { ...entry, committed, probes: load.probes }
       const checked = proof?.checked ?? Infinity
       const loaded = { _tag: "Loaded", entry, began: load.began, unchanged, storable, checked, grounds } as const
-      if (grounds === undefined) return flight.answer((waiter) => through(gate, waiter, loaded))
+      if (grounds === undefined || packed.times.freshUntil === 0)
+        return flight.answer((waiter) => through(gate, waiter, loaded))
       for (const waiter of flight.waiters) {
-        if (waiter.began < load.began) shelfOf(waiter)?.put(cache, flight.id, { entry, storable, grounds })
+        const shelf = waiter.began < load.began ? shelfOf(waiter) : undefined
+        if (shelf?.put(cache, flight.id, { entry, storable, grounds }) === "full") warnOnce(SHELF_FULL)
       }
       flight.answer((waiter) => through(gate, waiter, loaded) ?? reuse(waiter))
     },

@@ -15,7 +15,7 @@ import type { CacheError } from "../../CacheError.ts"
 import type { AroundCall } from "../../Hooks.ts"
 import { attempt } from "../codec/attempt.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
-import { makeCallSize } from "./callSize.ts"
+import { CUT, makeCallSize } from "./callSize.ts"
 import { forkLoad, givenLoadOf } from "./currentLoad.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "../parts.ts"
@@ -62,7 +62,7 @@ interface Batch<K, A, E> {
 
 /** A cache's `lookupMany`, as its innermost `load` hook finds it. */
 export const inBatches = <K, A, E>(
-  { name, runtime, counters }: Parts<A>,
+  { name, runtime, counters, warnOnce }: Parts<A>,
   { lookupMany, maxBatch, idOf, optional, timeoutMs, hooks }: BatchOptions<K, A, E>,
 ): ((key: K) => Effect.Effect<A, E | CacheError>) => {
   const { listOf, match } = makeMatching<K, A>(name, idOf, optional)
@@ -128,8 +128,10 @@ export const inBatches = <K, A, E>(
     fiber.addObserver((exit) => {
       load.stopped = true
       if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendAgain(batch, load, parted(batch, apart))
-      if (Exit.isSuccess(exit) && isTooHeavy(batch, load))
+      if (Exit.isSuccess(exit) && isTooHeavy(batch, load)) {
+        warnOnce(CUT)
         return sendAgain(batch, load, Arr.chunksOf(batch.members, size.limit()))
+      }
       for (const { id, resume } of Array.from(batch.members)) {
         runtime.contain(resume, Exit.isSuccess(exit) ? exit.value(id) : Effect.failCause(exit.cause))
       }

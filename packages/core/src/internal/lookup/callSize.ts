@@ -21,6 +21,9 @@ const SLACK = 1.5
 const TREE_AIM = 20
 const TREE_STEP = 3
 
+export const CUT =
+  "a call of lookupMany got so many keys or added so many tags that it is made again in smaller calls, since each value is stored with its call's whole list. Lower maxBatch, use the tags option, or let the query fetch those rows itself."
+
 export interface CallSize {
   readonly limit: () => number
   /** Learns from a call that has ended, and tells whether that one had far too many keys. */

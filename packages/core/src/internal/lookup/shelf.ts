@@ -10,6 +10,8 @@ import type { Grounds } from "../tags/grounds.ts"
 /** The most values of one cache on a shelf. The oldest make room. */
 const MAX_VALUES = 10_000
 
+export const SHELF_FULL: string = `one load has got over ${MAX_VALUES} of its values that could not be stored. It shares only the latest, so others may be loaded again.`
+
 /** A load's value that the store does not have. */
 export interface Shelved<A> {
   readonly entry: Decoded<A>
@@ -32,10 +34,12 @@ export class Shelf {
     this.owner = owner
   }
 
-  put<A>(cache: object, id: string, shelved: Shelved<A>): void {
+  put<A>(cache: object, id: string, shelved: Shelved<A>): "full" | undefined {
     const values = this.values.get(cache) ?? new Map<string, Shelved<unknown>>()
     this.values.set(cache, values.set(id, shelved))
-    if (values.size > MAX_VALUES) values.delete(values.keys().next().value!)
+    if (values.size <= MAX_VALUES) return undefined
+    values.delete(values.keys().next().value!)
+    return "full"
   }
 
   /** Gives nothing that this process has heard to be out of date. */

@@ -27,6 +27,11 @@ const OTHER_STORE =
 const widened = (cache: string) =>
   `a value has over ${MAX_DEPENDENCIES} dependencies, so it is loaded again after any change of ${cache === TAGS ? "a tag" : `cache "${cache}"`}.`
 
+const UNWIDENED = `a value has over ${MAX_DEPENDENCIES} dependencies, and on this store each hit checks them all.`
+
+const OVERRUN =
+  "its values are returned but not stored, because more tags change or are being written during a load than the store can tell apart, or all tags are invalidated that often. Change fewer tags at a time, or speed up the lookup."
+
 const unlessEndless = (millis: number) => (millis < Infinity ? Math.ceil(millis) : undefined)
 
 /** How long to keep the stamps of something that lasts this long. */
@@ -48,6 +53,8 @@ export interface Evidence {
   /** From before the lookup began. A value that is `set` has none, since it is taken on its caller's word. */
   readonly positions: Positions | undefined
   readonly heardAt: number
+  /** The mark at which the load began. */
+  readonly began?: number
   /** Whether the load ran because the store did not answer. */
   readonly storeDown?: boolean
   readonly ttlMs: number
@@ -77,8 +84,8 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     for (const [cache, taken] of largestFirst) {
       if (count <= MAX_DEPENDENCIES && !taken.tokens.has(null)) continue
       const [token] = yield* ask(cache, null, ttlMs)
+      if (count > MAX_DEPENDENCIES) warn(token === undefined ? UNWIDENED : widened(cache))
       if (token === undefined) continue
-      if (count > MAX_DEPENDENCIES) warn(widened(cache))
       wide.set(cache, token)
       count -= taken.tokens.size - 1
     }
@@ -100,14 +107,28 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     })
   }
 
+  /** The mark of the first overrun since a value was last proven. One `invalidateAll` overruns only the loads that are running. */
+  let overrunAt = Infinity
+  const heed = (unchanged: boolean, overrun: boolean | undefined, began: number) => {
+    if (unchanged) overrunAt = Infinity
+    else if (overrun && began > overrunAt) warn(OVERRUN)
+    else if (overrun) overrunAt = Math.min(overrunAt, mark())
+    return unchanged
+  }
+
   /** A writer tells the log and then deletes the stamp. So a change that the log does not show yet will delete this one. */
-  const stampTags = Effect.fnUntraced(function* (keys: Array<string>, since: Positions | undefined, ttlMs: number) {
+  const stampTags = Effect.fnUntraced(function* (
+    keys: Array<string>,
+    since: Positions | undefined,
+    ttlMs: number,
+    began = 0,
+  ) {
     const tokens = yield* ask(TAGS, keys, ttlMs)
     if (tokens.includes(undefined)) return undefined
     const unchanged =
       since === undefined ||
       (yield* Effect.callback<boolean>((resume) =>
-        logs.areUnchanged(keys, since, (answer) => resume(Effect.succeed(answer))),
+        logs.areUnchanged(keys, since, (answer, overrun) => resume(Effect.succeed(heed(answer, overrun, began)))),
       ))
     return unchanged ? { cache: TAGS, keys, tokens: tokens as Array<string> } : undefined
   })
@@ -158,7 +179,7 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     const wide = yield* widen(dependencies, ttlMs)
     const answers = yield* Effect.all(
       [
-        ...(tags.length > 0 ? [stampTags(tags, positions, ttlMs)] : []),
+        ...(tags.length > 0 ? [stampTags(tags, positions, ttlMs, evidence.began)] : []),
         ...Array.from(dependencies, ([cache, taken]) => confirm(cache, taken, wide.get(cache), ttlMs)),
       ],
       { concurrency: "unbounded" },

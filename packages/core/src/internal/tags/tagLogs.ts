@@ -22,8 +22,15 @@ export interface TagLogs {
   readonly areOutdated: () => boolean
   /** Reads them again. */
   readonly update: (done: () => void) => void
-  /** Tells whether none of these tags has changed since those positions, or is being written. */
-  readonly areUnchanged: (keys: ReadonlyArray<string>, since: Positions, done: (unchanged: boolean) => void) => void
+  /**
+   * Tells whether none of these tags has changed since those positions, or is being written. A log is `overrun` if it has
+   * not been lost, and yet counts every tag as changed.
+   */
+  readonly areUnchanged: (
+    keys: ReadonlyArray<string>,
+    since: Positions,
+    done: (unchanged: boolean, overrun?: boolean) => void,
+  ) => void
   /** Comes before each change of a tag. A load makes its stamp and then asks the log, so one of the two sees the other. */
   readonly note: Lane<Change, undefined>
   readonly noteAll: Effect.Effect<void, StoreError>
@@ -49,7 +56,7 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
   let positions: Positions = { losses: 0, logs: [] }
   let outdated = false
 
-  /** Gives what has changed in each log, or `EVERY` where it did not answer. Questions about one position are asked as one. */
+  /** Gives what has changed in each log, or nothing where it did not answer or was lost. Questions about one position are asked as one. */
   const survey = (groups: ReadonlyArray<ReadonlyArray<Question>>) => {
     const nameOf = ({ log, since }: Question) => `${log} ${since?.epoch} ${since?.count}`
     const distinct = Object.values(Arrays.groupBy([...new Set(groups)].flat(), nameOf))
@@ -68,10 +75,11 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
           const reply = replies[index]
           if (reply?._tag !== "Surveyed" || losses !== positions.losses) return void (outdated = true)
           logs[question.log] = { epoch: reply.epoch, count: reply.count }
-          answers.set(nameOf(question), reply.changed)
+          const wasLost = reply.changed === ChangeLog.EVERY && reply.epoch !== question.since?.epoch
+          if (!wasLost) answers.set(nameOf(question), reply.changed)
         })
         positions = { losses: positions.losses, logs }
-        return groups.map((group) => group.map((question) => answers.get(nameOf(question)) ?? ChangeLog.EVERY))
+        return groups.map((group) => group.map((question) => answers.get(nameOf(question))))
       },
     )
   }
@@ -115,10 +123,14 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
         return { log, since: since.logs[log], digests: places.map(([, digest]) => digest) }
       })
       if (questions.some(({ since }) => since === undefined)) return done(false)
-      const isSpared = (changed: string, index: number) =>
-        changed !== ChangeLog.EVERY && !questions[index]!.digests.some((digest) => changed.includes(digest))
+      const isSpared = (answer: string | undefined, index: number) => {
+        const changed = answer ?? ChangeLog.EVERY
+        return changed !== ChangeLog.EVERY && !questions[index]!.digests.some((digest) => changed.includes(digest))
+      }
       ask(questions, (answers) =>
-        done(!isStoreError(answers) && answers.every(isSpared) && since.losses === positions.losses),
+        isStoreError(answers)
+          ? done(false)
+          : done(answers.every(isSpared) && since.losses === positions.losses, answers.includes(ChangeLog.EVERY)),
       )
     },
     note,
