@@ -14,7 +14,7 @@ import { behaviour } from "./sections/behaviour.ts"
 import { commits } from "./sections/commits.ts"
 import { feed } from "./sections/feed.ts"
 import { outage } from "./sections/outage.ts"
-import { bloom, keys, waiters } from "./sections/scale.ts"
+import { bloom, keys, scale, waiters } from "./sections/scale.ts"
 import { stampede } from "./sections/stampede.ts"
 import { testkit } from "./sections/testkit.ts"
 import { throughput } from "./sections/throughput.ts"
@@ -33,6 +33,7 @@ const sections: Record<SectionName, Section> = {
   keys,
   waiters,
   bloom,
+  scale,
   testkit,
   trace,
 }

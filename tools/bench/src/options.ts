@@ -19,6 +19,7 @@ const SECTIONS = [
   "keys",
   "waiters",
   "bloom",
+  "scale",
   "testkit",
   "trace",
 ] as const
@@ -33,6 +34,8 @@ export interface Sizes {
   readonly warmUpMs: number
   /** The item counts that cost is compared over. */
   readonly scale: ReadonlyArray<number>
+  /** The share of its size at which each job of the section `scale` runs, and how many times. */
+  readonly shapes: { readonly share: number; readonly repeats: number }
   /** How many times a delay is measured. */
   readonly samples: number
   /** How long a get may take on a frozen Redis before it counts as hung. */
@@ -49,6 +52,7 @@ const FULL: Sizes = {
   roundMs: 600,
   warmUpMs: 800,
   scale: [10_000, 100_000, 1_000_000],
+  shapes: { share: 1, repeats: 5 },
   samples: 200,
   hungMs: 2_000,
   queryMs: 1_000,
@@ -60,6 +64,7 @@ const TINY: Sizes = {
   roundMs: 1,
   warmUpMs: 1,
   scale: [200, 400],
+  shapes: { share: 0.01, repeats: 1 },
   samples: 3,
   hungMs: 600,
   queryMs: 50,

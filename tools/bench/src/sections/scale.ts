@@ -7,6 +7,7 @@ import { Effect } from "effect"
 import { bytes, count, figures, table, time, times } from "../report/format.ts"
 import type { Run, Section } from "../run.ts"
 import { growth, median } from "../statistics.ts"
+import type { Costs, Shape } from "../worker/shapes.ts"
 import { type BenchError, startWorker, type Worker } from "../workers.ts"
 
 const WARM_UPS = 2
@@ -79,4 +80,49 @@ export const bloom: Section = Effect.fnUntraced(function* (run) {
     ["longest Redis command in that fill", time(largest("redisBlock"))],
   )
   return { blocks: { bloom: `${costs(["fill", time, "time"], ["memory in Redis", bytes, "redis"])}\n\n${limits}` } }
+})
+
+const COSTS: Record<keyof Costs, readonly [label: string, format: (value: number) => string]> = {
+  time: ["time", time],
+  redisCpu: ["CPU in Redis", time],
+  memory: ["memory in Redis", (value) => `${count(value / 1_000)} kB`],
+  loads: ["calls of the source", count],
+}
+
+const SHAPES: ReadonlyArray<readonly [Shape, size: number, what: string, ...shown: Array<keyof Costs>]> = [
+  ["hotKey", 2_000, "writes of one key at once", "time", "redisCpu"],
+  ["hotTag", 600, "changes of one tag during a load", "time", "redisCpu"],
+  ["manyTags", 2_000, "tags that change during a load", "time", "redisCpu"],
+  ["tree", 100, "rows of a tree, in order", "time", "memory", "loads"],
+  ["shuffledTree", 100, "rows of a tree, shuffled", "time", "memory", "loads"],
+  ["batch", 1_000, "keys that each get another", "time", "memory"],
+  ["widePage", 125, "rows with 3 tags on one page", "time", "memory"],
+  ["diamond", 12, "levels of a diamond", "time", "loads"],
+]
+
+/** The costs of each job that could grow with its square, at one size and at ten times that. */
+export const scale: Section = Effect.fnUntraced(function* (run) {
+  const { share, repeats } = run.sizes.shapes
+  const worker = yield* startWorker("scale", "Scale")
+  const rows = yield* Effect.forEach(
+    SHAPES,
+    Effect.fnUntraced(function* ([shape, full, what, ...shown]) {
+      const size = Math.ceil(full * share)
+      const measure = (size: number) => worker("shape", run.redis.url, shape, size)
+      // The first pair warms up. The sizes take turns, so that neither has the warmer process.
+      const [, ...pairs] = yield* Effect.replicateEffect(Effect.all([measure(size), measure(10 * size)]), 1 + repeats)
+      return shown.map((name, index) => {
+        const [label, format] = COSTS[name]
+        const [small, large] = [0, 1].map((side) => median(pairs.map((pair) => pair[side]![name]!)))
+        return [
+          index === 0 ? `${count(size)} ${what}` : "",
+          label,
+          format(small!),
+          format(large!),
+          times(large! / small!),
+        ]
+      })
+    }),
+  )
+  return { blocks: { scale: table(["job", "cost", "at that size", "at ten times", "ratio"], rows.flat()) } }
 })

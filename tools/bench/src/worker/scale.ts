@@ -6,58 +6,20 @@
 import { monitorEventLoopDelay } from "node:perf_hooks"
 import { Pipeline, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { Array as Arr, Effect, Fiber, Latch, Option, Record as Rec, Schema, type Scope, Stream } from "effect"
-import { Redis } from "ioredis"
 import { TTL_MS } from "../contestants/contestant.ts"
 import { ProductSchema } from "../contestants/effectStyle.ts"
 import { build, buildFilled, products } from "../contestants/seawall.ts"
 import { type Product, product } from "../product.ts"
-import { info } from "../redisInfo.ts"
 import { effectPass } from "./loops.ts"
+import { emptyRedis, expect, PREFIX, timed } from "./measuring.ts"
 
-/** Redis logs no shorter command, so this is the least that a longest block can be. */
-const SLOWLOG_MICROS = 100
-const PREFIX = "scale"
+export { shape } from "./shapes.ts"
 
 const heap = () => {
   gc!()
   gc!()
   return process.memoryUsage().heapUsed
 }
-
-const timed = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
-  Effect.suspend(() => {
-    const began = performance.now()
-    return Effect.map(effect, () => performance.now() - began)
-  })
-
-const expect = (what: string, actual: unknown, expected: unknown) => {
-  if (actual !== expected) throw new Error(`Expected ${expected} ${what}, and found ${actual}`)
-}
-
-const emptyRedis = Effect.fnUntraced(function* (url: string) {
-  const admin = new Redis(url)
-  yield* Effect.addFinalizer(() => Effect.sync(() => admin.disconnect()))
-  yield* Effect.promise(() => admin.flushall("SYNC"))
-  return {
-    memory: Effect.promise(() => info(admin, "memory", "used_memory")),
-    /** The bytes of every key, as Redis counts them. For a few keys only. */
-    keyBytes: Effect.promise(async () => {
-      const sizes = await Promise.all((await admin.keys("*")).map((key) => admin.memory("USAGE", key)))
-      return sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0)
-    }),
-    startSlowlog: Effect.promise(async () => {
-      await admin.config("SET", "slowlog-log-slower-than", SLOWLOG_MICROS, "slowlog-max-len", 1_000_000)
-      await admin.slowlog("RESET")
-    }),
-    /** The longest command since `startSlowlog`, in milliseconds. */
-    longestBlock: Effect.promise(async () => {
-      await admin.config("SET", "slowlog-log-slower-than", -1)
-      const entries = (await admin.slowlog("GET", -1)) as Array<[id: number, at: number, micros: number]>
-      await admin.slowlog("RESET")
-      return entries.reduce((longest, [, , micros]) => Math.max(longest, micros), SLOWLOG_MICROS) / 1_000
-    }),
-  }
-})
 
 const run = <A>(effect: Effect.Effect<A, unknown, Scope.Scope>) => Effect.runPromise(Effect.scoped(effect))
 
