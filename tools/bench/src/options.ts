@@ -52,7 +52,7 @@ const FULL: Sizes = {
   roundMs: 600,
   warmUpMs: 800,
   scale: [10_000, 100_000, 1_000_000],
-  shapes: { share: 1, repeats: 5 },
+  shapes: { share: 1, repeats: 3 },
   samples: 200,
   hungMs: 2_000,
   queryMs: 1_000,

@@ -13,7 +13,10 @@ import { emptyRedis, expect, PREFIX, timed } from "./measuring.ts"
 /** Times are in milliseconds, and memory is in bytes. */
 export type Costs = Partial<Record<"time" | "redisCpu" | "memory" | "loads", number>>
 
-type Job = (size: number) => Effect.Effect<Costs, unknown, CacheStore | Scope.Scope>
+/** Gives the time and Redis's CPU for the part of a job that counts. */
+type Measure = <E>(part: Effect.Effect<unknown, E>) => Effect.Effect<Costs, E>
+
+type Job = (size: number, measure: Measure) => Effect.Effect<Costs, unknown, CacheStore | Scope.Scope>
 type Numbers = Cache<number, number, CacheError>
 
 const numbers = (name: string) => ({ name, key: Schema.Int, value: Schema.Int, ttl: TTL_MS })
@@ -28,18 +31,18 @@ const expectStored = (cache: Numbers, ids: ReadonlyArray<number>) =>
   )
 
 /** Every other mutation fails. */
-const hotKey: Job = Effect.fnUntraced(function* (size) {
+const hotKey: Job = Effect.fnUntraced(function* (size, measure) {
   const cache = yield* Pipeline.build(Pipeline.make({ ...numbers("row"), lookup: Effect.succeed }))
   const write = (index: number) => Effect.exit(cache.write(1, index % 2 ? Effect.fail("no") : Effect.void))
   const writes = Effect.map(Effect.forEach(range(size), write, { concurrency: "unbounded" }), (exits) =>
     expect("writes that succeeded", exits.filter(Exit.isSuccess).length, Math.ceil(size / 2)),
   )
-  return { time: yield* timed(writes) }
+  return yield* measure(writes)
 })
 
 /** Changes other tags while 100 values with 20 tags each are loading. */
 const duringLoads = (tagOf: (index: number) => string): Job =>
-  Effect.fnUntraced(function* (size) {
+  Effect.fnUntraced(function* (size, measure) {
     const [begun, changed] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
     const pages = yield* Pipeline.build(
       Pipeline.make({
@@ -51,17 +54,17 @@ const duringLoads = (tagOf: (index: number) => string): Job =>
     const tags = yield* Tags.make()
     const loading = yield* Effect.forkChild(pages.getMany(range(100)))
     yield* begun.await
-    const time = yield* timed(
+    const costs = yield* measure(
       Effect.forEach(range(size), (index) => tags.invalidate(tagOf(index)), { concurrency: 64 }),
     )
     yield* Effect.andThen(changed.open, Fiber.join(loading))
     yield* expectStored(pages, range(100))
-    return { time }
+    return costs
   })
 
 /** A row's value is its depth, and its parent has half its id. */
 const tree = (shuffled: boolean): Job =>
-  Effect.fnUntraced(function* (size) {
+  Effect.fnUntraced(function* (size, measure) {
     const lookupMany = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
       const children = ids.filter((id) => id > 0)
       const above = yield* cache.getMany(children.map((id) => id >> 1))
@@ -78,23 +81,23 @@ const tree = (shuffled: boolean): Job =>
     const depths = Effect.map(cache.getMany(ids), (found) =>
       expect("levels in all", sum(found), sum(ids.map((id) => 32 - Math.clz32(id)))),
     )
-    const time = yield* timed(depths)
+    const costs = yield* measure(depths)
     yield* expectStored(cache, ids)
-    return { time, loads: yield* loadsOf(cache) }
+    return { ...costs, loads: yield* loadsOf(cache) }
   })
 
-const batch: Job = Effect.fnUntraced(function* (size) {
+const batch: Job = Effect.fnUntraced(function* (size, measure) {
   const inner = yield* Pipeline.build(Pipeline.make({ ...numbers("inner"), lookupMany: same }))
   const outer = yield* Pipeline.build(
     Pipeline.make({ ...numbers("outer"), lookupMany: (ids) => Effect.andThen(inner.getMany(ids), same(ids)) }),
   )
-  const time = yield* timed(outer.getMany(range(size)))
+  const costs = yield* measure(outer.getMany(range(size)))
   yield* expectStored(outer, range(size))
-  return { time }
+  return costs
 })
 
 /** A load, a change of another tag, and a hit. */
-const widePage: Job = Effect.fnUntraced(function* (size) {
+const widePage: Job = Effect.fnUntraced(function* (size, measure) {
   const rows = yield* Pipeline.build(
     Pipeline.make({ ...numbers("row"), lookupMany: same, tags: (id) => range(3).map((index) => `row:${id}:${index}`) }),
   )
@@ -102,12 +105,12 @@ const widePage: Job = Effect.fnUntraced(function* (size) {
     Pipeline.make({ ...numbers("page"), lookup: () => Effect.map(rows.getMany(range(size)), sum) }),
   )
   const tags = yield* Tags.make()
-  const time = yield* timed(Effect.all([pages.get(1), tags.invalidate("other"), pages.get(1)]))
+  const costs = yield* measure(Effect.all([pages.get(1), tags.invalidate("other"), pages.get(1)]))
   expect("load of the page", yield* loadsOf(pages), 1)
-  return { time }
+  return costs
 })
 
-const diamond: Job = Effect.fnUntraced(function* (size) {
+const diamond: Job = Effect.fnUntraced(function* (size, measure) {
   const lookup = (level: number) =>
     Effect.map(
       Effect.forEach(
@@ -118,9 +121,9 @@ const diamond: Job = Effect.fnUntraced(function* (size) {
     )
   const cache: Numbers = yield* Pipeline.build(Pipeline.make({ ...numbers("level"), lookup }))
   yield* Effect.exit(cache.write(0, Effect.fail("no")))
-  const time = yield* timed(Effect.map(cache.get(size), (height) => expect("as the height", height, size)))
+  const costs = yield* measure(Effect.map(cache.get(size), (height) => expect("as the height", height, size)))
   expect("as the top in the store", Option.getOrUndefined(yield* cache.getSuccess(size)), undefined)
-  return { time, loads: yield* loadsOf(cache) }
+  return { ...costs, loads: yield* loadsOf(cache) }
 })
 
 const jobs = {
@@ -137,14 +140,15 @@ const jobs = {
 /** The name of a job. */
 export type Shape = keyof typeof jobs
 
-/** Runs a job on an empty Redis. Redis's costs are those of all of it, with its checks. */
+/** Runs a job on an empty Redis. */
 export const shape = (url: string, name: Shape, size: number): Promise<Costs> =>
   Effect.gen(function* () {
     const redis = yield* emptyRedis(url)
-    const job = Effect.gen(function* () {
-      const cpu = yield* redis.cpu
-      const costs = yield* jobs[name](size)
-      return { ...costs, redisCpu: (yield* redis.cpu) - cpu, memory: yield* redis.keyBytes }
-    })
+    const measure: Measure = (part) =>
+      Effect.map(Effect.all([redis.cpu, timed(part), redis.cpu]), ([before, time, after]) => ({
+        time,
+        redisCpu: after - before,
+      }))
+    const job = Effect.zipWith(jobs[name](size, measure), redis.keyBytes, (costs, memory) => ({ ...costs, memory }))
     return yield* Effect.provide(Effect.scoped(job), RedisStore.layer({ url, prefix: PREFIX }))
   }).pipe(Effect.scoped, Effect.provide(Logger.layer([])), Effect.runPromise)
