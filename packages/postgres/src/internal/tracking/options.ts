@@ -56,7 +56,7 @@ export const subjectsOf = ({
   if (!Array.isArray(tables) || tables.length === 0)
     Options.refuse(label("tables"), "an array of one table or more", tables)
   const [first, ...others] = tables.map((given): Subject => {
-    const table = Predicate.isObject(given) ? (given as TableOptions) : { name: given as string }
+    const table = Predicate.isObject(given) ? (given as unknown as TableOptions) : { name: given as string }
     const spelt = sqlName(label("a table's name"), table.name)
     const tracking = trackingOf(table)
     return { ...feed, table: spelt, columnNames: tracking.bloom ? [tracking.bloom.key] : [], tracking }
