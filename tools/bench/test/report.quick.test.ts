@@ -36,9 +36,25 @@ const cells = (table, row) =>
 
 describe("the report", () => {
   it("compares the median and the worst process with the best peer, never a floor, or with a named contestant", () => {
-    expect(cells(summaryTable([cold]), 0)).toEqual(["Cold fill, 256 in flight", "cachified", "0.50×", "0.10×"])
+    expect(cells(summaryTable([cold]), 0)).toEqual([
+      "Cold fill, 256 in flight",
+      "cachified",
+      "0.50×",
+      "0.10×",
+      "0.70×",
+      "",
+    ])
     const named = { ...cold, workload: { ...cold.workload, against: "bentocache" } }
-    expect(cells(summaryTable([named]), 0).slice(1)).toEqual(["BentoCache", "2.50×", "0.50×"])
+    expect(cells(summaryTable([named]), 0).slice(1, 4)).toEqual(["BentoCache", "2.50×", "0.50×"])
+  })
+
+  it("gives the best peer with zod a column of its own, and a yardstick of Seawall's no row", () => {
+    const raceOf = (id, ...standings) => ({ workload: workloads.find((each) => each.id === id), standings })
+    const ours = standing("seawall", [60])
+    const hit = raceOf("redis256", ours, standing("cache-manager", [30]), standing("cache-manager-zod", [40]))
+    expect(cells(summaryTable([hit]), 0).slice(1)).toEqual(["cache-manager", "2.00×", "2.00×", "1.40×", "1.50×"])
+    const tagged = summaryTable([raceOf("tags1", ours, standing("seawall-untagged", [80]))])
+    expect([cells(tagged, 0)[2], tagged.split("\n").length]).toEqual(["0.75×", 3])
   })
 
   it("gives each contestant's median and worst process", () => {

@@ -138,3 +138,6 @@ export const open: Open<Value> = opener(false)
 
 /** The same with `withLocalTier({ verify: true })`, whose hits go to Redis too. */
 export const openVerified: Open<Value> = opener(true)
+
+/** The yardstick of a workload with tags: the same cache without them. */
+export const openUntagged: Open<Value> = (setup, query) => open({ ...setup, variant: undefined }, query)

@@ -5,7 +5,7 @@ const WIDTH = 760
 const BARS_FROM = 210
 const LONGEST_BAR = 470
 const ROW = 20
-const COLOURS = { seawall: "#0b6bcb", peer: "#8c959f", floor: "#d8dee4" }
+const COLOURS = { seawall: "#0b6bcb", peer: "#8c959f", zod: "#8c959f", floor: "#d8dee4" }
 
 /** A panel of bars for each workload, each on a linear scale of its own that begins at zero. */
 export const chart = (races: ReadonlyArray<Race>): string => {
@@ -19,7 +19,7 @@ export const chart = (races: ReadonlyArray<Race>): string => {
       y += ROW
       const { label, kind } = standing.contestant
       const width = Math.max(1, Math.round((speed(standing) / fastest) * LONGEST_BAR))
-      const style = { seawall: ' font-weight="bold"', peer: "", floor: ' fill="#59636e"' }[kind]
+      const style = { seawall: ' font-weight="bold"', peer: "", zod: "", floor: ' fill="#59636e"' }[kind]
       parts.push(
         `<text x="${BARS_FROM - 8}" y="${y}" text-anchor="end"${style}>${label}</text>`,
         `<rect x="${BARS_FROM}" y="${y - 11}" width="${width}" height="14" fill="${COLOURS[kind]}"/>`,

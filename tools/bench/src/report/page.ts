@@ -9,7 +9,15 @@ import type { Report } from "../run.ts"
 
 const PAGE = new URL("../../../../docs/performance.md", import.meta.url)
 const CHART = new URL("performance.svg", PAGE)
-const LIBRARIES = ["effect", "ioredis", "async-cache-dedupe", "bentocache", "cache-manager", "@epic-web/cachified"]
+const LIBRARIES = [
+  "effect",
+  "ioredis",
+  "async-cache-dedupe",
+  "bentocache",
+  "cache-manager",
+  "@epic-web/cachified",
+  "zod",
+]
 
 const versionOf = (name: string): string =>
   JSON.parse(readFileSync(new URL(`../../node_modules/${name}/package.json`, import.meta.url), "utf8")).version

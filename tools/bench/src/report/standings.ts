@@ -54,21 +54,30 @@ export const raceTable = (race: Race): string =>
     ]),
   )
 
-/** Seawall's median and worst process, each divided by the median of the workload's yardstick or else its fastest peer. */
+/**
+ * Seawall's median and worst process, each divided by the median of the workload's yardstick or else its fastest peer. The
+ * last column divides its median by that of the peer with zod.
+ */
 export const summaryTable = (races: ReadonlyArray<Race>): string =>
   table(
-    ["workload", "against", "median process", "worst process"],
+    ["workload", "against", "median process", "worst process", "target", "against that peer with zod"],
     races.flatMap((race) => {
-      const { title, against } = race.workload
+      const { title, against, targets } = race.workload
       const other = ranked(race).find(({ contestant: { id, kind } }) => (against ? id === against : kind === "peer"))
       if (other === undefined) return []
+      const checked = race.standings.find(({ contestant }) => contestant.id === `${other.contestant.id}-zod`)
       return race.standings
-        .filter(({ contestant }) => contestant.kind === "seawall")
-        .map((ours) => [
-          ours.contestant.label.replace("Seawall", title),
-          other.contestant.label,
-          times(speed(ours) / speed(other)),
-          times(worst(ours) / speed(other)),
-        ])
+        .filter((ours) => ours.contestant.kind === "seawall" && ours !== other)
+        .map((ours) => {
+          const target = targets?.[ours.contestant.id]
+          return [
+            ours.contestant.label.replace("Seawall", title),
+            other.contestant.label,
+            times(speed(ours) / speed(other)),
+            times(worst(ours) / speed(other)),
+            target === undefined ? "" : times(target),
+            checked === undefined ? "" : times(speed(ours) / speed(checked)),
+          ]
+        })
     }),
   )
