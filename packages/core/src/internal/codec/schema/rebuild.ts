@@ -88,3 +88,12 @@ export const withEncoding = (ast: AST, encoding: SchemaAST.Encoding | undefined)
       return new LEAVES[ast._tag](...common)
   }
 }
+
+/** Maps the node that a node with an encoding is last encoded to. */
+export const mapEncoded = (ast: AST, f: (encoded: AST) => AST): AST => {
+  const last = ast.encoding!.at(-1)!
+  const to = f(last.to)
+  if (to === last.to) return ast
+  const [first, ...others] = ast.encoding!.with(-1, new SchemaAST.Link(to, last.transformation))
+  return withEncoding(ast, [first!, ...others])
+}

@@ -3,7 +3,7 @@ import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaGetter from "effect/SchemaGetter"
 import { memoize } from "effect/Function"
 import { type AST, alternativesOf, isOpen } from "./nodes.ts"
-import { mapChildren, withEncoding, withMembers } from "./rebuild.ts"
+import { mapChildren, mapEncoded, withMembers } from "./rebuild.ts"
 import { isConverting, misreads, swallows } from "./rivals.ts"
 
 export const isPlainUnion = (ast: AST): ast is SchemaAST.Union => SchemaAST.isUnion(ast) && ast.encoding === undefined
@@ -89,13 +89,7 @@ export const tellApart = (union: SchemaAST.Union): AST => {
 }
 
 const rewrite: (ast: AST) => AST = memoize((ast: AST): AST => {
-  const last = ast.encoding?.at(-1)
-  if (last !== undefined) {
-    const to = rewrite(last.to)
-    if (to === last.to) return ast
-    const [first, ...others] = ast.encoding!.with(-1, new SchemaAST.Link(to, last.transformation))
-    return withEncoding(ast, [first!, ...others])
-  }
+  if (ast.encoding !== undefined) return mapEncoded(ast, rewrite)
   return isPlainUnion(ast) ? tellApart(ast) : mapChildren(ast, rewrite)
 })
 

@@ -10,6 +10,7 @@ import { compileSchema } from "../../../unstable.ts"
 import { confusionOf } from "../schema/confusion.ts"
 import { listed } from "../schema/listed.ts"
 import { builtInName } from "../schema/nodes.ts"
+import { withQuickDates } from "./dates.ts"
 import { same } from "./same.ts"
 import { explain, explainThrown } from "../schema/schemaIssue.ts"
 import { traitsOf } from "../schema/traits.ts"
@@ -39,12 +40,13 @@ const toText = (encoded: unknown): string => {
   return json
 }
 
-const faithful = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> => {
+const faithful = <A>(schema: Schema.Codec<A, unknown>, quick: boolean): JsonCodec<A> => {
   const codec = toUnambiguousJson(schema)
-  compileSchema(codec.ast)
+  const decoder = quick ? Schema.make<typeof codec>(withQuickDates(codec.ast)) : codec
+  compileSchema(decoder.ast)
   compileSchema(SchemaAST.flip(codec.ast))
   const encode = SchemaParser.encodeUnknownExit(codec)
-  const decode = SchemaParser.decodeUnknownExit(codec)
+  const decode = SchemaParser.decodeUnknownExit(decoder)
   const { swallowing, lossy } = traitsOf(schema.ast)
   const { ambiguous, readsNumbers } = confusionOf(schema.ast)
   const orThrow = <T>(exit: Exit.Exit<T, SchemaIssue.Issue>): T => {
@@ -96,8 +98,8 @@ const fingerprinted = <A>({ parse, stringify }: JsonCodec<A>): JsonCodec<A> => {
   }
 }
 
-const codecOf = <A>(schema: Schema.Codec<A, unknown>): JsonCodec<A> =>
-  confusionOf(schema.ast).identical ? fingerprinted(faithful(schema)) : faithful(schema)
+const codecOf = <A>(schema: Schema.Codec<A, unknown>, quick: boolean): JsonCodec<A> =>
+  confusionOf(schema.ast).identical ? fingerprinted(faithful(schema, quick)) : faithful(schema, quick)
 
 /** What a Schema's `Some` holds, if it is an `Option` with no checks or transformation of its own. */
 export const contentsOfOption = ({ ast }: Schema.Top): Schema.Codec<unknown, unknown> | undefined =>
@@ -124,9 +126,10 @@ const ofOption = (inner: JsonCodec<unknown>): JsonCodec<unknown> => ({
   },
 })
 
-export const makeJsonCodec = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse): JsonCodec<A> => {
+/** A `quick` one decodes `withQuickDates`. */
+export const makeJsonCodec = <A>(schema: Schema.Codec<A, unknown>, refuse: Refuse, quick = false): JsonCodec<A> => {
   const contents = contentsOfOption(schema)
-  const { parse, stringify } = contents ? (ofOption(codecOf(contents)) as JsonCodec<A>) : codecOf(schema)
+  const { parse, stringify } = contents ? (ofOption(codecOf(contents, quick)) as JsonCodec<A>) : codecOf(schema, quick)
   const refusing =
     <I, O>(step: (input: I) => O) =>
     (input: I): O => {
