@@ -50,7 +50,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
   let socket: Socket | undefined
   let client: Redis
   /** Oldest first. */
-  const waiting = new Set<Waiting>()
+  const waiting: Array<Waiting> = []
   const ending = new AbortController()
   let ended: string | undefined
   let abort: (why: Failure) => void
@@ -87,8 +87,7 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     ending.abort(why)
     onClose?.(why)
     const unanswered = new Unanswered(ended)
-    for (const { reject } of waiting) reject(unanswered)
-    waiting.clear()
+    for (const { reject } of waiting.splice(0)) reject(unanswered)
   }
   const lose = (error: Error) => close(diagnose(translate(error)))
 
@@ -122,24 +121,32 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     process.nextTick(() => socket!.uncork())
   }
 
+  const forget = (command: Waiting) => {
+    const index = waiting.indexOf(command)
+    if (index === 0) waiting.shift()
+    else if (index > 0) waiting.splice(index, 1)
+  }
+
   const send = <Reply>(request: Request): Promise<Reply> => {
     if (ended !== undefined) return Promise.reject(new StoreError({ message: ended, transient: true }))
     const overdue = request.hurried ? lag.refusal() : undefined
     if (overdue !== undefined) return Promise.reject(overdue)
     const { name, args, binary } = request
-    if (waiting.size === 0) watchdog.expect()
-    else if (args.length <= FEW_ARGUMENTS) cork()
+    if (waiting.length > 0 && args.length <= FEW_ARGUMENTS) cork()
     return new Promise((resolve, reject) => {
+      // The command leaves first, so that the rest is done while Redis works.
+      const answer = client[binary ? "callBuffer" : "call"](name, args as Array<string | Buffer>)
       const command: Waiting = { request, sentAt: watchdog.now(), reject }
-      waiting.add(command)
-      client[binary ? "callBuffer" : "call"](name, args as Array<string | Buffer>).then(
+      if (waiting.push(command) === 1) watchdog.expect()
+      answer.then(
         (reply) => {
-          waiting.delete(command)
-          resolve(reply as Reply)
+          forget(command)
+          // V8 makes part of an ioredis command in its old generation, from where it would keep the whole reply alive.
+          resolve((Array.isArray(reply) ? reply.splice(0) : reply) as Reply)
         },
         (error) => {
           if (!(error instanceof ReplyError)) return lose(error)
-          waiting.delete(command)
+          forget(command)
           reject(translate(error))
         },
       )
@@ -192,6 +199,8 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
       }
     })
     await client.connect().catch(lose)
+    // Node hands over data without queueing it only if a listener came through `on`, which that of ioredis did not.
+    socket?.on("data", () => {})
     await logIn({ ...access, ...login })
     if (access.connectionName) await send({ name: "client", args: ["SETNAME", access.connectionName] }).catch(() => {})
     if (access.db) await send({ name: "select", args: [String(access.db)] })

@@ -20,18 +20,18 @@ export interface LagGuard {
 }
 
 /** `waiting` holds the commands that await their answers, oldest first. */
-export const makeLagGuard = (label: string, timeoutMs: number, waiting: ReadonlySet<Waiting>): LagGuard => {
+export const makeLagGuard = (label: string, timeoutMs: number, waiting: ReadonlyArray<Waiting>): LagGuard => {
   const limitMs = Math.max(LEAST_LAG_MS, 2 * timeoutMs)
   let behind: { readonly since: number; readonly error: Overdue } | undefined
   // The command itself is not kept, as it would keep its answer.
   let head = { sentAt: -1, since: 0 }
 
   const refusal = () => {
-    if (behind !== undefined && (waiting.values().next().value?.sentAt ?? Infinity) > behind.since) behind = undefined
+    if (behind !== undefined && (waiting[0]?.sentAt ?? Infinity) > behind.since) behind = undefined
     return behind?.error
   }
 
-  const isBurst = () => [...waiting].reduce((sum, { request }) => sum + request.args.length, 0) > BURST_ARGUMENTS
+  const isBurst = () => waiting.reduce((sum, { request }) => sum + request.args.length, 0) > BURST_ARGUMENTS
 
   return {
     refusal,
