@@ -87,5 +87,7 @@ describe("a verified copy", () => {
     yield* ask(redis, "DEL", "seawall:item:{a}", "seawall:item:{b}")
     yield* ask(redis, "LPUSH", "seawall:item:{b}", "foreign")
     expect(yield* cache.getMany(["a", "b", "c"])).toEqual(["v2", "v2", "v1"])
+    expect((yield* cache.stats).localHits).toBe(21)
+    expect((yield* bytesSent) - before).toBeLessThan(large.length / 4)
   })
 })

@@ -94,6 +94,20 @@ describe("one endpoint", () => {
     })
   }
 
+  scenario(
+    "that first refuses CROSSSLOT for an entry and its tags still answers that get from the store",
+    function* () {
+      const { proxy, layer } = yield* behind({
+        refuse: (name, args) => (name === "MGET" && spansSlots(args) ? CROSSSLOT : undefined),
+      })
+      const cache = yield* openCache(layer, makeSource(), { tags: () => ["tag"] })
+      yield* cache.get("a")
+      expect(proxy.refused()).toBe(0)
+      yield* Effect.replicateEffect(cache.get("a"), 2)
+      expect([yield* cache.stats, proxy.refused()]).toMatchObject([{ storeHits: 2, storeErrors: 0 }, 1])
+    },
+  )
+
   scenario("that lacks a command says which at start", function* () {
     const without = (command, prelude?) => behind({ prelude }, ["--rename-command", command, `secret-${command}`])
     expect(yield* refusal((yield* without("SCAN")).layer)).toMatch(/has no SCAN/)

@@ -90,19 +90,36 @@ describe.each(withShops)("on %s", (topology, deploy) => {
     600_000,
   )
 
-  scenario("a tagged hit takes two round trips, a getMany no more, and a local one none", function* () {
-    const { run, callsOf } = yield* counting(together.layer)
-    const pipeline = echo("listing", (key) => ["all", ...keysOf(30, key)])
-    const [cache, local] = [
-      yield* run(Pipeline.build(pipeline)),
-      yield* run(Pipeline.build(pipeline.pipe(withLocalTier()))),
-    ]
-    const keys = keysOf(100).map((key) => `${key}:`)
-    yield* local.getMany(keys)
-    expect(yield* callsOf(cache.get(keys[0]))).toEqual(["read", "readStamps"])
-    expect(yield* callsOf(cache.getMany(keys))).toEqual(["read", "readStamps"])
-    expect(yield* callsOf(local.getMany(keys))).toEqual([])
-  })
+  scenario(
+    "a tagged hit asks for its stamps in one call, a getMany in one for each of its two parts, and a local one in none",
+    function* () {
+      const { run, callsOf } = yield* counting(together.layer)
+      const pipeline = echo("listing", (key) => ["all", ...keysOf(30, key)])
+      const [cache, local] = [
+        yield* run(Pipeline.build(pipeline)),
+        yield* run(Pipeline.build(pipeline.pipe(withLocalTier()))),
+      ]
+      const keys = keysOf(100).map((key) => `${key}:`)
+      yield* local.getMany(keys)
+      expect(yield* callsOf(cache.get(keys[0]))).toEqual(["read", "readStamps"])
+      yield* cache.getMany(keys)
+      expect(yield* callsOf(cache.getMany(keys))).toEqual(["read", "readStamps", "read", "readStamps"])
+      expect(yield* callsOf(local.getMany(keys))).toEqual([])
+    },
+  )
+
+  scenario(
+    "a key that was read before has its tags read beside it, and on one Redis by the same command",
+    function* () {
+      const { run } = yield* counting(together.layer)
+      const [cache, tags] = [yield* run(Pipeline.build(echo("search", () => ["one", "two"]))), yield* run(Tags.make())]
+      yield* cache.get("again")
+      const commands = yield* commandsDuring(yield* together.primaries, cache.get("again"))
+      expect(commands).toEqual(Array(topology === "one Redis" ? 1 : 3).fill("mget"))
+      yield* Effect.andThen(tags.invalidate("two"), cache.get("again"))
+      expect(yield* cache.stats).toMatchObject({ storeHits: 1, loads: 2 })
+    },
+  )
 
   scenario("a tagged value is stored on its first load, on an empty Redis and while other tags change", function* () {
     const { shops, primaries } = together

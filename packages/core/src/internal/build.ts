@@ -33,6 +33,7 @@ import { makeVerify } from "./tags/verify.ts"
 import { makeGate } from "./read/gate.ts"
 import { makeGets } from "./read/get.ts"
 import { mustNotLoad } from "./read/getSuccess.ts"
+import { makeListings } from "./read/listings.ts"
 import { makeStoreReads } from "./read/storeReads.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { makeRefresh } from "./write/refresh.ts"
@@ -155,7 +156,7 @@ export const buildCache = (
     if (wraps.tagScheme !== undefined) derivation.found()
     const gate = makeGate(parts, lifetimes, tagging, dependencies)
     const verify = makeVerify(parts)
-    const storeReads = makeStoreReads(parts, verify, tagging !== undefined)
+    const storeReads = makeStoreReads(parts, verify, yield* makeListings(parts))
     const lookups = makeLookups(parts, {
       source:
         "lookupMany" in source

@@ -33,6 +33,8 @@ const HEADER =
 const STAMP = /^\[\{"stamp":"([\w-]+)"\}/
 /** Outside a string, only the slot's own last field can spell this: a basis never has a field of that name. */
 const VALUE = ',"value":'
+const COMMA = 44
+const ZERO = 48
 
 /** The stamps of some keys of one namespace, as they were when a value was made. */
 export interface Stamps {
@@ -126,29 +128,60 @@ const basisIn = (json: string): Basis | undefined => {
   }
 }
 
+/** A basis with its text in a slot. */
+export interface KnownBasis {
+  readonly text: string
+  readonly basis: Basis
+}
+
+/** A copy of a basis for a reader to recognise. It keeps no other text alive. */
+export const know = (basis: Basis): KnownBasis => {
+  const text = JSON.stringify(basis)
+  return { text, basis: JSON.parse(text) as Basis }
+}
+
 /**
  * Makes a reader of one version's slots, which gives `undefined` for any other text. `margin` is how many characters
- * stand on either side of the slot.
+ * stand on either side of the slot. A basis that is `known` is not parsed again.
  */
-export const reader = (version: string): ((text: string, margin: number) => Contents | undefined) => {
-  const times = `"version":"${version.replaceAll(".", "\\.")}","freshUntil":(\\d+),"expiresAt":(\\d+),"loadMs":(\\d+),`
+export const reader = (
+  version: string,
+): ((text: string, margin: number, known?: KnownBasis) => Contents | undefined) => {
+  const times = `"version":"${version.replaceAll(".", "\\.")}","freshUntil":\\d+,"expiresAt":\\d+,"loadMs":\\d+,`
   const plain = new RegExp(`\\{"format":1,${times}"value":`, "y")
-  const stamped = new RegExp(`\\{"format":2,${times}"loadedAt":(\\d+),"lease":(\\d+),"basis":`, "y")
-  return (text, margin) => {
-    plain.lastIndex = stamped.lastIndex = margin
-    const match = plain.exec(text) ?? stamped.exec(text)
-    if (match === null) return undefined
-    let start = margin + match[0].length
+  const stamped = new RegExp(`\\{"format":2,${times}"loadedAt":\\d+,"lease":\\d+,"basis":`, "y")
+  const firstField = `{"format":1,"version":"${version}"`.length
+  let at = 0
+
+  /** Reads the next field, which a pattern has vouched for. Captures and `Number` would take three times as long. */
+  const next = (text: string, name: string) => {
+    let number = 0
+    at += name.length + ',"":'.length
+    for (let code = text.charCodeAt(at); code !== COMMA; code = text.charCodeAt(++at))
+      number = 10 * number + (code - ZERO)
+    return number
+  }
+
+  return (text, margin, known) => {
+    const pattern = text[margin + '{"format":'.length] === "1" ? plain : stamped
+    pattern.lastIndex = margin
+    if (!pattern.test(text)) return undefined
+    at = margin + firstField
+    const freshUntil = next(text, "freshUntil")
+    const expiresAt = next(text, "expiresAt")
+    const loadMs = next(text, "loadMs")
+    let start = pattern.lastIndex
     let from: Provenance | undefined
-    if (match[4] !== undefined) {
+    if (pattern === stamped) {
       const end = text.indexOf(VALUE, start)
-      const basis = end < 0 ? undefined : basisIn(text.slice(start, end))
+      if (end < 0) return undefined
+      const written = text.slice(start, end)
+      const basis = written === known?.text ? known.basis : basisIn(written)
       if (basis === undefined) return undefined
-      from = { loadedAt: Number(match[4]), lease: Number(match[5]), basis }
+      from = { loadedAt: next(text, "loadedAt"), lease: next(text, "lease"), basis }
       start = end + VALUE.length
     }
-    const json = text.slice(start, -1 - margin)
-    return { freshUntil: Number(match[1]), expiresAt: Number(match[2]), loadMs: Number(match[3]), json, from }
+    return { freshUntil, expiresAt, loadMs, json: text.slice(start, -1 - margin), from }
   }
 }
 

@@ -6,6 +6,7 @@ import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
 import { allOf } from "../internal/client/waves.ts"
 import { CONTROL_SUFFIX, cacheNames } from "../internal/store/names.ts"
+import { makeMgets } from "../internal/store/mgets.ts"
 import { makeStamps } from "../internal/store/stamps.ts"
 import type { Visit } from "./visit.ts"
 
@@ -114,7 +115,12 @@ export const supportsOf = (
   { from }: Version,
 ): Effect.Effect<ReadonlyArray<Support>, StoreError> => {
   const check = Effect.fnUntraced(function* ({ cache, keys, tokens }: Slot.Stamps) {
-    const { readStamps, wideStamp } = makeStamps(router, cacheNames(names, topology.mode, cache), cache === Store.TAGS)
+    const { readStamps, wideStamp } = makeStamps(
+      router,
+      makeMgets(router),
+      cacheNames(names, topology.mode, cache),
+      cache === Store.TAGS,
+    )
     const answers = keys === null ? [yield* wideStamp()] : yield* readStamps(keys)
     const found = yield* attempt(async () => allOf(answers))
     return tokens.map((token, index): Support => ({ cache, key: keys?.[index] ?? null, holds: token === found[index] }))

@@ -15,6 +15,7 @@ import { makeEntries } from "./store/entries.ts"
 import { type Feed, makeFeed, RELINK_MS } from "./store/feed.ts"
 import { makeFilter } from "./store/filter.ts"
 import { makeKeyShape } from "./store/keyShape.ts"
+import { makeMgets } from "./store/mgets.ts"
 import { cacheNames, keyShapeName, type StoreNames, storeNames } from "./store/names.ts"
 import { makeRecovery } from "./recovery/index.ts"
 import { makeStamps } from "./store/stamps.ts"
@@ -90,6 +91,7 @@ export const assemble = (
     yield* Effect.acquireRelease(Effect.sync(ticker), (timer) => Effect.sync(() => clearInterval(timer)))
 
     const router = makeRouter(roster, mode === "cluster", timeoutMs, incidents.failed)
+    const mgets = makeMgets(router)
     const store: Store.Service = {
       open: Effect.fnUntraced(function* (cache, onEvent) {
         const own = cacheNames(names, mode, cache)
@@ -97,9 +99,11 @@ export const assemble = (
           Effect.sync(() => feed.listen(own.base, onEvent)),
           (stop) => Effect.sync(stop),
         )
+        const entries = makeEntries(router, mgets, own, recovery)
         return {
-          ...makeEntries(router, own, recovery),
-          ...makeStamps(router, own, cache === Store.TAGS),
+          read: entries.read,
+          apply: entries.apply,
+          ...makeStamps(router, mgets, own, cache === Store.TAGS, entries),
           clear: makeClear(router, own, recovery),
           filter: makeFilter(router, own, recovery, makeWitnesses(router, own, recovery, incidents)),
           keyShape: makeKeyShape(router, keyShapeName(names, cache)),

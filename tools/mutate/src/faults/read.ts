@@ -60,18 +60,18 @@ export const read: ReadonlyArray<Fault> = [
     },
   ]),
   ...inFile("core/src/internal/read/copyChecks.ts", [
-    { name: "a copy is served under any stamp", find: "stamp === read.copy!.stamp", replace: "stamp !== undefined" },
+    { name: "a copy is served under any stamp", find: "stamp !== read.copy!.stamp", replace: "stamp === undefined" },
     {
       name: "a copy is served with no stamp",
-      find: "stamp === read.copy!.stamp",
-      replace: "(stamp ?? read.copy!.stamp) === read.copy!.stamp",
+      find: "stamp !== read.copy!.stamp",
+      replace: "(stamp ?? read.copy!.stamp) !== read.copy!.stamp",
     },
     {
       name: "a copy is served when its check fails",
       find: "return unsent.fail(read)",
       replace: "return read.tell(entry, Infinity)",
     },
-    { name: "a copy's tags are not checked", find: "if (hasBasis(read)) checkBasis(read)", replace: ";" },
+    { name: "a copy's tags are not checked", find: "if (entry.from === undefined) return", replace: "return" },
   ]),
   ...inFile("core/src/internal/read/get.ts", [
     {

@@ -44,19 +44,41 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "if (entry?.from?.basis.unproven === true) return",
     },
   ]),
-  ...inFile("core/src/internal/tags/verify.ts", [
-    { name: "any stamp will do", find: "token === found[index]", replace: "found[index] !== undefined" },
-    { name: "only the last namespace's stamps count", find: "holds &&= tokens", replace: "holds = tokens" },
-    { name: "one stamp that holds is enough", find: "tokens.every(", replace: "tokens.some(" },
+  ...inFile("core/src/internal/tags/look.ts", [
+    { name: "any stamp will do", find: "found !== tokens[index]", replace: "found === undefined" },
     {
-      name: "a stored value's copy watches no stamps",
-      find: "retained ? withIsCurrent(entry, namespaces, stamps, since) : entry",
-      replace: "entry",
+      name: "only the last namespace's stamps count",
+      find: "for (const { cache, keys, tokens } of stamps)",
+      replace: "for (const { cache, keys, tokens } of stamps.slice(-1))",
+    },
+    {
+      name: "one stamp that holds is enough",
+      find: "if (found !== tokens[index]) return false",
+      replace: "if (found === tokens[index]) break\n        if (index === tokens.length - 1) return false",
+    },
+    {
+      name: "a stamp that the entry did not list before is taken to hold",
+      find: "if (place === undefined) return undefined",
+      replace: "if (place === undefined) continue",
     },
     {
       name: "a copy is watched from when its check ends",
-      find: "namespaces, stamps, since) : entry",
-      replace: "namespaces, stamps, heardNow()) : entry",
+      find: "take(tokens)",
+      replace: "take(tokens)\n      this.since = heardNow()",
+    },
+  ]),
+  ...inFile("core/src/store/Slot.ts", [
+    {
+      name: "a hit is checked against the stamps that its key listed before",
+      find: "written === known?.text",
+      replace: "known !== undefined",
+    },
+  ]),
+  ...inFile("core/src/internal/tags/verify.ts", [
+    {
+      name: "a stored value's copy watches no stamps",
+      find: "retained ? withIsCurrent(entry, namespaces, stamps, look!.since) : entry",
+      replace: "entry",
     },
   ]),
   ...inFile("core/src/internal/tags/dependencies.ts", [
@@ -104,8 +126,8 @@ export const stamps: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/tags/stampLanes.ts", [
     {
       name: "a stamp is believed while its invalidation is owed",
-      find: "const lane = (ask: Ask, owes: (key: string) => boolean) =>",
-      replace: "const lane = (ask: Ask, _: unknown, owes = (_: string) => false) =>",
+      find: " && !isOwed(index)",
+      replace: "",
     },
   ]),
   ...inFile("core/src/internal/write/set.ts", [

@@ -5,16 +5,15 @@
  * @module
  */
 import type { Copies } from "../../Hooks.ts"
-import type { StoreError } from "../../store/CacheStore.ts"
 import * as Slot from "../../store/Slot.ts"
 import { isStoreError, type Batcher, makeBatcher } from "../runtime/batcher.ts"
 import { asCopy, type Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
-import { both } from "../runtime/both.ts"
+import { Look } from "../tags/look.ts"
 import type { Verify } from "../tags/verify.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
-export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether"> {
+export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether" | "sendEarly"> {
   /** Takes charge of a read whose key has a copy, and says whether it did. */
   readonly take: (read: Reader<A>) => boolean
   /** Keeps an entry that was read as this text. If the key has no stamp it gets one, for the next read to keep. */
@@ -28,51 +27,48 @@ const ignore = () => {}
 
 /** `fetch` reads the entry after all. */
 export const makeCopyChecks = <A>(
-  { runtime, session, counters, mark }: Parts<A>,
+  parts: Parts<A>,
   copies: Copies<A>,
   verify: Verify<A>,
   unsent: Unsent<A>,
   fetch: (read: Reader<A>) => void,
 ): CopyChecks<A> => {
-  const conclude = (read: Reader<A>, stamp: string | undefined | StoreError, entry: Decoded<A>, checked: number) => {
-    if (isStoreError(stamp)) {
-      counters.storeErrors++
-      return unsent.fail(read)
-    }
-    if (stamp === read.copy!.stamp && checked > 0) return read.tell(entry, checked)
+  const { runtime, session, counters, mark } = parts
+
+  const conclude = (read: Reader<A>, entry: Decoded<A>, checked: number) => {
+    if (checked > 0) return read.tell(entry, checked)
     copies.drop(read.id)
+    read.look = undefined
     fetch(read)
   }
 
-  /** The stamps of a copy's tags and dependencies are asked for beside its own, and the later answer concludes. */
-  const beside = new WeakMap<Reader<A>, (stamp: string | undefined | StoreError) => void>()
-  const checkBasis = (read: Reader<A>) => {
-    const [own, verified] = both<string | undefined | StoreError, [Decoded<A>, number]>((stamp, [entry, checked]) =>
-      conclude(read, stamp, entry, checked),
-    )
-    beside.set(read, own)
-    verify(read.copy!.entry, (...answer) => verified(answer))
-  }
-
-  const hasBasis = (read: Reader<A>) => (read.copy!.entry as Decoded<A>).from !== undefined
-
-  const { submit, keepTogether } = makeBatcher<Reader<A>, string | undefined>(runtime, {
+  const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
     send: (reads) => {
-      const ids = unsent.leave(reads, mark())
-      for (const read of reads) if (hasBasis(read)) checkBasis(read)
-      return session.namespace.readStamps(ids)
+      const call = session.namespace.readStamps(unsent.leave(reads, mark()))
+      let look: Look | undefined
+      for (const read of reads) {
+        const { from }: Decoded<A> = read.copy!.entry
+        if (from !== undefined) (read.look = look ??= new Look(parts)).add(from.basis.stamps)
+      }
+      return look?.beside(call) ?? call
     },
     settle: (read, stamp) => {
-      const waiting = hasBasis(read) ? beside.get(read) : undefined
-      if (waiting === undefined) conclude(read, stamp, read.copy!.entry, Infinity)
-      else waiting(stamp)
+      const entry: Decoded<A> = read.copy!.entry
+      if (isStoreError(stamp)) {
+        counters.storeErrors++
+        return unsent.fail(read)
+      }
+      if (stamp !== read.copy!.stamp) return conclude(read, entry, 0)
+      if (entry.from === undefined) return conclude(read, entry, Infinity)
+      verify(entry, (entry, checked) => conclude(read, entry, checked), read.look)
     },
   })
 
   return {
     keepTogether,
+    sendEarly,
     take: (read) => {
       read.copy = copies.find(read.id)
       if (read.copy === undefined) return false

@@ -50,7 +50,10 @@ export const makeGets = <K, A, E>(
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
     Effect.suspend(() => {
       counters.misses++
-      return join("get", key, id) as Read
+      return Effect.map(join("get", key, id) as Read, (entry) => {
+        storeReads.note(id, entry)
+        return entry
+      })
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
@@ -159,7 +162,7 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
-        const split = ids.length < MIN_TO_SPLIT || ids.length > MAX_BATCH || copies ? 0 : Math.floor(ids.length / 3)
+        const split = ids.length < MIN_TO_SPLIT || ids.length > MAX_BATCH ? 0 : Math.floor(ids.length / 3)
         ids.forEach((id, index) => {
           if (index === split && split > 0) storeReads.sendEarly()
           if (index === split) storeReads.keepTogether()

@@ -2,6 +2,8 @@ import type { Copy } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import { Caller } from "../load/caller.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
+import type { Look } from "../tags/look.ts"
+import type { Listed } from "./listings.ts"
 
 /** `entry` is `undefined` if there is none, it does not decode, or the store is down. `checked` is the mark of its stamps. */
 export type OnRead<A> = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number) => void
@@ -16,6 +18,9 @@ export class Reader<A> extends Caller {
   followers: Array<Reader<A>> | undefined = undefined
   /** The copy that the read asks about, if it does not fetch the entry. */
   copy: Copy<A> | undefined = undefined
+  /** What its key's entry is expected to rest on, and the stamps that were asked for beside it. */
+  listed: Listed | undefined = undefined
+  look: Look | undefined = undefined
 
   constructor(
     key: unknown,

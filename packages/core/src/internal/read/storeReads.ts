@@ -3,6 +3,7 @@ import type { Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
 import type { Verify } from "../tags/verify.ts"
 import { makeCopyChecks } from "./copyChecks.ts"
+import type { Listings } from "./listings.ts"
 import { type Reader, Unsent } from "./readers.ts"
 
 export interface StoreReads<A> {
@@ -10,11 +11,13 @@ export interface StoreReads<A> {
   readonly read: (reader: Reader<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void
-  /** Sends the reads of entries so far, unless they have tags, which are read once for all the keys. */
+  /** Sends the reads so far. */
   readonly sendEarly: () => void
+  /** Takes note of an entry that was loaded, so that its first hit needs only one round trip. */
+  readonly note: Listings["note"]
 }
 
-export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, tagged: boolean): StoreReads<A> => {
+export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, listings: Listings): StoreReads<A> => {
   const { runtime, session, codec, counters, retained, copies, mark } = parts
   const unsent = new Unsent<A>()
 
@@ -24,20 +27,24 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, tagged: bo
       read.tell(entry, checked)
     }
     // An entry is kept past its end for as long as others need its key's stamp.
-    if (runtime.now() < stamped.expiresAt) verify(stamped, done)
+    if (runtime.now() < stamped.expiresAt) verify(stamped, done, read.look)
     else done(stamped, 0)
   }
 
   const { submit, keepTogether, sendEarly } = makeBatcher<Reader<A>, string | undefined>(runtime, {
     early: true,
     immediate: () => session.namespace.immediate === true,
-    send: (reads) => session.namespace.read(unsent.leave(reads, mark())),
+    send: (reads) => {
+      const call = session.namespace.read(unsent.leave(reads, mark()))
+      return listings.lookFor(reads)?.beside(call) ?? call
+    },
     settle: (read, text) => {
       if (typeof text !== "string") {
         if (isStoreError(text)) counters.storeErrors++
         return unsent.fail(read)
       }
-      const entry = codec.fromStored(text, retained || read.followers !== undefined)
+      const entry = codec.fromStored(text, retained || read.followers !== undefined, read.listed)
+      if (entry !== undefined) listings.note(read.id, entry, read.listed)
       if (entry?.from !== undefined) return tellVerified(read, text, entry)
       if (entry !== undefined) checks?.keep(read.id, text, entry)
       return read.tell(entry, Infinity)
@@ -52,7 +59,11 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, tagged: bo
       if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
       if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
     },
-    sendEarly: tagged ? keepTogether : sendEarly,
+    note: listings.note,
+    sendEarly: () => {
+      sendEarly()
+      checks?.sendEarly()
+    },
     keepTogether: () => {
       keepTogether()
       checks?.keepTogether()

@@ -79,9 +79,9 @@ export const makeBatcher = <Request, Response>(
       const error = errorOf(exit, batch.length)
       const settle = (index: number) => options.settle(batch[index]!, error ?? responses[index]!)
       for (let index = 0; index < batch.length; index++) runtime.contain(settle, index)
+      if (followUp) flush()
       // V8 may have put the array in its old generation, from where it would keep all that the requests hold alive.
       batch.length = 0
-      if (followUp) flush()
     })
   }
 

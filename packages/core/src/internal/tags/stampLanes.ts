@@ -9,11 +9,12 @@ import { newToken } from "../runtime/token.ts"
 /** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
 export type Tokens = ReadonlyArray<string | undefined>
 
-/** The stamps of one namespace's keys. `null` stands for its wide stamp. Calls of one tick travel together. */
+/** The stamps of one namespace's keys. `null` stands for its wide stamp. */
 export interface StampLanes {
   readonly heard: Heard
+  /** Asks at once, so the caller gathers the keys. */
   readonly read: (keys: ReadonlyArray<string> | null, done: (tokens: Tokens) => void) => void
-  /** Makes the stamps that are missing, and keeps them all for at least `ttlMs`. */
+  /** Makes the stamps that are missing, and keeps them all for at least `ttlMs`. Calls of one tick travel together. */
   readonly take: (keys: ReadonlyArray<string> | null, ttlMs: number, done: (tokens: Tokens) => void) => void
 }
 
@@ -61,7 +62,19 @@ export const makeStampLanes = (
       submit([keys, ttlMs], (tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens))
   }
 
-  const read = lane((keys) => namespace.readStamps(keys), backlog.owes)
+  const ask = makeLane<ReadonlyArray<string>, ReadonlyArray<unknown>>(
+    runtime,
+    ([keys]) => Effect.map(namespace.readStamps(keys!), (answers) => [answers]),
+    { immediate: () => true },
+  )
+  const read = (keys: ReadonlyArray<string>, done: (tokens: Tokens) => void) => {
+    const owed = backlog.isEmpty() ? undefined : keys.map(backlog.owes)
+    ask(keys, (answers) => {
+      if (isStoreError(answers)) return done([])
+      const isOwed = (index: number) => owed?.[index] || backlog.owes(keys[index]!)
+      done(answers.map((token, index) => (typeof token === "string" && !isOwed(index) ? token : undefined)))
+    })
+  }
 
   const take = lane((keys, ttls) => {
     const stamps = keys.map((key, index): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs: ttls[index]! }))
@@ -78,7 +91,7 @@ export const makeStampLanes = (
 
   return {
     heard,
-    read: (keys, done) => (keys === null ? wide : read)(keys ?? [""], 0, done),
+    read: (keys, done) => (keys === null ? wide([""], 0, done) : read(keys, done)),
     take: (keys, ttlMs, done) => {
       heard.begin()
       const submit = keys === null ? wide : take

@@ -1,6 +1,9 @@
+import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Stamps } from "../../store/Slot.ts"
-import { currentSince, heardNow } from "./heard.ts"
+import { isStoreError, makeLane } from "../runtime/batcher.ts"
+import { currentSince } from "./heard.ts"
+import { type Listing, Look } from "./look.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Namespaces, StampParts } from "./namespaces.ts"
 
@@ -9,9 +12,10 @@ const BYTES_PER_STAMP = 16
 
 /**
  * Asks the store whether an entry's stamps still hold. If so, it gives the mark after which they were seen, and
- * otherwise zero. The entry that it gives can tell a copy when one of them goes.
+ * otherwise zero. The entry that it gives can tell a copy when one of them goes. A `look` that has been answered spares
+ * the round trip, if it asked for those stamps.
  */
-export type Verify<A> = (entry: Decoded<A>, done: (entry: Decoded<A>, checked: number) => void) => void
+export type Verify<A> = (entry: Decoded<A>, done: (entry: Decoded<A>, checked: number) => void, look?: Look) => void
 
 const never = () => false
 
@@ -19,7 +23,7 @@ const never = () => false
 export const withIsCurrent = <A>(
   entry: Decoded<A>,
   namespaces: Namespaces,
-  stamps: ReadonlyArray<Pick<Stamps, "cache" | "keys">>,
+  stamps: Listing,
   since: number,
 ): Decoded<A> => ({
   ...entry,
@@ -32,14 +36,26 @@ export const withIsCurrent = <A>(
       ),
 })
 
-export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampParts): Verify<A> => {
+export const makeVerify = <A>(parts: StampParts): Verify<A> => {
+  const { runtime, session, namespaces, retained } = parts
+
+  const lookAt = makeLane<Listing, Look>(
+    runtime,
+    (listings) => {
+      const look = new Look(parts)
+      for (const listing of listings) look.add(listing)
+      return look.beside(Effect.succeed(listings.map(() => look)))
+    },
+    { immediate: () => session.namespace.immediate === true },
+  )
+
   /** A value that was made from another version of an inner cache, or before that had tags, is a miss as that one's entries are. */
   const isOfThisDeploy = ({ cache, editions = [] }: Stamps) => {
     const open = namespaces.find(cache)!.editions
     return open.length === 0 || editions.every((edition) => open.includes(edition))
   }
 
-  const verify: Verify<A> = (entry, done) => {
+  const verify: Verify<A> = (entry, done, look) => {
     const { stamps, unproven } = entry.from!.basis
     if (unproven) return done(entry, 0)
     if (stamps.length === 0) return done(entry, Infinity)
@@ -49,19 +65,12 @@ export const makeVerify = <A>({ runtime, namespaces, retained, mark }: StampPart
         .addObserver((opened) => (Exit.isSuccess(opened) && opened.value ? verify(entry, done) : done(entry, 0)))
     }
     if (!stamps.every(isOfThisDeploy)) return done(entry, 0)
-    if (retained) for (const { cache } of stamps) namespaces.find(cache)!.stamps.heard.begin()
-    const since = heardNow()
-    const asked = mark()
-    let left = stamps.length
-    let holds = true
-    for (const { cache, keys, tokens } of stamps) {
-      namespaces.find(cache)!.stamps.read(keys, (found) => {
-        holds &&= tokens.every((token, index) => token === found[index])
-        if (--left > 0) return
-        if (holds) done(retained ? withIsCurrent(entry, namespaces, stamps, since) : entry, asked)
-        else done(entry, 0)
-      })
+    const holds = look?.confirms(stamps)
+    if (holds === undefined) {
+      return lookAt(stamps, (look) => (isStoreError(look) ? done(entry, 0) : verify(entry, done, look)))
     }
+    if (!holds) return done(entry, 0)
+    done(retained ? withIsCurrent(entry, namespaces, stamps, look!.since) : entry, look!.asked)
   }
   return verify
 }

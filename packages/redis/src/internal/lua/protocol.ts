@@ -155,6 +155,16 @@ if total > tonumber(ARGV[1]) then return sizes end
 return redis.call('MGET', unpack(KEYS))
 `)
 
+/** The token of each entry in KEYS, or nothing where it has no stamp, with spaces between them. */
+export const READ_STAMPS: Script = script(`
+local try, match, tokens = redis.pcall, string.match, {}
+for index = 1, #KEYS do
+  local start = try('GETRANGE', KEYS[index], '0', '63')
+  tokens[index] = not start.err and match(start, '${STAMP}') or ''
+end
+return table.concat(tokens, ' ')
+`)
+
 /**
  * KEYS: a cache's wide stamp, and keys in other hash slots. ARGV: a token and a ttl, or nothing. Gives its token. A
  * server that refuses these keys together also keeps a change from deleting the stamp, which then proves nothing.

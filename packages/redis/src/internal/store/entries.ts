@@ -6,6 +6,7 @@ import { isCrossSlot, MAX_BYTES, MAX_KEYS, ofKeys, sendInWaves } from "../client
 import { READ_IF_SMALL, VOID_LEASES } from "../lua/protocol.ts"
 import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
+import type { Mgets } from "./mgets.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
 import { decodeReply, encodeOperations, everyKeyControl, isChange, type RawReply } from "./operations.ts"
 import type { Recovery } from "./recovery.ts"
@@ -19,12 +20,16 @@ const WARY_MS = 60_000
 
 type Text = string | undefined | StoreError
 
+/** Up to this size, a whole entry costs Redis and this process less than its first line does. */
+const SMALL_BYTES = 1_024
+
 /** A namespace's `read` and `apply`. */
-export const makeEntries = (
-  router: Router,
-  names: CacheNames,
-  recovery: Recovery,
-): Pick<Store.Namespace, "read" | "apply"> => {
+export interface Entries extends Pick<Store.Namespace, "read" | "apply"> {
+  /** Whether this process has seen entries, and only small ones. */
+  readonly areSmall: () => boolean
+}
+
+export const makeEntries = (router: Router, mgets: Mgets, names: CacheNames, recovery: Recovery): Entries => {
   const sendChanges = makeSendChanges(router, names, recovery)
   /** The longest entry that this process has read or written, or 0 before the first. */
   let longest = 0
@@ -44,10 +49,7 @@ export const makeEntries = (
     throw error
   }
 
-  const mget = (keys: ReadonlyArray<string>) =>
-    router
-      .call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })
-      .then(received<never>, failed)
+  const mget = (keys: ReadonlyArray<string>) => mgets.now(keys).then(received<StoreError>, failed)
 
   const mayBeLarge = (count: number) =>
     longest === 0 || longest * Math.min(count, MAX_KEYS) > MAX_BYTES || performance.now() < waryUntil
@@ -142,6 +144,7 @@ export const makeEntries = (
   }
 
   return {
+    areSmall: () => longest <= SMALL_BYTES && !mayBeLarge(MAX_KEYS),
     read: (keys) => attempt(() => read(keys.map(names.entry))),
     apply: (ops) => attempt(() => apply(ops)),
   }

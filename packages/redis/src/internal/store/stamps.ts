@@ -1,12 +1,14 @@
-import { Options, Slot, type Store } from "@seawall/core"
+import { Options, Slot, type Store, type StoreError } from "@seawall/core"
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
-import { isRefusal } from "../client/failures.ts"
+import { ifRefused } from "../client/failures.ts"
 import { tagOf } from "../client/hashSlots.ts"
-import { attempt, type Router, toStoreError } from "../client/router.ts"
+import { attempt, type Router } from "../client/router.ts"
 import { invoke } from "../client/script.ts"
 import { MAX_KEYS, ofKeys, sendInWaves } from "../client/waves.ts"
-import { WIDE_STAMP } from "../lua/protocol.ts"
+import { READ_STAMPS, WIDE_STAMP } from "../lua/protocol.ts"
+import type { Entries } from "./entries.ts"
+import type { Mgets } from "./mgets.ts"
 import type { CacheNames } from "./names.ts"
 
 /** The range of an entry that holds its stamp. */
@@ -15,28 +17,43 @@ const START = ["0", "63"]
 /** A namespace's `readStamps` and `wideStamp`. With `bare`, its entries hold nothing but their stamps. */
 export const makeStamps = (
   router: Router,
+  mgets: Mgets,
   names: CacheNames,
   bare: boolean,
+  entries?: Entries,
 ): Pick<Store.Namespace, "readStamps" | "wideStamp"> => {
-  const tokenIn = (text: string | null) => Slot.stampOf(text ?? "")
+  const tokenIn = (text: string | null | undefined | StoreError) =>
+    typeof text === "string" ? Slot.stampOf(text) : (text ?? undefined)
 
-  // Plain commands cost Redis half of what a script does that makes the same ones.
-  const readOne = (key: string) =>
-    router
-      .call<string>(key, { name: "getrange", args: [key, ...START], hurried: true })
-      .then(tokenIn, (error) => (isRefusal(error, /^WRONGTYPE/) ? undefined : toStoreError(error)))
+  const readBare: Store.Namespace["read"] = (keys) =>
+    Effect.callback((resume) =>
+      mgets.soon(keys.map(names.entry), (texts) => resume(Effect.succeed(texts.map(tokenIn)))),
+    )
 
-  const whole = ofKeys("command", async (keys) =>
-    (await router.call<Array<string | null>>(keys[0]!, { name: "mget", args: keys, hurried: true })).map(tokenIn),
-  )
+  // A command costs this process several times what a key costs a script. But one key alone needs no script.
+  const starts = ofKeys("script", async (keys) => {
+    const key = keys[0]!
+    if (keys.length > 1) {
+      const tokens = await router.call<string>(key, invoke(READ_STAMPS, keys, [], true))
+      return tokens.split(" ").map((token) => token || undefined)
+    }
+    const start = router.call<string>(key, { name: "getrange", args: [key, ...START], hurried: true })
+    return [tokenIn(await start.catch(ifRefused(/^WRONGTYPE/, null)))]
+  })
 
   // The answers are small, so the waves need not wait for each other, and any number takes one round trip.
-  const readStamps: Store.Namespace["read"] = (keys) =>
+  const readStarts: Store.Namespace["read"] = (keys) =>
     attempt(async () => {
       const all = keys.map(names.entry)
-      if (!bare) return Promise.all(all.map(readOne))
-      return (await Promise.all(Arrays.chunksOf(all, MAX_KEYS).map((wave) => sendInWaves(router, wave, whole)))).flat()
+      if (all.length <= MAX_KEYS) return sendInWaves(router, all, starts)
+      return (await Promise.all(Arrays.chunksOf(all, MAX_KEYS).map((wave) => sendInWaves(router, wave, starts)))).flat()
     })
+
+  const readStamps: Store.Namespace["read"] = (keys) => {
+    if (bare) return readBare(keys)
+    if (keys.length > MAX_KEYS || !entries?.areSmall()) return readStarts(keys)
+    return Effect.map(entries.read(keys), (texts) => texts.map(tokenIn))
+  }
 
   const keys = [names.wideStamp, ...[0, 1].map((hashSlot) => `${names.base}${tagOf(hashSlot)}}:stamp`)]
   const wideStamp: Store.Namespace["wideStamp"] = (make) =>

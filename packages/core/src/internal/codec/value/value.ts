@@ -33,6 +33,38 @@ export interface Decoded<A> extends Entry<A> {
   readonly probes?: ReadonlyArray<Probe> | undefined
 }
 
+// A class, for the reason that `Caller` is one.
+class DecodedEntry<A> implements Decoded<A> {
+  declare readonly value: A
+  declare readonly freshUntil: number
+  declare readonly expiresAt: number
+  declare readonly loadMs: number
+  declare readonly origin: Entry<A>["origin"]
+  declare readonly copy: Entry<A>["copy"]
+  declare readonly size: Entry<A>["size"]
+  declare readonly from: Decoded<A>["from"]
+  declare readonly isCurrent: undefined
+
+  constructor(
+    value: A,
+    times: Slot.Times,
+    origin: Entry<A>["origin"],
+    copy: Entry<A>["copy"],
+    size: Entry<A>["size"],
+    from: Decoded<A>["from"],
+  ) {
+    this.value = value
+    this.freshUntil = times.freshUntil
+    this.expiresAt = times.expiresAt
+    this.loadMs = times.loadMs
+    this.origin = origin
+    this.copy = copy
+    this.size = size
+    this.from = from
+    this.isCurrent = undefined
+  }
+}
+
 /** An entry as it is kept in the process. The stamp may have been cut from the entry's text, which it must not keep alive. */
 export const asCopy = <A>(entry: Decoded<A>, stamp: string): Copy<A> => {
   const size = entry.from === undefined ? entry.size : entry.size! + JSON.stringify(entry.from.basis).length
@@ -51,7 +83,7 @@ export interface ValueCodec<A> {
   /** `undefined` when the slot does not decode. The entry may be shared. */
   readonly fromSlot: (slot: string, origin: Entry<A>["origin"]) => Decoded<A> | undefined
   /** `undefined` when the stored text has no slot of this version that decodes. */
-  readonly fromStored: (text: string, shared: boolean) => Decoded<A> | undefined
+  readonly fromStored: (text: string, shared: boolean, known?: Slot.KnownBasis) => Decoded<A> | undefined
 }
 
 /** Made out here so that it does not hold the JSON too. */
@@ -74,10 +106,14 @@ export const make = <A>(
 ): ValueCodec<A> => {
   const { mutable, inert } = traitsOf(schema.ast)
   const freezes = retained && !mutable
-  const { parse, stringify } = makeJsonCodec(schema, (why) => {
+  const refuse = (why: string) => {
     const detail = `the value does not fit the value Schema: ${why}`
     return new CacheError({ cache, reason: { _tag: "InvalidValue", detail } })
-  })
+  }
+  // Loaded values live until their commit. After a burst of them, V8 makes all that their decoder gives in its old
+  // generation, which would slow a large hit by a third. So hits have a decoder of their own.
+  const forLoads = makeJsonCodec(schema, refuse)
+  const { parse } = makeJsonCodec(schema, refuse, true)
 
   const copier = (value: A, json: string): (() => A) | undefined => {
     if (typeof value !== "object" || value === null || (freezes && freeze(value))) return undefined
@@ -85,33 +121,38 @@ export const make = <A>(
   }
 
   const toEntry = (
+    value: A,
     json: string,
     times: Slot.Times,
     from: Slot.Provenance | undefined,
     origin: Entry<A>["origin"],
     shared: boolean,
   ): Decoded<A> => {
-    const value = parse(json)
     const copy = shared || retained ? copier(value, json) : undefined
     const size = retained ? bytesOf(json) : undefined
-    const { freshUntil, expiresAt, loadMs } = times
-    if (origin === "store" && from !== undefined) origin = "stamped"
-    return { value, freshUntil, expiresAt, loadMs, origin, copy, size, from, isCurrent: undefined }
+    return new DecodedEntry(
+      value,
+      times,
+      origin === "store" && from !== undefined ? "stamped" : origin,
+      copy,
+      size,
+      from,
+    )
   }
 
   const read = Slot.reader(version)
 
   // Nearly every entry is one slot between its brackets, or after its stamp's line, which needs no search.
-  const readEntry = (text: string) => {
+  const readEntry = (text: string, known: Slot.KnownBasis | undefined) => {
     const cut = text.indexOf("\n")
-    if (cut < 0) return read(text, 1)
+    if (cut < 0) return read(text, 1, known)
     const isAlone = Slot.stampOf(text) !== undefined && !text.includes("\n", cut + 1)
-    return isAlone ? read(text.slice(cut), 1) : read(Slot.find(text, version) ?? "", 0)
+    return isAlone ? read(text.slice(cut), 1, known) : read(Slot.find(text, version) ?? "", 0, known)
   }
 
   const decode = (contents: Slot.Contents | undefined, origin: Entry<A>["origin"], shared: boolean) => {
     try {
-      return contents && toEntry(contents.json, contents, contents.from, origin, shared)
+      return contents && toEntry(parse(contents.json), contents.json, contents, contents.from, origin, shared)
     } catch {
       return undefined
     }
@@ -120,8 +161,9 @@ export const make = <A>(
   return {
     version,
     fromSlot: (slot, origin) => decode(read(slot, 0), origin, true),
-    fromStored: (text, shared) => decode(readEntry(text), "store", shared),
-    fromPacked: ({ json, times, from }, origin, shared) => toEntry(json, times, from, origin, shared),
+    fromStored: (text, shared, known) => decode(readEntry(text, known), "store", shared),
+    fromPacked: ({ json, times, from }, origin, shared) =>
+      toEntry(forLoads.parse(json), json, times, from, origin, shared),
     withProvenance: ({ times, json, slot, ttlMs }, from) => ({
       times,
       json,
@@ -130,7 +172,7 @@ export const make = <A>(
       from,
     }),
     pack: (value, lifetime, now, loadMs) => {
-      const json = stringify(value)
+      const json = forLoads.stringify(value)
       const fits = !exceeds(json, MAX_VALUE_BYTES)
       const { freshMs, staleMs } = lifetime(value)
       const kept = fits && freshMs > 0
