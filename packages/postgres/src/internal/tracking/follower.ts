@@ -78,14 +78,17 @@ export const startFollower: (parts: FollowerParts) => Effect.Effect<Follower, ne
       Effect.suspend(() => (awaited === undefined ? Effect.void : invalidator.distrust(everything))),
     )
 
+    // The round may begin within the call.
     const ask = (due: Due) => {
-      if (next.due !== "schema") next.due = due
+      const round = next
+      if (round.due !== "schema") round.due = due
       wanted.openUnsafe()
-      return next
+      return round
     }
     const fallBehind = (due: Due) =>
       Effect.suspend(() => {
-        awaited = ask(due)
+        awaited = next
+        ask(due)
         return distrustWhileAwaiting
       })
 
