@@ -90,12 +90,12 @@ const COSTS: Record<keyof Costs, readonly [label: string, format: (value: number
 }
 
 const SHAPES: ReadonlyArray<readonly [Shape, size: number, what: string, ...shown: Array<keyof Costs>]> = [
-  ["hotKey", 2_000, "writes of one key at once", "time", "redisCpu"],
+  ["hotKey", 500, "writes of one key at once", "time", "redisCpu"],
   ["hotTag", 600, "changes of one tag during a load", "time", "redisCpu"],
   ["manyTags", 2_000, "tags that change during a load", "time", "redisCpu"],
   ["tree", 100, "rows of a tree, in order", "time", "memory", "loads"],
   ["shuffledTree", 100, "rows of a tree, shuffled", "time", "memory", "loads"],
-  ["batch", 1_000, "keys that each get another", "time", "memory"],
+  ["batch", 300, "keys that each get another", "time", "memory"],
   ["widePage", 125, "rows with 3 tags on one page", "time", "memory"],
   ["diamond", 12, "levels of a diamond", "time", "loads"],
 ]
@@ -109,8 +109,9 @@ export const scale: Section = Effect.fnUntraced(function* (run) {
     Effect.fnUntraced(function* ([shape, full, what, ...shown]) {
       const size = Math.ceil(full * share)
       const measure = (size: number) => worker("shape", run.redis.url, shape, size)
-      // The first pair warms up. The sizes take turns, so that neither has the warmer process.
-      const [, ...pairs] = yield* Effect.replicateEffect(Effect.all([measure(size), measure(10 * size)]), 1 + repeats)
+      yield* Effect.replicateEffect(measure(size), Math.min(WARM_UPS, repeats))
+      // The sizes take turns, so that neither has the warmer process.
+      const pairs = yield* Effect.replicateEffect(Effect.all([measure(size), measure(10 * size)]), repeats)
       return shown.map((name, index) => {
         const [label, format] = COSTS[name]
         const [small, large] = [0, 1].map((side) => median(pairs.map((pair) => pair[side]![name]!)))
