@@ -246,3 +246,22 @@ scenario("a caller that changes its own copy of a reused value changes nobody el
   yield* failWrite(dates, "a")
   expect([yield* pages.get("a"), (yield* dates.stats).loads]).toEqual([new Date(1), 1])
 })
+
+scenario("a diamond whose levels are all asked for at once loads at most each level for each get", function* () {
+  const { state, bottom } = yield* diamond()
+  yield* failWrite(bottom, 0)
+  expect((yield* bottom.getMany(LEVELS)).at(-1)).toBe(PATHS)
+  expect(state.loads).toBeLessThanOrEqual(13 * 13)
+})
+
+scenario("a diamond whose bottom keeps itself out of the store loads each level once, and stores none", function* () {
+  const keptOut = Strategy.make({
+    name: "keptOut",
+    hooks: Effect.succeed({
+      load: (next) => (level) => Effect.tap(next(level), level === 0 ? Strategy.keepOutOfStore : Effect.void),
+    }),
+  })
+  const { state, top, bottom } = yield* diamond({ order: orders["the farther first"], strategies: [keptOut] })
+  expect([yield* top, state.loads]).toEqual([PATHS, 13])
+  expect(yield* Effect.forEach(LEVELS, bottom.getSuccess)).toEqual(Array(13).fill(Option.none()))
+})
