@@ -35,6 +35,7 @@ if (refusal !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw new Error("internal modul
 
 const postgresProbe = `
 import { PgliteClient } from "@effect/sql-pglite"
+import { MemoryStore } from "@seawall/core"
 import { Postgres } from "@seawall/postgres"
 import { Deferred, Effect, Schema } from "effect"
 import { SqlClient } from "effect/sql"
@@ -46,9 +47,12 @@ const heard = Effect.gen(function* () {
   yield* Postgres.install(changes)
   yield* Postgres.watch(changes, { onRows: (rows) => Deferred.succeed(id, rows[0]!.id), onAll: Effect.void })
   yield* sql.unsafe("INSERT INTO items VALUES (7)")
+  const tracked = Postgres.layer({ name: "probe", tables: ["items"] })
+  const explained = yield* Effect.provide(Postgres.explain("TABLE items"), tracked)
+  if (explained !== "public.items: every row") throw new Error(explained)
   return yield* Effect.timeout(Deferred.await(id), "30 seconds")
 })
-const id = await Effect.runPromise(heard.pipe(Effect.scoped, Effect.provide(PgliteClient.layer())))
+const id = await Effect.runPromise(heard.pipe(Effect.scoped, Effect.provide([PgliteClient.layer(), MemoryStore.layer()])))
 if (id !== 7) throw new Error("the watcher gave another row")
 `
 

@@ -1,7 +1,7 @@
 import { PgClient } from "@effect/sql-pg"
 import { parser } from "@prometheus-io/lezer-promql"
 import { Pipeline, withBloom, withCircuitBreaker } from "@seawall/core"
-import { Postgres } from "@seawall/postgres"
+import { Postgres, withSqlTracking } from "@seawall/postgres"
 import { RedisStore } from "@seawall/redis"
 import { startPostgres, startRedis } from "@seawall/servers"
 import { Effect, Layer, Logger, Metric, Redacted, Schema, Stream } from "effect"
@@ -33,6 +33,9 @@ const scrape = Effect.gen(function* () {
     yield* Postgres.install(changes)
     yield* Postgres.watch(changes, { onRows: () => Effect.void, onAll: cache.invalidateAll })
     yield* cache.get(1)
+    const tracking = yield* Layer.build(Postgres.layer({ name: "shop", tables: ["items"] }))
+    const readsNothing = Pipeline.make({ name: "echo", value: Schema.String, ttl: "1 hour", lookup: Effect.succeed })
+    yield* (yield* Effect.provide(Pipeline.build(readsNothing.pipe(withSqlTracking())), tracking)).get("a")
     const untilExported = (name) =>
       Effect.repeat(Effect.delay(PrometheusMetrics.format(), 10), { until: (text) => text.includes(name) })
     yield* Effect.all([untilExported("bloom_ready"), untilExported("outbox_age"), redis.kill])

@@ -14,10 +14,13 @@ import { startReplica, startPostgres } from "@seawall/servers"
 import { PgClient } from "@effect/sql-pg"
 import { Cause, Effect, Exit, Fiber, Latch, Option, Redacted, Request, RequestResolver, Schema, Stream } from "effect"
 import { SqlClient, SqlResolver, Statement } from "effect/sql"
-import { expect } from "vitest"
+import { beforeAll, expect } from "vitest"
 import { Postgres } from "../../src/index.ts"
-import { clientOf, eventually, metric, onPostgres, range } from "../support.ts"
+import { clientOf, eventually, metric, onPostgres, postgres, range } from "../support.ts"
 import { onBoth, onServers, priceOf, SHOP, shop, startProcess, storeOf } from "./support.ts"
+
+// A new role is a change of every database's schema, so it comes before the tests that run side by side.
+beforeAll(() => Effect.runPromise(Effect.flatMap(postgres, ({ psql }) => psql("CREATE ROLE app LOGIN"))))
 
 const setPrice = (sql, id, price) => sql`UPDATE products SET price = ${price} WHERE id = ${id}`
 const brandOf = (sql, id) => Effect.map(sql`SELECT name FROM brands WHERE id = ${id}`, ([row]) => row.name)
@@ -203,17 +206,15 @@ onBoth("a load that races a write is not stored, and a caught failure is not eit
 })
 
 onServers("a lookup that sets its tenant is stored, and follows what the policy reads", function* (given) {
-  const { script, connect, connectStore, database, psql } = given
-  const role = `app_${database}`
-  yield* script(`CREATE ROLE ${role} LOGIN;
-CREATE TABLE members (tenant text, product int);
+  const { script, connect, connectStore, psql } = given
+  yield* script(`CREATE TABLE members (tenant text, product int);
 INSERT INTO members VALUES ('oak', 1), ('elm', 2);
-GRANT SELECT ON products, members TO ${role};
+GRANT SELECT ON products, members TO app;
 ALTER TABLE products ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON products USING (id IN (SELECT product FROM members WHERE tenant = current_setting('app.tenant', true)))`)
   const options = { name: "secured", tables: ["products", "members"], install: false }
-  yield* Postgres.install(options, { watchers: [role] }).pipe(given.run)
-  const { sql, cache } = yield* startProcess(yield* connect({ user: role }), yield* connectStore, options)
+  yield* Postgres.install(options, { watchers: ["app"] }).pipe(given.run)
+  const { sql, cache } = yield* startProcess(yield* connect({ user: "app" }), yield* connectStore, options)
   const set = (tenant) => sql`SELECT set_config('app.tenant', ${tenant}, true)`
   const ids = Effect.map(sql`SELECT id FROM products ORDER BY id`.values, (rows) => rows.flat())
   const byTenant = (lookup) => cache((_, tenant) => lookup(tenant), { key: Schema.String })
