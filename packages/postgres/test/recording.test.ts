@@ -394,3 +394,58 @@ describe("on Postgres 18, as PGlite is", () => {
     }
   })
 })
+
+/** Gives built-in operators, and each function and type that the trigger names, a namesake that fails. */
+const NAMESAKES = String.raw`CREATE SCHEMA namesakes;
+DO $$
+DECLARE
+  item record;
+  code text := (SELECT prosrc FROM pg_proc WHERE proname ~ '^seawall');
+  fails text := 'BEGIN RAISE ''a namesake was called''; END';
+BEGIN
+  FOR item IN
+    SELECT o.oid, oprname, oprleft::regtype, oprright::regtype, oprresult::regtype FROM pg_operator o
+    WHERE oprleft = ANY ('{text, int8, jsonb, interval, timestamptz, record}'::regtype[]) AND oprright::regtype::text !~ '^any'
+  LOOP
+    EXECUTE format('CREATE FUNCTION namesakes.f%s(%s, %s) RETURNS %s LANGUAGE plpgsql AS %L',
+      item.oid, item.oprleft, item.oprright, item.oprresult, fails);
+    EXECUTE format('CREATE OPERATOR namesakes.%s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = namesakes.f%s)',
+      item.oprname, item.oprleft, item.oprright, item.oid);
+  END LOOP;
+  FOR item IN
+    SELECT proname, prorettype::regtype, replace(oidvectortypes(proargtypes), '"any"', 'anyelement') AS takes FROM pg_proc
+    WHERE oid < 16384 AND code ~ ('\m' || proname || '\(') AND prorettype::regtype::text !~ '^any'
+  LOOP
+    EXECUTE format('CREATE FUNCTION namesakes.%I(%s) RETURNS %s LANGUAGE plpgsql AS %L', item.proname, item.takes, item.prorettype, fails);
+  END LOOP;
+  FOR item IN SELECT typname FROM pg_type WHERE oid < 16384 AND typtype = 'b' AND code ~* ('\m' || typname || '\M') LOOP
+    EXECUTE format('CREATE DOMAIN namesakes.%I AS pg_catalog.point', item.typname);
+  END LOOP;
+END $$;`
+
+onPostgres("no branch of the trigger takes anything from the writer's search path", function* ({ run, psql, values }) {
+  yield* run(ITEMS)
+  const table = { name: "items", ignore: ["price"], bloom: { cache: "c", key: "category" } }
+  yield* Postgres.install({ name: "shop", tables: [table] })
+  yield* psql(`${NAMESAKES}
+    SET search_path = namesakes, pg_catalog, public;
+    INSERT INTO items VALUES (1);
+    UPDATE items SET price = 2;
+    UPDATE items SET id = 2 WHERE pg_catalog.pg_sleep(0.02) IS NOT NULL;
+    ALTER TABLE items RENAME category TO kind;
+    DELETE FROM items;
+    TRUNCATE items`)
+  const [one, two] = [1, 2].map((id) => `{"id": ${id}, "category": "lamps"}`)
+  const recorded = yield* values(`SELECT concat(old_row, ' > ', new_row) FROM ${feed.outbox} ORDER BY made_by`)
+  expect(recorded).toEqual([` > ${one}`, `${one} > ${two}`, '{"id": 2} > ', " > "])
+
+  // A function of any arguments can have no namesake that is chosen for certain.
+  const [text] = yield* values("SELECT prosrc FROM pg_proc WHERE proname ~ '^seawall'")
+  const bare = Array.from(text.matchAll(/(?<![.\w])(\w+)\(/g), ([, name]) => name)
+  expect(new Set(bare)).toEqual(new Set(["OPERATOR", "coalesce"]))
+
+  yield* run("CREATE TYPE mood AS ENUM ('calm');\nALTER TABLE items ADD mood mood")
+  yield* Postgres.install(items)
+  const settings = yield* values("SELECT proconfig::text FROM pg_proc WHERE proname ~ '^seawall'")
+  expect(settings).toEqual(['{"search_path=pg_catalog, pg_temp"}'])
+})

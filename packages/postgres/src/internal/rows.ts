@@ -75,11 +75,11 @@ export const makeRowDecoder = <Row>(columns: Schema.Decoder<Row>, zoneless: Read
     for (const { name, read } of fields) {
       if (!Object.hasOwn(row, name)) return Result.fail(`its column "${name}" was not recorded`)
       const value = zoneless.includes(name) ? mapTexts(row[name], inUtc) : row[name]
-      const accepted = read(value).pipe(
-        Option.orElse(() => read(withNumbersAsTexts(json)[name])),
-        Option.orElse(() => read(mapTexts(value, asBytes))),
-        Option.orElse(() => read(mapTexts(value, asMillis))),
-      )
+      let accepted = read(value)
+      if (Option.isNone(accepted)) {
+        const others = [withNumbersAsTexts(json)[name], mapTexts(value, asBytes), mapTexts(value, asMillis)]
+        accepted = Option.firstSomeOf(others.map((other) => read(other)))
+      }
       if (Option.isNone(accepted)) {
         return Result.fail(`its column "${name}" ${value === null ? "is null" : "has a value that the Schema refuses"}`)
       }

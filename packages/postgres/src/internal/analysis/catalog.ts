@@ -5,10 +5,10 @@
  */
 import * as Effect from "effect/Effect"
 import { type Kind, kindOf } from "../sql/keys.ts"
-import { textArray } from "../sql/text.ts"
+import { FIRST_OWN_OID, textArray } from "../sql/text.ts"
 import type { TrackedTable } from "../sql/tracked.ts"
 import type { Query, SqlError } from "../unstable.ts"
-import { catalogVersion, FIRST_OWN_OID, families } from "./version.ts"
+import { catalogVersion, families } from "./version.ts"
 
 export { catalogVersion }
 

@@ -3,9 +3,7 @@
  *
  * @module
  */
-
-/** Objects from this oid on were made after `initdb`. */
-export const FIRST_OWN_OID = 16_384
+import { FIRST_OWN_OID } from "../sql/text.ts"
 
 /** A table of a WITH RECURSIVE: the tracked tables and all that descends from them, each with its root. */
 export const families = (tables: string): string => `family (member, root) AS (

@@ -59,3 +59,6 @@ export const REFUSED = "SW001"
 /** A PL/pgSQL statement that refuses the set-up. `why` is an expression. */
 export const refuse = (subject: Subject, why: string): string =>
   `RAISE USING ERRCODE = '${REFUSED}', MESSAGE = ${literal(heading(subject))} || ${why};`
+
+/** Objects from this oid on were made after `initdb`. */
+export const FIRST_OWN_OID = 16_384
