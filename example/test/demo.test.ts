@@ -13,10 +13,9 @@ const redisForTest = (options?: Parameters<typeof startRedis>[0]) => {
 
 /** Each table row's requests, queries and stale reads. */
 const rows = (stdout: string) =>
-  [...stdout.matchAll(/^ {2}(cache-aside|Seawall) +([\d,]+) +([\d,]+) +([\d,]+)/gm)].map(([, side, ...counts]) => [
-    side,
-    ...counts.map((count) => Number(count.replaceAll(",", ""))),
-  ])
+  [...stdout.matchAll(/^ {2}(cache-aside|by table|Seawall) +([\d,]+) +([\d,]+) +([\d,]+)/gm)].map(
+    ([, side, ...counts]) => [side, ...counts.map((count) => Number(count.replaceAll(",", "")))],
+  )
 
 const expectEveryScene = (stdout: string) => {
   expect(stdout.match(/^[A-Z][\w ]+(?= \()/gm)).toEqual([
@@ -26,6 +25,7 @@ const expectEveryScene = (stdout: string) => {
     "Stale write",
     "Stale list",
     "Plain SQL",
+    "Joined page",
   ])
   expect(rows(stdout)).toEqual([
     ["cache-aside", 2_000, 2_000, 0],
@@ -41,8 +41,11 @@ const expectEveryScene = (stdout: string) => {
     ["Seawall", 1_100, 200, 0],
     ["cache-aside", 1_100, 100, 1_000],
     ["Seawall", 1_100, 200, 0],
+    ["by table", 1_050, 550, 50],
+    // 65 loads of two queries. On a busy machine a write may leave the process behind, and then gets go to the database.
+    ["Seawall", 1_050, expect.toSatisfy((queries) => queries >= 130 && queries < 400), 0],
   ])
-  expect(stdout).toMatch(/Seawall .* caught up [\d,]+ ms after the UPDATE/)
+  expect(stdout.match(/Seawall .* caught up [\d,]+ ms after the UPDATE/g)).toHaveLength(2)
   const [naivePeak, seawallPeak] = [...stdout.matchAll(/peak (\d+)/g)].map(([, peak]) => Number(peak))
   expect(seawallPeak).toBeLessThan(naivePeak)
 }

@@ -1,3 +1,4 @@
+import { Effect } from "effect"
 import { expect, test } from "vitest"
 import { eventually, ids, openShop, range } from "./shop.ts"
 
@@ -35,11 +36,12 @@ test("a product that is made, moved, renamed or deleted joins and leaves the cac
   await expectListed([[], [], []])
 })
 
-test("a change reloads its own row and pages, and leaves other categories and other tenants hits", async () => {
-  const { a, b, sql } = await openShop()
+test("a change reloads its own pages and their rows, and leaves other categories and other tenants hits", async () => {
+  const { a, b, sql, settle } = await openShop()
   const others = ["/south/products?category=lamps", "/south/products?search=product", "/north/products?category=desks"]
   for (const path of [...others, "/north/products?category=lamps"]) await a("GET", path)
   await a("PUT", "/north/products/1", lantern)
+  await settle()
   sql.lookups.length = sql.listings.length = 0
 
   // `b` has nothing in its local tier, so its hits are the store's.
@@ -47,6 +49,27 @@ test("a change reloads its own row and pages, and leaves other categories and ot
   expect([sql.listings.length, sql.lookups.length]).toEqual([0, 0])
   expect((await a("GET", "/north/products?category=lamps")).body.products[0]).toMatchObject(lantern)
   expect([sql.listings.length, sql.lookups.length]).toEqual([1, 1])
+})
+
+test("featured products stay the same and up to date, until their tenant has them drawn again", async () => {
+  const { a, b, sql } = await openShop()
+  let draws = 0
+  sql.before = (text) => Effect.sync(() => (draws += Number(text.includes("random()"))))
+  const paths = ["/north/featured/lamps", "/north/featured/desks", "/south/featured/lamps"]
+  const featured = (server) => Promise.all(paths.map(async (path) => ids(await server("GET", path))))
+  const drawn = await featured(a)
+  expect(drawn.map((some) => some.map((id) => id % 3).join())).toEqual(["1,1,1", "2,2,2", "1,1,1"])
+  expect([await featured(b), draws]).toEqual([drawn, 3])
+
+  const [renamed, moved, deleted] = drawn[0]
+  await a("PUT", `/north/products/${renamed}`, lantern)
+  await a("PUT", `/north/products/${moved}`, { ...lantern, category: "chairs" })
+  await a("DELETE", `/north/products/${deleted}`)
+  expect((await a("GET", paths[0])).body.products).toMatchObject([{ id: renamed, ...lantern }])
+
+  expect((await a("DELETE", "/north/featured")).status).toBe(204)
+  const [lamps, , south] = await featured(a)
+  expect([lamps.length, south, draws]).toEqual([3, drawn[2], 5])
 })
 
 test("a tenant can neither see nor change another's products, cached or not", async () => {

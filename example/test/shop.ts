@@ -1,17 +1,18 @@
-import { Tags } from "@seawall/core"
+import { Postgres } from "@seawall/postgres"
 import { RedisStore } from "@seawall/redis"
-import { startProxy, startRedis, until } from "@seawall/servers"
-import { Context, Effect, Exit, Layer, ManagedRuntime, Metric, Option, References, Scope } from "effect"
+import { startPostgres, startProxy, startRedis, until } from "@seawall/servers"
+import { Context, Effect, Exit, Layer, ManagedRuntime, Metric, Option, Redacted, References, Scope } from "effect"
 import { HttpServer } from "effect/http"
 import { SqlClient, Statement } from "effect/sql"
 import { afterAll, onTestFinished } from "vitest"
-import * as Catalogue from "../src/catalogue/Catalogue.ts"
 import * as Database from "../src/catalogue/Database.ts"
+import * as Table from "../src/catalogue/Table.ts"
 import * as Server from "../src/storefront/server.ts"
 import { Shop } from "../src/storefront/Shop.ts"
-import * as Watcher from "../src/storefront/watcher.ts"
 
-const database = ManagedRuntime.make(Database.layer(Option.none()))
+const database = ManagedRuntime.make(
+  Layer.unwrap(Effect.map(startPostgres, ({ url }) => Database.layer(Option.some(Redacted.make(url))))),
+)
 afterAll(() => database.dispose())
 
 const query = (text: string) => database.runPromise(SqlClient.SqlClient.use((sql) => sql.unsafe(text)))
@@ -30,21 +31,23 @@ export const clientOf = (origin: string) => async (method: string, path: string,
 }
 
 /**
- * Two storefronts on one real Redis and one table, with their Bloom filter filled. North has products 1 to 50, and south
- * 51 to 100. `a` reaches Redis through `proxy`. They watch the table only if asked, since a watcher would hide an
- * invalidation that the shop forgets.
+ * Two storefronts on one real Redis and one table of a real Postgres, with their Bloom filter filled. North has products 1 to 50, and south
+ * 51 to 100. `a` reaches Redis through `proxy`. After `settle`, neither has a change left to pass on.
  *
- * `sql.before` runs ahead of each statement, and `sql.beforeCommit` ahead of each COMMIT of a change. `sql.lookups` has the
- * statements that fetch products, and `sql.listings` those that fetch a page's ids.
+ * `sql.before` runs ahead of each statement. `sql.lookups` has the statements that fetch products, and `sql.listings`
+ * those that fetch a page's ids.
  */
-export const openShop = async ({ watch = false } = {}) => {
+export const openShop = async () => {
   const scope = Scope.makeUnsafe()
-  onTestFinished(() => Effect.runPromise(Scope.close(scope, Exit.void)))
+  onTestFinished(async () => {
+    await Effect.runPromise(Scope.close(scope, Exit.void))
+    await query("DROP SCHEMA IF EXISTS seawall CASCADE")
+  })
+  const settles = new Array<Effect.Effect<void>>()
   const sql = {
     lookups: new Array<string>(),
     listings: new Array<string>(),
     before: (_text: string): Effect.Effect<unknown> => Effect.void,
-    beforeCommit: Effect.void,
   }
   const record = (statement) =>
     Effect.suspend(() => {
@@ -58,24 +61,25 @@ export const openShop = async ({ watch = false } = {}) => {
     Effect.gen(function* () {
       const redis = yield* startRedis()
       const proxy = yield* startProxy(redis)
-      const built = yield* Layer.build(Catalogue.layerTemporary({ tenants: ["north", "south"], products: 50 }))
-      const real = Context.get(built, Catalogue.Catalogue)
-      const catalogue = Context.make(Catalogue.Catalogue, {
-        ...real,
-        transaction: (effect) => real.transaction(Effect.tap(effect, () => sql.beforeCommit)),
-      })
+      const built = yield* Layer.build(Table.layerTemporary({ tenants: ["north", "south"], products: 50 }))
       const serve = Effect.fnUntraced(function* (url: string) {
         const services = yield* Server.layer({ host: "127.0.0.1", port: 0 }).pipe(
-          Layer.provide(watch ? Watcher.layer : Shop.layer),
-          Layer.provide(Tags.layer()),
+          Layer.provideMerge(Shop.layer),
           Layer.provide(RedisStore.layer({ url, prefix: "shop", timeout: "2 seconds" })),
           Layer.fresh,
           Layer.build,
-          Effect.provide(Context.add(catalogue, Metric.MetricRegistry, new Map())),
+          Effect.provide(Context.add(built, Metric.MetricRegistry, new Map())),
         )
+        settles.push(Effect.provide(Postgres.settle, services))
         return clientOf(HttpServer.formatAddress(Context.get(services, HttpServer.HttpServer).address))
       })
-      return { a: yield* serve(proxy.url), b: yield* serve(redis.url), redis, proxy, table: real.table }
+      return {
+        a: yield* serve(proxy.url),
+        b: yield* serve(redis.url),
+        redis,
+        proxy,
+        table: Context.get(built, Table.Table).name,
+      }
     }).pipe(
       Effect.provideService(Statement.CurrentTransformer, record),
       Effect.provideService(References.MinimumLogLevel, "None"),
@@ -88,5 +92,5 @@ export const openShop = async ({ watch = false } = {}) => {
       /^seawall_bloom_ready.* 1$/m.test((await server("GET", "/metrics")).body),
     )
   }
-  return { a, b, redis, proxy, sql, query, table }
+  return { a, b, redis, proxy, sql, query, table, settle: () => Effect.runPromise(Effect.all(settles)) }
 }

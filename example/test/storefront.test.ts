@@ -11,7 +11,7 @@ const kettle = { category: "kettles", name: "Kettle ☕ '); DROP TABLE x; --", p
 describe("reading", () => {
   test("200 simultaneous reads of a cold product on two servers make one query", async () => {
     const { a, b, sql } = await openShop()
-    sql.before = () => Effect.sleep("200 millis")
+    sql.before = (text) => (text.startsWith("SELECT id, name") ? Effect.sleep("200 millis") : Effect.void)
     const replies = await Promise.all(range(1, 200).map((i) => (i % 2 ? a : b)("GET", "/north/products/7")))
     const product = { id: 7, name: "Product 7", priceCents: 1199, updatedAt: expect.stringMatching(/^\d{4}-.*Z$/) }
     for (const reply of replies) expect(reply).toMatchObject({ status: 200, body: product })
@@ -58,11 +58,12 @@ describe("changing", () => {
   })
 
   test("a create drops the absence that was cached for its id", async () => {
-    const { a, sql, query, table } = await openShop()
+    const { a, sql, query, table, settle } = await openShop()
     // A deleted key stays in the filter, so the next read gets past it and stores the absence.
     await a("POST", "/north/products", kettle)
     await a("DELETE", "/north/products/101")
-    await query(`ALTER TABLE ${table} ALTER id RESTART WITH 101`)
+    await query(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), 100)`)
+    await settle()
     sql.lookups.length = 0
     expect((await a("GET", "/north/products/101")).status).toBe(404)
     expect((await a("GET", "/north/products/101")).status).toBe(404)
@@ -120,6 +121,7 @@ describe("bad input", () => {
       ["GET", "/north/products?category=a%2Fb&search=a%00b", undefined, "category", "search"],
       ["GET", `/north/products?search=${"x".repeat(201)}`, undefined, "search"],
       ["GET", "/no%2Frth/products", undefined, "tenant"],
+      ["GET", "/north/featured/a%2Fb", undefined, "category"],
       ["POST", "/no_rth/products", kettle, "tenant"],
       ["GET", `/${"x".repeat(41)}/products/abc`, undefined, "tenant", "id"],
     ]
@@ -143,52 +145,47 @@ describe("bad input", () => {
 })
 
 describe("failures", () => {
-  test("with Redis down, reads go on, and a change is a 503 that changed nothing", async () => {
-    const { b, redis } = await openShop()
+  test("with Redis down, reads and changes go on, and only a new draw is a 503", async () => {
+    const { a, b, redis } = await openShop()
+    for (const server of [a, b, a, b]) await server("GET", "/north/products?limit=100")
     await Effect.runPromise(redis.kill)
-    for (const [method, path] of [
-      ["POST", "/north/products"],
-      ["PUT", "/north/products/1"],
-      ["DELETE", "/north/products/2"],
-    ]) {
-      const reply = await b(method, path, kettle)
-      expect([reply.status, reply.headers.get("retry-after")]).toEqual([503, "1"])
+    expect((await b("POST", "/north/products", kettle)).status).toBe(201)
+    expect((await b("PUT", "/north/products/1", kettle)).status).toBe(200)
+    expect((await b("DELETE", "/north/products/2")).status).toBe(204)
+    const expectChanged = async (server) => {
+      const page = await server("GET", "/north/products?limit=100")
+      expect(ids(page)).toEqual([1, ...range(3, 50), 101])
+      expect(page.body.products[0]).toMatchObject(kettle)
     }
-    const page = await b("GET", "/north/products?limit=100")
-    expect(ids(page)).toEqual(range(1, 50))
-    expect(page.body.products[0].name).toBe("Product 1")
+    await expectChanged(b)
+    const redraw = await b("DELETE", "/north/featured")
+    expect([redraw.status, redraw.headers.get("retry-after")]).toEqual([503, "1"])
 
     await Effect.runPromise(redis.restart)
-    await eventually("a write to succeed", async () => (await b("PUT", "/north/products/1", kettle)).status === 200)
-    expect((await b("GET", "/north/products/1")).body).toMatchObject(kettle)
+    await eventually("a draw to succeed", async () => (await b("DELETE", "/north/featured")).status === 204)
+    for (const server of [a, b]) await expectChanged(server)
   })
 
-  test("an update that outlasts its link to Redis is a 202 with the saved product, never an error to retry", async () => {
-    const { a, b, proxy, redis, sql } = await openShop()
-    await b("GET", "/north/products/1")
-    const leases = () => redis.admin.keys("*product*:lease")
-    // An intent lasts 5 seconds without renewal. After that another server could cache the old row.
-    sql.beforeCommit = Effect.gen(function* () {
-      yield* proxy.blackHole("all")
-      expect(yield* Effect.promise(leases)).toHaveLength(1)
-      yield* Effect.promise(() => eventually("the intent to lapse", async () => (await leases()).length === 0))
-    })
-    expect(await a("PUT", "/north/products/1", kettle)).toMatchObject({ status: 202, body: { id: 1, ...kettle } })
-
-    await Effect.runPromise(proxy.heal)
+  test("an update on a server that has lost Redis shows there at once, and the other server passes it on", async () => {
+    const { a, b, proxy } = await openShop()
+    for (const server of [a, b, a, b]) await server("GET", "/north/products/1")
+    await Effect.runPromise(proxy.blackHole("all"))
+    expect(await a("PUT", "/north/products/1", kettle)).toMatchObject({ status: 200, body: { id: 1, ...kettle } })
+    expect((await a("GET", "/north/products/1")).body).toMatchObject(kettle)
     await eventually(
       "the new price",
       async () => (await b("GET", "/north/products/1")).body.priceCents === kettle.priceCents,
     )
+    await Effect.runPromise(proxy.heal)
   })
 
-  test("with the database failing, cached products are served, and the others are a 500 until it is back", async () => {
-    const { a, query, table } = await openShop()
+  test("with lookups failing, cached products are served, and the others are a 500 until they work", async () => {
+    const { a, sql } = await openShop()
     await a("GET", "/north/products/1")
-    await query(`ALTER TABLE ${table} RENAME name TO broken`)
+    sql.before = (text) => (text.startsWith("SELECT id, name") ? Effect.fail(new Error("broken")) : Effect.void)
     expect((await a("GET", "/north/products/1")).status).toBe(200)
     expect(await a("GET", "/north/products/2")).toMatchObject({ status: 500, body: { detail: "The database failed." } })
-    await query(`ALTER TABLE ${table} RENAME broken TO name`)
+    sql.before = () => Effect.void
     expect((await a("GET", "/north/products/2")).status).toBe(200)
   })
 

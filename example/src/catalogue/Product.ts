@@ -5,7 +5,7 @@ const MAX_INT4 = 2_147_483_647
 /** What a Postgres `integer` column can hold, from zero up. */
 export const Natural = Schema.Int.check(Schema.isBetween({ minimum: 0, maximum: MAX_INT4 }))
 
-/** The form of a tenant's or a category's name. It has no slash, so two pairs of them never spell the same tag. */
+/** The form of a tenant's or a category's name. */
 export const SLUG: RegExp = /^[a-z0-9-]{1,40}$/
 
 /** A tenant or a category, as a client types it. */
@@ -29,7 +29,7 @@ export const text = (shortest: number): Schema.Codec<string> =>
     Schema.isPattern(/^[^\p{Cc}\p{Cs}]*$/u, { expected: "text without control characters" }),
   )
 
-/** Names a product. The tenant is part of it, so neither a query nor a cache can give one tenant another's row. */
+/** Names a product to its tenant. Ids are unique across tenants. */
 export const ProductKey = Schema.Struct({ tenant: Schema.String, id: Schema.Int })
 export type ProductKey = typeof ProductKey.Type
 
@@ -42,9 +42,6 @@ export const Product = Schema.Struct({
   updatedAt: Schema.Date,
 })
 export type Product = typeof Product.Type
-
-/** The key of a row, without its other fields. */
-export const keyOf = ({ tenant, id }: ProductKey): ProductKey => ({ tenant, id })
 
 /** The fields of a product that a client sets. */
 export const ProductInput = Schema.Struct({ category: Slug, name: text(1), priceCents: Natural })

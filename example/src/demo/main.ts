@@ -4,7 +4,10 @@ import { hasRedis, startRedis } from "@seawall/servers"
 import { Console, Effect, Layer, Option, Redacted } from "effect"
 import * as Catalogue from "../catalogue/Catalogue.ts"
 import * as Database from "../catalogue/Database.ts"
+import * as Table from "../catalogue/Table.ts"
 import { readOptions, runCommand, urlFromEnv } from "../cli.ts"
+import * as Joined from "./joined.ts"
+import * as Naive from "./naive.ts"
 import * as Nodes from "./nodes.ts"
 import type { Side } from "./protocol.ts"
 import * as Redis from "./redis.ts"
@@ -19,7 +22,8 @@ const HELP = `Usage: pnpm run demo [--trace FILE]
 
 Sends the same traffic through naive cache-aside and through Seawall, and counts the database
 queries and stale reads of each. There is a scene for each hole of cache-aside, one for tagged
-list pages, and one for changes made in plain SQL.
+list pages, and one for changes made in plain SQL. The last has pages that join two tables, and
+sets Seawall beside a cache that invalidates by table.
 
 Options:
   --trace FILE  replay a file of keys instead, one a line (UTF-8, up to ${Trace.MAX_MIB} MiB)
@@ -56,8 +60,8 @@ const show = Effect.fnUntraced(function* (cast: Cast, scene: Scene) {
     Effect.scoped(
       Effect.flatMap(Report.progress(Report.labels[side], scene.requests), (report) => play(cast, scene, side, report)),
     )
-  yield* Console.log(Report.heading(scene))
-  yield* Console.log(Report.table(scene, { naive: yield* playOn("naive"), seawall: yield* playOn("seawall") }))
+  yield* Console.log(Report.heading(scene, Report.usedIn(scene)))
+  yield* Console.log(Report.table({ naive: yield* playOn("naive"), seawall: yield* playOn("seawall") }, scene))
 })
 
 const demo = Effect.gen(function* () {
@@ -71,7 +75,8 @@ const demo = Effect.gen(function* () {
   const place = yield* findRedis
   const databaseUrl = yield* urlFromEnv("DATABASE_URL")
   yield* Console.log(`Database: ${Database.describe(databaseUrl)}`)
-  const services = yield* Catalogue.layerTemporary({ tenants: [Source.TENANT], products }).pipe(
+  const services = yield* Catalogue.layer.pipe(
+    Layer.provideMerge(Table.layerTemporary({ tenants: [Source.TENANT], products })),
     Layer.provideMerge(Database.layer(databaseUrl)),
     Layer.merge(Option.isSome(place) ? Redis.layerStore(place.value) : MemoryStore.layer({ capacity: 4 * products })),
     Layer.build,
@@ -85,6 +90,14 @@ const demo = Effect.gen(function* () {
     : Effect.provide(Nodes.inProcess(source), services)
 
   for (const scene of trace ? [Trace.toScene(trace)] : Scenes.all) yield* show({ nodes, source, watch }, scene)
+  if (trace) return
+
+  const naiveStore = Option.isSome(place)
+    ? Naive.layerRedis(yield* Redis.connect(place.value.url), place.value.prefix)
+    : Naive.layerMemory
+  yield* Console.log(Report.heading(Joined.scene, "withSqlTracking"))
+  const counts = yield* Joined.play.pipe(Effect.provide(naiveStore), Effect.provide(services))
+  yield* Console.log(Report.table(counts, { rival: "by table" }))
 })
 
 runCommand("demo", Effect.scoped(demo))

@@ -13,35 +13,40 @@ export const labels: Record<Side, string> = { naive: "cache-aside", seawall: "Se
 /** With commas between the thousands. */
 export const formatCount = (count: number): string => count.toLocaleString("en-US")
 
+/** What Seawall's side needs for a scene. */
+export const usedIn = ({ strategies, holds, watched }: Scene): string =>
+  [...strategies, holds === "pages" && "tags", watched && "@seawall/postgres"].filter(Boolean).join(", ") ||
+  "always on, no strategy needed"
+
 /** A scene's title and what happens in it. */
-export const heading = (scene: Scene): string => {
-  const uses = [...scene.strategies, scene.holds === "pages" && "tags", scene.watched && "@seawall/postgres"]
-  const closedBy = uses.filter(Boolean).join(", ") || "always on, no strategy needed"
-  return [`\n${scene.name} (${closedBy})`, ...scene.story.map((line) => `  ${line}`), ""].join("\n")
-}
+export const heading = ({ name, story }: Pick<Scene, "name" | "story">, uses: string): string =>
+  [`\n${name} (${uses})`, ...story.map((line) => `  ${line}`), ""].join("\n")
 
 const BARS = "▁▂▃▄▅▆▇█"
 
 const sparkline = (values: ReadonlyArray<number>, top: number) =>
   values.map((value) => (value === 0 ? "·" : BARS[Math.ceil((value / top) * BARS.length) - 1])).join("")
 
-/** The two sides' counts, one above the other. */
-export const table = (scene: Scene, results: Record<Side, Counts>): string => {
+/** The two sides' counts, one above the other. `rival` names the side that is not Seawall. */
+export const table = (
+  results: Record<Side, Counts>,
+  { overTime = false, rival = labels.naive }: Pick<Scene, "overTime"> & { readonly rival?: string },
+): string => {
   const row = (label: string, cells: ReadonlyArray<string>, last: string) =>
     `  ${label.padEnd(11)}${cells.map((cell, i) => cell.padStart([11, 19, 14][i]!)).join("")}   ${last}`.trimEnd()
   const peak = ({ queriesByWave }: Counts) => Math.max(...queriesByWave)
-  const overTime = (counts: Counts) =>
+  const curve = (counts: Counts) =>
     `${sparkline(counts.queriesByWave, Math.max(peak(results.naive), peak(results.seawall)))} peak ${peak(counts)}`
   const line = (side: Side) => {
     const { requests, queries, staleReads, lagMs } = results[side]
     const lag = lagMs === undefined ? "" : `caught up ${formatCount(Math.round(lagMs))} ms after the UPDATE`
     return row(
-      labels[side],
+      side === "naive" ? rival : labels[side],
       [requests, queries, staleReads].map(formatCount),
-      scene.overTime ? overTime(results[side]) : lag,
+      overTime ? curve(results[side]) : lag,
     )
   }
-  const header = row("", ["requests", "database queries", "stale reads"], scene.overTime ? "queries over time" : "")
+  const header = row("", ["requests", "database queries", "stale reads"], overTime ? "queries over time" : "")
   return [header, line("naive"), line("seawall")].join("\n")
 }
 

@@ -2,7 +2,7 @@ import { type CacheStore, CacheWriter } from "@seawall/core"
 import { Postgres } from "@seawall/postgres"
 import { Effect, Schedule, Schema, type Scope } from "effect"
 import type { SqlClient } from "effect/sql"
-import { Catalogue } from "../catalogue/Catalogue.ts"
+import { Table } from "../catalogue/Table.ts"
 import { explain, type UserError } from "../cli.ts"
 
 /** Passes the table's changes on to one of Seawall's caches. */
@@ -13,10 +13,8 @@ export interface Watcher {
 
 /** Watches from the demo's own process, which has no cache. The triggers and the outbox go when the scope closes. */
 export const start = Effect.fnUntraced(
-  function* (
-    cache: string,
-  ): Effect.fn.Return<Watcher, Error, Catalogue | SqlClient.SqlClient | CacheStore | Scope.Scope> {
-    const { table } = yield* Catalogue
+  function* (cache: string): Effect.fn.Return<Watcher, Error, Table | SqlClient.SqlClient | CacheStore | Scope.Scope> {
+    const { name: table } = yield* Table
     const changes = Postgres.changes({ name: "demo", table, columns: Schema.Struct({ id: Schema.Int }) })
     yield* Effect.acquireRelease(Postgres.install(changes), () =>
       Effect.catch(Postgres.uninstall(changes), () => Effect.logWarning(`Could not drop the outbox of ${table}.`)),

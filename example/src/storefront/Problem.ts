@@ -45,8 +45,7 @@ const byReason: Record<CacheErrorReason["_tag"], readonly [status: number, detai
   LockTimeout: [504, "The database took too long."],
   CircuitOpen: [503, "The database is failing. Try again soon."],
   Overloaded: [503, "The server is busy. Try again soon."],
-  // `Shop` passes `onUnconfirmed`, so `mutationRan` is false here and a retry is safe.
-  StoreUnavailable: [503, "The cache is out of reach, and nothing was changed. Try again soon."],
+  StoreUnavailable: [503, "The cache is out of reach. Try again soon."],
   // Input is checked before it reaches the cache, so these are the server's own faults.
   InvalidKey: [500, "The request failed."],
   InvalidValue: [500, "The request failed."],

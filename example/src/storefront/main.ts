@@ -1,12 +1,12 @@
-import { MemoryStore, Tags } from "@seawall/core"
+import { MemoryStore } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { Console, Effect, Layer, Option, type Redacted } from "effect"
 import { HttpServer } from "effect/http"
-import * as Catalogue from "../catalogue/Catalogue.ts"
 import * as Database from "../catalogue/Database.ts"
+import * as Table from "../catalogue/Table.ts"
 import { readOptions, runCommand, UserError, urlFromEnv } from "../cli.ts"
 import * as Server from "./server.ts"
-import * as Watcher from "./watcher.ts"
+import { Shop } from "./Shop.ts"
 
 const HELP = `Usage: pnpm storefront [--port PORT] [--host HOST]
 
@@ -20,7 +20,7 @@ Options:
 
 Environment:
   REDIS_URL     the cache's store; without it, this process's memory
-  DATABASE_URL  Postgres, where it keeps and watches the table seawall_storefront; without it, an
+  DATABASE_URL  Postgres, where it keeps and tracks the table seawall_storefront; without it, an
                 embedded one
 
 Routes:
@@ -29,11 +29,13 @@ Routes:
   GET    /TENANT/products/ID
   PUT    /TENANT/products/ID    {"name": "Lantern", "category": "lamps", "priceCents": 1999}
   DELETE /TENANT/products/ID
+  GET    /TENANT/featured/CATEGORY
+  DELETE /TENANT/featured
   GET    /metrics`
 
 // Redis can outlive a table or serve several, and entries of one must never answer for another.
 const redisStore = (url: Redacted.Redacted) =>
-  Layer.unwrap(Catalogue.Catalogue.useSync(({ id }) => RedisStore.layer({ url, prefix: `seawall-storefront-${id}` })))
+  Layer.unwrap(Table.Table.useSync(({ id }) => RedisStore.layer({ url, prefix: `seawall-storefront-${id}` })))
 
 const storefront = Effect.gen(function* () {
   const { help, host, port } = yield* readOptions({
@@ -53,10 +55,9 @@ const storefront = Effect.gen(function* () {
   yield* Console.log(`Database: ${Database.describe(databaseUrl)}`)
   yield* Console.log(`Store:    ${Option.isSome(redisUrl) ? "Redis at REDIS_URL" : "memory, as REDIS_URL is not set"}`)
   const app = Server.layer({ host, port: Number(port) }).pipe(
-    Layer.provide(Watcher.layer),
-    Layer.provide(Tags.layer()),
+    Layer.provide(Shop.layer),
     Layer.provide(Option.isSome(redisUrl) ? redisStore(redisUrl.value) : MemoryStore.layer()),
-    Layer.provide(Catalogue.layer("seawall_storefront", { tenants: ["north", "south"], products: 500 })),
+    Layer.provide(Table.layer("seawall_storefront", { tenants: ["north", "south"], products: 500 })),
     Layer.provide(Database.layer(databaseUrl)),
   )
   const announce = HttpServer.addressFormattedWith((address) => Console.log(`Listening on ${address}/north/products`))

@@ -21,12 +21,13 @@ const digits = (range: Schema.Codec<number>) =>
 
 const everyError = { errors: "all" } as const
 
-// A real service would take the tenant from the caller's credentials.
-const readTenant = HttpRouter.schemaPathParams(Schema.Struct({ tenant: Slug })).pipe(Effect.mapError(Problem.fromInput))
+const readPath = <A, Encoded extends Readonly<Record<string, string>>>(params: Schema.Codec<A, Encoded>) =>
+  Effect.mapError(HttpRouter.schemaPathParams(params, everyError), Problem.fromInput)
 
-const readKey = HttpRouter.schemaPathParams(Schema.Struct({ tenant: Slug, id: digits(Natural) }), everyError).pipe(
-  Effect.mapError(Problem.fromInput),
-)
+// A real service would take the tenant from the caller's credentials.
+const readTenant = readPath(Schema.Struct({ tenant: Slug }))
+const readKey = readPath(Schema.Struct({ tenant: Slug, id: digits(Natural) }))
+const readCategory = readPath(Schema.Struct({ tenant: Slug, category: Slug }))
 
 const readQuery = HttpServerRequest.schemaSearchParams(
   Schema.Struct({
@@ -67,23 +68,34 @@ const read = Effect.gen(function* () {
 const create = Effect.gen(function* () {
   const { tenant } = yield* readTenant
   const input = yield* readProduct
-  const { value, visible } = yield* shop((shop) => shop.create(tenant, input))
-  const headers = { location: `/${tenant}/products/${value.id}` }
-  return HttpServerResponse.jsonUnsafe(value, { status: visible ? 201 : 202, headers })
+  const product = yield* shop((shop) => shop.insert(tenant, input))
+  return HttpServerResponse.jsonUnsafe(product, {
+    status: 201,
+    headers: { location: `/${tenant}/products/${product.id}` },
+  })
 })
 
 const update = Effect.gen(function* () {
   const key = yield* readKey
   const input = yield* readProduct
-  const { value, visible } = yield* shop((shop) => shop.update(key, input))
-  return HttpServerResponse.jsonUnsafe(yield* found(key, value), { status: visible ? 200 : 202 })
+  return HttpServerResponse.jsonUnsafe(yield* found(key, yield* shop((shop) => shop.update(key, input))))
 })
 
 const remove = Effect.gen(function* () {
   const key = yield* readKey
-  const { value, visible } = yield* shop((shop) => shop.remove(key))
-  yield* found(key, value)
-  return HttpServerResponse.empty({ status: visible ? 204 : 202 })
+  yield* found(key, yield* shop((shop) => shop.remove(key)))
+  return HttpServerResponse.empty()
+})
+
+const featured = Effect.gen(function* () {
+  const { tenant, category } = yield* readCategory
+  return HttpServerResponse.jsonUnsafe({ products: yield* shop((shop) => shop.featured(tenant, category)) })
+})
+
+const redraw = Effect.gen(function* () {
+  const { tenant } = yield* readTenant
+  yield* shop((shop) => shop.redraw(tenant))
+  return HttpServerResponse.empty()
 })
 
 const routes = Layer.mergeAll(
@@ -92,6 +104,8 @@ const routes = Layer.mergeAll(
   HttpRouter.add("GET", "/:tenant/products/:id", read),
   HttpRouter.add("PUT", "/:tenant/products/:id", update),
   HttpRouter.add("DELETE", "/:tenant/products/:id", remove),
+  HttpRouter.add("GET", "/:tenant/featured/:category", featured),
+  HttpRouter.add("DELETE", "/:tenant/featured", redraw),
   PrometheusMetrics.layerHttp(),
 )
 

@@ -2,12 +2,12 @@ import { Tags } from "@seawall/core"
 import { Laws } from "@seawall/testkit"
 import { Effect, Layer } from "effect"
 import { expect, test } from "vitest"
-import { catalogueOn, storefrontApp } from "./storefrontApp.ts"
+import { catalogueOn, taggedShopApp } from "./taggedShopApp.ts"
 
 const RUNS = 60
 
-test("the storefront answers as it would with no cache, under every fault", async () => {
-  const report = await Effect.runPromise(Laws.checkApp({ ...storefrontApp(), runs: RUNS }))
+test("a shop with tags answers as it would with no cache, under every fault", async () => {
+  const report = await Effect.runPromise(Laws.checkApp({ ...taggedShopApp(), runs: RUNS }))
   expect(report.commits).toBeGreaterThan(60)
   expect(report.hits).toBeGreaterThan(120)
   expect(report.answered).toBeGreaterThan(0.9 * report.queries)
@@ -19,7 +19,7 @@ test("the check would notice a catalogue that changes a row behind the cache's b
     const removeFirst = catalogue.remove({ tenant: "north", id: 1 })
     return { ...catalogue, insert: (tenant, input) => Effect.tap(catalogue.insert(tenant, input), removeFirst) }
   }
-  const violation = await Effect.runPromise(Effect.flip(Laws.checkApp(storefrontApp({ catalogue: cascading }))))
+  const violation = await Effect.runPromise(Effect.flip(Laws.checkApp(taggedShopApp({ catalogue: cascading }))))
   expect(violation.finding).toMatch(/get\(1\) returned some.* It misses the commit of #\d create\(/)
 })
 
@@ -31,7 +31,7 @@ test.each([
     ...writer,
     invalidateMany: (tags) => writer.invalidateMany([...tags].filter((tag) => tag !== forgotten)),
   }))
-  const app = storefrontApp({ tags: Layer.effect(Tags.Tags, forgetful) })
+  const app = taggedShopApp({ tags: Layer.effect(Tags.Tags, forgetful) })
   const violation = await Effect.runPromise(Effect.flip(Laws.checkApp({ ...app, runs: RUNS })))
   expect(violation.finding).toMatch(finding)
 })

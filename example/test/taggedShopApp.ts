@@ -1,9 +1,8 @@
 import { Tags } from "@seawall/core"
 import type { App } from "@seawall/testkit"
 import { Context, DateTime, Effect, Layer, Option, Stream } from "effect"
-import { Catalogue } from "../src/catalogue/Catalogue.ts"
-import { keyOf, type Listing, type Product, type ProductKey } from "../src/catalogue/Product.ts"
-import { Shop } from "../src/storefront/Shop.ts"
+import type { Listing, Product, ProductKey } from "../src/catalogue/Product.ts"
+import { Catalogue, keyOf, Shop } from "./taggedShop.ts"
 
 interface Data {
   readonly products: Map<number, Product>
@@ -19,14 +18,12 @@ const isIn = ({ tenant, category, search, after }: Listing, row: Product) =>
   row.name.toLowerCase().includes(search.toLowerCase()) &&
   row.id > after
 
-/** The catalogue on the simulated database, in place of SQL. */
+/** The catalogue on the simulated database. */
 export const catalogueOn = (db: App.Database<Data>): Catalogue["Service"] => {
   const rows = db.read(({ products }) => [...products.values()])
   const change = <A>(f: (data: Data, updatedAt: Date) => A) =>
     Effect.flatMap(DateTime.nowAsDate, (now) => db.update((data) => f(data, now)))
   return {
-    id: "simulated",
-    table: "products",
     findMany: (keys) => db.read((data) => keys.flatMap((key) => Option.toArray(find(data, key)))),
     ids: (listing) =>
       Effect.map(rows, (all) => all.flatMap((row) => (isIn(listing, row) ? [row.id] : [])).slice(0, listing.limit)),
@@ -68,8 +65,8 @@ const lantern = { category: "lamps", name: "Lantern", priceCents: 2499 }
 const north = (id: number) => ({ tenant: "north", id })
 const firstPage = { tenant: "north", search: "", after: 0, limit: 2 }
 
-/** The storefront's own `Shop`, with its pipelines and all their strategies. Product 4 is the next to be made. */
-export const storefrontApp = ({ catalogue = catalogueOn, tags = Tags.layer() } = {}) => ({
+/** The `Shop`, with its pipelines and all their strategies. Product 4 is the next to be made. */
+export const taggedShopApp = ({ catalogue = catalogueOn, tags = Tags.layer() } = {}) => ({
   data: (): Data => ({
     products: new Map([lamp("north", 1), lamp("north", 2), lamp("south", 3)].map((row) => [row.id, row])),
     lastId: 3,

@@ -11,7 +11,7 @@ const expectListed = async (servers, path: string, expected: Array<number>) => {
 }
 
 test("a plain UPDATE reaches the product and its old and new pages on both servers, and no other tenant's", async () => {
-  const { a, b, sql, query, table } = await openShop({ watch: true })
+  const { a, b, sql, query, table } = await openShop()
   const page = (filter: string) => `/north/products?${filter}&limit=2`
   await expectListed([a, b], page("category=lamps"), [1, 4])
   await expectListed([a, b], page("category=desks"), [2, 5])
@@ -32,7 +32,7 @@ test("a plain UPDATE reaches the product and its old and new pages on both serve
 })
 
 test("a plain INSERT gets past the Bloom filter that had rejected its id, and a DELETE takes it away", async () => {
-  const { a, b, sql, query, table } = await openShop({ watch: true })
+  const { a, b, sql, query, table } = await openShop()
   await expectListed([a, b], "/north/products?search=lantern", [])
   for (const server of [a, b]) expect((await server("GET", "/north/products/101")).status).toBe(404)
   expect(sql.lookups).toEqual([])
@@ -44,7 +44,7 @@ test("a plain INSERT gets past the Bloom filter that had rejected its id, and a 
 })
 
 test("a product that is given to another tenant leaves the first, and TRUNCATE empties both caches", async () => {
-  const { a, b, query, table } = await openShop({ watch: true })
+  const { a, b, query, table } = await openShop()
   await expectListed([a, b], "/north/products?limit=1", [1])
   await expectListed([a, b], "/south/products?limit=1", [51])
   await query(`UPDATE ${table} SET tenant = 'south' WHERE id = 1`)

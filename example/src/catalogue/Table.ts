@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Context, Effect, Layer } from "effect"
 import { SqlClient, type SqlError } from "effect/sql"
 import { UserError } from "../cli.ts"
 import { SLUG } from "./Product.ts"
@@ -9,11 +9,21 @@ export interface Seed {
   readonly products: number
 }
 
-/** The table's comment is this and then the catalogue's id. A table without it is somebody else's. */
+/** The table of products, once it exists. */
+export class Table extends Context.Service<
+  Table,
+  {
+    readonly name: string
+    /** Given when the table is made, so no other table has it, nor an earlier one of the same name. */
+    readonly id: string
+  }
+>()("@seawall/example/Table") {}
+
+/** The table's comment is this and then its id. A table without it is somebody else's. */
 const MARK = "Seawall example catalogue "
 
-/** Makes the table, unless it is there already, and gives the catalogue's id. It must run in a transaction. */
-export const openTable = Effect.fnUntraced(function* (
+/** Makes the table, unless it is there already, and gives its id. It must run in a transaction. */
+const openTable = Effect.fnUntraced(function* (
   name: string,
   { tenants, products }: Seed,
 ): Effect.fn.Return<string, SqlError.SqlError | UserError, SqlClient.SqlClient> {
@@ -51,3 +61,22 @@ export const openTable = Effect.fnUntraced(function* (
   yield* sql`CREATE INDEX ON ${table} (tenant, category, id)`
   return id
 })
+
+const make = (name: string, seed: Seed) =>
+  SqlClient.SqlClient.use((sql) => Effect.map(sql.withTransaction(openTable(name, seed)), (id) => ({ name, id })))
+
+type TableLayer = Layer.Layer<Table, SqlError.SqlError | UserError, SqlClient.SqlClient>
+
+/** The table of this name, which is made on first use. */
+export const layer = (name: string, seed: Seed): TableLayer => Layer.effect(Table, make(name, seed))
+
+/** A new table, which is dropped when the Layer closes. */
+export const layerTemporary = (seed: Seed): TableLayer =>
+  Layer.effect(
+    Table,
+    SqlClient.SqlClient.use((sql) =>
+      Effect.acquireRelease(make(`seawall_demo_${crypto.randomUUID().replaceAll("-", "")}`, seed), ({ name }) =>
+        Effect.catch(sql`DROP TABLE ${sql(name)}`, () => Effect.logWarning(`Could not drop the table ${name}.`)),
+      ),
+    ),
+  )
