@@ -4,9 +4,11 @@ import { join } from "node:path"
 import { transform } from "esbuild"
 import { expect, onTestFinished, test } from "vitest"
 import { plant, problemsOf, readFaults } from "../src/Fault.ts"
-import { faults } from "../src/faults/index.ts"
+import { faults as simulated } from "../src/faults/index.ts"
+import { sql } from "../src/faults/sql.ts"
 import { summarise } from "../src/report.ts"
 
+const faults = [...simulated, ...sql]
 const [fault] = faults
 
 test("each fault's text is in its file exactly once", () => {

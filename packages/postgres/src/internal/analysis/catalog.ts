@@ -95,12 +95,12 @@ const callsOf = (catalog: string, oid: string) => `(
       JOIN added f ON f.oid = coalesce(oprcode::oid, CASE WHEN refclassid = 'pg_proc'::regclass THEN refobjid END)
       WHERE classid = '${catalog}'::regclass AND objid = ${oid} AND NOT f.plumbing)`
 
-// A function is `plumbing` if it may stand behind an operator, a cast or a built-in name: any extension's compiled code may.
+// A function is `plumbing` if it may stand behind an operator, a cast or a built-in name: any extension's immutable C may.
 // A user's operator between two types of the user's counts against those types, and any other against its name.
 const content = (tables: string) => `
   WITH RECURSIVE ${families(tables)},
   added AS MATERIALIZED (
-    SELECT p.oid, format('%s.%I', pronamespace::regnamespace, proname) AS label, known, known OR (compiled AND provolatile <> 'v') AS plumbing
+    SELECT p.oid, format('%s.%I', pronamespace::regnamespace, proname) AS label, known, known OR (compiled AND provolatile = 'i') AS plumbing
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang
     LEFT JOIN pg_depend d ON classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e' LEFT JOIN pg_extension e ON e.oid = refobjid,
     LATERAL (SELECT coalesce(extname = ANY ('${KNOWN_EXTENSIONS}'), false), extname IS NOT NULL AND lanname IN ('c', 'internal')) origin (known, compiled)

@@ -119,11 +119,12 @@ const query = (statement: SelectStmt, outer: Scope, onlyExistence: boolean): Out
   step(outer)
   if (statement.intoClause) throw Refusals.writes("makes a table")
   if (statement.lockingClause) throw Refusals.writes("locks rows")
-  const { distinctClause = [], groupClause = [], sortClause = [], havingClause, limitCount, limitOffset } = statement
+  const { distinctClause = [], groupClause = [], sortClause = [], havingClause, windowClause } = statement
+  const { limitCount, limitOffset } = statement
   const { scope: around, unused } = withCtes(statement, outer)
   const first = outer.walk.uses.length
   const targets = targetsOf(statement)
-  const isBare = distinctClause.length + groupClause.length + sortClause.length === 0 && !havingClause
+  const isBare = distinctClause.length + groupClause.length + sortClause.length === 0 && !havingClause && !windowClause
 
   const items: Array<Items> = []
   for (const node of statement.fromClause ?? []) items.push(fromItem(node, around, items))
@@ -148,8 +149,7 @@ const query = (statement: SelectStmt, outer: Scope, onlyExistence: boolean): Out
 
   for (const node of [...sortClause, ...distinctClause]) ordering(node, scope, columns, true)
   for (const node of groupClause) ordering(node, scope, columns, false)
-  for (const node of statement.windowClause ?? [])
-    window((node as Extract<Node, { WindowDef: unknown }>).WindowDef, scope)
+  for (const node of windowClause ?? []) window((node as Extract<Node, { WindowDef: unknown }>).WindowDef, scope)
   each([havingClause, limitCount, limitOffset], scope)
   // Even a CTE that is never read may write, or give a parameter its type.
   for (const mention of unused) mention()
