@@ -1,4 +1,5 @@
-import { Effect, type Scope } from "effect"
+import { bundled } from "@seawall/servers"
+import { Context, Effect, type Scope } from "effect"
 import { fork } from "node:child_process"
 import { once } from "node:events"
 import type { CacheSpec, HostCalls, WorkerCalls } from "./calls.ts"
@@ -21,10 +22,10 @@ export interface Worker {
 }
 
 /** A worker's program. */
-export const WORKER_MAIN: URL = new URL("workerMain.ts", import.meta.url)
+const WORKER_MAIN: URL = new URL("workerMain.ts", import.meta.url)
 
 /** Starts a worker from a form of its program, which ends with the scope or with this process. */
-export const forkWorker: (main: URL | string, execArgv: Array<string>) => Effect.Effect<Worker, never, Scope.Scope> =
+const forkWorker: (main: URL | string, execArgv: Array<string>) => Effect.Effect<Worker, never, Scope.Scope> =
   Effect.fnUntraced(function* (main: URL | string, execArgv: Array<string>) {
     const child = fork(main, { execArgv, serialization: "advanced" })
     const exited = once(child, "exit")
@@ -66,9 +67,14 @@ export const forkWorker: (main: URL | string, execArgv: Array<string>) => Effect
     }
   })
 
-/** Starts a worker from its source, in which `mutate` can plant a fault. */
-export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = forkWorker(WORKER_MAIN, [
-  "--conditions=seawall-source",
-  "--import",
-  "tsx",
-])
+/** Whether workers run from their source, in which `mutate` can plant a fault. That makes each start slow. */
+export const FromSource: Context.Reference<boolean> = Context.Reference("acceptance/FromSource", {
+  defaultValue: () => false,
+})
+
+/** Starts a worker, until the scope closes. */
+export const startWorker: Effect.Effect<Worker, never, Scope.Scope> = FromSource.use((fromSource) =>
+  fromSource
+    ? forkWorker(WORKER_MAIN, ["--conditions=seawall-source", "--import", "tsx"])
+    : forkWorker(bundled(WORKER_MAIN), []),
+)

@@ -1,12 +1,9 @@
-import { bundled } from "@seawall/servers"
 import { Effect, Option, Scope } from "effect"
 import type { CacheSpec } from "../../src/harness/calls.ts"
 import type { Database } from "../../src/harness/Database.ts"
-import { forkWorker, WORKER_MAIN, type Worker } from "../../src/harness/Worker.ts"
+import { startWorker, type Worker } from "../../src/harness/Worker.ts"
 import { logs, together } from "./scenario.ts"
 import { fileScope } from "./stores.ts"
-
-const startWorker = Effect.suspend(() => forkWorker(bundled(WORKER_MAIN), []))
 
 // The tests of a file hand their processes on.
 const idle: Array<Worker> = []
