@@ -26,11 +26,15 @@ const project = (test: TestUserConfig) => ({
   test: { testTimeout: 120_000, hookTimeout: 120_000, ...test },
 })
 
-/** The quick tests start last, and so use the CPU while the last of the others wait. */
-class QuickLast extends BaseSequencer {
+/** Files that only compute start last, and so use the CPU while the last of the others wait. The testkit's are the longest. */
+class WaitersFirst extends BaseSequencer {
   override async sort(files: Array<TestSpecification>) {
-    const isQuick = ({ project }: TestSpecification) => Number(project.name === "quick")
-    return (await super.sort(files)).sort((a, b) => isQuick(a) - isQuick(b))
+    const turnOf = ({ project, moduleId }: TestSpecification) => {
+      const simulates = moduleId.endsWith(".sweep.test.ts") && !/packages\/(postgres|redis)\//.test(moduleId)
+      if (project.name !== "quick" && !simulates) return 0
+      return moduleId.includes("packages/testkit/") ? 1 : 2
+    }
+    return (await super.sort(files)).sort((a, b) => turnOf(a) - turnOf(b))
   }
 }
 
@@ -38,7 +42,7 @@ export default defineConfig({
   test: {
     // The tests on real servers mostly wait, so more of them run at once than there are cores.
     maxWorkers: cores + 4,
-    sequence: { sequencer: QuickLast },
+    sequence: { sequencer: WaitersFirst },
     projects: [
       project({
         name: "quick",

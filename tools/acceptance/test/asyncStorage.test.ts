@@ -1,4 +1,4 @@
-// It needs a process of its own, in which no other test has left a load running.
+// It needs its own copy of core, in which no other test has left a load running.
 import { AsyncLocalStorage } from "node:async_hooks"
 import { MemoryStore, Pipeline, Tags } from "@seawall/core"
 import { Effect, Schema } from "effect"

@@ -6,4 +6,4 @@
  */
 import { afterAll, vi } from "vitest"
 
-afterAll(() => void vi.resetModules())
+afterAll(() => void vi.restoreAllMocks().resetModules())
