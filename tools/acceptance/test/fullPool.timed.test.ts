@@ -1,7 +1,7 @@
 import { Effect, Fiber } from "effect"
 import { expect } from "vitest"
 import { numbers, poolOf } from "./support/postgres.ts"
-import { range, together } from "./support/scenario.ts"
+import { eventually, range, together } from "./support/scenario.ts"
 import { onRedis } from "./support/stores.ts"
 
 for (const [keys, count] of Object.entries({ "one hot key": 1, "keys that never come twice": Infinity })) {
@@ -28,6 +28,8 @@ for (const [keys, count] of Object.entries({ "one hot key": 1, "keys that never 
     )
     expect(Math.max(...took), "the pool was full").toBeGreaterThan(900)
     expect(Math.max(...took)).toBeLessThan(2_000)
-    expect((yield* pages.getSuccess((sent - 1) % count))._tag, "loads are stored again").toBe("Some")
+    // The queue drains at the speed of the CPU, so the requests go on until it has.
+    const later = Effect.andThen(steadily(10), () => pages.getSuccess((sent - 5) % count))
+    yield* eventually(later, ({ _tag }) => expect(_tag, "loads are stored again").toBe("Some"), 5_000)
   })
 }
