@@ -24,15 +24,18 @@ export class Simulator {
   private worker: Worker | undefined
   private served = 0
 
-  /** For each seed, the first of `count` scenarios that fails with the fault. Throws if that one fails without it too. */
-  async hunt(fault: Fault, seeds: ReadonlyArray<number>, count: number): Promise<Array<Catch | undefined>> {
+  /**
+   * For each seed, the first of `count` scenarios that fails with the fault, leaving out the rounds that end by `skip`.
+   * Throws if that one fails without the fault too.
+   */
+  async hunt(fault: Fault, seeds: ReadonlyArray<number>, count: number, skip = 0): Promise<Array<Catch | undefined>> {
     if (this.served++ >= BUNDLES_PER_WORKER) await this.retire()
     const faulty = await this.bundle("search.ts", plant(fault))
     const sound = (this.sound ??= await this.bundle("search.ts"))
     const strategy = /core\/src\/strategies\/(\w+)/.exec(fault.file)?.[1]
     const catches: Array<Catch | undefined> = []
     for (const seed of seeds) {
-      const caught = await this.run(faulty, { seed, count, skip: 0, strategy })
+      const caught = await this.run(faulty, { seed, count, skip, strategy })
       const anyway = caught && (await this.run(sound, { seed, count: caught.after, skip: caught.after - 1 }))
       if (anyway)
         throw new Error(`Scenario ${anyway.after} of seed ${seed} fails with no fault planted: ${anyway.finding}`)

@@ -8,6 +8,14 @@ afterAll(() => simulator.close())
 
 const named = (name) => faults.find((fault) => fault.name === name)
 
+/** Where the faults that take longest were last caught. A search starts there, and from the beginning only if that fails. */
+const caughtAfter = {
+  "a late joiner takes a Filled reply": 987,
+  "a stale entry is served past expiresAt": 412,
+  "a fill ignores held keys": 464,
+  "a thawed process believes that it is still cut off": 480,
+}
+
 test.each([
   "a late joiner takes a Filled reply",
   "a commit ignores its lease's number",
@@ -21,7 +29,9 @@ test.each([
   "a fill ignores held keys",
   "a thawed process believes that it is still cut off",
 ])("the simulator catches that %s", async (name) => {
-  const [caught] = await simulator.hunt(named(name), [1], 5_000)
+  const hunt = async (count, skip) => (await simulator.hunt(named(name), [1], count, skip))[0]
+  const after = caughtAfter[name]
+  const caught = (after && (await hunt(after, after - 1))) ?? (await hunt(5_000, 0))
   expect(["freshness", "noFalseAbsence", "boundedAge", "isolation", "progress"]).toContain(caught?.by)
 })
 
