@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { freePort, startRedis, until } from "@seawall/servers"
+import { freePort, startPostgres, startRedis, until } from "@seawall/servers"
 import { Effect, Exit, Scope } from "effect"
-import { describe, expect, onTestFinished, test } from "vitest"
+import { afterAll, describe, expect, onTestFinished, test } from "vitest"
 import { run, scratchFolder, start } from "./command.ts"
 
 const redisForTest = (options?: Parameters<typeof startRedis>[0]) => {
@@ -10,6 +10,13 @@ const redisForTest = (options?: Parameters<typeof startRedis>[0]) => {
   onTestFinished(() => Effect.runPromise(Scope.close(scope, Exit.void)))
   return Effect.runPromise(Scope.provide(startRedis(options), scope))
 }
+
+const fileScope = Scope.makeUnsafe()
+afterAll(() => Effect.runPromise(Scope.close(fileScope, Exit.void)))
+const postgres = Effect.runSync(Effect.cached(Scope.provide(startPostgres, fileScope)))
+
+/** A server spares a run the start of PGlite, which takes seconds. */
+const databaseUrl = async () => (await Effect.runPromise(postgres)).url
 
 /** Each table row's requests, queries and stale reads. */
 const rows = (stdout: string) =>
@@ -75,7 +82,7 @@ describe("the demo", { timeout: 180_000 }, () => {
     const lines = [...keys, ...keys]
     writeFileSync(join(folder, "clean.txt"), lines.join("\n"))
     writeFileSync(join(folder, "from windows.txt"), `\uFEFF${lines.map((key) => ` ${key}\t\r\n\r\n`).join("")}`)
-    const env = { REDIS_URL: ` "${redis.url}" `, INIT_CWD: folder }
+    const env = { REDIS_URL: ` "${redis.url}" `, DATABASE_URL: await databaseUrl(), INIT_CWD: folder }
 
     for (const args of [
       ["--trace", "clean.txt"],
@@ -98,7 +105,7 @@ describe("the demo", { timeout: 180_000 }, () => {
     const redis = await redisForTest()
     const trace = join(scratchFolder(), "keys.txt")
     writeFileSync(trace, Array.from({ length: 30_000 }, (_, i) => i).join("\n"))
-    const demo = start("demo", ["--trace", trace], { REDIS_URL: redis.url })
+    const demo = start("demo", ["--trace", trace], { REDIS_URL: redis.url, DATABASE_URL: await databaseUrl() })
     await demo.printed(/Distinct keys/)
     await Effect.runPromise(until("the first keys", async () => (await redis.admin.dbsize()) >= 500, 90_000))
     demo.ctrlC()
@@ -111,7 +118,7 @@ describe("the demo", { timeout: 180_000 }, () => {
 
   test("its nodes end by themselves when the demo is killed", async () => {
     const redis = await redisForTest()
-    const demo = start("demo", [], { REDIS_URL: redis.url })
+    const demo = start("demo", [], { REDIS_URL: redis.url, DATABASE_URL: await databaseUrl() })
     await demo.printed(/Breakdown/)
     demo.kill()
     await demo.ended
