@@ -86,21 +86,23 @@ scenario("an entry that lists other stamps than before is checked against its ow
   expect((yield* trips(reader.get("a")))[0]).toBe("new")
 })
 
-scenario("stamps that were read before a tag changed serve no later get, and no local copy", function* () {
-  const rows = { a: "x" }
-  const tags = yield* Tags.make()
-  const { link, build } = yield* distant
-  const reader = yield* build(pagesOf(rows).pipe(withLocalTier({ ttl: "1 minute" })))
-  yield* trips(reader.get("a"))
-  yield* after("2 minutes")
-  link.read = 4 * TRIP_MS
-  const early = yield* start(reader.get("a"))
-  yield* after(TRIP_MS)
-  rows.a = "new"
-  yield* tags.invalidate("x")
-  expect((yield* trips(Fiber.join(early)))[0]).toBe("x")
-  expect((yield* trips(reader.get("a")))[0]).toBe("new")
-})
+for (const slow of ["read", "readStamps"]) {
+  scenario(`stamps from before a tag changed serve no later get and no local copy, when ${slow} is slow`, function* () {
+    const rows = { a: "x" }
+    const tags = yield* Tags.make()
+    const { link, build } = yield* distant
+    const reader = yield* build(pagesOf(rows).pipe(withLocalTier({ ttl: "1 minute" })))
+    yield* trips(reader.get("a"))
+    yield* after("2 minutes")
+    link[slow] = 4 * TRIP_MS
+    const early = yield* start(reader.get("a"))
+    yield* after(3 * TRIP_MS)
+    rows.a = "new"
+    yield* tags.invalidate("x")
+    expect((yield* trips(Fiber.join(early)))[0]).toBe("x")
+    expect((yield* trips(reader.get("a")))[0]).toBe("new")
+  })
+}
 
 scenario("what is remembered is bounded, and a key that was forgotten takes two round trips again", function* () {
   const wide = () => Array.from({ length: 100 }, (_, index) => String(index).padEnd(1_000, "."))

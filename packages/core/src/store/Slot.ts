@@ -30,7 +30,7 @@ export interface Times {
 const SEPARATOR = ",\n"
 const HEADER =
   /^\{"format":[12],"version":"([\w.%-]+)","freshUntil":\d+,"expiresAt":(\d+),"loadMs":\d+,(?:"value"|"loadedAt":\d+,"lease":\d+,"basis"):/
-const STAMP = /^\[\{"stamp":"([\w-]+)"\}/
+const STAMP = /\[\{"stamp":"[\w-]+"\}/y
 /** Outside a string, only the slot's own last field can spell this: a basis never has a field of that name. */
 const VALUE = ',"value":'
 const COMMA = 44
@@ -199,7 +199,10 @@ export const join = (slots: ReadonlyArray<string>, token?: string): string =>
   `[${(token === undefined ? slots : [`{"stamp":"${token}"}`, ...slots]).join(SEPARATOR)}]`
 
 /** The token of a key's stamp. The entry's first 64 characters are enough. */
-export const stampOf = (entry: string): string | undefined => STAMP.exec(entry)?.[1]
+export const stampOf = (entry: string): string | undefined => {
+  STAMP.lastIndex = 0
+  return STAMP.test(entry) ? entry.slice('[{"stamp":"'.length, STAMP.lastIndex - '"}'.length) : undefined
+}
 
 /** An entry's slot for one version. */
 export const find = (entry: string, version: string): string | undefined =>

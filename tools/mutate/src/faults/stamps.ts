@@ -58,11 +58,13 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     {
       name: "a stamp that the entry did not list before is taken to hold",
+      test: "packages/core/test/taggedHits.test.ts",
       find: "if (place === undefined) return undefined",
       replace: "if (place === undefined) continue",
     },
     {
       name: "a copy is watched from when its check ends",
+      test: "packages/core/test/taggedHits.test.ts",
       find: "take(tokens)",
       replace: "take(tokens)\n      this.since = heardNow()",
     },

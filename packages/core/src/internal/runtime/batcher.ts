@@ -39,6 +39,23 @@ export interface Batcher<Request> {
   readonly keepTogether: () => void
 }
 
+/** Why a call of the store did not give `count` answers, if it did not. A defect is logged. */
+export const errorOf = (
+  runtime: Runtime,
+  exit: Exit.Exit<ReadonlyArray<unknown>, StoreError>,
+  count: number,
+): StoreError | undefined => {
+  if (Exit.isSuccess(exit)) {
+    const { length } = exit.value
+    return length === count ? undefined : new StoreError({ message: `it gave ${length} answers to ${count} requests` })
+  }
+  const error = Cause.squash(exit.cause)
+  if (error instanceof StoreError) return error
+  if (Cause.hasInterruptsOnly(exit.cause)) return new StoreError({ message: "the cache's scope has closed" })
+  runtime.fork(Effect.logError("A call to the cache's store died", exit.cause))
+  return new StoreError({ message: "the store died with a defect, which is in the log" })
+}
+
 /** Gathers the requests of one tick into bounded calls of the store. However one goes wrong, they get a `StoreError`. */
 export const makeBatcher = <Request, Response>(
   runtime: Runtime,
@@ -49,20 +66,6 @@ export const makeBatcher = <Request, Response>(
   let scheduled = false
   let inFlight = 0
   let together = false
-
-  const errorOf = (exit: Exit.Exit<ReadonlyArray<unknown>, StoreError>, count: number): StoreError | undefined => {
-    if (Exit.isSuccess(exit)) {
-      const { length } = exit.value
-      return length === count
-        ? undefined
-        : new StoreError({ message: `it gave ${length} answers to ${count} requests` })
-    }
-    const error = Cause.squash(exit.cause)
-    if (error instanceof StoreError) return error
-    if (Cause.hasInterruptsOnly(exit.cause)) return new StoreError({ message: "the cache's scope has closed" })
-    runtime.fork(Effect.logError("A call to the cache's store died", exit.cause))
-    return new StoreError({ message: "the store died with a defect, which is in the log" })
-  }
 
   const send = (batch: Array<Request>) => {
     inFlight++
@@ -76,7 +79,7 @@ export const makeBatcher = <Request, Response>(
       else resume()
       options.onAnswer?.()
       const responses = Exit.isSuccess(exit) ? exit.value : []
-      const error = errorOf(exit, batch.length)
+      const error = errorOf(runtime, exit, batch.length)
       const settle = (index: number) => options.settle(batch[index]!, error ?? responses[index]!)
       for (let index = 0; index < batch.length; index++) runtime.contain(settle, index)
       if (followUp) flush()

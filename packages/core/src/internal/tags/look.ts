@@ -2,17 +2,25 @@ import * as Effect from "effect/Effect"
 import type { Stamps } from "../../store/Slot.ts"
 import { heardNow } from "./heard.ts"
 import type { StampParts } from "./namespaces.ts"
-import type { Tokens } from "./stampLanes.ts"
+import type { StampLanes, Tokens } from "./stampLanes.ts"
 
 /** Which stamps a value rests on, without their tokens. */
 export type Listing = ReadonlyArray<Pick<Stamps, "cache" | "keys">>
 
 /** What is asked of one namespace. */
 class Question {
-  /** Where each key's token will be among the answers. */
+  readonly cache: string
+  readonly lanes: StampLanes
+  readonly keys: Array<string> = []
+  /** Where each key is among those, and so its token among the answers. */
   readonly places = new Map<string, number>()
   tokens: Tokens = []
   wide: { token: string | undefined } | undefined = undefined
+
+  constructor(cache: string, lanes: StampLanes) {
+    this.cache = cache
+    this.lanes = lanes
+  }
 }
 
 /**
@@ -24,7 +32,7 @@ export class Look {
   asked = 0
   since = 0
   private readonly parts: StampParts
-  private readonly questions = new Map<string, Question>()
+  private readonly questions: Array<Question> = []
   private unanswered = 0
   private readonly onAnswered: Array<() => void> = []
 
@@ -35,37 +43,36 @@ export class Look {
   /** A namespace that is not open yet is left out. */
   add(listing: Listing): void {
     for (const { cache, keys } of listing) {
-      let question = this.questions.get(cache)
+      let question = this.questionFor(cache)
       if (question === undefined) {
-        if (this.parts.namespaces.find(cache) === undefined) continue
-        this.questions.set(cache, (question = new Question()))
+        const namespace = this.parts.namespaces.find(cache)
+        if (namespace === undefined) continue
+        this.questions.push((question = new Question(cache, namespace.stamps)))
       }
       const { places } = question
       if (keys === null) question.wide = { token: undefined }
-      else for (const key of keys) if (!places.has(key)) places.set(key, places.size)
+      else for (const key of keys) if (!places.has(key)) places.set(key, question.keys.push(key) - 1)
     }
   }
 
   /** Asks the store at once. The effect that it gives runs `call`, and succeeds only when the stamps have come too. */
   beside<A, E>(call: Effect.Effect<A, E>): Effect.Effect<A, E> {
-    const { namespaces, retained, mark } = this.parts
-    if (retained) for (const cache of this.questions.keys()) namespaces.find(cache)!.stamps.heard.begin()
+    if (this.parts.retained) for (const { lanes } of this.questions) lanes.heard.begin()
     this.since = heardNow()
-    this.asked = mark()
-    this.questions.forEach((question, cache) => {
-      const { stamps } = namespaces.find(cache)!
-      const { places, wide } = question
-      if (places.size > 0)
-        stamps.read(
-          [...places.keys()],
+    this.asked = this.parts.mark()
+    for (const question of this.questions) {
+      const { lanes, keys, wide } = question
+      if (keys.length > 0)
+        lanes.read(
+          keys,
           this.expect((tokens) => (question.tokens = tokens)),
         )
       if (wide !== undefined)
-        stamps.read(
+        lanes.read(
           null,
           this.expect(([token]) => (wide.token = token)),
         )
-    })
+    }
     return Effect.flatMap(call, (answer) =>
       this.unanswered === 0
         ? Effect.succeed(answer)
@@ -76,7 +83,7 @@ export class Look {
   /** Whether it saw every one of these tokens, or `undefined` if that depends on a stamp which it did not ask for. */
   confirms(stamps: ReadonlyArray<Stamps>): boolean | undefined {
     for (const { cache, keys, tokens } of stamps) {
-      const question = this.questions.get(cache)
+      const question = this.questionFor(cache)
       for (let index = 0; index < tokens.length; index++) {
         const place = keys === null ? question?.wide : question?.places.get(keys[index]!)
         if (place === undefined) return undefined
@@ -85,6 +92,10 @@ export class Look {
       }
     }
     return true
+  }
+
+  private questionFor(cache: string): Question | undefined {
+    return this.questions.find((question) => question.cache === cache)
   }
 
   private expect(take: (tokens: Tokens) => unknown): (tokens: Tokens) => void {

@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type { Namespace, StoreError } from "../../store/CacheStore.ts"
 import type { Stamp } from "../../store/Protocol.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { Heard } from "./heard.ts"
-import { isStoreError, makeLane } from "../runtime/batcher.ts"
+import { errorOf, isStoreError, makeLane } from "../runtime/batcher.ts"
 import { newToken } from "../runtime/token.ts"
 
 /** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
@@ -62,17 +63,12 @@ export const makeStampLanes = (
       submit([keys, ttlMs], (tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens))
   }
 
-  const ask = makeLane<ReadonlyArray<string>, ReadonlyArray<unknown>>(
-    runtime,
-    ([keys]) => Effect.map(namespace.readStamps(keys!), (answers) => [answers]),
-    { immediate: () => true },
-  )
   const read = (keys: ReadonlyArray<string>, done: (tokens: Tokens) => void) => {
     const owed = backlog.isEmpty() ? undefined : keys.map(backlog.owes)
-    ask(keys, (answers) => {
-      if (isStoreError(answers)) return done([])
+    runtime.fork(namespace.readStamps(keys)).addObserver((exit) => {
+      if (errorOf(runtime, exit, keys.length) !== undefined || !Exit.isSuccess(exit)) return done([])
       const isOwed = (index: number) => owed?.[index] || backlog.owes(keys[index]!)
-      done(answers.map((token, index) => (typeof token === "string" && !isOwed(index) ? token : undefined)))
+      done(exit.value.map((token, index) => (typeof token === "string" && !isOwed(index) ? token : undefined)))
     })
   }
 

@@ -18,7 +18,7 @@ export const script = (source: string): Script => ({ source, sha: createHash("sh
 /** A call of a script. */
 export const invoke = (script: Script, keys: ReadonlyArray<string>, args: Request["args"], hurried = false): Call => ({
   name: "evalsha",
-  args: ([script.sha, String(keys.length)] as Request["args"]).concat(keys, args),
+  args: [script.sha, String(keys.length), ...keys, ...args],
   script,
   hurried,
 })

@@ -8,7 +8,7 @@ import { makeSendChanges } from "./changes.ts"
 import { KEYS_PER_CALL } from "./filter.ts"
 import type { Mgets } from "./mgets.ts"
 import { type CacheNames, CONTROL_SUFFIX } from "./names.ts"
-import { decodeReply, encodeOperations, everyKeyControl, isChange, type RawReply } from "./operations.ts"
+import { decodeReply, encodeOperations, isChange, type RawReply } from "./operations.ts"
 import type { Recovery } from "./recovery.ts"
 
 /** So few values cannot hold Redis up for long, whatever their size. */
@@ -132,7 +132,7 @@ export const makeEntries = (router: Router, mgets: Mgets, names: CacheNames, rec
     const replies = await sendInWaves(router, ops, operations)
     // No script can see `EVERY_KEY` from another hash slot. An intent that this look misses is followed by a clearing.
     if (router.spans.script || !replies.some(({ _tag }) => _tag === "Granted" || _tag === "Stamped")) return replies
-    const key = everyKeyControl(names)
+    const key = names.everyKeyControl
     if (!(await router.call<number>(key, { name: "exists", args: [key], hurried: true }).catch(() => 0))) return replies
     const keptOut = replies.map(async (reply, index): Promise<Protocol.Reply | StoreError> => {
       if (reply._tag !== "Granted") return reply._tag === "Stamped" ? { _tag: "Refused" } : reply

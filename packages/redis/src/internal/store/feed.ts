@@ -69,7 +69,8 @@ export const makeFeed = (recovery: Recovery, now: () => number): Feed => {
       const space = message.indexOf(" ")
       const name = message.slice(space + 1)
       const base = baseOf(name)
-      const [_tag, origin] = message.slice(0, space).split("@")
+      const head = message.slice(0, space)
+      const [_tag, origin] = head.includes("@") ? head.split("@") : [head]
       if (base === "" || (origin !== undefined && isCopy(origin, heardOn))) return
       if (_tag === "Changed") recovery.noteChanged(heardOn, name)
       else if (_tag === "Cleared") recovery.noteCleared(base)

@@ -46,7 +46,7 @@ export const makeMgets = (router: Router): Mgets => {
       if (waiting === undefined) return send(keys)
       const [others, done] = waiting
       waiting = undefined
-      return send(keys.concat(others)).then(
+      return send([...keys, ...others]).then(
         (texts) => {
           done(texts.splice(keys.length))
           return texts

@@ -24,12 +24,13 @@ const escapeUnit = (unit: string): string => {
 export const escape = (text: string): string => (PLAIN.test(text) ? text : text.replace(IN_KEY, escapeUnit) || EMPTY)
 
 /** Undoes the escaping of a key, a prefix or a cache's name. */
-export const unescape = (text: string): string =>
-  text === EMPTY
-    ? ""
-    : text.replace(/%(?:u([\dA-F]{4})|([\dA-F]{2}))/g, (_, long, short) =>
-        String.fromCharCode(Number.parseInt(long ?? short, 16)),
-      )
+export const unescape = (text: string): string => {
+  if (!text.includes("%")) return text
+  if (text === EMPTY) return ""
+  return text.replace(/%(?:u([\dA-F]{4})|([\dA-F]{2}))/g, (_, long, short) =>
+    String.fromCharCode(Number.parseInt(long ?? short, 16)),
+  )
+}
 
 /** What follows an entry's name in the name of its control record: the key that holds its lease, intents and hand-off. */
 export const CONTROL_SUFFIX = ":lease"
@@ -61,6 +62,8 @@ export interface CacheNames {
   /** The ready filter, its draft and its holds. */
   readonly filterKeys: readonly [filter: string, draft: string, holds: string]
   readonly wideStamp: string
+  /** The key that exists while `Store.EVERY_KEY` has an intent. */
+  readonly everyKeyControl: string
 }
 
 export const storeNames = (rawPrefix: string, db: number): StoreNames => {
@@ -76,6 +79,7 @@ const namesUnder = (base: string, name: string, feed: CacheNames["feed"]): Cache
   filter: `${base}${name}}`,
   filterKeys: [`${base}${name}}:filter`, `${base}${name}}:draft`, `${base}${name}}:holds`],
   wideStamp: `${base}${name}}:stamp`,
+  everyKeyControl: `${base}${escape(Store.EVERY_KEY)}}${CONTROL_SUFFIX}`,
 })
 
 export const cacheNames = ({ prefix, channel }: StoreNames, mode: string, cache: string): CacheNames => {

@@ -1,4 +1,4 @@
-import { type Bloom, Options, type Protocol, Slot, Store } from "@seawall/core"
+import { type Bloom, Options, type Protocol, Slot } from "@seawall/core"
 import { concealed } from "../client/request.ts"
 import { type Call, invoke } from "../client/script.ts"
 import { APPLY } from "../lua/protocol.ts"
@@ -29,9 +29,6 @@ export const isChange = (op: Protocol.Operation): boolean =>
 
 const concernsAll = (op: Protocol.Operation) =>
   op._tag === "Claim" || op._tag === "Stamp" || isChange(op) || (op._tag === "Commit" && op.announce)
-
-/** The key that exists while `Store.EVERY_KEY` has an intent. */
-export const everyKeyControl = (names: CacheNames): string => names.entry(Store.EVERY_KEY) + CONTROL_SUFFIX
 
 const entryOf = (slot: string | undefined) => (slot === undefined ? undefined : Slot.join([slot]))
 
@@ -104,7 +101,7 @@ export const encodeOperations = (
   for (const text of texts) if (text !== undefined) args.push(concealed(text))
   const keys = operations.map((op) => ("epoch" in op ? names.entry(op.key) + LOG_SUFFIX : names.entry(op.key)))
   for (let index = 0; index < operations.length; index++) keys.push(keys[index] + CONTROL_SUFFIX)
-  if (spans && operations.some(concernsAll)) keys.push(names.wideStamp, everyKeyControl(names))
+  if (spans && operations.some(concernsAll)) keys.push(names.wideStamp, names.everyKeyControl)
 
   const added: Array<Bloom.Fingerprint> = []
   let holdMs = 0
@@ -120,7 +117,8 @@ export const encodeOperations = (
 
   const hurried = operations.every(isAwaited)
   const call = invoke(APPLY, keys, args, hurried)
-  if (!hurried) return { ...call, changes: operations.every((op) => isChange(op) || op._tag === "Note") }
+  // With a new field after the spread, V8 would make a hidden class for each call.
+  if (!hurried) return { changes: operations.every((op) => isChange(op) || op._tag === "Note"), ...call }
   return operations.length > 1 && operations[0]!._tag === "Commit" ? { pooled: true, ...call } : call
 }
 
