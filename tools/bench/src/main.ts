@@ -20,6 +20,7 @@ import { testkit } from "./sections/testkit.ts"
 import { throughput } from "./sections/throughput.ts"
 import { readTrace, trace } from "./sections/trace.ts"
 import { triggers } from "./sections/triggers.ts"
+import { yardstick } from "./sections/yardstick.ts"
 import { BenchError, compile } from "./workers.ts"
 
 const sections: Record<SectionName, Section> = {
@@ -28,6 +29,7 @@ const sections: Record<SectionName, Section> = {
   stampede,
   feed,
   outage,
+  yardstick,
   commits,
   triggers,
   keys,

@@ -7,6 +7,7 @@ import { basename, resolve } from "node:path"
 import { parseArgs } from "node:util"
 import { type Contestant, contestants } from "./contestants/index.ts"
 import { type Workload, workloads } from "./workloads.ts"
+import { FULL_SIZE, type Size } from "./yardstick.ts"
 
 const SECTIONS = [
   "throughput",
@@ -14,6 +15,7 @@ const SECTIONS = [
   "stampede",
   "feed",
   "outage",
+  "yardstick",
   "commits",
   "triggers",
   "keys",
@@ -45,6 +47,7 @@ export interface Sizes {
   readonly lawRuns: number
   /** How long each round of writes to Postgres lasts. */
   readonly writeSeconds: number
+  readonly yardstick: { readonly size: Size; readonly calls: number }
 }
 
 const FULL: Sizes = {
@@ -58,6 +61,7 @@ const FULL: Sizes = {
   queryMs: 1_000,
   lawRuns: 500,
   writeSeconds: 3,
+  yardstick: { size: FULL_SIZE, calls: 50_000 },
 }
 const TINY: Sizes = {
   keys: 400,
@@ -70,6 +74,7 @@ const TINY: Sizes = {
   queryMs: 50,
   lawRuns: 3,
   writeSeconds: 0.05,
+  yardstick: { size: { tenants: 5, products: 10, brands: 2 }, calls: 200 },
 }
 
 /** What was asked for. */

@@ -19,6 +19,7 @@ interface Modules {
   readonly node: typeof import("./worker/node.ts")
   readonly scale: typeof import("./worker/scale.ts")
   readonly watcher: typeof import("./worker/watcher.ts")
+  readonly yardstick: typeof import("./worker/yardstick.ts")
   readonly testkit: typeof import("./worker/testkit.ts")
 }
 
