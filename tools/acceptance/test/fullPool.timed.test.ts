@@ -21,7 +21,8 @@ for (const [keys, count] of Object.entries({ "one hot key": 1, "keys that never 
 
     yield* Effect.forEach(range(10), () => sql.withTransaction(sql`SELECT pg_sleep(0.3)`), together)
     yield* Effect.all([pages.get(0), users.invalidate(0), plans.invalidate(0)])
-    const burst = yield* Effect.replicateEffect(Effect.forkScoped(request), 40)
+    // Twice the pool shows a second wait. Each request beyond that only adds its CPU time to the last one's.
+    const burst = yield* Effect.replicateEffect(Effect.forkScoped(request), 20)
     const took = yield* Effect.timeout(
       Effect.flatMap(steadily(140), (later) => Fiber.joinAll([...burst, ...later])),
       5_000,
