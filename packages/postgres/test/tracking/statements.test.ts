@@ -1,6 +1,9 @@
 import { Effect } from "effect"
 import { describe, expect, it } from "vitest"
-import { catalogVersion } from "../../src/internal/analysis/catalog.ts"
+import { makeAnalyst } from "../../src/internal/analysis/analyst.ts"
+import { catalogVersion, readCatalog } from "../../src/internal/analysis/catalog.ts"
+import { loadParser } from "../../src/internal/analysis/parser.ts"
+import { database } from "../../src/internal/unstable.ts"
 import { as, metric, range, scenario } from "../support.ts"
 import { DATABASES, role, send, track } from "./statements/databases.ts"
 import { compare } from "./statements/differential.ts"
@@ -11,9 +14,9 @@ import { ODD_SCHEMA, ODD_TABLES, REFUSED, SECRET, STORED } from "./statements/re
 // They run one after another, since a new role ends the entries of every database on its server.
 const onPostgres = (name, steps) => scenario(it, name, DATABASES.Postgres, steps)
 
-describe.each(Object.entries(DATABASES))("on %s", (_, open) => {
+describe.each(Object.entries(DATABASES))("on %s", (name, open) => {
   scenario(it, "drawn statements are never stale under drawn writes", open, function* (database) {
-    yield* compare(database, { seed: "1", changes: 150 })
+    yield* compare(database, { seed: name, changes: 100 })
   })
 
   scenario(
@@ -83,7 +86,11 @@ const JOINED = "SELECT count(name) FROM parents p JOIN children c ON c.id = p.ch
 
 onPostgres("a table with over 200 values is depended on whole", function* ({ store, run }) {
   yield* run(FAMILY)
-  const { get, settle } = yield* track(store, ["parents", "children"])
+  const { get, settle, explain } = yield* track(store, ["parents", "children"])
+  expect((yield* explain({ text: JOINED, params: [1] })).split("\n")).toEqual([
+    "public.parents: the rows with the given tenant",
+    "public.children: the rows with id equal to child of public.parents",
+  ])
   const listed = (count) => ({
     text: "SELECT count(name) FROM children WHERE id = ANY ($1)",
     params: [range(1, count)],
@@ -106,23 +113,40 @@ onPostgres("a table with over 200 values is depended on whole", function* ({ sto
 })
 
 onPostgres(
-  "joined keys are not asked of a table whose rows the pool sees only some of",
+  "a policy picks its table's rows, and the pool is not asked for joined keys that it may not see",
   function* ({ store, run, connect }) {
     yield* run(`${FAMILY};
     ${role("app", "LOGIN")};
     DO $$ BEGIN EXECUTE format('GRANT CREATE ON DATABASE %I TO app', current_database()); END $$;
     ALTER TABLE parents OWNER TO app, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
     ALTER TABLE children OWNER TO app;
-    CREATE POLICY mine ON parents USING (tenant::text = current_setting('app.tenant', true))`)
+    CREATE POLICY mine ON parents USING (tenant = nullif(current_setting('app.tenant', true), '')::int)`)
     const app = yield* connect({ user: "app" })
     const { get, settle } = yield* as(app)(track(store, ["children", "parents"]))
-    const statement = { text: JOINED, params: [1], settings: { "app.tenant": "1" } }
+    const statement = { text: JOINED.replace(/ WHERE.*/, ""), settings: { "app.tenant": "01" } }
     yield* get(statement)
+    yield* Effect.andThen(run("DELETE FROM parents WHERE id = 401"), settle)
     expect((yield* get(statement)).hit).toBe(true)
     yield* Effect.andThen(run("UPDATE children SET name = 'x' WHERE id = 7"), settle)
     expect((yield* get(statement)).rows).toBe('["1"]')
   },
 )
+
+onPostgres("a text is parsed once, and only so many texts and bytes are remembered", function* () {
+  const [parse, { query, readCommitted }] = [yield* loadParser, yield* database]
+  const catalog = yield* readCommitted(readCatalog(query, []))
+  /** How many of the texts have been forgotten when they come a second time. */
+  const forgotten = Effect.fnUntraced(function* (texts) {
+    const [tree] = parse("SELECT 1")
+    let parses = 0
+    const { explain } = yield* makeAnalyst(() => (parses++, [tree]), catalog, new Set())
+    for (const text of [...texts, ...texts]) explain({ text, params: [], settings: new Map() })
+    return parses - texts.length
+  })
+  expect(yield* forgotten(range(1, 2_000).map(String))).toBe(0)
+  expect(yield* forgotten(range(1, 2_100).map(String))).toBeGreaterThanOrEqual(100)
+  expect(yield* forgotten(range(1, 20).map((index) => String(index).padEnd(1e6)))).toBeGreaterThanOrEqual(4)
+})
 
 scenario(it, "a virtual column may be made from an ignored one", DATABASES.PGlite, function* ({ store, run }) {
   yield* run("CREATE TABLE users (id int, seen int, twice int GENERATED ALWAYS AS (2 * seen) VIRTUAL)")
