@@ -325,7 +325,7 @@ export const drawStatement = (draw) => {
         ),
       () =>
         around(
-          `SELECT ${key}, x.v, y.v AS w FROM ${one()} x ${pick(["LEFT", "RIGHT", "RIGHT", "FULL"])} JOIN (SELECT * FROM ${two()} WHERE ${pinned(other)}) y USING (${key})`,
+          `SELECT ${key}, x.v, y.v AS w FROM ${one()} x ${pick(["LEFT", "RIGHT", "RIGHT", "FULL"])} JOIN (SELECT ${list} FROM ${two()} WHERE ${pinned(other)}) y USING (${key})`,
         ),
       () =>
         `SELECT z.id, z.v FROM (SELECT t FROM ${one()} WHERE ${pinned("id")}) x RIGHT JOIN ${three()} y USING (t) JOIN ${two()} z USING (t)`,
@@ -334,7 +334,7 @@ export const drawStatement = (draw) => {
       () =>
         `WITH RECURSIVE walk AS (SELECT id, v FROM ${one()} WHERE ${pinned("id")} UNION SELECT n.id, n.v FROM ${two()} n JOIN walk ON n.id = walk.v) SELECT * FROM walk WHERE id = ${constant("int")}`,
       () =>
-        `WITH ${one()} AS (SELECT * FROM ${first} WHERE ${pinned(key)}) SELECT x.v, y.v FROM ${first} x, ${two()} y WHERE ${pinned("y.id")}`,
+        `WITH ${one()} AS (SELECT ${list} FROM ${first} WHERE ${pinned(key)}) SELECT x.v, y.v FROM ${first} x, ${two()} y WHERE ${pinned("y.id")}`,
       () => within(`EXISTS (SELECT FROM ${two()} x WHERE ${pinned(`x.${key}`)})`),
       () => within(`EXISTS (SELECT FROM (SELECT (SELECT ${between(1, 2)} AS ${key})) y WHERE ${key} IN (1, 2))`),
       () => within(`EXISTS (SELECT count(*) FROM ${two()} y WHERE y.id = 1 AND ${pinned(`x.${key}`)})`),
