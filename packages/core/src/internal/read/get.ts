@@ -50,21 +50,28 @@ export const makeGets = <K, A, E>(
   const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
     Effect.suspend(() => {
       counters.misses++
-      return Effect.map(join("get", key, id) as Read, (entry) => {
-        storeReads.note(id, entry)
-        return entry
-      })
+      return join("get", key, id) as Read
     })
   const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
 
   const currentLoad = () => attributeToLoad(Fiber.getCurrent()!)
 
-  const afterMiss = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): Read =>
-    Effect.withFiber((fiber) => {
+  const afterMiss = <T>(
+    reader: Reader<A>,
+    entry: Decoded<A> | undefined,
+    checked: number,
+    select: (entry: Entry<A>) => T,
+  ) => {
+    const found = Effect.withFiber((fiber): Read => {
       if (mustNotLoad(fiber, session)) return notCached
       const stale = entry && wraps.miss && gate(reader, { _tag: "Stale", entry, asked: reader.asked, checked })
       return miss(reader.key as K, reader.id, stale ? entry : undefined)
     })
+    return Effect.map(found, (loaded) => {
+      storeReads.note(reader.id, loaded)
+      return select(loaded)
+    })
+  }
 
   /** Whether a reader may have what the store gave. */
   const isHit = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number): entry is Decoded<A> => {
@@ -83,9 +90,7 @@ export const makeGets = <K, A, E>(
         const onRead: OnRead<A> = (reader, entry, checked) =>
           runtime.contain(
             resume,
-            isHit(reader, entry, checked)
-              ? Effect.succeed(select(entry))
-              : Effect.map(afterMiss(reader, entry, checked), select),
+            isHit(reader, entry, checked) ? Effect.succeed(select(entry)) : afterMiss(reader, entry, checked, select),
           )
         const within = currentLoad()
         if (within === undefined) return storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
@@ -155,7 +160,7 @@ export const makeGets = <K, A, E>(
       const onRead: OnRead<A> = (reader, entry, checked) => {
         const { index } = reader
         if (isHit(reader, entry, checked)) values[index] = valueOf(entry)
-        else unfinished.push(Effect.map(afterMiss(reader, entry, checked), (entry) => (values[index] = valueOf(entry))))
+        else unfinished.push(afterMiss(reader, entry, checked, (entry) => (values[index] = valueOf(entry))))
         if (--remaining > 0) return
         if (unfinished.length === 0) return runtime.contain(resume, Effect.succeed(values))
         runtime.contain(resume, Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values))

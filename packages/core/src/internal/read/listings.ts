@@ -39,10 +39,10 @@ export const makeListings = (parts: Parts<unknown>): Effect.Effect<Listings, nev
     },
     lookFor: (reads) => {
       if (map.items.size === 0) return undefined
-      const now = parts.runtime.now()
       let look: Look | undefined
       for (const read of reads) {
-        read.listed = map.get(read.id, now)
+        // One that has expired is as good a guess as any, so no clock is read.
+        read.listed = map.get(read.id, 0)
         if (read.listed !== undefined) (read.look = look ??= new Look(parts)).add(read.listed.basis.stamps)
       }
       return look
