@@ -56,7 +56,7 @@ it("runs every section for every contestant, and the page has a place for each",
   const behaviour = rowsOf(blocks.behaviour).map((row) => row.slice(0, 3))
   expect(behaviour).toContainEqual(["Seawall", "1", "the new value"])
   expect(behaviour).toContainEqual(["cache-manager", expect.any(String), "the old value"])
-  const hitsOf = (cache) => parseFloat(rowsOf(blocks.yardstick).find((row) => row[0] === "5%" && row[1] === cache)[3])
+  const hitsOf = (cache) => parseFloat(rowsOf(blocks.yardstick).find((row) => row[0] === "1%" && row[1] === cache)[3])
   expect([hitsOf("none"), hitsOf("by table") > 0, hitsOf("tracked") > 0]).toEqual([0, true, true])
   expect(rowsOf(blocks.trace)).toContainEqual(["cachified", "97.0%", expect.any(String), "3", "97.0%"])
 
