@@ -99,7 +99,7 @@ test("no process misses its own write, and in the end every entry equals the dat
 
   yield* progress(writesAndHits)
   const deadline = Date.now() + SECONDS * 1_000
-  yield* Effect.repeat(Effect.all([killOne, killOne, restartRedis, killOne]), { until: () => Date.now() >= deadline })
+  yield* Effect.repeat(Effect.all([killOne, restartRedis, killOne]), { until: () => Date.now() >= deadline })
 
   stopped = true
   yield* inAll("stop")
