@@ -51,8 +51,8 @@ export const make = <K = string>(
 
 /** Changes a cache's keys by their texts. */
 export interface TextWriter extends Pick<Writer<string>, "invalidateMany" | "invalidateAll"> {
-  /** Until the scope closes, the cache's Bloom filter rejects nothing in this process. */
-  readonly distrustFilter: Effect.Effect<void, never, Scope.Scope>
+  /** Drops this process's copies of these keys, or of all. Until the scope closes, the cache's Bloom filter rejects none of them here. */
+  readonly distrust: (texts?: ReadonlyArray<string>) => Effect.Effect<void, never, Scope.Scope>
 }
 
 /** A writer for a program that passes on another system's changes, and has no key Schema. `KeyText` says how a key is spelt. */
@@ -69,7 +69,7 @@ export const byText = (name: string): Effect.Effect<TextWriter, never, CacheStor
         counters,
         holdMs: 0,
       })
-      return { invalidateMany, invalidateAll, distrustFilter: session.distrust([EVERY_KEY]) }
+      return { invalidateMany, invalidateAll, distrust: (texts = [EVERY_KEY]) => session.distrust(texts) }
     }),
   )
 

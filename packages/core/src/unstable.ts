@@ -47,10 +47,14 @@ const CurrentTransactionService = Context.Reference<Context.Key<never, SqlTransa
   { defaultValue: () => undefined },
 )
 
-/** The `sql.withTransaction` that a context is inside. An `afterCommit` callback is inside none. */
+/**
+ * The `sql.withTransaction` that a context is inside. An `afterCommit` callback is inside none. Nor is a lookup whose
+ * strategy has put something else there, to keep a `SqlResolver` from batching it with others.
+ */
 export const sqlTransactionIn = (context: Context.Context<never>): SqlTransaction | undefined => {
   const service = Context.get(context, CurrentTransactionService)
-  return service && Context.getOrUndefined(context, service)
+  const transaction = service && Context.getOrUndefined(context, service)
+  return Array.isArray(transaction) ? (transaction as unknown as SqlTransaction) : undefined
 }
 
 /** Whether a transaction's body is still running. */

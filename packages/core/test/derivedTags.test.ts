@@ -107,9 +107,9 @@ for (const mirror of [false, true]) {
     expect(yield* cache.getMany([1, 2])).toEqual([none, none])
     yield* writer.invalidateMany(["1"])
     expect(yield* cache.getMany([1, 2])).toEqual([some("v1"), none])
-    expect(
-      yield* Effect.scoped(Effect.andThen(writer.distrustFilter, Effect.andThen(after(100), cache.get(2)))),
-    ).toEqual(some("v2"))
+    expect(yield* Effect.scoped(Effect.andThen(writer.distrust(), Effect.andThen(after(100), cache.get(2))))).toEqual(
+      some("v2"),
+    )
     expect(yield* cache.get(3)).toEqual(none)
   })
 }

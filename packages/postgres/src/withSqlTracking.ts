@@ -3,39 +3,19 @@
  *
  * @module
  */
-import { Series, Strategy } from "@seawall/core"
-import * as Context from "effect/Context"
+import { CacheStore, Series, Strategy } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
+import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import type { Reason, Refusal } from "./internal/analysis/terms.ts"
 import { textsOfKey } from "./internal/tracking/changes.ts"
 import { SqlTracking } from "./internal/tracking/service.ts"
-import { beneath, SqlClient, wrapped } from "./internal/unstable.ts"
 
 /** Outside every other strategy, so that it sees the statements of their `load` hooks too. */
 const ORDER = -1_000
 /** How many different causes a cache logs. */
 const MOST_LOGGED = 100
-
-const Lookup: SqlClient["transactionService"] = Context.Service("@seawall/postgres/Lookup")
-
-/**
- * Gives a lookup the Layer's client, unless it has one of another pool. A `SqlResolver` runs a batch in its first requester's
- * context, and parts requests by what their client's `transactionService` holds. So that holds something else for each lookup.
- */
-const withOwnBatches = (sql: SqlClient) => {
-  const client = new Proxy(sql, {
-    get: (_, member) => (member === "transactionService" ? Lookup : Reflect.get(sql, member)),
-  })
-  wrapped.set(client, sql)
-  return <A, E>(work: Effect.Effect<A, E>) =>
-    Effect.updateContext(work, (context: Context.Context<never>) =>
-      beneath(Context.getOrUndefined(context, SqlClient) ?? sql) === beneath(sql)
-        ? context.pipe(Context.add(SqlClient, client), Context.add(Lookup, [undefined as never, 0]))
-        : context,
-    )
-}
 
 const makeRefused = Effect.fnUntraced(function* (cache: string) {
   const scope = yield* Effect.scope
@@ -100,10 +80,17 @@ export const withSqlTracking = (): Strategy.Strategy<SqlTracking> =>
     order: ORDER,
     hooks: (cache) =>
       Effect.gen(function* () {
-        const { scheme, sql, filtered, track } = yield* SqlTracking
+        const { scheme, store, filtered, track } = yield* SqlTracking
+        if (Option.exists(yield* Effect.serviceOption(CacheStore), (own) => own !== store)) {
+          const remedy = "Make the store's Layer once, and provide that one to both."
+          return yield* Effect.die(
+            new Error(
+              `Cache "${cache.name}" has another store than Postgres.layer, so no change would reach it. ${remedy}`,
+            ),
+          )
+        }
         const refused = yield* makeRefused(cache.name)
-        const provide = withOwnBatches(sql)
-        const call = <A, E>(work: Effect.Effect<A, E>) => track(provide(work), refused)
+        const call = <A, E>(work: Effect.Effect<A, E>) => track(work, refused)
         return {
           tagScheme: scheme,
           miss: checkFilter(cache, filtered),

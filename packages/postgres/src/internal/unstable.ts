@@ -7,7 +7,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { BeginTransaction, SqlClient } from "effect/sql/SqlClient"
+import { BeginTransaction, makeWithTransaction, SqlClient } from "effect/sql/SqlClient"
 import type { Connection } from "effect/sql/SqlConnection"
 import { ConnectionError, isSqlError, SqlError } from "effect/sql/SqlError"
 
@@ -51,6 +51,37 @@ export const database: Effect.Effect<Database, never, SqlClient> = Effect.map(Sq
   outsideTransaction: <R>(context: Context.Context<R>) =>
     Context.omit(sql.transactionService)(context) as Context.Context<R>,
 }))
+
+const Lookup = Context.Service<readonly [unknown, number]>("@seawall/postgres/Lookup")
+
+/** What a transaction leaves in a context to say that `Lookup` is the innermost. */
+const innermost: Effect.Effect<Context.Context<never>> = Effect.runSync(
+  Effect.cached(
+    makeWithTransaction({
+      transactionService: Lookup,
+      spanAttributes: [],
+      acquireConnection: () => Effect.void,
+      begin: () => Effect.void,
+      savepoint: () => Effect.void,
+      commit: () => Effect.void,
+      rollback: () => Effect.void,
+      rollbackSavepoint: () => Effect.void,
+    })(Effect.context<never>()).pipe(
+      Effect.map(({ mapUnsafe }) =>
+        Context.makeUnsafe<never>(new Map([...mapUnsafe].filter(([, value]) => value === Lookup))),
+      ),
+      Effect.updateContext((_: Context.Context<never>) => Context.empty()),
+      Effect.orDie,
+    ),
+  ),
+)
+
+/**
+ * A `SqlResolver` runs a batch in its first requester's context, so the others would not see its statement. It parts requests
+ * by their innermost transaction, of any client. So each lookup gets a stand-in for one, which belongs to no client.
+ */
+export const inOwnBatches = <A, E>(lookup: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  Effect.flatMap(innermost, (context) => Effect.provideContext(lookup, Context.add(context, Lookup, {} as never)))
 
 export const connectionError = (message: string): SqlError =>
   new SqlError({ reason: new ConnectionError({ message, cause: undefined }) })

@@ -1,5 +1,6 @@
 import {
   MemoryStore,
+  Pipeline,
   Strategy,
   Tags,
   withBloom,
@@ -15,7 +16,7 @@ import { PgClient } from "@effect/sql-pg"
 import { Cause, Effect, Exit, Fiber, Latch, Option, Redacted, Request, RequestResolver, Schema, Stream } from "effect"
 import { SqlClient, SqlResolver, Statement } from "effect/sql"
 import { beforeAll, expect } from "vitest"
-import { Postgres } from "../../src/index.ts"
+import { Postgres, withSqlTracking } from "../../src/index.ts"
 import { clientOf, eventually, metric, onPostgres, postgres, range } from "../support.ts"
 import { onBoth, onServers, priceOf, SHOP, shop, startProcess, storeOf } from "./support.ts"
 
@@ -133,8 +134,10 @@ onBoth("lookups that share a resolver each follow their own rows", function* ({ 
   const plain = RequestResolver.make((entries) =>
     Effect.map(byIds(entries.map(({ request }) => request.id)), (rows) => answer(entries, rows)),
   )
+  const delayed = RequestResolver.setDelay(ofSql, 20)
   const ways = [
-    SqlResolver.request(RequestResolver.setDelay(ofSql, 20)),
+    SqlResolver.request(delayed),
+    (id) => Effect.provideService(SqlResolver.request(id, delayed), SqlClient.SqlClient, sql),
     (
       (resolver) => (id) =>
         Effect.request(new ById({ id }), resolver)
@@ -145,7 +148,7 @@ onBoth("lookups that share a resolver each follow their own rows", function* ({ 
     const prices = yield* cache((_, id) =>
       Effect.map(Effect.andThen(brandOf(sql, id), request(id)), ({ price }) => price),
     )
-    yield* Effect.all([prices.getMany([1, 2]), index === 0 ? request(1) : Effect.void], { concurrency: 2 })
+    yield* Effect.all([prices.getMany([1, 2]), index < 2 ? request(1) : Effect.void], { concurrency: 2 })
     yield* Effect.all([prices.warm(1), prices.warm(2)])
     for (const id of [2, 1]) {
       yield* setPrice(sql, id, 100 + index)
@@ -245,6 +248,17 @@ const productOptions = (key, keys) => ({
   value: Schema.Option(Schema.Int),
   strategies: [withNullSentinel(), withBloom({ capacity: 10_000, keys, mirror: true })],
 })
+let absent = 10_000
+const untilRejecting = (products, of) =>
+  Effect.flatMap(products.stats, (before) =>
+    eventually(
+      Effect.andThen(
+        Effect.suspend(() => products.get(of(++absent))),
+        products.stats,
+      ),
+      ({ bloomRejections }) => expect(bloomRejections).toBeGreaterThan(before.bloomRejections),
+    ),
+  )
 const maybePrice = (sql, id) => Effect.map(priceOf(sql, id), Option.fromNullishOr)
 
 for (const [kind, key, of] of [
@@ -257,16 +271,7 @@ for (const [kind, key, of] of [
     function* ({ sql, inner, cache, connect, connectStore }) {
       const keys = Stream.map(inner`SELECT id FROM products`.stream, ({ id }) => of(id))
       const products = yield* cache(maybePrice, productOptions(key, keys))
-      let absent = 10_000
-      const rejections = Effect.andThen(
-        Effect.suspend(() => products.get(of(++absent))),
-        products.stats,
-      )
-      const rejects = Effect.flatMap(products.stats, (before) =>
-        eventually(rejections, ({ bloomRejections }) =>
-          expect(bloomRejections).toBeGreaterThan(before.bloomRejections),
-        ),
-      )
+      const rejects = untilRejecting(products, of)
       yield* Effect.andThen(rejects, sql`INSERT INTO products (id, price) VALUES (3, 30)`)
       expect(yield* products.get(of(3))).toEqual(Option.some(30))
 
@@ -333,3 +338,48 @@ onPostgres("new texts cost no query of the catalog, and a tag shows no value", f
   const ofUsers = [...tags].filter((tag) => tag.includes("public.users(email)="))
   expect([ofUsers.length, ofUsers.join().includes("ada")]).toEqual([1, false])
 })
+
+onServers("a tracked lookup is in no transaction until it opens one", function* ({ cache }) {
+  const isInTransaction = Effect.flatMap(SqlClient.SqlClient, (sql) =>
+    Effect.map(Effect.serviceOption(sql.transactionService), Option.isSome),
+  )
+  const looks = yield* cache((sql, id) =>
+    Effect.all([isInTransaction, sql.withTransaction(isInTransaction), priceOf(sql, id)]),
+  )
+  expect(yield* looks.warm(1)).toEqual([false, true, 10])
+})
+
+onServers("a tracked cache on another store than the Layer's is refused", function* ({ run }) {
+  const pipeline = Pipeline.make({ name: "astray", value: Schema.String, ttl: "1 hour", lookup: Effect.succeed })
+  const build = Effect.provide(Pipeline.build(pipeline.pipe(withSqlTracking())), MemoryStore.layer())
+  expect(yield* defectOf(run(build))).toContain("has another store than Postgres.layer")
+})
+
+onServers(
+  "a Bloom filter rejects no row that an UPDATE has brought in, or that went unrecorded",
+  function* ({ sql, inner, cache, run, psql, settle, logged }) {
+    yield* sql`UPDATE products SET seen = id % 2`
+    const keys = Stream.map(inner`SELECT id FROM products WHERE seen = 1`.stream, ({ id }) => id)
+    const lookup = (sql, id) =>
+      Effect.map(sql`SELECT price FROM products WHERE id = ${id} AND seen = 1`, ([row]) =>
+        Option.fromNullishOr(row?.price),
+      )
+    const products = yield* cache(lookup, productOptions(Schema.Int, keys))
+    yield* Effect.andThen(untilRejecting(products, Number), sql`UPDATE products SET seen = 1 WHERE id = 2`)
+    expect(yield* products.get(2)).toEqual(Option.some(20))
+
+    const breaks = [
+      "ALTER TABLE products DISABLE TRIGGER ALL",
+      "CREATE TABLE next AS TABLE products; ALTER TABLE products RENAME TO old; ALTER TABLE next RENAME TO products",
+    ]
+    for (const [index, script] of breaks.entries()) {
+      yield* Effect.all([psql(script), settle, logged("the triggers of public.products are missing or disabled")])
+      yield* eventually(metric("seawall_bloom_ready", { cache: "product" }), (ready) => expect(ready).toBe(1))
+      yield* sql`INSERT INTO products (id, price, seen) VALUES (${3 + index}, 30, 1)`
+      expect(yield* products.get(3 + index)).toEqual(Option.some(30))
+      yield* Effect.all([run(Postgres.install(filtered)), settle, untilRejecting(products, Number)])
+      expect(yield* products.warm(3 + index)).toEqual(Option.some(30))
+    }
+  },
+  filtered,
+)

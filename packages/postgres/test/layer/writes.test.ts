@@ -1,7 +1,7 @@
 import { PgClient } from "@effect/sql-pg"
 import { CacheStore, MemoryStore, withLocalTier } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
-import { startPgBouncer, startProxy, startRedis } from "@seawall/servers"
+import { startPgBouncer, startPostgres, startProxy, startRedis } from "@seawall/servers"
 import { Context, Effect, Fiber, Latch, Layer, Redacted, Stream } from "effect"
 import { SqlClient, Statement } from "effect/sql"
 import { expect } from "vitest"
@@ -238,4 +238,36 @@ onPostgres("a Layer has caught up before it is built, and its rows leave the out
   const prices = yield* open
   expect([yield* prices.get(1), yield* prices.isHit(2)]).toEqual([11, true])
   yield* eventually(depth, (rows) => expect(rows).toBe(0))
+})
+
+onServers("a write that is interrupted after its COMMIT is read by its own process", function* (given) {
+  const { sql, cache, connect, outboxes } = given
+  const prices = yield* cache(priceOf, local)
+  yield* prices.warm(1)
+  const [other, [outbox]] = [yield* connect(), yield* outboxes]
+  const held = yield* other.reserve
+  yield* Effect.forEach(["BEGIN", `LOCK ${outbox.replace(/outbox$/, "consumers")}`], (text) =>
+    held.executeRaw(text, []),
+  )
+  const writing = yield* Effect.forkChild(setPrice(sql, 1, 11))
+  yield* Effect.repeat(priceOf(given.inner, 1), { until: (price) => price === 11 })
+  yield* Fiber.interrupt(writing)
+  expect(yield* prices.get(1)).toBe(11)
+  yield* held.executeRaw("ROLLBACK", [])
+})
+
+onPostgres("a commit that a crash undoes is not served", function* () {
+  const server = yield* startPostgres
+  yield* server.psql(`${SHOP};\nALTER SYSTEM SET wal_writer_delay = '10s'`)
+  yield* server.restart
+  const inner = yield* clientOf(PgClient.layer({ url: Redacted.make(server.url) }))
+  const { sql, cache, settle } = yield* startProcess(inner, yield* storeOf(MemoryStore.layer()))
+  const prices = yield* cache()
+  yield* sql.withTransaction(Effect.andThen(sql`SET LOCAL synchronous_commit = off`, setPrice(sql, 1, 11)))
+  expect(yield* prices.warm(1)).toBe(11)
+  yield* server.restart
+  yield* server.psql("DO $$ BEGIN FOR n IN 1..50 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$")
+  const price = Number(yield* server.psql("SELECT price FROM products WHERE id = 1"))
+  yield* eventually(Effect.andThen(settle, prices.getSuccess(1)), ({ _tag }) => expect(_tag).toBe("None"))
+  expect(yield* prices.warm(1)).toBe(price)
 })

@@ -48,7 +48,7 @@ export const ignored = (table: string, column: string): Refusal =>
 export const unlisted = (table: string): Refusal =>
   new Refusal(
     "unlisted_table",
-    `the statement reads ${table}, which is not tracked. Add it to the "tables" of Postgres.layer.`,
+    `the statement reads ${table}, which is not tracked. Add it to the "tables" of Postgres.layer, or run Postgres.install if it has been made anew.`,
   )
 
 export const unrecorded = (table: string): Refusal =>

@@ -46,10 +46,9 @@ const mine = ({ consumer, token }: Era) => `id = ${literal(consumer.id)} AND sha
 /** An integer key may be a number or a bigint to its cache. */
 export const textsOfKey = (key: string): Array<string> => (/^-?\d+$/.test(key) ? [key, KeyText.of(BigInt(key))] : [key])
 
-const newKeys = (changes: ReadonlyArray<ReadonlyArray<Version | undefined>>, key: string) =>
-  changes.flatMap(([before, after]) =>
-    after?.[key] == null || after[key] === before?.[key] ? [] : textsOfKey(`${after[key]}`),
-  )
+/** An UPDATE counts too, as it may make a row one that the cache's `keys` would now give. */
+const keysAfter = (changes: ReadonlyArray<ReadonlyArray<Version | undefined>>, key: string) =>
+  changes.flatMap(([, after]) => (after?.[key] == null ? [] : textsOfKey(`${after[key]}`)))
 
 const ofTable = ({ tags }: Era, table: TrackedTable, recorded: ReadonlyArray<Change>): Invalidations => {
   const changes = recorded.map(([before, after]) =>
@@ -60,7 +59,8 @@ const ofTable = ({ tags }: Era, table: TrackedTable, recorded: ReadonlyArray<Cha
   return {
     tags: (known && tags.ofVersions(table, versions)) || tags.ofSweep(table),
     filters: table.blooms.flatMap(({ cache, key }) => {
-      const keys = known && versions.every((version) => Object.hasOwn(version, key)) ? newKeys(changes, key) : undefined
+      const keys =
+        known && versions.every((version) => Object.hasOwn(version, key)) ? keysAfter(changes, key) : undefined
       return keys?.length === 0 ? [] : [[cache, keys] as const]
     }),
   }

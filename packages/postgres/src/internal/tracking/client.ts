@@ -36,8 +36,8 @@ type Settle = Follower["settle"]
 const makeChannel = (
   { lookups, stepsOf }: ClientParts,
   stateOf: Effect.Effect<ConnectionState>,
-  afterEffect: Settle,
-  afterStream: Settle,
+  waiting: Settle,
+  atOnce: Settle,
 ): Channel => {
   const begin = Effect.map(stateOf, (state) => {
     let due: Due | undefined
@@ -55,12 +55,15 @@ const makeChannel = (
     own: lookups.own,
     effect: (send) =>
       Effect.flatMap(begin, ({ before, after }) =>
-        Effect.tap(Effect.onError(send(before), lookups.failed), after(afterEffect)),
+        // A write whose caller has left may be committed all the same.
+        Effect.onInterrupt(Effect.tap(Effect.onError(send(before), lookups.failed), after(waiting)), () =>
+          after(atOnce),
+        ),
       ),
     stream: (send) =>
       Stream.unwrap(
         Effect.map(begin, ({ before, after }) =>
-          Stream.ensuring(Stream.onError(send(before), lookups.failed), after(afterStream)),
+          Stream.ensuring(Stream.onError(send(before), lookups.failed), after(atOnce)),
         ),
       ),
   }

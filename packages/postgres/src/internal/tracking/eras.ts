@@ -22,7 +22,7 @@ import { heartbeat, isSound, retire } from "../feed/consumers.ts"
 import { NOW } from "../feed/ranges.ts"
 import { mayUse } from "../sql/install.ts"
 import { type Feed, hashOf, lineageOf, reachOf, tablesOf } from "../sql/tables.ts"
-import { literal } from "../sql/text.ts"
+import { type Filtered, literal } from "../sql/text.ts"
 import { type TrackedTable, trackedTables } from "../sql/tracked.ts"
 import type { SqlError } from "../unstable.ts"
 import { HELD_MS, type Invalidator } from "./invalidator.ts"
@@ -43,7 +43,7 @@ const NO_FEED = new Refusal(
 const NO_STORE = new Refusal("behind", "the cache's store has not answered yet. Values are stored once it does.")
 const OUTDATED = new Refusal(
   "behind",
-  "this process has not yet read the present schema. Values are stored again once it has. If that lasts, see whether the pool is full or a table is locked.",
+  "this process has not yet read the present schema. Values are stored again once it has. If that lasts, see what the Layer logs, and whether the pool is full.",
 )
 
 /** Changes cannot be followed at all, so no stored value may be served. */
@@ -54,6 +54,8 @@ export interface Era {
   readonly token: string
   readonly tags: EraTags
   readonly tables: ReadonlyArray<TrackedTable>
+  /** The labels of this process's tables whose changes are not all recorded. */
+  readonly unrecorded: ReadonlyArray<string>
 }
 
 export interface Eras {
@@ -70,8 +72,8 @@ export interface EraParts {
   readonly store: OpenStores.OpenStore
   readonly invalidator: Invalidator
   readonly parse: Parse
-  /** The sources of this process's own `tables`. */
-  readonly listed: ReadonlySet<string>
+  /** This process's own `tables`, by their labels. */
+  readonly listed: ReadonlyArray<{ readonly label: string; readonly bloom: Filtered | undefined }>
 }
 
 /** What a consumer's `shape` has. */
@@ -89,6 +91,8 @@ interface Found extends Pick<Agreed, "versions"> {
   readonly tables: ReadonlyArray<TrackedTable>
   readonly catalog: string
   readonly reach: string
+  /** When the server last crashed, which may have undone commits that were not synchronous. */
+  readonly crashed: string
   /** The pool's role and search path. */
   readonly pool: string
 }
@@ -102,6 +106,7 @@ const findQuery = (feed: Feed, id: string) => `
   WITH mine AS (SELECT shape FROM ${feed.consumers} c WHERE id = ${literal(id)} AND passed IS NOT NULL AND ${isSound(feed)})
   SELECT json_build_object('joined', EXISTS (SELECT FROM mine), 'agreed', (SELECT shape FROM mine),
     'tables', tables, 'versions', versions, 'catalog', ${catalogVersion("found.oids")}, 'reach', ${reachOf(feed)},
+    'crashed', (SELECT date_part('epoch', stats_reset)::numeric::text FROM pg_stat_bgwriter),
     'pool', json_build_array(current_user, current_setting('search_path'))::text)::text
   FROM (
     SELECT coalesce(json_agg(tracked ORDER BY source COLLATE "C"), '[]'), coalesce(json_object_agg(source, version), '{}'),
@@ -138,6 +143,7 @@ export const makeEras: (parts: EraParts) => Effect.Effect<Eras, never, Scope.Sco
   const analysts = yield* ScopedRef.make<{ readonly of: string; readonly analyst: Analyst } | undefined>(
     () => undefined,
   )
+  const unfedFilters = yield* ScopedRef.make<void>(() => {})
   let storeToken: string | undefined
   /** `of` names all that its analyst must have been made for. */
   let held: { readonly era: Era; readonly of: string; readonly seenAt: number } | undefined
@@ -175,20 +181,34 @@ export const makeEras: (parts: EraParts) => Effect.Effect<Eras, never, Scope.Sco
     return left === undefined ? Effect.void : Effect.ignore(invalidator.hold(left.tags.all))
   })
 
+  /** A filter whose table is not being recorded would reject each new row. */
+  const enter = (id: string, token: string, tables: ReadonlyArray<TrackedTable>) => {
+    const tableOf = (label: string) => tables.find((table) => table.label === label && table.whole)
+    const filters = listed.flatMap(({ label, bloom }) =>
+      bloom === undefined || tableOf(label)?.blooms.some(Equal.equals(bloom))
+        ? []
+        : [[bloom.cache, undefined] as const],
+    )
+    const unrecorded = listed.flatMap(({ label }) => (tableOf(label) ? [] : label))
+    const era: Era = { consumer: { id, source: EVERY_SOURCE }, token, tags: tagsOfEra(feed, token), tables, unrecorded }
+    return Effect.as(ScopedRef.set(unfedFilters, invalidator.distrust({ tags: [], filters })), era)
+  }
+
   const takeUp = Effect.fnUntraced(function* (id: string, found: Found & { readonly seenAt: number }) {
     const { agreed, tables, pool, seenAt } = found
     const token = agreed!.era
     if (held?.era.token !== token) yield* leave
-    const era = held?.era ?? { consumer: { id, source: EVERY_SOURCE }, token, tags: tagsOfEra(feed, token), tables }
+    const era = held?.era ?? (yield* enter(id, token, tables))
     const of = `${token} ${pool}`
     held = { era, of, seenAt }
     yield* simply(heartbeat(feed, era.consumer, KEEP_MS))
     if (ScopedRef.getUnsafe(analysts)?.of === of) return
     const catalog = yield* transaction(readCatalog(query, tables))
     if (catalog.version !== found.catalog) return
+    const own = tables.filter((table) => listed.some(({ label }) => label === table.label))
     yield* ScopedRef.set(
       analysts,
-      Effect.map(makeAnalyst(parse, catalog, listed), (analyst) => ({ of, analyst })),
+      Effect.map(makeAnalyst(parse, catalog, new Set(own.map(({ source }) => source))), (analyst) => ({ of, analyst })),
     )
   })
 
@@ -206,7 +226,7 @@ export const makeEras: (parts: EraParts) => Effect.Effect<Eras, never, Scope.Sco
       const found = yield* find(id)
       if (found instanceof Refusal) return yield* goBlind(found)
       lacking = OUTDATED
-      const schema = hashOf(JSON.stringify([found.tables, found.catalog, found.reach]))
+      const schema = hashOf(JSON.stringify([found.tables, found.catalog, found.reach, found.crashed]))
       if (!found.joined) yield* join(connection, feed, id)
       else if (found.agreed?.schema === schema && Equal.equals(found.agreed.versions, found.versions)) {
         return yield* takeUp(id, found)

@@ -119,13 +119,9 @@ export const startFollower: (parts: FollowerParts) => Effect.Effect<Follower, ne
     const pass = Effect.fnUntraced(function* (due: Due | undefined, mustAdvance: boolean) {
       const { era, news, since } = yield* read(due)
       const { now, passed, unhandled, handled } = news
-      const filters = [...unhandled.filters, ...handled.filters.filter(([, keys]) => keys !== undefined)]
-      const swept = handled.filters.filter(([, keys]) => keys === undefined)
-      yield* Effect.scoped(invalidator.distrust({ tags: handled.tags, filters: swept }))
-      const isDue = unhandled.tags.length + filters.length > 0
-      const fired =
-        !isDue || (!store.isDown() && (yield* Effect.isSuccess(invalidator.fire({ ...unhandled, filters }))))
-      yield* ScopedRef.set(unconfirmed, fired ? Effect.void : invalidator.distrust({ ...unhandled, filters }))
+      yield* Effect.scoped(invalidator.distrust(handled))
+      const fired = news.rows === 0 || (!store.isDown() && (yield* Effect.isSuccess(invalidator.fire(unhandled))))
+      yield* ScopedRef.set(unconfirmed, fired ? Effect.void : invalidator.distrust(unhandled))
       const moves = news.rows > 0 || mustAdvance
       if (since !== undefined || (copiesAt?.era === era && copiesAt.snapshot === passed)) {
         copiesAt = { era, snapshot: moves ? now : passed }
@@ -153,7 +149,14 @@ export const startFollower: (parts: FollowerParts) => Effect.Effect<Follower, ne
       yield* Effect.catchCause(Effect.flatten(exit), failed)
     })
 
-    const look = Effect.catchCause(Effect.andThen(eras.look, report.up(true)), (cause) =>
+    const tellOfTables = Effect.suspend(() => {
+      const unrecorded = eras.current()?.unrecorded ?? []
+      if (unrecorded.length === 0) return report.up(true)
+      const message = `the triggers of ${unrecorded.join(" and ")} are missing or disabled, so nothing that reads there is stored. Run Postgres.install.`
+      return Effect.andThen(report.up(false), report.incident("setup", message))
+    })
+
+    const look = Effect.catchCause(Effect.andThen(eras.look, tellOfTables), (cause) =>
       // The schema may have changed, or the feed have gone, with no way to tell the store.
       Effect.andThen(isSqlError(Cause.squash(cause)) ? Effect.void : fallBehind("schema"), failed(cause)),
     )

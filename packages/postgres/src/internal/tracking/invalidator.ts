@@ -13,7 +13,7 @@ export const HELD_MS = 10_000
 
 export interface Invalidations {
   readonly tags: ReadonlyArray<string>
-  /** For caches with a Bloom filter: the texts of new keys, or `undefined` where those are not known. */
+  /** For caches with a Bloom filter: the texts of the changed rows' keys, or `undefined` where those are not known. */
   readonly filters: ReadonlyArray<readonly [cache: string, keys: ReadonlyArray<string> | undefined]>
 }
 
@@ -51,7 +51,7 @@ export const makeInvalidator: Effect.Effect<Invalidator, never, CacheStore | Sco
     hold: holding.invalidate,
     distrust: (invalidations) =>
       Effect.andThen(
-        onFilters(invalidations, (writer) => writer.distrustFilter),
+        onFilters(invalidations, (writer, keys) => writer.distrust(keys)),
         Effect.provideService(Tags.distrust(invalidations.tags), CacheStore, store),
       ),
   }

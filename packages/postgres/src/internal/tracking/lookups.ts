@@ -8,7 +8,7 @@ import { Strategy, Tags } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { type Analyst, type Ask, Refusal, type Rows, type Sent } from "../analysis/terms.ts"
 import type { Feed } from "../sql/tables.ts"
-import { CurrentTransformer, sqlState, type Transformer } from "../unstable.ts"
+import { CurrentTransformer, inOwnBatches, sqlState, type Transformer } from "../unstable.ts"
 import { type ConnectionState, WROTE } from "./connectionState.ts"
 import type { Eras } from "./eras.ts"
 import type { Step } from "./steps.ts"
@@ -135,7 +135,7 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
         const seen: Seen = { sent: [] }
         const watched = Effect.acquireUseRelease(
           Effect.sync(() => seenOf.set(load, seen)),
-          () => Effect.provideServiceEffect(work, CurrentTransformer, guard),
+          () => Effect.provideServiceEffect(inOwnBatches(work), CurrentTransformer, guard),
           () => Effect.sync(() => seenOf.delete(load)),
         )
         const tag = Effect.flatMap(

@@ -1,3 +1,4 @@
+import type { Store } from "@seawall/core"
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { SqlClient } from "../unstable.ts"
@@ -7,9 +8,9 @@ import type { Lookups } from "./lookups.ts"
 export class SqlTracking extends Context.Service<
   SqlTracking,
   {
-    readonly name: string
     /** The same for just the Layers that fire the same tags. */
     readonly scheme: string
+    readonly store: Store.Service
     readonly sql: SqlClient
     /** The caches that a table's `bloom` names. */
     readonly filtered: ReadonlyArray<string>

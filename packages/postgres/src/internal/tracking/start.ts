@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { type CacheStore, OpenStores } from "@seawall/core"
+import { CacheStore, OpenStores } from "@seawall/core"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -19,7 +19,7 @@ import { beneath, type Database, database, SqlClient, type SqlError } from "../u
 import { inspect } from "../watch/inspect.ts"
 import { makeReport } from "../watch/report.ts"
 import { wrapClient } from "./client.ts"
-import { makeEras } from "./eras.ts"
+import { type EraParts, makeEras } from "./eras.ts"
 import { startFollower } from "./follower.ts"
 import { makeInvalidator } from "./invalidator.ts"
 import { makeLookups } from "./lookups.ts"
@@ -28,7 +28,6 @@ import { makeSteps } from "./steps.ts"
 
 type Subjects = readonly [Subject, ...Array<Subject>]
 
-/** Gives a table's source. */
 const check = Effect.fnUntraced(function* ({ query }: Database, subject: Subject) {
   const { problem, table } = yield* inspect(query, subject)
   if (problem !== undefined) return yield* new PostgresSetupError({ message: heading(subject) + problem })
@@ -38,10 +37,10 @@ const check = Effect.fnUntraced(function* ({ query }: Database, subject: Subject
       `${heading(subject)}changes of ${JSON.stringify(recorded)} still invalidate, as an earlier release or a watcher has asked for them. Once none needs them, uninstall the table and install it again.`,
     )
   }
-  return table!.source
+  return { label: table!.label, bloom: subject.tracking!.bloom }
 })
 
-const start = Effect.fnUntraced(function* (feedDatabase: Database, subjects: Subjects, listed: ReadonlySet<string>) {
+const start = Effect.fnUntraced(function* (feedDatabase: Database, subjects: Subjects, listed: EraParts["listed"]) {
   const client = yield* SqlClient
   const [{ name }] = subjects
   const feed = feedOf(subjects[0])
@@ -59,8 +58,8 @@ const start = Effect.fnUntraced(function* (feedDatabase: Database, subjects: Sub
   const { sql, state } = wrapClient(client, { follower, lookups, stepsOf: yield* makeSteps(parse) })
 
   return SqlTracking.of({
-    name,
     scheme: feed.prefix,
+    store: yield* CacheStore,
     sql,
     filtered,
     track: lookups.track,
@@ -93,7 +92,7 @@ export const startTracking: (
   const listed = standby === "true" ? [] : yield* Effect.forEach(subjects, (subject) => check(feedDatabase, subject))
   // The loops outlast any span that the Layer is built in. They wait for a real database, so they go by the real clock.
   const tracking = yield* Effect.updateContext(
-    start(feedDatabase, subjects, new Set(listed)),
+    start(feedDatabase, subjects, listed),
     (context: Context.Context<SqlClient | CacheStore | Scope.Scope>) =>
       Context.omit(Tracer.ParentSpan, Clock.Clock)(feedDatabase.outsideTransaction(context)) as typeof context,
   )
