@@ -70,7 +70,7 @@ const innermost: Effect.Effect<Context.Context<never>> = Effect.runSync(
       Effect.map(({ mapUnsafe }) =>
         Context.makeUnsafe<never>(new Map([...mapUnsafe].filter(([, value]) => value === Lookup))),
       ),
-      Effect.updateContext((_: Context.Context<never>) => Context.empty()),
+      Effect.setContext(Context.empty()),
       Effect.orDie,
     ),
   ),

@@ -10,6 +10,7 @@ import { compare } from "./statements/differential.ts"
 import { changesOf, EVERYDAY, SHOP, SHOP_TABLES } from "./statements/everyday.ts"
 import { BEFORE, HARMLESS, TELLING } from "./statements/migrations.ts"
 import { ODD_SCHEMA, ODD_TABLES, REFUSED, SECRET, STORED } from "./statements/refused.ts"
+import { TRICK_SCHEMA, TRICKS } from "./statements/tricks.ts"
 
 // They run one after another, since a new role ends the entries of every database on its server.
 const onPostgres = (name, steps) => scenario(it, name, DATABASES.Postgres, steps)
@@ -76,6 +77,22 @@ onPostgres("what cannot be followed is not stored, and the log says why", functi
   }
   expect(logs.join("\n")).not.toContain(SECRET)
 })
+
+onPostgres(
+  "a statement whose look misleads is stored, and follows the rows that it does read",
+  function* ({ sql, store, run }) {
+    yield* run(TRICK_SCHEMA)
+    const { get, settle } = yield* track(store, ["a", "b"])
+    const orError = Effect.orElseSucceed(() => "an error")
+    for (const { change, ...statement } of TRICKS) {
+      const before = yield* Effect.andThen(get(statement), get(statement))
+      yield* Effect.andThen(run(change), settle)
+      const after = yield* orError(send(sql, statement))
+      expect.soft([before.hit, before.rows === after], statement.text).toEqual([true, false])
+      expect.soft(yield* orError(Effect.map(get(statement), ({ rows }) => rows)), statement.text).toBe(after)
+    }
+  },
+)
 
 const FAMILY = `CREATE TABLE parents (id int PRIMARY KEY, tenant int, child int);
   CREATE TABLE children (id int PRIMARY KEY, name text);

@@ -59,12 +59,14 @@ const planOf = (text: string, search: Search, base: Pick<Walk, "parse" | "names"
     parameters: [],
     settings: [],
     times: new Set(),
+    mentions: new Set(),
     steps: 0,
   }
   const scope: Scope = { walk, search, reader: search.role, levels: [], ctes: new Map() }
   const setting = settingArguments(statement.SelectStmt, scope)
   if (setting) for (const value of each(setting, scope)) isNoTime(scope, value)
   else select(statement.SelectStmt, scope)
+  if (walk.mentions.size > 1) throw Refusals.clock("a time of day may take today's offset in a time zone")
   // Its reads would see some of the new settings.
   if (setting && setting.length > 3 && walk.uses.length > 0) throw Refusals.misplacedSetting
 

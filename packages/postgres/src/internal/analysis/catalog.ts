@@ -91,12 +91,14 @@ const rolesWhere = (condition: string) => `ARRAY(SELECT rolname FROM pg_roles r 
 
 /** A view or a policy is bound to its operators and casts, and its text does not always show them. */
 const callsOf = (catalog: string, oid: string) => `(
-      SELECT min(label) FROM pg_depend LEFT JOIN pg_operator o ON refclassid = 'pg_operator'::regclass AND o.oid = refobjid
-      JOIN added f ON f.oid = coalesce(oprcode::oid, CASE WHEN refclassid = 'pg_proc'::regclass THEN refobjid END)
-      WHERE classid = '${catalog}'::regclass AND objid = ${oid} AND NOT f.plumbing)`
+      SELECT min(coalesce(o.calls, CASE WHEN NOT f.plumbing THEN f.label END)) FROM pg_depend
+      LEFT JOIN operators o ON refclassid = 'pg_operator'::regclass AND o.oid = refobjid
+      LEFT JOIN added f ON refclassid = 'pg_proc'::regclass AND f.oid = refobjid
+      WHERE classid = '${catalog}'::regclass AND objid = ${oid})`
 
 // A function is `plumbing` if it may stand behind an operator, a cast or a built-in name: any extension's immutable C may.
-// A user's operator between two types of the user's counts against those types, and any other against its name.
+// A user's operator counts whatever its function, as an `=` may be no equality. One between two types of the user's counts
+// against those types, and any other against its name.
 const content = (tables: string) => `
   WITH RECURSIVE ${families(tables)},
   added AS MATERIALIZED (
@@ -110,9 +112,10 @@ const content = (tables: string) => `
     FROM pg_type t JOIN pg_type base ON base.oid = CASE WHEN t.typcategory = 'A' AND t.typtype = 'b' THEN t.typelem ELSE t.oid END
     WHERE base.typrelid = 0 OR base.typrelid = ANY (ARRAY(SELECT oid FROM pg_class WHERE relkind = 'c'))),
   operators AS MATERIALIZED (
-    SELECT o.*, CASE WHEN NOT plumbing THEN label END AS calls,
-      CASE WHEN NOT plumbing THEN ARRAY[oprleft, oprright] <@ ARRAY(SELECT oid FROM types WHERE own) END AS by_type
-    FROM pg_operator o LEFT JOIN added f ON f.oid = oprcode),
+    SELECT o.*, calls, CASE WHEN calls IS NOT NULL THEN ARRAY[oprleft, oprright] <@ ARRAY(SELECT oid FROM types WHERE own) END AS by_type
+    FROM pg_operator o LEFT JOIN added f ON f.oid = oprcode, LATERAL (
+      SELECT CASE WHEN NOT plumbing THEN label WHEN o.oid >= ${FIRST_OWN_OID} AND NOT EXISTS (
+        SELECT FROM pg_depend WHERE classid = 'pg_operator'::regclass AND objid = o.oid AND deptype = 'e') THEN oprcode::text END) code (calls)),
   casts AS MATERIALIZED (
     SELECT label, castcontext, CASE WHEN castsource IN (SELECT oid FROM types WHERE own) THEN castsource ELSE casttarget END AS type
     FROM pg_cast JOIN added f ON f.oid = castfunc WHERE NOT plumbing AND castfunc NOT IN (

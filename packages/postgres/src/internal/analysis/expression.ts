@@ -10,7 +10,7 @@ import type { A_Const, A_Expr, FuncCall, Node, SelectStmt, SubLink, TypeName, Wi
 import type { Kind } from "../sql/keys.ts"
 import type { Type } from "./catalog.ts"
 import * as Refusals from "./refusals.ts"
-import { apart, inside, parsed, read, resolve, type Scope, starred, step, textsOf, UNKNOWN } from "./scope.ts"
+import { apart, inside, parsed, read, readType, resolve, type Scope, starred, step, textsOf, UNKNOWN } from "./scope.ts"
 import {
   ANY,
   allOf,
@@ -84,12 +84,11 @@ export const typeOf = ({ names }: TypeName, scope: Scope): Type => {
 
 export const cast = (value: Value, type: Type, { typmods, arrayBounds }: TypeName, scope: Scope): Value => {
   const { names, times } = scope.walk
-  names.checkType(type.oid)
+  readType(scope, type.oid)
   const parts = names.partsOf(type.oid) as Array<Type>
   const checking = inside(apart(scope, scope.reader), { columns: [UNKNOWN], aliases: [] })
   for (const check of parts.flatMap(({ checks }) => checks))
     scope.walk.select(parsed(scope, `SELECT ${check}`), checking)
-  if (parts.some(({ name }) => name === "timetz")) throw Refusals.clock("a cast to timetz takes today's offset")
   if (!parts.some(({ category }) => category === "D")) isNoTime(scope, value)
   else if (value.terms && !value.terms.some(isOrigin)) for (const each of constantsOf(value)) times.add(each)
   else if (value.sort !== "time") throw Refusals.textToTime
@@ -112,7 +111,7 @@ const call = (node: FuncCall, scope: Scope): Value => {
   const { names, settings } = scope.walk
   const path = textsOf(node.funcname)
   const name = path.at(-1)!
-  const routines = names.routines(path, scope.search)
+  const routines = names.routines(path, scope.search, node.args?.length)
   const args = each(node.args, scope)
   const order = each(node.agg_order, scope)
   each([node.agg_filter], scope)
@@ -130,17 +129,21 @@ const call = (node: FuncCall, scope: Scope): Value => {
 
   const takes = routines.flatMap((routine) => routine.takes.flatMap((oid) => names.partsOf(oid)))
   const operands = node.agg_within_group ? [...order, ...args] : args
+  // In `lag($1, 1, 'now')` the driver's type for the parameter decides, and the integer has no say.
+  const hasParameter = operands.some(({ sort }) => sort === "parameter")
   if (!takes.some((type) => type?.category === "D")) {
-    if (node.agg_within_group || takes.some((type) => type?.category === "P" && type.name !== "any"))
-      alike(scope, operands)
-    else for (const value of args) isNoTime(scope, value)
+    if (!node.agg_within_group && !takes.some((type) => type?.category === "P" && type.name !== "any"))
+      for (const value of args) isNoTime(scope, value)
+    else if (!hasParameter || operands.filter(isUntyped).length === 1) alike(scope, operands)
   }
+  if (name === "timezone" || name === "make_time") scope.walk.mentions.add(name === "timezone" ? "zone" : "time of day")
   if (name === "unnest" && args.length === 1 && args[0]!.isArray) return closed(elementsOf(args[0]!))
   const gives = new Set(routines.flatMap((routine) => routine.gives.map((oid) => names.sortOf(oid))))
   if (gives.size === 1 && !gives.has("any")) return { sort: [...gives][0]! }
   if (operands[0]?.sort === "time") return { sort: "time" }
   const isTimeless = gives.has("plain") || !takes.some((type) => type?.category === "D")
-  return isTimeless && commonSort(operands) === "plain" && operands.some(({ sort }) => sort === "plain") ? PLAIN : ANY
+  const isPlain = !hasParameter && commonSort(operands) === "plain" && operands.some(({ sort }) => sort === "plain")
+  return isTimeless && isPlain ? PLAIN : ANY
 }
 
 const operation = ({ kind, name, lexpr, rexpr }: A_Expr, scope: Scope): Value => {
@@ -153,7 +156,8 @@ const operation = ({ kind, name, lexpr, rexpr }: A_Expr, scope: Scope): Value =>
   const operands = alike(scope, left ? [left, ...rights] : rights)
 
   if (kind === "AEXPR_NULLIF")
-    return oneOf(operands).terms
+    // A constant with no type of its own takes the other's.
+    return oneOf(operands).terms && left!.kind !== undefined
       ? closed({ ...left!, kind: oneOf(operands).kind, sort: commonSort(operands) })
       : { sort: commonSort(operands) }
   if (operator === "=") {

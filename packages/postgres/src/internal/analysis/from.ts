@@ -42,8 +42,11 @@ const called = ({ functions, alias, coldeflist, ordinality, is_rowsfrom }: Range
   if (is_rowsfrom || !("FuncCall" in call!)) throw Refusals.notUnderstood("ROWS FROM, or an expression as a table")
   const name = textsOf(call.FuncCall.funcname).at(-1)!
   const value = closed(expression(call, scope))
+  // A `tsvector` unnests to three columns, and a column's type is not known here.
+  const [only, ...others] = call.FuncCall.args ?? []
+  const isArray = only && ("A_ArrayExpr" in only || ("TypeCast" in only && only.TypeCast.typeName!.arrayBounds))
   const isScalar =
-    name === "generate_series" || (name === "unnest" && call.FuncCall.args!.length === 1 && value.sort === "plain")
+    name === "generate_series" || (name === "unnest" && isArray && others.length === 0 && value.sort === "plain")
   const declared = coldeflist?.map((node): Column => {
     const { colname, typeName } = (node as Extract<Node, { ColumnDef: unknown }>).ColumnDef
     return { name: colname, value: cast(ANY, typeOf(typeName!, scope), typeName!, scope) }

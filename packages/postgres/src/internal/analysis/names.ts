@@ -19,6 +19,10 @@ const STEADY =
   time timestamp timestamptz timezone to_char to_date to_json to_jsonb to_number to_timestamp to_tsquery to_tsvector ts_headline
   unaccent websearch_to_tsquery`)
 const CLOCK = words("age clock_timestamp now statement_timestamp timeofday timetz transaction_timestamp")
+/** These read texts as the fields of a row, which may be times. Those of `hstore` claim to be immutable. */
+const FROM_TEXTS = words(
+  "populate_record #= json_populate_record jsonb_populate_record json_populate_recordset jsonb_populate_recordset",
+)
 const CHANCE = /^(random|gen_random_|gen_salt|uuid_generate_v[14]|uuidv[47]|array_shuffle|array_sample)/
 
 /** Their values are spelled by the names of objects, of which only those of text search are watched. */
@@ -115,11 +119,13 @@ export class Names {
   }
 
   /** Types are not inferred, so every function that has the name must be safe. */
-  routines(name: ReadonlyArray<string>, search: Search): Array<Routine> {
+  routines(name: ReadonlyArray<string>, search: Search, argumentCount: number = 1): Array<Routine> {
     const found = this.visible(this.functions, name, search)
     if (found.length === 0) throw Refusals.usersCode(name.join("."))
     for (const { schema, name, trusted, volatility } of found) {
       if (!trusted) throw Refusals.usersCode(`${schema}.${name}`)
+      if (name === "age" && argumentCount === 2) continue
+      if (FROM_TEXTS.has(name)) throw Refusals.textToTime
       if (CLOCK.has(name)) throw Refusals.clock(`${name} reads the clock`)
       if (CHANCE.test(name)) throw Refusals.chance(name)
       if (name === "set_config") throw Refusals.misplacedSetting
@@ -141,6 +147,7 @@ export class Names {
 
   checkOperator(name: ReadonlyArray<string>, search: Search): void {
     const found = this.visible(this.operators, name, search)
+    if (FROM_TEXTS.has(name.at(-1)!)) throw Refusals.textToTime
     const users = found.find(({ trusted }) => !trusted)
     if (users || found.length === 0)
       throw Refusals.usersCode(`the operator ${users ? `${users.schema}.${users.name}` : name.join(".")}`)

@@ -24,7 +24,7 @@ export const clockWord: Refusal = clock("a value that may be read as a time has 
 
 export const textToTime: Refusal = new Refusal(
   "clock",
-  "the statement casts to a time what may be text, and text can name the present moment. Use to_date or to_timestamp with a format.",
+  "the statement casts to a time what may be text, and text can name the present moment. Take it as text, and use to_date or to_timestamp with a format.",
 )
 
 export const chance = (name: string): Refusal =>

@@ -6,7 +6,7 @@
 import type { Relation } from "./catalog.ts"
 import { expression } from "./expression.ts"
 import * as Refusals from "./refusals.ts"
-import { apart, type Column, inside, parsed, renamed, type Scope } from "./scope.ts"
+import { apart, type Column, inside, parsed, readType, renamed, type Scope } from "./scope.ts"
 import { allOf, anyOf, NO_FACTS, restrict, type Use } from "./values.ts"
 
 const MOST_USES = 200
@@ -80,7 +80,7 @@ export const columnsOf = (relation: Relation, scope: Scope): ReadonlyArray<Colum
         if (ignored.includes(name)) throw Refusals.ignored(label, name)
         if (virtual && ignored.length > 0)
           throw Refusals.ignored(label, `${name}, which may be made from ${ignored[0]}`)
-        walk.names.checkType(type)
+        readType(scope, type)
       },
     }
   })

@@ -46,6 +46,8 @@ export interface Walk {
   readonly settings: Array<Constant>
   /** The constants that may be read as a time. */
   readonly times: Set<Constant>
+  /** A time of day takes today's offset in a zone, so a statement may have only one of these. */
+  readonly mentions: Set<"time of day" | "zone">
   steps: number
 }
 
@@ -94,6 +96,14 @@ export const parsed = ({ walk }: Scope, text: string): SelectStmt => {
 export const read = (column: Column): Value => {
   column.check?.()
   return column.value
+}
+
+/** Throws if a value of this type may not be used. */
+export const readType = ({ walk: { names, mentions } }: Scope, oid: string): void => {
+  names.checkType(oid)
+  const parts = names.partsOf(oid).map((type) => type?.name)
+  if (parts.includes("timetz")) throw Refusals.clock("a timetz may take today's offset")
+  if (parts.includes("time")) mentions.add("time of day")
 }
 
 /** The columns whose places are known. */

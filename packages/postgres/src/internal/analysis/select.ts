@@ -30,7 +30,7 @@ export const targetsOf = ({ targetList = [] }: SelectStmt): Array<ResTarget> =>
 
 /** The name that Postgres gives to a column with no alias, where that is certain. */
 const nameOf = (node: Node): string | undefined => {
-  if ("ColumnRef" in node) return textsOf(node.ColumnRef.fields).at(-1)
+  if ("ColumnRef" in node) return textsOf(node.ColumnRef.fields?.filter((field) => !("A_Star" in field))).at(-1)
   if ("FuncCall" in node) return textsOf(node.FuncCall.funcname).at(-1)
   if ("CoalesceExpr" in node) return "coalesce"
   if ("TypeCast" in node) return nameOf(node.TypeCast.arg!)?.replace("?column?", "") || undefined
@@ -104,8 +104,8 @@ const withCtes = ({ withClause }: SelectStmt, outer: Scope) => {
       isWalking = true
       const columns = renamed(select(selectOf(cte.ctequery), scope).columns, names)
       isWalking = false
-      // A row that a condition rejects may still lead to one that it accepts.
-      return recurs
+      // A row that a condition rejects may still lead to one that it accepts, or be worked out and fail.
+      return recurs || cte.ctematerialized === "CTEMaterializeAlways"
         ? columns.map((column) => (column === UNKNOWN ? column : { ...column, value: { sort: column.value.sort } }))
         : columns
     }
@@ -162,8 +162,9 @@ const query = (statement: SelectStmt, outer: Scope, onlyExistence: boolean): Out
     groupClause.some((node) => "GroupingSet" in node) ||
     hasWindow([statement.targetList, sortClause])
   const isOpen = ({ index }: { index: number }) => !mixesRows && index >= first
-  // An aggregate gives a row even where the condition is true of none.
-  const mayAggregate = !isBare || targets.some(({ val }) => !("A_Const" in val! || "ColumnRef" in val!))
+  // An aggregate gives a row even where the condition is true of none, and `t.count` is one.
+  const isPlain = (node: Node) => "A_Const" in node || ("ColumnRef" in node && node.ColumnRef.fields!.length === 1)
+  const mayAggregate = !isBare || !targets.every(({ val }) => isPlain(val!))
   return {
     columns: columns.map((column) =>
       column === UNKNOWN ? column : { name: column.name, value: closed(column.value, isOpen) },

@@ -133,7 +133,8 @@ export const anyOf = (conditions: ReadonlyArray<Facts>): Facts =>
 /** What follows from `left = right`. It is never true of null, so it also rejects the rows that an outer join fills in. */
 export const equal = (left: Value, right: Value): Facts => {
   if (left.fields && right.fields?.length === left.fields.length)
-    return allOf(left.fields.map((field, index) => equal(field, right.fields![index]!)))
+    // Inside a row within a row, null equals null.
+    return allOf(left.fields.map((field, index) => (field.fields ? NO_FACTS : equal(field, right.fields![index]!))))
   const { kind } = oneOf([left, right])
   if (kind === undefined) return NO_FACTS
   const pins = (target: Value, { terms }: Value): Array<Facts> =>

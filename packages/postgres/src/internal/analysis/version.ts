@@ -53,10 +53,10 @@ const PARTS = [
   ),
   versions("pg_enum"),
   versions("pg_constraint", "contypid > 0"),
-  // No statement can call a trigger's function, but ours say what is recorded.
+  // A built-in function may be revoked. No statement can call a trigger's function, but ours say what is recorded.
   versions(
     "pg_proc",
-    `${own} AND pronamespace = ${LASTING} AND (prorettype <> 'pg_catalog.trigger'::pg_catalog.regtype
+    `pronamespace = ${LASTING} AND (prorettype <> 'pg_catalog.trigger'::pg_catalog.regtype
       OR oid = ${among("SELECT tgfoid FROM pg_catalog.pg_trigger JOIN family ON tgrelid = root")})`,
   ),
   ...["pg_operator", "pg_cast", "pg_amproc", "pg_collation", "pg_extension"].map((catalog) => versions(catalog, own)),

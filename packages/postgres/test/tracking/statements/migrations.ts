@@ -50,6 +50,7 @@ export const TELLING = [
   "DROP POLICY mine ON items",
   "GRANT SELECT ON items TO visitor",
   "REVOKE SELECT ON items FROM visitor",
+  "REVOKE EXECUTE ON FUNCTION initcap(text) FROM PUBLIC",
   "GRANT SELECT (id) ON items TO visitor",
   "GRANT SELECT ON parts_low TO visitor",
   "ALTER TABLE items OWNER TO visitor",

@@ -18,6 +18,7 @@ export const ODD_SCHEMA = `${role("clerk")};
   CREATE EXTENSION pgcrypto;
   CREATE EXTENSION "uuid-ossp";
   CREATE EXTENSION file_fdw;
+  CREATE EXTENSION hstore;
   CREATE SCHEMA other;
   CREATE TABLE items (id int PRIMARY KEY, name text, mail citext, at timestamptz, day date, days date[], doc jsonb);
   INSERT INTO items VALUES (1, '2020-01-01', 'A@b', '2020-01-01', '2020-01-01', '{}', '{}');
@@ -41,6 +42,10 @@ export const ODD_SCHEMA = `${role("clerk")};
   CREATE FUNCTION near(int, text) RETURNS bool LANGUAGE sql AS 'SELECT true';
   CREATE OPERATOR ~ (LEFTARG = int, RIGHTARG = text, FUNCTION = near);
   CREATE OPERATOR other.= (LEFTARG = int, RIGHTARG = text, FUNCTION = near);
+  CREATE TYPE visit AS (at timestamptz);
+  CREATE SCHEMA loose;
+  CREATE OPERATOR loose.= (LEFTARG = text, RIGHTARG = text, FUNCTION = texticlike);
+  CREATE OPERATOR @@@@ (LEFTARG = tsquery, RIGHTARG = text, FUNCTION = ts_rewrite);
   CREATE DOMAIN checked AS int CHECK (liar(VALUE) >= 0);
   CREATE DOMAIN small AS int CHECK (VALUE < 9);
   CREATE TYPE span AS RANGE (SUBTYPE = float8);
@@ -58,7 +63,7 @@ export const ODD_SCHEMA = `${role("clerk")};
   RESET search_path;
   CREATE TABLE guarded (id int);
   ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
-  CREATE POLICY mine ON guarded USING (id = current_setting('app.id', true)::int);
+  CREATE POLICY mine ON guarded USING (id = nullif(current_setting('app.id', true), '')::int);
   GRANT SELECT ON ALL TABLES IN SCHEMA public TO clerk`
 
 /** No log may show it. */
@@ -87,17 +92,22 @@ export const REFUSED = {
       from("coalesce(at, 'now')"),
       from("timezone('UTC', 'now')"),
       from("array_position(days, 'today')"),
+      from("lag($1, 1, 'now') OVER ()", new Date(0)),
+      from("lag($1, 0) OVER () < 'now'", new Date(0)),
       "SELECT day FROM items UNION SELECT 'today'",
       { ...from("current_setting('app.day')::date"), settings: { "app.day": "today" } },
     ],
     "what may be text": [
       from("name::date"),
       from("date(name)"),
+      from("(populate_record(NULL::visit, 'at => now'::hstore)).at"),
+      from("(NULL::visit #= 'at => now'::hstore).at"),
       from("(doc ->> 'at')::timestamptz"),
       from("('to' || 'day')::date"),
       "SELECT x.* FROM items, jsonb_to_record(doc) x (day date)",
     ],
     timetz: [from("'10:00'::timetz::text")],
+    "a time of day": [from("(at::time AT TIME ZONE 'America/New_York')::text")],
   },
   chance: {
     "gives another result": [
@@ -119,6 +129,10 @@ export const REFUSED = {
     "may call other.lower": [{ ...from("lower(id)"), settings: { search_path: "public, other" } }],
     "the operator public.~": [where(`id ~ '${SECRET}'`)],
     "the operator other.=": [{ ...where("id IN (name)"), settings: { search_path: 'public, "other"' } }],
+    "the operator loose.=": [where("name OPERATOR(loose.=) 'x'")],
+    "the operator public.@@@@": [
+      from("('x'::tsquery @@@@ 'SELECT NULL::tsquery, NULL::tsquery FROM strangers')::text"),
+    ],
     "in the view hiding": ["SELECT * FROM hiding"],
     "for the type size": ["SELECT to_json(size) FROM odd", "SELECT to_json(odd) FROM odd"],
     "can change while no row does": [
@@ -188,6 +202,8 @@ export const REFUSED = {
 }
 
 export const STORED = [
+  from("age(at, at)::text"),
+  from("(at AT TIME ZONE 'UTC')::date::text"),
   where("name = $1 OR lower(name) = lower($1) OR name LIKE 'today%'", "buy now"),
   where("$1 = '' OR name IN ($1, 'now')", "now"),
   where("at > $1 AND day < '2030-01-01' AND at::date > $2::date - interval '1 day'", new Date(0), "2020-01-01"),
