@@ -5,7 +5,6 @@ import * as Slot from "../../store/Slot.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
 import { Look } from "../tags/look.ts"
-import type { Reader } from "./readers.ts"
 
 /** For one cache. That is about 20,000 keys with three short tags each. */
 const MAX_BYTES = 16 * 1024 * 1024
@@ -24,7 +23,9 @@ export interface Listings {
   /** `listed` is what was remembered when the entry was asked for. */
   readonly note: (id: string, entry: Decoded<unknown>, listed?: Listed) => void
   /** Tells each read what its key listed, and gives a look at all those stamps if there are any. */
-  readonly lookFor: (reads: ReadonlyArray<Pick<Reader<unknown>, "id" | "listed" | "look">>) => Look | undefined
+  readonly lookFor: (
+    reads: ReadonlyArray<{ readonly id: string; listed: Listed | undefined; look: Look | undefined }>,
+  ) => Look | undefined
 }
 
 export const makeListings = (parts: Parts<unknown>): Effect.Effect<Listings, never, Scope.Scope> =>
