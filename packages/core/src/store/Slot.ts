@@ -33,8 +33,6 @@ const HEADER =
 const STAMP = /\[\{"stamp":"[\w-]+"\}/y
 /** Outside a string, only the slot's own last field can spell this: a basis never has a field of that name. */
 const VALUE = ',"value":'
-const COMMA = 44
-const ZERO = 48
 
 /** The stamps of some keys of one namespace, as they were when a value was made. */
 export interface Stamps {
@@ -147,29 +145,14 @@ export const know = (basis: Basis): KnownBasis => {
 export const reader = (
   version: string,
 ): ((text: string, margin: number, known?: KnownBasis) => Contents | undefined) => {
-  const times = `"version":"${version.replaceAll(".", "\\.")}","freshUntil":\\d+,"expiresAt":\\d+,"loadMs":\\d+,`
+  const times = `"version":"${version.replaceAll(".", "\\.")}","freshUntil":(\\d+),"expiresAt":(\\d+),"loadMs":(\\d+),`
   const plain = new RegExp(`\\{"format":1,${times}"value":`, "y")
-  const stamped = new RegExp(`\\{"format":2,${times}"loadedAt":\\d+,"lease":\\d+,"basis":`, "y")
-  const firstField = `{"format":1,"version":"${version}"`.length
-  let at = 0
-
-  /** Reads the next field, which a pattern has vouched for. Captures and `Number` would take three times as long. */
-  const next = (text: string, name: string) => {
-    let number = 0
-    at += name.length + ',"":'.length
-    for (let code = text.charCodeAt(at); code !== COMMA; code = text.charCodeAt(++at))
-      number = 10 * number + (code - ZERO)
-    return number
-  }
-
+  const stamped = new RegExp(`\\{"format":2,${times}"loadedAt":(\\d+),"lease":(\\d+),"basis":`, "y")
   return (text, margin, known) => {
     const pattern = text[margin + '{"format":'.length] === "1" ? plain : stamped
     pattern.lastIndex = margin
-    if (!pattern.test(text)) return undefined
-    at = margin + firstField
-    const freshUntil = next(text, "freshUntil")
-    const expiresAt = next(text, "expiresAt")
-    const loadMs = next(text, "loadMs")
+    const match = pattern.exec(text)
+    if (match === null) return undefined
     let start = pattern.lastIndex
     let from: Provenance | undefined
     if (pattern === stamped) {
@@ -178,10 +161,11 @@ export const reader = (
       const written = text.slice(start, end)
       const basis = written === known?.text ? known.basis : basisIn(written)
       if (basis === undefined) return undefined
-      from = { loadedAt: next(text, "loadedAt"), lease: next(text, "lease"), basis }
+      from = { loadedAt: Number(match[4]), lease: Number(match[5]), basis }
       start = end + VALUE.length
     }
-    return { freshUntil, expiresAt, loadMs, json: text.slice(start, -1 - margin), from }
+    const json = text.slice(start, -1 - margin)
+    return { freshUntil: Number(match[1]), expiresAt: Number(match[2]), loadMs: Number(match[3]), json, from }
   }
 }
 
