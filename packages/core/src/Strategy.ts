@@ -12,7 +12,7 @@ import type * as Types from "effect/Types"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks, Load } from "./Hooks.ts"
 import { detached } from "./internal/detach.ts"
-import { attributeToLoad } from "./internal/lookup/currentLoad.ts"
+import { attributeToLoad, beforeChange } from "./internal/lookup/currentLoad.ts"
 import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 
@@ -106,6 +106,12 @@ export const keepOutOfStore: Effect.Effect<void> = Effect.withFiberSucceed((fibe
   // It may have no tags for what it has read.
   load?.ground().followAll()
 })
+
+/**
+ * Run this where a lookup may have changed data whose keys or tags another fiber invalidates. That lookup's later gets
+ * are then given no unstored value from before the invalidation. Elsewhere it does nothing.
+ */
+export const expectChange: Effect.Effect<void> = Effect.withFiberSucceed(beforeChange)
 
 /**
  * The loads whose values will rest on what is read here: one in a lookup, even behind a Promise, several in a

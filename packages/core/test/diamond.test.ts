@@ -1,5 +1,5 @@
 import { CacheStore, Pipeline, Strategy, Tags, withDistributedMutex, withLocalTier } from "@seawall/core"
-import { Effect, Fiber, Latch, Option, RequestResolver, Request, Schema } from "effect"
+import { Deferred, Effect, Fiber, Latch, Option, RequestResolver, Request, Schema } from "effect"
 import { expect } from "vitest"
 import { after, otherProcess, scenario, settle, start } from "./support.ts"
 
@@ -264,4 +264,63 @@ scenario("a diamond whose bottom keeps itself out of the store loads each level 
   const { state, top, bottom } = yield* diamond({ order: orders["the farther first"], strategies: [keptOut] })
   expect([yield* top, state.loads]).toEqual([PATHS, 13])
   expect(yield* Effect.forEach(LEVELS, bottom.getSuccess)).toEqual(Array(13).fill(Option.none()))
+})
+
+// A level that loads between two changes is stored and not shared, so it is loaded again after the next.
+for (const [name, change, first, loads] of [
+  ["its bottom key", ({ bottom }) => bottom.invalidate(0), Effect.void, 20],
+  ["its bottom's tag", ({ tags }) => tags.invalidate("level:0"), Effect.void, 20],
+  [
+    "another key, where it is kept out of the store",
+    ({ bottom }) => bottom.invalidate(99),
+    Strategy.keepOutOfStore,
+    13,
+  ],
+]) {
+  scenario(`a diamond takes at most ${loads} loads while others keep changing ${name}`, function* () {
+    const tags = yield* Tags.make()
+    const between = Effect.andThen(first, Effect.sleep(10))
+    const { state, top, bottom } = yield* diamond({ between, tags: (_, level) => [`level:${level}`] })
+    const page = yield* start(top)
+    while (page.pollUnsafe() === undefined) yield* Effect.andThen(change({ bottom, tags }), after(10))
+    expect(yield* Fiber.join(page)).toBe(PATHS)
+    expect(state.loads).toBeLessThanOrEqual(loads)
+  })
+}
+
+for (const [name, change] of Object.entries({
+  write: ({ rows }) => rows.write(0, Effect.void),
+  refresh: ({ rows }) => rows.refresh(0),
+  "an untracked change": ({ tags }) => Tags.untracked(tags.invalidate("row")),
+  "a change behind a Promise": ({ rows }) => Effect.promise(() => Effect.runPromise(rows.invalidate(0))),
+  "a change that it expects": ({ rows, outside }) => Effect.andThen(Strategy.expectChange, outside(rows.invalidate(0))),
+})) {
+  scenario(`a lookup sees ${name} of its own by a path that it has not taken before`, function* () {
+    const job = Deferred.makeUnsafe()
+    const worker = yield* start(Effect.flatten(Deferred.await(job)))
+    const outside = (effect) => Effect.andThen(Deferred.succeed(job, Effect.delay(effect, 1)), Fiber.join(worker))
+    const all = yield* threeLevels(function* (all) {
+      const before = yield* all.rows.get(0)
+      all.table.row = 2
+      yield* change({ ...all, outside })
+      return 10 * before + (yield* all.middles.get(0))
+    })
+    yield* failWrite(all.rows, 0)
+    const page = yield* start(all.pages.get(0))
+    while (page.pollUnsafe() === undefined) yield* after(1)
+    expect(yield* Fiber.join(page)).toBe(12)
+  })
+}
+
+scenario("a lookup that polls an unstored value sees another's change of what that rests on", function* () {
+  const { pages, rows, table } = yield* threeLevels(function* ({ middles }) {
+    while ((yield* middles.get(0)) === 1) yield* Effect.sleep(10)
+    return 2
+  })
+  yield* failWrite(rows, 0)
+  const page = yield* start(pages.get(0))
+  yield* after(10)
+  table.row = 2
+  yield* Effect.all([rows.invalidate(0), after(10), after(10), settle])
+  expect(page.pollUnsafe()).toMatchObject({ value: 2 })
 })

@@ -208,6 +208,14 @@ onBoth("a load that races a write is not stored, and a caught failure is not eit
   expect(yield* lenient.get(3)).toBe(30)
 })
 
+onBoth("a lookup reads its own write through values that are not stored", function* ({ sql, cache }) {
+  const prices = yield* cache((_, id) => Effect.tap(priceOf(sql, id), Strategy.keepOutOfStore))
+  const middles = yield* cache((_, id) => prices.get(id), { tracked: false })
+  const raise = (id) => Effect.all([prices.get(id), Effect.andThen(setPrice(sql, id, 11), middles.get(id))])
+  const pages = yield* cache((_, id) => raise(id), { tracked: false })
+  expect(yield* pages.get(1)).toEqual([10, 11])
+})
+
 onServers("a lookup that sets its tenant is stored, and follows what the policy reads", function* (given) {
   const { script, connect, connectStore, psql } = given
   yield* script(`CREATE TABLE members (tenant text, product int);

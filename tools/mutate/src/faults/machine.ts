@@ -17,7 +17,7 @@ export const machine: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/load/machine/common.ts", [
     {
       name: "a failure goes to those who join during the release",
-      find: "const answers = flight.take(failureFor)\n    release(flight, () => deliver(answers))",
+      find: "const answers = flight.take(failureFor)\n    options.results.noteFailures(flight.load!, answers)\n    release(flight, () => deliver(answers))",
       replace: "release(flight, () => flight.answer(failureFor))",
     },
   ]),

@@ -77,7 +77,7 @@ export const sources: ReadonlyArray<Fault> = [
     },
     {
       name: "a batch that needs its own key is not parted",
-      find: "if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())",
+      find: "if (!load.parting) runtime.defer(() => fiber.interruptUnsafe())",
       replace: "",
     },
   ]),

@@ -88,7 +88,7 @@ export const makeJoin = <K, A, E>(
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         waiter.doubtful = doubtful
-        const reused = within && results.reuse(waiter)
+        const reused = within && results.withoutLoad(waiter)
         if (reused !== undefined) return resume(reused)
         within?.sqlUse.waitsFor(lookups.sqlUse)
         const flight = existing ?? new Flight<K, A, E>(key, id)

@@ -5,6 +5,8 @@ import type { StoreError } from "../../store/CacheStore.ts"
 import type { ClaimReply } from "../../store/Protocol.ts"
 import { type Claims, dismissReloads } from "./claim.ts"
 import type { Flight, Waiter } from "./flight.ts"
+import type { Lookups } from "../lookup/lookup.ts"
+import type { RunningLoad } from "../lookup/runningLoad.ts"
 import type { Parts } from "../parts.ts"
 
 /** How often a waiter asks again, in case the feed does not wake it. */
@@ -15,9 +17,24 @@ const lockTimeout = (cache: string, maxWaitMs: number) => {
   return Effect.fail(new CacheError({ cache, reason: { _tag: "LockTimeout", detail } }))
 }
 
+/** How long a call of `lookupMany` waits for a key of another cache before it is parted, unless `loadTimeout` is short. */
+const PART_AFTER_MS = 1_000
+
+/**
+ * A call of `lookupMany` keeps the leases of all its keys while it waits, and the process that it waits for may need one
+ * of them. Neither can see that, so a call that has waited for long is parted. Among calls of one key, only a cycle in
+ * the data can leave both waiting. Rows that get rows of their own cache meet this often, and so wait the least.
+ */
+const partCalls = <K, A, E>({ owns, timeoutMs }: Lookups<K, A, E>, { within }: Waiter<A, E>, waitedMs: number) => {
+  const isDue = (load: RunningLoad) =>
+    !load.parting && waitedMs >= Math.min(owns(load) ? POLL_MS : PART_AFTER_MS, timeoutMs / 10)
+  if (within === undefined || !isDue(within)) return
+  for (const load of within.dependents()) if (load.waiters.size > 1 && !load.stopped && isDue(load)) load.part?.([])
+}
+
 /** Claims again and again while another process holds the key. Gives the first other reply, or none if every waiter leaves first. */
 export const outwait = <K, A, E>(
-  { name, runtime }: Parts<A>,
+  { name, runtime, lookups }: Parts<A> & { readonly lookups: Lookups<K, A, E> },
   claims: Claims<K, A, E>,
   flight: Flight<K, A, E>,
   first: ClaimReply,
@@ -34,6 +51,7 @@ export const outwait = <K, A, E>(
 
       const patience = (waiter: Waiter<A, E>) => (waiter.told?.at ?? now) + maxWaitMs - now
       flight.answer((waiter) => (patience(waiter) > 0 ? undefined : lockTimeout(name, maxWaitMs)))
+      for (const waiter of flight.waiters) partCalls(lookups, waiter, now - (waiter.told?.at ?? now))
       const oldest = flight.waiters.values().next().value
       if (oldest === undefined) return undefined
 

@@ -5,11 +5,12 @@
  */
 import * as Effect from "effect/Effect"
 import type { Entry } from "../../Hooks.ts"
+import { newToken } from "../runtime/token.ts"
 import { hasHeardSince } from "../tags/heard.ts"
 import { failOrDie } from "../codec/attempt.ts"
 import { asCopy, type Decoded, type Packed } from "../codec/value/value.ts"
 import { type Caller, type Gate, through } from "./caller.ts"
-import type { Flight, Outcome, Waiter } from "./flight.ts"
+import type { Answers, Flight, Outcome, Waiter } from "./flight.ts"
 import type { Derivation } from "../tags/derivation.ts"
 import { Grounds } from "../tags/grounds.ts"
 import type { Lifetimes } from "./lifetimes.ts"
@@ -52,8 +53,10 @@ export interface Results<K, A, E> {
     unchanged: number,
     stamp?: string,
   ) => void
-  /** What a get inside a lookup goes on with, if its shelf has a value that it may have. */
-  readonly reuse: (waiter: Waiter<A, E>) => Outcome<A, E> | undefined
+  /** What a get inside a lookup goes on with after a miss, if it needs no load: a shelved value, or an inner error. */
+  readonly withoutLoad: (waiter: Waiter<A, E>) => Outcome<A, E> | undefined
+  /** Tells the lookups that these waiters are part of that they are about to be given a load's failure. */
+  readonly noteFailures: (load: RunningLoad, answers: Answers<A, E>) => void
   /** Makes a load that is given another's error rest on what that one read. */
   readonly shareFailure: (load: RunningLoad) => (caller: Caller) => void
   /** The mark from which a caller needs a later load. A failure is as old as a value to whoever began after a change. */
@@ -89,7 +92,10 @@ export const makeResults = <K, A, E>(
   /** Stands for this cache on a shelf. Another of its name may have another Schema. */
   const cache = {}
 
-  const reuse: Results<K, A, E>["reuse"] = (waiter) => {
+  /** Tells this cache's keys from those of all others. */
+  const prefix = newToken()
+
+  const reuse = (waiter: Waiter<A, E>) => {
     const shelf = shelfOf(waiter)
     const shelved = shelf?.find<A>(cache, waiter.id)
     const outcome = shelved && through(gate, waiter, { _tag: "Shelved", checked: 0, ...shelved })
@@ -107,11 +113,26 @@ export const makeResults = <K, A, E>(
   }
 
   return {
-    reuse,
+    withoutLoad: (waiter) => {
+      const { within, kind, id } = waiter
+      if (within === undefined || kind !== "get") return undefined
+      for (const load of within.served()) load.missed(prefix + id)
+      return reuse(waiter) ?? (within.innerErrors?.take(prefix + id) as Outcome<A, E> | undefined)
+    },
+
+    noteFailures: (load, answers) => {
+      for (const [{ within, kind, id, began }, failure] of answers) {
+        if (kind === "get") within?.innerErrors?.note(prefix + id, failure)
+        // No commit shows that the key was unchanged from the load's beginning until this lookup took its stamp.
+        if (within?.tracks && began > load.began) Object.assign(within.ground(), { behind: true, proven: false })
+      }
+    },
+
     needsPositions: () => hasTags ?? logs.areOutdated(),
 
     pack: (key, load, value) => {
       const read = gather(load)
+      if (read?.behind) load.ground().behind = true
       const now = runtime.now()
       const lifetime = (value: A) => (read ? lifetimes.within(read, value, key, now) : lifetimes.of(value, key))
       const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, now, load.tookMs))

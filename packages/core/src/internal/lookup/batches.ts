@@ -17,6 +17,7 @@ import { attempt } from "../codec/attempt.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
 import { CUT, makeCallSize } from "./callSize.ts"
 import { forkLoad, givenLoadOf } from "./currentLoad.ts"
+import { InnerErrors } from "./innerErrors.ts"
 import { makeMatching } from "./pairs.ts"
 import type { Parts } from "../parts.ts"
 import { makeAskUntilSure } from "./retries.ts"
@@ -82,10 +83,12 @@ export const inBatches = <K, A, E>(
         lookingUp(load)
         startedAt = Math.min(startedAt, load.startedAt)
       }
-      lookingUp(givenLoadOf(fiber))
+      const running = givenLoadOf(fiber)
+      lookingUp(running)
       const ask = (ids: ReadonlyArray<string>) =>
         Effect.suspend(() => {
           counters.loads++
+          running?.innerErrors?.nextAttempt()
           return lookupMany(ids.map((id) => asked.get(id)!))
         }).pipe(
           Effect.map(listOf),
@@ -105,10 +108,11 @@ export const inBatches = <K, A, E>(
     if (first === undefined) return
     const load = onBehalfOf([first, ...others], true)
     load.shareShelf()
+    if (others.length > 0) load.innerErrors = new InnerErrors()
     const apart = new Set<RunningLoad>()
     load.part = (loads) => {
       // A `getMany` may ask for several of them in this tick.
-      if (apart.size === 0) runtime.defer(() => fiber.interruptUnsafe())
+      if (!load.parting) runtime.defer(() => fiber.interruptUnsafe())
       load.parting = true
       for (const one of loads) apart.add(one)
     }
@@ -127,7 +131,7 @@ export const inBatches = <K, A, E>(
     batch.running = { load, fiber }
     fiber.addObserver((exit) => {
       load.stopped = true
-      if (apart.size > 0 && Exit.hasInterrupts(exit)) return sendAgain(batch, load, parted(batch, apart))
+      if (load.parting && Exit.hasInterrupts(exit)) return sendAgain(batch, load, parted(batch, apart))
       if (Exit.isSuccess(exit) && isTooHeavy(batch, load)) {
         warnOnce(CUT)
         return sendAgain(batch, load, Arr.chunksOf(batch.members, size.limit()))

@@ -33,6 +33,11 @@ export const attributeToLoad = (fiber: Fiber.Fiber<unknown, unknown>): RunningLo
   return load?.ended ? undefined : load
 }
 
+/** Comes before a change, so that the load which makes it, if any, reads it afterwards. */
+export const beforeChange = (fiber: Fiber.Fiber<unknown, unknown>): void => {
+  if (ambient.count > 0) (givenLoadOf(fiber) ?? ambient.get())?.heedChanges()
+}
+
 /** Starts a load's own fiber at once. */
 export const forkLoad = <A, E>(
   effect: Effect.Effect<A, E>,

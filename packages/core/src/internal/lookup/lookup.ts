@@ -23,6 +23,8 @@ export interface Lookups<K, A, E> {
   readonly nobodys: Surroundings
   /** A load that begins now. */
   readonly create: (waiters: ReadonlySet<Awaiting>) => RunningLoad
+  /** Whether a load is one of this cache's, or does the work of some. */
+  readonly owns: (load: RunningLoad) => boolean
   /** Starts a load in a fiber of its own, under the span of `trace`. */
   readonly start: (
     load: RunningLoad,
@@ -65,6 +67,8 @@ export const makeLookups = <K, A, E>(
     nobodys: { context: runtime.context, scope: blankScope },
 
     create: (waiters) => new RunningLoad(waiters, mark(), sqlUse, keepMs, namespaces.tags.logs!.positions()),
+
+    owns: (load) => load.sqlUse === sqlUse,
 
     start: (load, key, { context, scope }, trace) => {
       load.startedAt = runtime.elapsed()

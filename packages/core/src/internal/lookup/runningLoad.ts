@@ -4,6 +4,7 @@ import { heardNow } from "../tags/heard.ts"
 import type { Positions } from "../tags/tagLogs.ts"
 import { type AsyncScope, blankScope } from "../runtime/host.ts"
 import type { BareUses } from "./bareUses.ts"
+import type { InnerErrors } from "./innerErrors.ts"
 import { isBackground, type Kind } from "./kind.ts"
 import { Grounds } from "../tags/grounds.ts"
 import { Shelf } from "./shelf.ts"
@@ -63,6 +64,10 @@ export class RunningLoad implements Load {
   /** Where its gets find the values that could not be stored, and that shelf's `reuses` when it began. */
   private shelf: Shelf | undefined = undefined
   private reusesBefore = 0
+  /** The addresses of its gets that have missed. */
+  private misses: Set<string> | undefined = undefined
+  /** For a call of `lookupMany`: the errors that its gets were given. */
+  innerErrors: InnerErrors | undefined = undefined
   scope: AsyncScope = blankScope
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
@@ -132,8 +137,21 @@ export class RunningLoad implements Load {
     return this.shelf
   }
 
-  /** Whether it may have been given a value that was loaded before it began. */
+  /** From now on, the shelves of all who wait for it give nothing that has been heard to be out of date. */
+  heedChanges(): void {
+    for (const load of this.dependents()) load.shelve().heedsChanges = true
+  }
+
+  /** Notes a get that has missed. A lookup that asks for a key again may be waiting for it to change. */
+  missed(address: string): void {
+    this.misses ??= new Set()
+    if (!this.misses.has(address)) this.misses.add(address)
+    else if (!this.shelve().heedsChanges) this.heedChanges()
+  }
+
+  /** Whether it may have been given an answer that was loaded before it began. */
   get mayBeBehind(): boolean {
+    if (this.grounds?.behind) return true
     return this.shelf !== undefined && this.shelf.owner !== this && this.shelf.reuses > this.reusesBefore
   }
 
@@ -202,6 +220,7 @@ export const onBehalfOf = (
   shared.untracked = !tracks || !loads.some((load) => load.tracks)
   shared.bareUses = shared.untracked ? undefined : first.bareUses
   shared.inTransaction = first.inTransaction
+  if (loads.every((load) => load === first)) shared.innerErrors = first.innerErrors
   shared.probes = loads.find((load) => load.probes)?.probes
   for (const load of loads) if (!load.stopped) load.ground().shared.add(shared.ground())
   return shared

@@ -27,6 +27,11 @@ export class Shelf {
   readonly owner: { readonly stopped: boolean }
   /** How many times a value has been taken. */
   reuses = 0
+  /**
+   * Its owner's callers need no change that came after it began. That is true until one of its lookups makes a change, or
+   * may be waiting for one.
+   */
+  heedsChanges = false
   /** By the built cache, and then by id. */
   private readonly values = new Map<object, Map<string, Shelved<unknown>>>()
 
@@ -42,9 +47,9 @@ export class Shelf {
     return "full"
   }
 
-  /** Gives nothing that this process has heard to be out of date. */
+  /** Once it heeds changes, it gives nothing that this process has heard to be out of date. */
   find<A>(cache: object, id: string): Shelved<A> | undefined {
     const shelved = this.owner.stopped ? undefined : this.values.get(cache)?.get(id)
-    return shelved?.grounds.isCurrent() ? (shelved as Shelved<A>) : undefined
+    return !this.heedsChanges || shelved?.grounds.isCurrent() ? (shelved as Shelved<A> | undefined) : undefined
   }
 }

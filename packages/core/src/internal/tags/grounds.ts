@@ -26,6 +26,8 @@ export class Grounds {
   storable = true
   /** False once it has been given something whose changes cannot be followed. */
   proven = true
+  /** True once it rests on the error of a load that began before it asked, and so may have missed an earlier change. */
+  behind = false
   /** As in `Slot.Basis`. */
   ttlMs = Infinity
   deadline = Infinity
@@ -120,6 +122,7 @@ export class Grounds {
     for (const each of all) {
       sum.storable &&= each.storable
       sum.proven &&= each.proven && each.unanswered.size === 0
+      sum.behind ||= each.behind
       sum.apart ||= each.apart
       sum.bare ||= each.bare
       sum.bound(each)

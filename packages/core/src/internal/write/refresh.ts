@@ -4,7 +4,7 @@ import { attempt } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key/key.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Join } from "../load/join.ts"
-import { attributeToLoad } from "../lookup/currentLoad.ts"
+import { attributeToLoad, beforeChange } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import { valueOf } from "../read/get.ts"
 import { isEnclosed } from "./transaction.ts"
@@ -19,6 +19,7 @@ export const makeRefresh = <K, A, E>(
   invalidateAs: FullWriter<K>["invalidateAs"],
 ): Cache<K, A, E>["refresh"] => {
   const refresh = Effect.fnUntraced(function* (key: K, id: string) {
+    beforeChange(yield* Effect.fiber)
     const invalidate = invalidateAs("refresh", key)
     // What it loads in a transaction is from before the COMMIT, so the intent comes first and keeps that out.
     const enclosed = yield* isEnclosed(`Cache "${name}": refresh`)

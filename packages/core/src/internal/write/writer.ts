@@ -8,6 +8,7 @@ import type { Change } from "../../store/Protocol.ts"
 import type { Session } from "../session/session.ts"
 import { ifStoreClosed } from "../session/sharing.ts"
 import { attempt } from "../codec/attempt.ts"
+import { beforeChange } from "../lookup/currentLoad.ts"
 import type { Runtime } from "../runtime/runtime.ts"
 import { traced } from "../telemetry.ts"
 import { makeIntents, type Send } from "./intents.ts"
@@ -79,11 +80,13 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
     })
 
   const asMember = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>
-    Effect.suspend(
-      () =>
+    Effect.withFiber((fiber) => {
+      beforeChange(fiber)
+      return (
         ifStoreClosed(name, session) ??
-        traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member }),
-    )
+        traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member })
+      )
+    })
 
   const write = <A, E, R>(
     member: string,

@@ -4,6 +4,7 @@
  *
  * @module
  */
+import { Strategy } from "@seawall/core"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
@@ -70,7 +71,12 @@ const makeChannel = (
 }
 
 export const wrapClient = (client: SqlClient, parts: ClientParts): Client => {
-  const { follower, lookups } = parts
+  const { lookups } = parts
+  // The follower's own fiber fires the tags, so a lookup that writes must be told that they are its own.
+  const follower: Record<"settle" | "settleLater", Settle> = {
+    settle: (due) => Effect.andThen(Strategy.expectChange, parts.follower.settle(due)),
+    settleLater: (due) => Effect.andThen(Strategy.expectChange, parts.follower.settleLater(due)),
+  }
   const pool = new ConnectionState("pool", false)
   const transactions = new WeakMap<SqlConnection, ConnectionState>()
   const transaction = Effect.withFiberSucceed(({ context }) =>

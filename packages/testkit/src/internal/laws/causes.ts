@@ -111,6 +111,20 @@ const uncausedRead = (evidence: Evidence, call: Ended<Call>, error: string): str
 
 const anyCause: Cause = (...args) => lookupFailed(...args) || [...CAUSES.values()].some(([cause]) => cause(...args))
 
+/** Whether a get may be in a retry of a `lookupMany` call, which is given the errors that the call's gets have had. */
+const repeatsError = (evidence: Evidence, call: Ended<Call>) =>
+  call.nested === true &&
+  evidence.history.batched === true &&
+  call.keys.some((key) =>
+    evidence
+      .callsOf(key)
+      .during(call.began - evidence.history.loadTimeoutMs, call.began)
+      .some(
+        ({ nested, node, ended, outcome }) =>
+          nested && node === call.node && ended < call.began && outcome?._tag === "Failure",
+      ),
+  )
+
 /** Says what is missing, for a call that failed or fell back with nothing to explain it. */
 export const uncaused = (evidence: Evidence, call: Ended<Call>): string | undefined => {
   const { outcome, keys } = call
@@ -122,7 +136,7 @@ export const uncaused = (evidence: Evidence, call: Ended<Call>): string | undefi
       ? `was answered by the fallback, though nothing had gone wrong. ${ADVICE}`
       : undefined
   }
-  if (outcome?._tag !== "Failure") return undefined
+  if (outcome?._tag !== "Failure" || repeatsError(evidence, call)) return undefined
   if (call.member === "refresh" && outcome.error === "StoreUnavailable" && outOfTouch(evidence, call)) return undefined
   if (isRead(call)) return uncausedRead(evidence, call, outcome.error)
   // A mutation's own error may have any name.

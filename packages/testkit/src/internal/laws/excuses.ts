@@ -67,20 +67,15 @@ const mayLag = (evidence: Evidence, change: Ended<Call>, since: number, { call, 
   return call.began <= loaded + paused + FEED_LAG_MS + evidence.number("localTier", "ttl")!
 }
 
-/** Whether a nested get may have been given a value that its outermost load had got before a change, and had not heard of it. */
-const mayBeReused = (evidence: Evidence, { call: change }: Barrier, since: number, { call, tier }: Reading) => {
+/** Whether a nested get may have been given a value that its outermost load had got before a change. */
+const mayBeReused = (evidence: Evidence, since: number, { call, tier }: Reading) => {
   if (!call.nested || (tier ?? "load") !== "load") return false
   const { outer, loadTimeoutMs, replicaLagMs = 0 } = evidence.history
   // A load may be more than one lookup, unless it is prompt.
   const runsAt = call.began - (evidence.prompt ? 0 : loadTimeoutMs)
-  const wasLoading = [...evidence.lookups.items, ...(outer?.lookups ?? [])].some(
+  return [...evidence.lookups.items, ...(outer?.lookups ?? [])].some(
     ({ node, began, ended = Infinity }) => node === call.node && began <= since + replicaLagMs && ended >= runsAt,
   )
-  // Nothing is announced when a replica catches up, or when a mutation lands after its write has ended.
-  if (!wasLoading || replicaLagMs > 0 || change.outcome?._tag !== "Success") return wasLoading
-  if (change.node === call.node && since === change.ended) return false
-  const heardBy = evidence.heardBy(since)
-  return call.began <= heardBy || evidence.faults(DEAFENING, undefined, change.began, heardBy).length > 0
 }
 
 /** Whether the reader's own process made the change, and so believes nothing older, whether it has paid yet or not. */
@@ -110,9 +105,9 @@ export const isExcused = (
       ? ended >= barrier.call.began
       : outcome?._tag !== "Failure" || ended + evidence.history.roundTripMs >= barrier.call.began
   if (sets.some((set) => set.began < read.ended && mayBeLater(set))) return true
-  if (isDebtor(evidence, barrier, read)) return replicaLagMs > 0 && mayBeReused(evidence, barrier, barrier.at, reading)
+  if (isDebtor(evidence, barrier, read)) return mayBeReused(evidence, barrier.at, reading)
   const since = settled(source, barrier, key, read)
-  if (read.began <= since || mayBeReused(evidence, barrier, since, reading)) return true
+  if (read.began <= since || mayBeReused(evidence, since, reading)) return true
   const ownWrite = barrier.call.node === read.node && since === barrier.call.ended
   return !ownWrite && mayLag(evidence, barrier.call, since + replicaLagMs, reading)
 }

@@ -96,6 +96,7 @@ export const makeCommon = <K, A, E>(
   const fail: Common<K, A, E>["fail"] = (flight, failureFor) => {
     counters.loadFailures++
     const answers = flight.take(failureFor)
+    options.results.noteFailures(flight.load!, answers)
     release(flight, () => deliver(answers))
   }
 
