@@ -15,6 +15,18 @@ describe("a get from 40,000 to 40,100 ms that fails", () => {
     ["lookup", "one that had failed before", false, { lookups: [failed(38_000, 39_000)] }],
     [
       "lookup",
+      "one whose batch was still being retried",
+      true,
+      { batched: true, lookups: [failed(38_000, 39_000), lookup("A", 39_000, 40_050, 1, "y")] },
+    ],
+    [
+      "lookup",
+      "one whose batch had ended",
+      false,
+      { batched: true, lookups: [failed(38_000, 39_000), lookup("A", 39_500, 40_050, 1, "y")] },
+    ],
+    [
+      "lookup",
       "one that its node's write had overtaken",
       false,
       { lookups: [failed(39_000, 40_050)], calls: [write("A", 39_500, 2)] },
@@ -107,3 +119,18 @@ test("a local tier may lag for a get and for a node that is cut off, but not for
   const woken = (kind) => stale(get("B", 5_001, 1), [fault("pause", "B", 500, 5_000), fault(kind, "B", 600, 6_000)])
   expect([woken("partition"), woken("disconnect")]).toEqual([false, true])
 })
+
+test.each([
+  [{ nested: true }, true, true],
+  [{ nested: true }, false, false],
+  [{}, true, false],
+])(
+  "a get %o that repeats an earlier one's error, where batched is %s: has a cause is %s",
+  (inside, batched, caused) => {
+    const calls = [get("A", 38_000, 1, 39_001), get("A", 40_000, 1)].map((call) => ({
+      ...failing(call, "lookup"),
+      ...inside,
+    }))
+    expect(broken(Laws.isolation, { batched, calls, lookups: [failed(38_000, 39_000)] })).toBe(!caused)
+  },
+)

@@ -30,9 +30,18 @@ const overtaken = (evidence: Evidence, call: Ended<Call>, lookup: Ended<Lookup>)
     )
   })
 
+/** A key of a `lookupMany` call has its error only once the retries of the others have ended. They run one after another. */
+const retriedSince = (evidence: Evidence, call: Ended<Call>) => {
+  let from = since(evidence, call)
+  if (!evidence.history.batched) return from
+  const lookups = evidence.lookupsOn(call.node, undefined, from - evidence.history.loadTimeoutMs, call.ended)
+  for (const { began, ended } of [...lookups].reverse()) if (ended >= from) from = Math.min(from, began - 1)
+  return from
+}
+
 const failedLookups = (evidence: Evidence, call: Ended<Call>, key: string) =>
   evidence
-    .lookupsOn(call.node, key, since(evidence, call), call.ended)
+    .lookupsOn(call.node, key, retriedSince(evidence, call), call.ended)
     .filter(({ result, ended }) => result === "failed" && ended <= call.ended)
 
 const lookupFailed: Cause = (evidence, call, key) =>
