@@ -48,7 +48,10 @@ test("a change reloads its own pages and their rows, and leaves other categories
   for (const server of [a, b]) for (const path of others) expect(ids(await server("GET", path))).not.toEqual([])
   expect([sql.listings.length, sql.lookups.length]).toEqual([0, 0])
   expect((await a("GET", "/north/products?category=lamps")).body.products[0]).toMatchObject(lantern)
-  expect([sql.listings.length, sql.lookups.length]).toEqual([1, 1])
+  expect(sql.listings).toHaveLength(1)
+  // The changed row's entry is gone, for the filter's sake. Those that were loaded with it take longer to be found old.
+  expect(sql.lookups.flat().sort((x, y) => x - y)).toEqual(range(1, 50).filter((id) => id % 3 === 1))
+  expect(sql.lookups.length).toBeLessThanOrEqual(2)
 })
 
 test("featured products stay the same and up to date, until their tenant has them drawn again", async () => {

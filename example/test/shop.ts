@@ -34,8 +34,8 @@ export const clientOf = (origin: string) => async (method: string, path: string,
  * Two storefronts on one real Redis and one table of a real Postgres, with their Bloom filter filled. North has products 1 to 50, and south
  * 51 to 100. `a` reaches Redis through `proxy`. After `settle`, neither has a change left to pass on.
  *
- * `sql.before` runs ahead of each statement. `sql.lookups` has the statements that fetch products, and `sql.listings`
- * those that fetch a page's ids.
+ * `sql.before` runs ahead of each statement. `sql.lookups` has the ids of each that fetches products, and `sql.listings`
+ * has those that fetch a page's ids.
  */
 export const openShop = async () => {
   const scope = Scope.makeUnsafe()
@@ -45,14 +45,14 @@ export const openShop = async () => {
   })
   const settles = new Array<Effect.Effect<void>>()
   const sql = {
-    lookups: new Array<string>(),
+    lookups: new Array<Array<number>>(),
     listings: new Array<string>(),
     before: (_text: string): Effect.Effect<unknown> => Effect.void,
   }
   const record = (statement) =>
     Effect.suspend(() => {
-      const [text] = statement.compile()
-      if (text.startsWith("SELECT id, name")) sql.lookups.push(text)
+      const [text, [asked]] = statement.compile()
+      if (text.startsWith("SELECT id, name")) sql.lookups.push(asked)
       if (text.includes("strpos(lower(name)")) sql.listings.push(text)
       return Effect.as(sql.before(text), statement)
     })

@@ -23,6 +23,8 @@ const longerLife = Effect.succeed({
 const microCache = Effect.map(Clock.Clock, (clock) => {
   const recent = new Map()
   return {
+    // This keeps its copies from lookups. Otherwise the lags of an inner and an outer cache would add up.
+    changed: () => {},
     get: (next) => (key) =>
       Effect.suspend(() => {
         const now = clock.currentTimeMillisUnsafe()
