@@ -12,7 +12,7 @@ const timed = `${all}/*.timed.test.ts`
 const busy = `${all}/*.busy.test.ts`
 /** Long runs of the simulator, and of seeded or exhaustive races. They take minutes of CPU. */
 const sweeps = `${all}/*.sweep.test.ts`
-/** Runs of the chaos and benchmark commands, and of programs that fill a heap. */
+/** Runs of the chaos, demo and benchmark commands, and of programs that fill a heap. */
 const long = `${all}/*.long.test.ts`
 
 const cores = availableParallelism()
