@@ -125,17 +125,20 @@ onServers("a new index makes a statement precise once it is installed", function
 })
 
 onServers("two names and two databases on one store leave each other's entries alone", function* (given) {
-  const { sql, inner, cache, connectStore, calm } = given
+  const { sql, inner, cache, connectStore, calm, settle } = given
   const second = yield* newDatabase
   yield* second.psql(SHOP)
   const elsewhere = yield* startProcess(second.sql, yield* connectStore)
   const renamed = yield* startProcess(inner, yield* connectStore, { name: "other", tables: ["brands"] })
   const [prices, brands] = [yield* cache(), yield* renamed.cache(brandOf, { name: "brand" })]
   yield* Effect.all([
+    // The other name's triggers are a change of the schema, which this process may not have seen yet.
+    settle,
     prices.warm(1),
     brands.warm(1),
     elsewhere.sql`UPDATE products SET price = 0`,
     elsewhere.sql`TRUNCATE products`,
+    settle,
     calm,
   ])
   expect(yield* prices.isHit(1)).toBe(true)
