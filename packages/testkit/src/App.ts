@@ -119,6 +119,21 @@ export interface Scenario
   readonly steps: ReadonlyArray<Step>
 }
 
+/** How the calls of one command or query ended. Those that neither succeeded nor failed were interrupted, or their process died. */
+export interface Counts {
+  readonly calls: number
+  readonly succeeded: number
+  readonly failed: number
+}
+
+/** The counts of one command. */
+export interface CommandCounts extends Counts {
+  /** The changes that it committed, also in fibers that it forked. */
+  readonly commits: number
+  /** The calls that had forked a fiber which was still running when the run ended. What that does later is not checked. */
+  readonly unfinished: number
+}
+
 /** What a check or a replay did. */
 export interface Report {
   readonly runs: number
@@ -138,4 +153,7 @@ export interface Report {
   readonly lookups: number
   /** How many faults struck. */
   readonly faults: number
+  /** The counts of each command and each query, by its name. */
+  readonly byCommand: Readonly<Record<string, CommandCounts>>
+  readonly byQuery: Readonly<Record<string, Counts>>
 }

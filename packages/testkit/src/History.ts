@@ -54,6 +54,8 @@ export type Outcome =
       readonly answers?: ReadonlyArray<Answer> | undefined
       readonly tiers?: ReadonlyArray<Tier> | undefined
       readonly parts?: ReadonlyArray<ReadonlyArray<Part>> | undefined
+      /** For each answer that is `"unknown"`, words for what it was, and for any other `""`. */
+      readonly strays?: ReadonlyArray<string> | undefined
     }
   /** `error` is `"lookup"` for the lookup's own error, or else any name, such as a `CacheError`'s reason. */
   | { readonly _tag: "Failure"; readonly error: string }
@@ -78,6 +80,8 @@ export interface Call extends Span {
   readonly withinOuter?: string | undefined
   /** For a transaction, the member that it called for its keys. */
   readonly via?: Member | undefined
+  /** As a lookup's `stoppedBy`. */
+  readonly stoppedBy?: number | undefined
 }
 
 /** One run of the lookup. */
@@ -87,6 +91,11 @@ export interface Lookup extends Span {
   readonly result?: number | "absent" | "failed" | "interrupted" | undefined
   /** True if it is known to stop when it is interrupted. It then has no excuse to run past `loadTimeout`. */
   readonly stoppable?: boolean | undefined
+  /**
+   * If it was interrupted, a number for the event that led to that. A caller who gave up is blamed only if its call has
+   * the same number. Where these are not recorded, it is enough that both ended in one millisecond.
+   */
+  readonly stoppedBy?: number | undefined
   /** True if it saw the context of a caller that it should not have: any, or under `requireServicesAt` one of another key. */
   readonly intruded?: boolean | undefined
   /** The keys that it got, and the tags that it gave its value, where it had any. */

@@ -8,10 +8,12 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import { type CallName, type Interceptor, type Items, intercept } from "./internal/intercept.ts"
+import { CALL_NAMES, type CallName, type Interceptor, type Items, intercept } from "./internal/intercept.ts"
 import { makeBackend } from "./internal/records.ts"
+import { makeWait } from "./internal/wait.ts"
 
 export type { CallName } from "./internal/intercept.ts"
 
@@ -21,19 +23,26 @@ export interface LogEntry {
   readonly at: number
   /** Counts the round trips from 1. Entries with the same number travelled together. */
   readonly trip: number
-  /** `Store.TAGS` for a tag. */
+  /** The cache's `name`, or `Store.TAGS` for a tag. */
   readonly cache: string
+  /** The kind of call. A miss is a `"read"`, a `"Claim"` of the right to load, and a `"Commit"` of the value. */
   readonly name: CallName
   /** The key's text: a string key itself, and JSON for any other. For a tag, `Store.tagKey(tag)`. */
   readonly key: string | undefined
-  /** `"hit"` or `"miss"` for a read, the reply's tag for an operation, `"ok"` for the rest, or else the fault. */
+  /**
+   * `"hit"` or `"miss"` for a read, the store's reply to another call on a key, such as `"Granted"`, and `"ok"` for a call
+   * with no key. Otherwise `"pending"`, `"failed"`, `"request dropped"`, `"reply dropped"` or `"down"`.
+   */
   readonly outcome: string
 }
 
 /** Which round trips a fault strikes: those that hold an item which fits every given field. */
 export interface Match {
+  /** The cache's `name`, or `Store.TAGS` for the tags. */
   readonly cache?: string | undefined
+  /** The kind of call, as the log gives it. */
   readonly name?: CallName | undefined
+  /** The key's text, as the log gives it. */
   readonly key?: string | number | undefined
   /** How many round trips. 1 by default, and it may be `Infinity`. */
   readonly times?: number | undefined
@@ -57,23 +66,23 @@ export interface Handle {
   readonly dropRequest: (match?: Match) => Effect.Effect<void>
   /** Loses the next matching replies: the calls take effect, and fail after the timeout. */
   readonly dropReply: (match?: Match) => Effect.Effect<void>
-  /** Forgets the faults that have not struck yet. */
+  /** Forgets the faults that have not struck yet. Without this, one that never strikes fails the test when the Layer closes. */
   readonly heal: Effect.Effect<void>
   /** Begins an outage: every call fails at once, and the feed is silent. The data stays. */
   readonly down: Effect.Effect<void>
   /** Ends the outage. */
   readonly up: Effect.Effect<void>
-  /** Loses one entry, or all of a cache's, with no announcement. Leases stay. */
+  /** Loses one entry, or all of a cache's, and tells no local tier. Dies if no cache has had that name. */
   readonly evict: (cache: string, key?: string | number) => Effect.Effect<void>
-  /** Loses one tag's stamp, or with no tag every stamp and change log of the tags. */
+  /** Loses what the store knows of one tag, or of all. The stored entries that have such a tag become misses. */
   readonly evictTag: (tag?: string) => Effect.Effect<void>
-  /** Loses a cache's Bloom filter. */
+  /** Loses a cache's Bloom filter. Dies if no cache has had that name. */
   readonly evictFilter: (cache: string) => Effect.Effect<void>
   /** Every call so far, in the order in which they were sent. */
   readonly log: Effect.Effect<ReadonlyArray<LogEntry>>
   /** Empties the log. */
   readonly clearLog: Effect.Effect<void>
-  /** The same store as another process sees it. Caches built on it share no flight, backlog or local change. */
+  /** The same store as another process sees it. Each read of this member gives a new process. */
   readonly node: Layer.Layer<CacheStore>
 }
 
@@ -86,6 +95,7 @@ interface Fault {
   readonly kind: FaultKind
   readonly match: Match
   left: number
+  struck?: boolean
 }
 
 const fits = ({ match }: Fault, cache: string, items: Items) =>
@@ -110,7 +120,25 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
   let isDown = false
 
   const link = (): Store.FeedEvent => ({ _tag: "Link", reachable: !isDown, trustedUntil: isDown ? 0 : Infinity })
-  const wait = (millis: number) => (millis > 0 ? Effect.sleep(millis) : Effect.void)
+  const wait = makeWait()
+
+  const opened = new Set<string>()
+  const demandOpened = (cache: string | undefined) => {
+    if (cache === undefined || cache === Store.TAGS || opened.has(cache)) return
+    const names = [...opened].filter((name) => name !== Store.TAGS).map((name) => JSON.stringify(name))
+    throw new Error(`TestStore: no cache is named ${JSON.stringify(cache)}. It has had ${names.join(", ") || "none"}.`)
+  }
+  // A test that has failed keeps its own error.
+  yield* Effect.addFinalizer((exit) =>
+    Effect.sync(() => {
+      const idle = Exit.isSuccess(exit) ? faults.find(({ struck }) => !struck) : undefined
+      if (idle === undefined) return
+      demandOpened(idle.match.cache)
+      throw new Error(
+        `TestStore: the fault for ${JSON.stringify(idle.match)} never struck. Compare it with the log, or run heal if no call was meant to match.`,
+      )
+    }),
+  )
 
   const interceptor =
     (cache: string, connecting: boolean): Interceptor =>
@@ -132,7 +160,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
 
         if (isDown) return yield* failWith("down")
         const fault = faults.find((fault) => fault.left > 0 && fits(fault, cache, items))
-        if (fault !== undefined) fault.left--
+        if (fault !== undefined) Object.assign(fault, { left: fault.left - 1, struck: true })
         if (fault?.kind === "failed") return yield* failWith(fault.kind)
         if (fault?.kind === "request dropped") return yield* Effect.andThen(wait(timeoutMs), failWith(fault.kind))
         const leg = latencyMs / 2
@@ -149,6 +177,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     cache: string,
     onEvent: (event: Store.FeedEvent) => void,
   ): Effect.fn.Return<Store.Namespace, never, Scope.Scope> {
+    opened.add(cache)
     const namespace = yield* backend.store.open(cache, (event) => onEvent(event._tag === "Link" ? link() : event))
     const listener = (event: Store.FeedEvent) => onEvent(event)
     listeners.add(listener)
@@ -173,6 +202,7 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     (match: Match = {}) =>
       Effect.sync(() => {
         const left = match.times === Infinity ? Infinity : Options.integer("TestStore: times", match.times ?? 1, 1)
+        if (match.name !== undefined) Options.oneOf("TestStore: name", match.name, CALL_NAMES)
         faults.push({ kind, match, left })
       })
 
@@ -181,17 +211,26 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
     fail: arm("failed"),
     dropRequest: arm("request dropped"),
     dropReply: arm("reply dropped"),
-    heal: Effect.sync(() => void (faults = [])),
+    heal: Effect.sync(() => {
+      for (const { match } of faults) demandOpened(match.cache)
+      faults = []
+    }),
     down: setDown(true, { _tag: "Disconnected" }),
     up: setDown(false, { _tag: "Cleared" }),
     evict: (cache, key) =>
       Effect.orDie(
-        Effect.flatMap(key === undefined ? backend.records.keys(cache) : Effect.succeed([`${key}`]), (keys) =>
-          Effect.forEach(keys, (key) => backend.evict(cache, key, "entry"), { discard: true }),
-        ),
+        Effect.gen(function* () {
+          demandOpened(cache)
+          const keys = key === undefined ? yield* backend.records.keys(cache) : [`${key}`]
+          for (const each of keys) yield* backend.evict(cache, each, "entry")
+        }),
       ),
     evictTag: (tag) => handle.evict(Store.TAGS, tag === undefined ? tag : Store.tagKey(tag)),
-    evictFilter: (cache) => Effect.sync(() => backend.store.evictFilter(cache)),
+    evictFilter: (cache) =>
+      Effect.sync(() => {
+        demandOpened(cache)
+        backend.store.evictFilter(cache)
+      }),
     log: Effect.sync(() => log.map((entry) => ({ ...entry }))),
     clearLog: Effect.sync(() => void (log = [])),
     get node() {
@@ -203,7 +242,8 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
 
 /**
  * Provides a `CacheStore` and its handle, `TestStore`. Provide `TestClock` to this Layer too, so that entries and leases
- * expire on virtual time.
+ * expire on virtual time. A call that waits for that clock goes on without it once it has stood still for a second, so
+ * that a test can end while calls are under way.
  */
 export const layer = (options?: LayerOptions): Layer.Layer<CacheStore | TestStore> =>
   Layer.effectContext(

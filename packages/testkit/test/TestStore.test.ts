@@ -1,8 +1,8 @@
-import { Pipeline, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
+import { CacheWriter, Pipeline, Tags, withBloom, withDistributedMutex, withLocalTier } from "@seawall/core"
 import { TestStore } from "@seawall/testkit"
 import { Effect, Fiber, Logger, Option, Schema, Stream } from "effect"
 import { TestClock } from "effect/testing"
-import { expect, test } from "vitest"
+import { describe, expect, test } from "vitest"
 
 /** Runs a test on virtual time, with the handle and a way to build caches whose value counts the loads so far. */
 const withStore = (body, options?) => () =>
@@ -79,6 +79,7 @@ test(
   "a fault strikes only the calls that match, as many times as asked",
   withStore(function* (store, build) {
     const cache = yield* build()
+    yield* CacheWriter.make({ name: "other" })
     yield* store.fail({ cache: "other", times: Infinity })
     yield* store.fail({ name: "read", key: 2, times: 2 })
     for (const id of [1, 2, 2, 2]) yield* cache.get(id)
@@ -159,3 +160,72 @@ test(
 test("a bad option is refused by name", () => {
   expect(() => TestStore.layer({ latency: -1 })).toThrow("TestStore: latency must be a duration")
 })
+
+test(
+  "an entry whose tag was evicted is a miss",
+  withStore(function* (store) {
+    let loads = 0
+    const lookup = (key) => Effect.map(Tags.add(key), () => ++loads)
+    const cache = yield* Pipeline.build(Pipeline.make({ name: "t", value: Schema.Int, ttl: "1 hour", lookup }))
+    const both = Effect.all([cache.get("a"), cache.get("b")])
+    expect(yield* both).toEqual([1, 2])
+    yield* store.evictTag("a")
+    expect(yield* both).toEqual([3, 2])
+    yield* store.evictTag()
+    expect(yield* both).toEqual([4, 5])
+  }),
+)
+
+describe.concurrent("a test that fails gives its own error", () => {
+  const forked = (effect, millis) => Effect.andThen(Effect.forkScoped(effect), TestClock.adjust(millis))
+
+  test.each([
+    ["while a load runs", (_, cache) => Effect.andThen(Effect.forkChild(cache.get(9)), TestClock.adjust(50))],
+    ["while a claim is on its way", (_, cache) => forked(cache.get(1), 12)],
+    ["during a write", (_, cache) => forked(cache.write(1, Effect.void), 2)],
+    [
+      "while a commit's reply is lost",
+      (store, cache) => Effect.andThen(store.dropReply({ name: "Commit" }), forked(cache.get(1), 30)),
+    ],
+    [
+      "with an invalidation that never gets through",
+      (store, cache) => Effect.andThen(store.dropRequest({ times: Infinity }), forked(cache.invalidate(1), 260)),
+    ],
+    ["with a fault that has not struck", (store) => store.fail({ cache: "typo" })],
+  ])("%s", async (_, begin) => {
+    const body = function* (store, build) {
+      yield* begin(store, yield* build())
+      yield* Effect.fail("its own")
+    }
+    await expect(withStore(body, { latency: 10 })()).rejects.toBe("its own")
+  })
+})
+
+describe("a test does not pass after", () => {
+  const unknown = 'no cache is named "typo". It has had "n".'
+
+  test.each([
+    ["a fault for a cache that it never has", (store) => store.fail({ cache: "typo" }), unknown],
+    ["the same, once healed", (store) => Effect.andThen(store.dropReply({ cache: "typo" }), store.heal), unknown],
+    ["a fault for a key that it never asks for", (store) => store.dropRequest({ key: 2 }), '{"key":2} never struck'],
+    ["a fault for no kind of call", (store) => store.fail({ name: "commit" }), 'name must be "read" or'],
+    ["an eviction from no cache", (store) => store.evict("typo"), unknown],
+    ["an eviction of no cache's filter", (store) => store.evictFilter("typo"), unknown],
+  ])("%s", async (_, mistake, message) => {
+    const body = function* (store, build) {
+      const cache = yield* build()
+      yield* mistake(store)
+      yield* cache.get(1)
+    }
+    await expect(withStore(body)()).rejects.toThrow(message)
+  })
+})
+
+test(
+  "a fault may be set before its cache is built, and need not be used up",
+  withStore(function* (store, build) {
+    yield* store.fail({ cache: "n", name: "read", times: 5 })
+    yield* (yield* build()).get(1)
+    expect(yield* lines(store)).toContain("0 read 1 failed")
+  }),
+)

@@ -3,7 +3,39 @@ import * as Effect from "effect/Effect"
 
 /** The name of a store's call: a protocol operation such as `"Claim"`, `"read"`, `"clear"`, or a call of the filter. */
 export type CallName =
-  Protocol.Operation["_tag"] | "read" | "readStamps" | "wideStamp" | "clear" | `filter.${keyof Store.Filter}`
+  | Protocol.Operation["_tag"]
+  | "read"
+  | "readStamps"
+  | "wideStamp"
+  | "clear"
+  | `filter.${Exclude<keyof Store.Filter, "addsWithChanges">}`
+
+const NAMES: Record<CallName, 0> = {
+  read: 0,
+  clear: 0,
+  Claim: 0,
+  Renew: 0,
+  Commit: 0,
+  Release: 0,
+  Invalidate: 0,
+  Intend: 0,
+  Put: 0,
+  Expire: 0,
+  readStamps: 0,
+  wideStamp: 0,
+  Stamp: 0,
+  Note: 0,
+  Survey: 0,
+  "filter.test": 0,
+  "filter.add": 0,
+  "filter.beginFill": 0,
+  "filter.renewFill": 0,
+  "filter.finishFill": 0,
+  "filter.abandonFill": 0,
+  "filter.download": 0,
+}
+
+export const CALL_NAMES = Object.keys(NAMES) as ReadonlyArray<CallName>
 
 /** What one round trip holds: an item for each key, or a single one that has no key. */
 export type Items = ReadonlyArray<{ readonly name: CallName; readonly key: string | undefined }>

@@ -1,4 +1,4 @@
-import { Pipeline } from "@seawall/core"
+import { MemoryStore, Pipeline } from "@seawall/core"
 import { Laws } from "@seawall/testkit"
 import { Clock, Context, Effect, Layer, Random, Schema } from "effect"
 import { TestClock } from "effect/testing"
@@ -67,6 +67,60 @@ test("each process has the check's services, and builds its Layers for itself", 
   expect(seen).not.toContain(1)
 })
 
+const beside = (run) => ({ ...correct, runs: 10, commands: { ...correct.commands, other: { run } } })
+const bump = (db) => db.update((data) => data.x++)
+const inAMinute = Effect.delay("1 minute")
+const onOwnStore = (effect) =>
+  Effect.flatMap(Layer.build(MemoryStore.layer()), (store) => Effect.provideContext(effect, store))
+
+test("the report counts how each command and query ended", async () => {
+  const app = beside(({ db }) => db.transaction(Effect.andThen(bump(db), Effect.fail("undone"))))
+  const { byCommand, byQuery, commands, commits, queries } = await run(Laws.checkApp({ ...app, faults: [] }))
+  const failed = commands - commits
+  expect(Math.min(commits, failed)).toBeGreaterThan(0)
+  expect(byCommand).toEqual({
+    write: { calls: commits, succeeded: commits, failed: 0, commits, unfinished: 0 },
+    other: { calls: failed, succeeded: 0, failed, commits: 0, unfinished: 0 },
+  })
+  expect(byQuery.x.succeeded + byQuery.y.succeeded + byQuery.both.succeeded).toBe(queries)
+})
+
+test("a command that only uses a cache is not refused", async () => {
+  const { byCommand } = await run(Laws.checkApp(beside(({ cache }) => cache.refresh("x"))))
+  expect(byCommand.other.succeeded).toBeGreaterThan(0)
+})
+
+describe("an update that a command forks for later", () => {
+  test("is caught if it tells no cache", async () => {
+    const app = beside(({ db }) => Effect.forkDetach(inAMinute(bump(db))))
+    expect((await run(Effect.flip(Laws.checkApp(app)))).finding).toContain("other() made after it had ended")
+  })
+
+  test("passes if it does", async () => {
+    const app = beside(({ db, cache }) => Effect.forkDetach(inAMinute(cache.write("x", bump(db)))))
+    expect((await run(Laws.checkApp(app))).byCommand.other.commits).toBeGreaterThan(0)
+  })
+
+  test("is counted if it outlasts the run", async () => {
+    const app = beside(({ db, cache }) =>
+      Effect.andThen(cache.write("x", bump(db)), Effect.forkDetach(Effect.delay(bump(db), "1 day"))),
+    )
+    const { other } = (await run(Laws.checkApp({ ...app, runs: 5, faults: [] }))).byCommand
+    expect(other.unfinished).toBeGreaterThan(0)
+    expect(other.unfinished).toBe(other.calls)
+  })
+})
+
+test("a violation names a cache that is on a store of its own", async () => {
+  const shared = Pipeline.make({ name: "shared", value: Schema.Int, ttl: "1 hour", lookup: () => Effect.succeed(1) })
+  const node = (db) =>
+    Effect.andThen(Pipeline.build(shared), onOwnStore(Effect.map(Pipeline.build(own(db)), (cache) => ({ db, cache }))))
+  const own = (db) =>
+    Pipeline.make({ name: "own", value: Schema.Int, ttl: "1 hour", lookup: (key) => db.read((data) => data[key]) })
+  const { finding } = await run(Effect.flip(Laws.checkApp({ ...correct, node, runs: 30 })))
+  expect(finding).toContain('builds "own" on a store of its own')
+})
+
 describe("is refused:", () => {
   const promise = Effect.promise(() => Promise.resolve(1))
 
@@ -92,6 +146,26 @@ describe("is refused:", () => {
       "a query whose key never fits",
       { ...correct, queries: { ...correct.queries, odd: { run: ({ cache }) => cache.get(7) } } },
       /"odd" always broke.*key is not valid/,
+    ],
+    [
+      "a command that always fails",
+      beside(({ cache }) => cache.write("x", Effect.fail("forbidden"))),
+      /command "other" always failed.*"succeeded":0.*"forbidden"/,
+    ],
+    [
+      "one query that always fails",
+      { ...correct, queries: { ...correct.queries, odd: { run: () => Effect.fail("forbidden") } } },
+      /query "odd" always failed.*"forbidden"/,
+    ],
+    [
+      "a command whose forked update ends with it",
+      beside(({ db }) => Effect.forkChild(inAMinute(bump(db)))),
+      'command "other" neither updated the data nor used a cache',
+    ],
+    [
+      "a service with a store of its own",
+      { ...correct, node: (db) => onOwnStore(correct.node(db)) },
+      `the cache "n" is built on a store of the service's own`,
     ],
     ["a Promise in a lookup", withLookup(() => promise), /a lookup of the query .* a Promise or real I\/O/],
     ["a Promise in a query", asking(() => promise), /the query ask\(\) never ended.* a Promise or real I\/O/],

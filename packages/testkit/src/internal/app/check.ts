@@ -91,7 +91,7 @@ export const checkApp = <Data, Service, const Commands, const Queries, R = never
     for (const fault of faults) Options.oneOf("Laws.checkApp: each of faults", fault, FAULT_NAMES)
     const subject = yield* subjectOf<Outside<R>>(options)
     const arbitrary = scenarios(subject.app, faults)
-    const tally = new Tally()
+    const tally = new Tally(subject.app)
     const { report } = tally
 
     while (report.runs < runs) {
@@ -122,7 +122,7 @@ export const replayApp = <Data, Service, const Commands, const Queries, R = neve
   app: App<Data, Service, Commands, Queries, R> & Settings,
 ): Effect.Effect<Report, LawViolation<Scenario>, Outside<R>> =>
   Effect.flatMap(subjectOf<Outside<R>>(app), (subject) => {
-    const tally = new Tally()
+    const tally = new Tally(subject.app)
     const violation = attempt(subject, scenario, tally)
     return violation === undefined ? Effect.succeed(tally.report) : Effect.fail(violation())
   })

@@ -7,7 +7,7 @@ import { faultText } from "../show/timeline.ts"
 import { unseenCauses } from "../show/violation.ts"
 import { ms } from "../words.ts"
 import type { Wrong } from "./judge.ts"
-import { stepText } from "./subject.ts"
+import { OWN_STORE_ADVICE, stepText } from "./subject.ts"
 import type { Call, Change, Get, Tier, Trace } from "./trace.ts"
 import { type Answer, answerOf } from "./uncached.ts"
 import { differences, show } from "./values.ts"
@@ -130,9 +130,23 @@ const whyText = (trace: Trace, { query, missed }: Wrong): string => {
   const advice = joined
     ? " A lookup that began before that commit failed meanwhile, and its error goes to all who wait for it. Let a lookup give a missing row as Option.none()."
     : ""
+  if (commit.at > call.ended)
+    return `It misses a commit that ${callText(call)} made after it had ended, in a fiber that it forked.${advice}`
   const gap = query.began - call.ended
   const end = call.exit === undefined ? "whose process had died" : "which had ended"
   return `It misses the commit of ${callText(call)}, ${end} ${gap < 1 ? "just" : ms(gap)} before it began.${advice}`
+}
+
+/** Names the caches that the query's process has read, and that are not on the store which it was given. */
+const ownStoreText = ({ gets, opened }: Trace, { query }: Wrong): string => {
+  const apart = gets
+    .filter(({ node, at }) => node === query.step.node && at <= query.ended)
+    // A wrapper of the store may add to a cache's name.
+    .filter(({ cache }) => !Array.from(opened).some((name) => name.includes(cache)))
+    .map(({ cache }) => `"${cache}"`)
+  return apart.length === 0
+    ? ""
+    : ` The service builds ${few(apart)} on a store of its own, which no other process can change. ${OWN_STORE_ADVICE}`
 }
 
 /** What went wrong in a few sentences, and the timeline up to there. */
@@ -148,7 +162,7 @@ export const explain = (scenario: Scenario, trace: Trace, wrong: Wrong): { findi
   const lines = linesOf(trace, wrong)
   const breach = lines.findLast(({ span }) => span === query)
   return {
-    finding: `${callText(query)} ${got}, but with no cache it ${wanted}.${detail} ${whyText(trace, wrong)}`,
+    finding: `${callText(query)} ${got}, but with no cache it ${wanted}.${detail} ${whyText(trace, wrong)}${ownStoreText(trace, wrong)}`,
     story: { notes: unseenCauses(scenario, false), lines, breach },
   }
 }

@@ -75,8 +75,10 @@ export const observed = (
   onKey: (key: string) => void,
 ): Store.Service => ({
   open: (cache, onEvent) => {
+    trace.opened.add(cache)
     const note: Interceptor = (call, items) =>
       Effect.suspend(() => {
+        trace.trips.push(now())
         for (const { name, key } of items()) {
           if (key !== undefined) onKey(key)
           if (name === "Invalidate" || name === "Intend" || name === "Put" || name === "Expire" || name === "clear") {

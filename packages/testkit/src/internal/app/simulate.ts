@@ -1,21 +1,32 @@
-import { Store } from "@seawall/core"
+import { Store, Strategy } from "@seawall/core"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { CallStep, Scenario, Step } from "../../App.ts"
 import type { FaultStep } from "../../Scenario.ts"
+import { FEED_LAG_MS } from "../laws/bounds.ts"
 import { Node } from "../sim/node.ts"
 import { Server } from "../sim/server.ts"
 import { nodeNamed, strike } from "../sim/strike.ts"
 import { World } from "../sim/world.ts"
 import { DatabaseServer } from "./database.ts"
 import { observed, observer } from "./observer.ts"
-import { type Subject, stepText, stuck, Unfit } from "./subject.ts"
+import { OWN_STORE_ADVICE, type Subject, stepText, stuck, Unfit } from "./subject.ts"
 import { type Call, CurrentCall, Trace } from "./trace.ts"
 import { copy } from "./values.ts"
 
 /** How long a node gets to start, and the calls to end after the last step. */
 export const GRACE_MS = 600_000
+
+/** How often the queries are asked again after a commit that came later than its command's end. */
+const LATE_ROUNDS = 3
+
+/** The commands for which some fiber still works. */
+const atWork = (nodes: Iterable<Node<CallStep>>): Array<Call> =>
+  Array.from(nodes)
+    .flatMap(({ life }) => Array.from(life?.process.fibers ?? []))
+    .flatMap((fiber) => (fiber.getRef(Strategy.CurrentLoad) ? [] : (fiber.getRef(CurrentCall) ?? [])))
+    .filter(({ step }) => step.do === "command")
 
 /** Runs one scenario from start to end, synchronously. The same scenario always gives the same trace. */
 export const simulate = (subject: Subject, scenario: Scenario): Trace => {
@@ -86,6 +97,26 @@ export const simulate = (subject: Subject, scenario: Scenario): Trace => {
   const last = loop.now + Math.max(0, ...scenario.steps.map((step) => step.at))
   loop.run(last + GRACE_MS, () => loop.now >= last && idle())
 
+  // What a command has forked may commit after the last step, where no query would see it.
+  const lateCommits = () => trace.commits.filter(({ at, call }) => call !== undefined && at > call.ended).length
+  const queries = trace.calls.flatMap(({ step }) => (step.do === "query" ? [step] : []))
+  const deadline = loop.now + GRACE_MS
+  for (let round = 0, judged = 0; round < LATE_ROUNDS; round++) {
+    loop.run(deadline, () => lateCommits() > judged || atWork(nodes.values()).length === 0)
+    if (lateCommits() === judged) break
+    judged = lateCommits()
+    const heardAt = loop.now + FEED_LAG_MS + 1
+    host.after(FEED_LAG_MS + 1, () => {})
+    loop.run(heardAt + GRACE_MS, () => loop.now >= heardAt && idle())
+    const distinct = new Map(queries.map((step) => [`${step.node} ${stepText(step)}`, step]))
+    for (const { node, name, input } of distinct.values()) perform({ at: loop.now, do: "query", node, name, input })
+    loop.run(loop.now + GRACE_MS, idle)
+  }
+  for (const call of atWork(nodes.values())) call.unfinished = true
+
+  if (trace.opened.size === 0 && trace.gets.length > 0) {
+    throw new Unfit(`the cache "${trace.gets[0]!.cache}" is built on a store of the service's own. ${OWN_STORE_ADVICE}`)
+  }
   trace.faults = world.faults
   trace.roundTripMs = world.roundTripMs
   for (const call of trace.calls) {

@@ -25,8 +25,11 @@ export class Unfit extends Error {
 /** Refuses something that did not end on virtual time. */
 export const stuck = (what: string): Unfit =>
   new Unfit(
-    `${what}. It probably waits for a Promise or real I/O, which never ends on virtual time. Reach the data through db, and wait with Effect.sleep.`,
+    `${what}. It probably waits for a Promise or real I/O, which never ends on virtual time. Reach the data through db, wait with Effect.sleep, and build the caches on the CacheStore that node is given.`,
   )
+
+export const OWN_STORE_ADVICE =
+  "Leave the store's Layer out of what node builds: the check gives each process a CacheStore that they all share."
 
 export const stepText = ({ name, input }: CallStep): string => `${name}(${input === undefined ? "" : show(input, 40)})`
 

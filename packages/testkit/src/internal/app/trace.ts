@@ -13,6 +13,8 @@ export interface Call {
   ended: number
   /** Missing if its process died. */
   exit?: Exit.Exit<unknown, unknown>
+  /** True for a command that had forked a fiber which outlasted the run. */
+  unfinished?: boolean
 }
 
 /** The call that a fiber works for. A lookup works for none, unless it takes its services from a caller. */
@@ -75,6 +77,10 @@ export class Trace {
   readonly loads: Array<Load> = []
   readonly changes: Array<Change> = []
   readonly upsets: Array<Upset> = []
+  /** The names that were opened on the store which the processes were given. */
+  readonly opened: Set<string> = new Set()
+  /** The calls of that store. */
+  readonly trips: Array<Moment> = []
   roundTripMs = 0
   /** The faults that began before the last call had ended. */
   faults: ReadonlyArray<Fault> = []

@@ -13,5 +13,6 @@ export const abandonedBy = (evidence: Evidence, lookup: Ended<Lookup>): Ended<Ca
   return evidence
     .callsOf(key)
     .during(ended - 0.5, ended + 0.5)
+    .filter(({ stoppedBy }) => stoppedBy === lookup.stoppedBy)
     .find((call) => call.node === node && call.outcome?._tag === "Interrupted" && call.ended <= ended + 0.5)
 }

@@ -44,6 +44,12 @@ const judge = (evidence: Evidence, reading: Reading): Finding | undefined => {
     return found("but it must give only a fresh value that is cached", call.began)
   }
   if (answer === "degraded") return undefined
+  if (answer === "unknown") {
+    const stray = call.outcome?._tag === "Success" ? call.outcome.strays?.[call.keys.indexOf(key)] : undefined
+    const message = `${whose(call)} returned ${stray || answer}, which the database never held for ${key}.`
+    // It may have come from any key, so the timeline shows them all.
+    return { message, from: call.began, to: call.ended }
+  }
 
   const revision = typeof answer === "number" ? row.revisions.get(answer) : undefined
   const held = revision?.exists && revision.began <= call.ended ? revision.version : undefined

@@ -33,7 +33,11 @@ const outcomeText = (outcome: Outcome | undefined): string => {
       const answers = outcome.answers?.slice(0, 5).map((answer, index) => {
         const parts = outcome.parts?.[index]?.map(partText).join(", ")
         const tier = outcome.tiers?.[index]
-        return valueText(answer) + (parts ? ` (with ${parts})` : "") + (tier ? ` from ${TIERS[tier]}` : "")
+        return (
+          (outcome.strays?.[index] || valueText(answer)) +
+          (parts ? ` (with ${parts})` : "") +
+          (tier ? ` from ${TIERS[tier]}` : "")
+        )
       })
       if (answers?.length === 0) return "finds nothing"
       return answers === undefined ? "succeeds" : `returns ${answers.join(", ")}`

@@ -98,6 +98,7 @@ export class Application implements Host {
       for (const { record } of entries) {
         record.ended = world.loop.stamp()
         record.outcome = outcomeOf(exit, cancelled)
+        if (record.outcome._tag === "Interrupted") record.stoppedBy = world.loop.origin
       }
       this.running.delete(cancel)
       onEnd()

@@ -2,13 +2,14 @@ import { Options } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import fc from "fast-check"
 import type { History } from "../../History.ts"
-import type { Scenario } from "../../Scenario.ts"
+import type { Scenario, Step } from "../../Scenario.ts"
 import { type Law, promised } from "../laws/catalogue.ts"
 import { eventsOf } from "../show/timeline.ts"
 import { type LawViolation, unseenCauses, violationOf } from "../show/violation.ts"
 import { type Coverage, coverageOf, type Report } from "./coverage.ts"
 import { Exercise } from "./exercise.ts"
 import type { KeyType } from "./keys.ts"
+import { watchingOutside } from "./outside.ts"
 import { scenarios } from "./scenarios.ts"
 import { simplify } from "./simplify.ts"
 import { type Simulation, simulate } from "./simulate.ts"
@@ -56,12 +57,32 @@ const firstBroken = (laws: ReadonlyArray<Law>, { histories }: Simulation) => {
 
 type Broken = NonNullable<ReturnType<typeof firstBroken>>
 
-const violation = ({ law, finding, history, second }: Broken, scenario: Scenario, seed?: number, run?: number) => {
-  const { notes, lines } = eventsOf(history, { key: finding.key, to: finding.to ?? history.ended })
+/** Whether the law holds once the cache's other keys are left alone. A timeline of one key would then hide the cause. */
+const takesOtherKeys = (subject: Prepared, { law, finding: { key }, second }: Broken, scenario: Scenario) => {
+  if (key === undefined) return false
+  const steps = scenario.steps.flatMap((step): Array<Step> => {
+    if ((("cache" in step && step.cache) || "first") !== (second ? "second" : "first")) return [step]
+    if (step.do === "edit") return step.key === key ? [step] : []
+    if (!("keys" in step) || step.do === "invalidateAll" || step.keys.every((each) => each === key)) return [step]
+    return step.keys.includes(key) ? [{ ...step, keys: [key] }] : []
+  })
+  if (scenario.steps.every((step) => steps.includes(step))) return false
+  return firstBroken([law], simulate(subject, { ...scenario, steps })) === undefined
+}
+
+const violation = (subject: Prepared, broken: Broken, scenario: Scenario, seed?: number, run?: number) => {
+  const { law, finding, history, second } = broken
+  const { remark } = watchingOutside(() => simulate(subject, scenario))
+  const widened = takesOtherKeys(subject, broken, scenario)
+  const events = eventsOf(history, { key: widened ? undefined : finding.key, to: finding.to ?? history.ended })
+  const { lines } = events
+  const notes = widened
+    ? ["The law holds without the steps on other keys, so those are shown too.", ...events.notes]
+    : events.notes
   const breach =
     lines.findLast(({ at }) => at === finding.to) ?? lines.find(({ at }) => at === finding.from) ?? lines.at(-1)
   const story = { notes: [...unseenCauses(scenario, second), ...notes], lines, breach }
-  return violationOf({ law: law.name, seed, run, finding: finding.message, scenario }, story)
+  return violationOf({ law: law.name, seed, run, finding: finding.message + remark, scenario }, story)
 }
 
 /** Runs one scenario, such as a violation's, and gives its first cache's history if the laws hold. */
@@ -72,7 +93,7 @@ export const replay = <R = never, T extends KeyType = "string">(
   Effect.flatMap(prepare(options), (subject) => {
     const simulation = simulate(subject, scenario)
     const broken = firstBroken(lawsFor(options, simulation), simulation)
-    return broken ? Effect.fail(violation(broken, scenario)) : Effect.succeed(simulation.histories[0])
+    return broken ? Effect.fail(violation(subject, broken, scenario)) : Effect.succeed(simulation.histories[0])
   })
 
 /** Runs one batch, and gives the law that broke with the scenario that fast-check shrank. */
@@ -152,7 +173,7 @@ export const check = <R = never, T extends KeyType = "string">(
         const fails = (scenario: Scenario) => firstBroken([law], simulate(subject, scenario)) !== undefined
         const scenario = options.shrink === false ? found.scenario : simplify(found.scenario, fails)
         const broken = firstBroken([law], simulate(subject, scenario))
-        if (broken !== undefined) return yield* violation(broken, scenario, seed, report.runs + 1)
+        if (broken !== undefined) return yield* violation(subject, broken, scenario, seed, report.runs + 1)
         const advice = "A strategy or a law keeps state between runs, or takes time or randomness from outside Effect."
         return yield* Effect.die(
           new Error(`Law "${law.name}" broke, but not when its scenario was run again. ${advice}`),

@@ -1,6 +1,7 @@
 import type { Scenario } from "../../Scenario.ts"
 import { evidenceOf } from "../laws/evidence.ts"
 import { KEYS } from "./moves/parts.ts"
+import { watchingOutside } from "./outside.ts"
 import { demandRecovery } from "./recovers.ts"
 import { type Simulation, simulate } from "./simulate.ts"
 import type { Prepared } from "./subject.ts"
@@ -34,13 +35,14 @@ export class Exercise {
 
   /** Refuses a check whose laws held only because the cache did nothing. */
   demand(subject: Prepared): void {
-    if (!this.hit) this.add(simulate(subject, calm))
+    const last = this.hit ? undefined : watchingOutside(() => simulate(subject, calm))
+    if (last !== undefined) this.add(last.result)
     const lack = !this.answered
       ? "no get was given a value. See that the strategies let a load through."
       : !this.hit && subject.ttlMs > 0
         ? "no get was answered by the store. See that the strategies and the store keep what is loaded."
         : undefined
-    if (lack !== undefined) throw new Error(`Laws.check proves nothing here: ${lack}`)
+    if (lack !== undefined) throw new Error(`Laws.check proves nothing here: ${lack}${last?.remark ?? ""}`)
     if (this.mayRefuse) demandRecovery(subject)
   }
 }

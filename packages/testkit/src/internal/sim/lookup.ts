@@ -122,6 +122,7 @@ export class Lookups {
           : Exit.hasInterrupts(exit)
             ? "interrupted"
             : "failed"
+        if (record.result === "interrupted") record.stoppedBy = world.loop.origin
       }
       return exit
     })

@@ -15,6 +15,7 @@ const NOTICED_FREEZE_MS = 1_250
 interface Event {
   readonly time: number
   readonly order: number
+  readonly origin: number
   readonly process: Process
   /** `undefined` once it is cancelled. */
   task: (() => void) | undefined
@@ -25,6 +26,8 @@ const precedes = (a: Event, b: Event) => a.time < b.time || (a.time === b.time &
 /** Virtual time: a heap of events, run in order with no waiting between them. */
 export class Loop {
   now = 0
+  /** Tells apart what merely falls in one millisecond: an event has the origin of one that set it off with no delay. */
+  origin = 0
   private readonly heap: Array<Event> = []
   private scheduled = 0
   private lastStamp = -1
@@ -36,7 +39,8 @@ export class Loop {
 
   schedule(process: Process, delay: number, task: () => void): Event {
     const { heap } = this
-    const event = { time: this.now + delay, order: this.scheduled++, process, task }
+    const order = this.scheduled++
+    const event = { time: this.now + delay, order, origin: delay === 0 ? this.origin : order, process, task }
     let index = heap.length
     for (let parent; index > 0 && precedes(event, heap[(parent = (index - 1) >>> 1)]!); index = parent) {
       heap[index] = heap[parent]!
@@ -129,6 +133,7 @@ export class Process {
 
   deliver(event: Event): void {
     if (this.dead) return
+    this.loop.origin = event.origin
     if (this.held === undefined) event.task?.()
     else this.held.push(event)
   }

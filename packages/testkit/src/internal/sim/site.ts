@@ -10,7 +10,7 @@ import { Lookups } from "./lookup.ts"
 import { errors, outcomeOf } from "./outcomes.ts"
 import type { Built, DatabaseError } from "./subject.ts"
 import type { Table } from "./table.ts"
-import { suffixOf, parse, type Value } from "./values.ts"
+import { suffixOf, parse, strayText, type Value } from "./values.ts"
 import { Asker } from "./tiers.ts"
 
 type Read = Extract<Outcome, { readonly _tag: "Success" }>
@@ -81,7 +81,12 @@ export class Site {
       )
       const parts = parsed.map(({ parts }) => parts)
       const answers = parsed.map(({ answer }) => answer)
-      return { _tag: "Success", answers, tiers, ...(parts.some(({ length }) => length > 0) && { parts }) }
+      const strays = answers.includes("unknown") && {
+        strays: answered.map((key, index) =>
+          answers[index] === "unknown" ? strayText(key, this.suffix, values[index]!) : "",
+        ),
+      }
+      return { _tag: "Success", answers, tiers, ...(parts.some(({ length }) => length > 0) && { parts }), ...strays }
     })
   }
 
@@ -100,6 +105,7 @@ export class Site {
             record.ended = host.world.loop.stamp()
             // Closing sends away all who wait, and the lookup with them.
             record.outcome = outcomeOf(host.closing && Exit.isFailure(exit) ? Exit.interrupt() : exit, true)
+            if (record.outcome._tag === "Interrupted") record.stoppedBy = host.world.loop.origin
           }),
         ),
         Effect.mapBoth({

@@ -48,3 +48,12 @@ export const parse = (key: string, suffix: string, value: Value): { answer: Answ
   })
   return { answer: version, parts }
 }
+
+/** Says whose value an `"unknown"` one is. */
+export const strayText = (key: string, suffix: string, value: Value): string => {
+  const text = `${Option.getOrUndefined(value)}`
+  const [own, owner, ending] = /^(\w+)@\d+((?:~second)?(?:~upgraded)?)(?= |$)/.exec(text) ?? []
+  if (own === undefined) return JSON.stringify(text)
+  const other = owner !== key ? "key" : ending!.includes("~second") === suffix.includes("~second") ? "version" : "cache"
+  return `another ${other}'s ${own}`
+}
