@@ -40,6 +40,19 @@ const MIN_SWEEP_GAP_MS = 5_000
 /**
  * Makes a map of at most `capacity` items, whose sizes add up to at most `maxSize`. Expired items are swept out in the
  * background until the scope closes, which empties it.
+ *
+ * @example
+ * ```ts
+ * import { BoundedMap } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const program = Effect.gen(function* () {
+ *   const seen = yield* BoundedMap.make<BoundedMap.Item & { count: number }>(10_000)
+ *   const now = yield* Effect.clockWith((clock) => clock.currentTimeMillis)
+ *   seen.set("tea", { count: 1, until: now + 60_000, visited: false })
+ *   return seen.get("tea", now)?.count
+ * }).pipe(Effect.scoped)
+ * ```
  */
 export const make = <V extends Item, K = string>(
   capacity: number,

@@ -23,7 +23,20 @@ import { type CacheStore, EVERY_KEY } from "./store/CacheStore.ts"
 /** The members of a cache that change data. */
 export type CacheWriter<K> = Writer<K>
 
-/** A writer for the cache of this name, whose key Schema it must share. It needs no lookup and no value Schema. */
+/**
+ * A writer for the cache of this name, whose key Schema it must share. It needs no lookup and no value Schema.
+ *
+ * @example
+ * ```ts
+ * import { CacheWriter } from "@seawall/core"
+ * import { Effect, Schema } from "effect"
+ *
+ * export const onProductChanged = Effect.gen(function* () {
+ *   const products = yield* CacheWriter.make({ name: "product", key: Schema.Int })
+ *   return (id: number) => products.invalidate(id)
+ * })
+ * ```
+ */
 export const make = <K = string>(
   options: HoldOption & {
     readonly name: string
@@ -50,12 +63,64 @@ export const make = <K = string>(
 }
 
 /** Changes a cache's keys by their texts. */
-export interface TextWriter extends Pick<Writer<string>, "invalidateMany" | "invalidateAll"> {
-  /** Drops this process's copies of these keys, or of all. Until the scope closes, the cache's Bloom filter rejects none of them here. */
+export interface TextWriter {
+  /**
+   * Invalidates the keys that have these texts.
+   *
+   * @example
+   * ```ts
+   * import type { CacheWriter } from "@seawall/core"
+   *
+   * declare const products: CacheWriter.TextWriter
+   *
+   * export const onChanged = (ids: Array<number>) => products.invalidateMany(ids.map(String))
+   * ```
+   */
+  readonly invalidateMany: Writer<string>["invalidateMany"]
+  /**
+   * Invalidates every key of the cache.
+   *
+   * @example
+   * ```ts
+   * import type { CacheWriter } from "@seawall/core"
+   *
+   * declare const products: CacheWriter.TextWriter
+   *
+   * export const onTruncated = products.invalidateAll
+   * ```
+   */
+  readonly invalidateAll: Writer<string>["invalidateAll"]
+  /**
+   * Drops this process's copies of these keys, or of all. Until the scope closes, the cache's Bloom filter rejects none
+   * of them here.
+   *
+   * @example
+   * ```ts
+   * import type { CacheWriter } from "@seawall/core"
+   * import { Effect } from "effect"
+   *
+   * declare const products: CacheWriter.TextWriter
+   * declare const untilInvalidated: Effect.Effect<void>
+   *
+   * export const onOwnCommit = Effect.scoped(Effect.andThen(products.distrust(["7"]), untilInvalidated))
+   * ```
+   */
   readonly distrust: (texts?: ReadonlyArray<string>) => Effect.Effect<void, never, Scope.Scope>
 }
 
-/** A writer for a program that passes on another system's changes, and has no key Schema. `KeyText` says how a key is spelt. */
+/**
+ * A writer for a program that passes on another system's changes, and has no key Schema. `KeyText` says how a key is
+ * spelt.
+ *
+ * @example
+ * ```ts
+ * import { CacheWriter } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const onMessage = (message: { cache: string; keys: Array<string> }) =>
+ *   Effect.scoped(Effect.flatMap(CacheWriter.byText(message.cache), (writer) => writer.invalidateMany(message.keys)))
+ * ```
+ */
 export const byText = (name: string): Effect.Effect<TextWriter, never, CacheStore | Scope.Scope> =>
   detach(
     Effect.gen(function* () {

@@ -21,7 +21,24 @@ export interface MemoryOptions {
   readonly maxBytes?: number | undefined
 }
 
-/** The records behind `layer`, for a store that builds on them. Only entries are evicted, never a lease or an intent. */
+/**
+ * The records behind `layer`, for a store that builds on them. Only cached values count towards its limits and are
+ * evicted.
+ *
+ * @example
+ * ```ts
+ * import { CacheStore, MemoryStore, RecordStore } from "@seawall/core"
+ * import { Effect, Layer } from "effect"
+ *
+ * export const LoggedStore = Layer.effect(
+ *   CacheStore,
+ *   Effect.flatMap(MemoryStore.makeRecords({ capacity: 1_000 }), (records) => {
+ *     const get = (cache: string, key: string) => Effect.tap(records.get(cache, key), Effect.log("read", cache, key))
+ *     return RecordStore.make({ ...records, get }, { shared: false })
+ *   }),
+ * )
+ * ```
+ */
 export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.Records, never, Scope.Scope> => {
   const capacity = Options.integer("MemoryStore: capacity", options?.capacity ?? 100_000, 1)
   const maxBytes = Options.integer("MemoryStore: maxBytes", options?.maxBytes ?? 128 * 2 ** 20, 1)
@@ -45,14 +62,35 @@ export const makeRecords = (options?: MemoryOptions): Effect.Effect<RecordStore.
   })
 }
 
-/** A bounded store in this process's memory. */
+/**
+ * A bounded store in this process's memory.
+ *
+ * @example
+ * ```ts
+ * import { MemoryStore } from "@seawall/core"
+ *
+ * export const StoreLive = MemoryStore.layer({ capacity: 50_000 })
+ * ```
+ */
 export const layer = (options?: MemoryOptions): Layer.Layer<CacheStore> =>
   Layer.effect(
     CacheStore,
     Effect.flatMap(makeRecords(options), (records) => RecordStore.make(records, { shared: false, immediate: true })),
   )
 
-/** A store for one process at a time, whose entries are kept in Effect's `KeyValueStore` and so can outlive it. */
+/**
+ * A store for one process at a time, whose entries are kept in Effect's `KeyValueStore` and so can outlive it.
+ *
+ * @example
+ * ```ts
+ * import { MemoryStore } from "@seawall/core"
+ * import { Layer } from "effect"
+ * import { KeyValueStore } from "effect/persistence"
+ *
+ * // It needs a FileSystem and a Path, as from your platform's package.
+ * export const StoreLive = MemoryStore.layerKeyValueStore.pipe(Layer.provide(KeyValueStore.layerFileSystem(".cache")))
+ * ```
+ */
 export const layerKeyValueStore: Layer.Layer<CacheStore, never, KeyValueStore> = Layer.effect(
   CacheStore,
   Effect.flatMap(keyValueRecords, (records) => RecordStore.make(records, { shared: false })),

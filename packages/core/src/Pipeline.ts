@@ -150,13 +150,42 @@ export const make = <A, E, R, K = string, At extends ServicesAt = "construction"
   })
 }
 
-/** Builds the cache. Closing the scope stops its loads and releases their leases. */
+/**
+ * Builds the cache. Closing the scope stops its loads, and lets other processes take them over.
+ *
+ * @example
+ * ```ts
+ * import { MemoryStore, Pipeline } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * export const program = Effect.gen(function* () {
+ *   const cache = yield* Pipeline.build(prices)
+ *   return yield* cache.get("tea")
+ * }).pipe(Effect.scoped, Effect.provide(MemoryStore.layer()))
+ * ```
+ */
 export const build = <K, A, E, R, RGet = never>(
   pipeline: Pipeline<K, A, E, R, RGet>,
 ): Effect.Effect<Cache<K, A, E, RGet>, never, R | CacheStore | Scope.Scope> =>
   detach(buildCache(internal.specOf(pipeline))) as Effect.Effect<Cache<K, A, E>, never, CacheStore | Scope.Scope>
 
-/** A Layer that provides the built cache as `service`. */
+/**
+ * A Layer that provides the built cache as `service`.
+ *
+ * @example
+ * ```ts
+ * import { MemoryStore, Pipeline } from "@seawall/core"
+ * import { Context, Layer } from "effect"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * class Prices extends Context.Service<Prices, Pipeline.CacheOf<typeof prices>>()("Prices") {}
+ *
+ * export const PricesLive = Pipeline.layer(Prices, prices).pipe(Layer.provide(MemoryStore.layer()))
+ * ```
+ */
 export const layer = <I, K, A, E, R, RGet = never>(
   service: Context.Service<I, Cache<K, A, E, RGet>>,
   pipeline: Pipeline<NoInfer<K>, NoInfer<A>, NoInfer<E>, R, NoInfer<RGet>>,

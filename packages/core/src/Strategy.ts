@@ -180,6 +180,19 @@ export const make = <R = never>(
 /**
  * Makes a strategy that compiles only on pipelines whose values are a `Value` and that accept a `Key`. Its hooks may
  * read values as a `Value`, and pass keys of their own. A Layer checks neither, so it should then look at the context.
+ *
+ * @example
+ * ```ts
+ * import { Strategy } from "@seawall/core"
+ * import { Effect, Option } from "effect"
+ *
+ * export const withMissingLogged = Strategy.makeFor<Option.Option<unknown>>()({
+ *   name: "missingLogged",
+ *   hooks: Effect.succeed({
+ *     get: (next) => (key) => Effect.tap(next(key), (value) => (Option.isNone(value) ? Effect.log(key) : Effect.void)),
+ *   }),
+ * })
+ * ```
  */
 export const makeFor =
   <Value, Key = never>() =>
@@ -219,7 +232,19 @@ export type Services<S extends Any> = S extends { readonly "~definition": { read
   ? R
   : never
 
-/** Applies the strategies to every pipeline that is built under this Layer. Several such Layers add up. */
+/**
+ * Applies the strategies to every pipeline that is built under this Layer. Several such Layers add up.
+ *
+ * @example
+ * ```ts
+ * import { CacheStore, Strategy, withDistributedMutex, withJitter } from "@seawall/core"
+ * import { Layer } from "effect"
+ *
+ * declare const Caches: Layer.Layer<never, never, CacheStore>
+ *
+ * export const CachesLive = Caches.pipe(Layer.provide(Strategy.layer(withJitter(), withDistributedMutex())))
+ * ```
+ */
 export const layer = <const Strategies extends ReadonlyArray<Any>>(
   ...strategies: Strategies
 ): Layer.Layer<never, never, Services<Strategies[number]>> =>

@@ -22,8 +22,81 @@ import { makeCounters } from "./internal/telemetry.ts"
 import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import { type CacheStore, TAGS } from "./store/CacheStore.ts"
 
-/** Changes tags as a `CacheWriter` changes keys. Its `invalidateAll` invalidates every entry that was given tags, be it an empty list. */
-export type TagWriter = Omit<Writer<string>, "expire">
+/** Changes tags as a `CacheWriter` changes keys. */
+export interface TagWriter {
+  /**
+   * Runs the mutation, uninterrupted, and invalidates every entry that has the tag. It is safe even if the process dies
+   * half-way.
+   *
+   * @example
+   * ```ts
+   * import type { Tags } from "@seawall/core"
+   * import type { Effect } from "effect"
+   *
+   * declare const tags: Tags.TagWriter
+   * declare const saveName: (id: number, name: string) => Effect.Effect<void>
+   *
+   * export const rename = (id: number, name: string) => tags.write(`product:${id}`, saveName(id, name))
+   * ```
+   */
+  readonly write: Writer<string>["write"]
+  /**
+   * `write`, for a mutation that changes several tags.
+   *
+   * @example
+   * ```ts
+   * import type { Tags } from "@seawall/core"
+   * import type { Effect } from "effect"
+   *
+   * declare const tags: Tags.TagWriter
+   * declare const moveProducts: (from: string, to: string) => Effect.Effect<void>
+   *
+   * export const merge = tags.writeMany(["category:lamps", "category:lights"], moveProducts("lamps", "lights"))
+   * ```
+   */
+  readonly writeMany: Writer<string>["writeMany"]
+  /**
+   * Invalidates every entry that has the tag, after a change that is already made.
+   *
+   * @example
+   * ```ts
+   * import type { Tags } from "@seawall/core"
+   *
+   * declare const tags: Tags.TagWriter
+   *
+   * export const onProductChanged = (id: number) => tags.invalidate(`product:${id}`)
+   * ```
+   */
+  readonly invalidate: Writer<string>["invalidate"]
+  /**
+   * `invalidate`, for several tags at once.
+   *
+   * @example
+   * ```ts
+   * import type { Tags } from "@seawall/core"
+   *
+   * declare const tags: Tags.TagWriter
+   *
+   * export const onImported = (ids: Array<number>) => tags.invalidateMany(ids.map((id) => `product:${id}`))
+   * ```
+   */
+  readonly invalidateMany: Writer<string>["invalidateMany"]
+  /**
+   * Invalidates every entry that was given tags, be it an empty list, in every cache of the store.
+   *
+   * @example
+   * ```ts
+   * import type { Tags } from "@seawall/core"
+   * import { Effect } from "effect"
+   *
+   * declare const tags: Tags.TagWriter
+   * declare const restoreBackup: Effect.Effect<void>
+   *
+   * export const restore = Effect.andThen(restoreBackup, tags.invalidateAll)
+   * ```
+   */
+  readonly invalidateAll: Writer<string>["invalidateAll"]
+}
 
 /** The `TagWriter`, as a service. */
 export class Tags extends Context.Service<Tags, TagWriter>()("@seawall/core/Tags") {}
@@ -35,7 +108,20 @@ const idOf = (tag: string): string => {
   throw new CacheError({ cache: TAGS_LABEL, reason: { _tag: "InvalidKey", detail } })
 }
 
-/** A writer for the tags of the current store. */
+/**
+ * A writer for the tags of the current store.
+ *
+ * @example
+ * ```ts
+ * import { Tags } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * export const dropTenant = Effect.fn(function* (tenant: number) {
+ *   const tags = yield* Tags.make()
+ *   yield* tags.invalidate(`tenant:${tenant}`)
+ * }, Effect.scoped)
+ * ```
+ */
 export const make = (options: HoldOption = {}): Effect.Effect<TagWriter, never, CacheStore | Scope.Scope> => {
   const holdMs = holdMsOf("Tags.make: holdFor", options)
   return detach(
@@ -50,7 +136,19 @@ export const make = (options: HoldOption = {}): Effect.Effect<TagWriter, never, 
   )
 }
 
-/** Provides `make`'s writer as the service `Tags`. */
+/**
+ * Provides `make`'s writer as the service `Tags`.
+ *
+ * @example
+ * ```ts
+ * import { MemoryStore, Tags } from "@seawall/core"
+ * import { Layer } from "effect"
+ *
+ * export const TagsLive = Tags.layer().pipe(Layer.provide(MemoryStore.layer()))
+ *
+ * export const dropTenant = (tenant: number) => Tags.Tags.use((tags) => tags.invalidate(`tenant:${tenant}`))
+ * ```
+ */
 export const layer = (options?: HoldOption): Layer.Layer<Tags, never, CacheStore> => Layer.effect(Tags, make(options))
 
 /**

@@ -110,14 +110,33 @@ const make = (options: CommonOptions, describe: Describe): Layer.Layer<CacheStor
   return Layer.effect(CacheStore, store)
 }
 
-/** One server, or a managed endpoint that stands for one. */
+/**
+ * One server, or a managed endpoint that stands for one.
+ *
+ * @example
+ * ```ts
+ * import { RedisStore } from "@seawall/redis"
+ *
+ * export const StoreLive = RedisStore.layer({ url: "redis://localhost:6379", prefix: "shop" })
+ * ```
+ */
 export const layer = (options: Options): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, (context) => {
     const { address, access } = Url.parseUrl(reveal(options.url))
     return Topology.single(address, toAccess(options, context, access))
   })
 
-/** `layer`, with its options from Effect's `Config`. The URL is `REDIS_URL` unless another is given. */
+/**
+ * `layer`, with its options from Effect's `Config`. The URL is `REDIS_URL` unless another is given.
+ *
+ * @example
+ * ```ts
+ * import { RedisStore } from "@seawall/redis"
+ * import { Config } from "effect"
+ *
+ * export const StoreLive = RedisStore.layerConfig({ url: Config.Redacted("CACHE_URL"), prefix: "shop" })
+ * ```
+ */
 export const layerConfig = (
   options: ConfigOptions = {},
 ): Layer.Layer<CacheStore, RedisSetupError | Config.ConfigError> => {
@@ -127,7 +146,19 @@ export const layerConfig = (
   return Layer.unwrap(Effect.map(Config.all(Object.fromEntries(fields)), (read) => layer(read as unknown as Options)))
 }
 
-/** The primary that a group of Sentinels names, followed through failovers. */
+/**
+ * The primary that a group of Sentinels names, followed through failovers.
+ *
+ * @example
+ * ```ts
+ * import { RedisStore } from "@seawall/redis"
+ *
+ * export const StoreLive = RedisStore.layerSentinel({
+ *   sentinels: ["sentinel-1:26379", "sentinel-2:26379", "sentinel-3:26379"],
+ *   name: "mymaster",
+ * })
+ * ```
+ */
 export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, (context) =>
     sentinel({
@@ -138,7 +169,16 @@ export const layerSentinel = (options: SentinelOptions): Layer.Layer<CacheStore,
     }),
   )
 
-/** A Redis Cluster. Each shard fails and recovers on its own. */
+/**
+ * A Redis Cluster. Each shard fails and recovers on its own.
+ *
+ * @example
+ * ```ts
+ * import { RedisStore } from "@seawall/redis"
+ *
+ * export const StoreLive = RedisStore.layerCluster({ nodes: ["redis-1:6379", "redis-2:6379"], tls: true })
+ * ```
+ */
 export const layerCluster = (options: ClusterOptions): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, (context) => cluster(Topology.addresses("nodes", options.nodes, 6379), toAccess(options, context)))
 
@@ -146,6 +186,16 @@ export const layerCluster = (options: ClusterOptions): Layer.Layer<CacheStore, R
  * The Redis that an ioredis client points at, with its credentials, db, `natMap` and `keyPrefix`. The store opens
  * connections of its own, since it must drop them when they fall silent. It never uses or closes the client, and
  * reads its user name and password again for each connection.
+ *
+ * @example
+ * ```ts
+ * import { RedisStore } from "@seawall/redis"
+ * import { Redis } from "ioredis"
+ *
+ * const client = new Redis({ host: "localhost", port: 6379 })
+ *
+ * export const StoreLive = RedisStore.layerClient(client, { prefix: "shop" })
+ * ```
  */
 export const layerClient = (client: Client, options: CommonOptions = {}): Layer.Layer<CacheStore, RedisSetupError> =>
   make(options, () => describeClient(client))

@@ -82,7 +82,26 @@ export interface Handle {
   readonly log: Effect.Effect<ReadonlyArray<LogEntry>>
   /** Empties the log. */
   readonly clearLog: Effect.Effect<void>
-  /** The same store as another process sees it. Each read of this member gives a new process. */
+  /**
+   * The same store as another process sees it. Each read of this member gives a new process.
+   *
+   * @example
+   * ```ts
+   * import { Pipeline } from "@seawall/core"
+   * import { TestStore } from "@seawall/testkit"
+   * import { Effect } from "effect"
+   *
+   * declare const prices: Pipeline.Pipeline<string, number>
+   *
+   * export const twoProcesses = Effect.gen(function* () {
+   *   const store = yield* TestStore.TestStore
+   *   const here = yield* Pipeline.build(prices)
+   *   const there = yield* Effect.provide(Pipeline.build(prices), store.node)
+   *   yield* here.set("tea", 450)
+   *   return yield* there.get("tea")
+   * })
+   * ```
+   */
   readonly node: Layer.Layer<CacheStore>
 }
 
@@ -241,9 +260,26 @@ const make = Effect.fnUntraced(function* (initialLatencyMs: number, timeoutMs: n
 })
 
 /**
- * Provides a `CacheStore` and its handle, `TestStore`. Provide `TestClock` to this Layer too, so that entries and leases
- * expire on virtual time. A call that waits for that clock goes on without it once it has stood still for a second, so
- * that a test can end while calls are under way.
+ * Provides a `CacheStore` and its handle, `TestStore`. Provide `TestClock` to this Layer too, so that entries expire on
+ * virtual time. A call that waits for that clock goes on without it once it has stood still for a second, so that a
+ * test can end while calls are under way.
+ *
+ * @example
+ * ```ts
+ * import { Pipeline } from "@seawall/core"
+ * import { TestStore } from "@seawall/testkit"
+ * import { Effect } from "effect"
+ * import { TestClock } from "effect/testing"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * export const survivesAnOutage = Effect.gen(function* () {
+ *   const store = yield* TestStore.TestStore
+ *   const cache = yield* Pipeline.build(prices)
+ *   yield* store.down
+ *   return yield* cache.get("tea")
+ * }).pipe(Effect.scoped, Effect.provide(TestStore.layer()), Effect.provide(TestClock.layer()))
+ * ```
  */
 export const layer = (options?: LayerOptions): Layer.Layer<CacheStore | TestStore> =>
   Layer.effectContext(

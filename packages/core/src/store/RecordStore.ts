@@ -51,7 +51,19 @@ interface Listener {
   readonly onEvent: (event: FeedEvent) => void
 }
 
-/** Makes the store. Its bookkeeping lasts until the scope closes. */
+/**
+ * Makes the store. Its bookkeeping lasts until the scope closes.
+ *
+ * @example
+ * ```ts
+ * import { CacheStore, RecordStore } from "@seawall/core"
+ * import { Layer } from "effect"
+ *
+ * declare const recordsInMyDatabase: RecordStore.Records
+ *
+ * export const StoreLive = Layer.effect(CacheStore, RecordStore.make(recordsInMyDatabase, { shared: true }))
+ * ```
+ */
 export const make = (records: Records, options: MakeOptions): Effect.Effect<RecordStore, never, Scope.Scope> =>
   Effect.gen(function* () {
     // Only the wall clock is the same in every process.

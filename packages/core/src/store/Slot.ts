@@ -77,7 +77,17 @@ const opening = (format: 1 | 2, version: string, times: Times): string =>
 /** The text of a plain slot before its value. It tells one stored value from the next. */
 export const header = (version: string, times: Times): string => `${opening(1, version, times)}"value":`
 
-/** A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative. */
+/**
+ * A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative.
+ *
+ * @example
+ * ```ts
+ * import { Slot } from "@seawall/core"
+ *
+ * const until = Date.now() + 60_000
+ * export const stored = Slot.make("1", { freshUntil: until, expiresAt: until, loadMs: 12 }, JSON.stringify({ price: 450 }))
+ * ```
+ */
 export const make = (version: string, times: Times, json: string, from?: Provenance): string =>
   from === undefined
     ? `${header(version, times)}${json}}`

@@ -33,7 +33,20 @@ const repair = (probe: Strategy.Probe): Effect.Effect<boolean> =>
     return Effect.map(Effect.all(repairs, { concurrency: "unbounded" }), (repaired) => repaired.includes(true))
   })
 
-/** Compares a share of the hits with the source, in the background. It repairs and counts an entry that nothing invalidated. */
+/**
+ * Compares a share of the hits with the source, in the background. It repairs and counts an entry that nothing
+ * invalidated.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withAudit } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // One hit in a hundred is checked. `stats.staleFound` counts those that were wrong.
+ * export const audited = prices.pipe(withAudit({ rate: 0.01 }))
+ * ```
+ */
 export const withAudit = (options?: AuditOptions): Strategy.Strategy => {
   const rate = Options.fraction("withAudit: rate", options?.rate ?? 0.001)
   return Strategy.make({

@@ -14,7 +14,19 @@ export interface BulkheadOptions {
   readonly queue?: number | undefined
 }
 
-/** Bounds the lookups that run in this process. Past the queue, a load fails with `Overloaded`. */
+/**
+ * Bounds the lookups that run in this process. Past the queue, a load fails with `Overloaded`.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withBulkhead } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // At most 8 lookups run at once, and 200 more may wait.
+ * export const bounded = prices.pipe(withBulkhead({ concurrency: 8, queue: 200 }))
+ * ```
+ */
 export const withBulkhead = (options: BulkheadOptions): Strategy.Strategy => {
   const concurrency = Options.integer("withBulkhead: concurrency", options?.concurrency, 1)
   const queue = Options.integer("withBulkhead: queue", options.queue ?? 1_000, 0)

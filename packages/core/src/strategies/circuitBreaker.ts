@@ -131,7 +131,19 @@ const make = (options?: CircuitBreakerOptions<unknown>): Strategy.Strategy => {
   })
 }
 
-/** Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`. */
+/**
+ * Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withCircuitBreaker } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // Once half of the latest lookups have failed, the source is left alone for 30 seconds.
+ * export const guarded = prices.pipe(withCircuitBreaker({ failureRate: 0.5, openFor: "30 seconds" }))
+ * ```
+ */
 export const withCircuitBreaker = make as {
   (options?: CircuitBreakerOptions & { readonly isFailure?: undefined }): Strategy.Strategy
   <K, A, E, R, RGet = never>(options: CircuitBreakerOptions<NoInfer<E>>): Combinator<K, A, E, R, RGet> & ForLayer

@@ -13,7 +13,19 @@ export interface DistributedMutexOptions {
   readonly onStoreDown?: "load" | "fail" | undefined
 }
 
-/** Lets one process at a time load a key. The others wait for its result. */
+/**
+ * Lets one process at a time load a key. The others wait for its result.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withDistributedMutex } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // A get fails with LockTimeout once it has waited 5 seconds for another process.
+ * export const loadedOnce = prices.pipe(withDistributedMutex({ maxWait: "5 seconds" }))
+ * ```
+ */
 export const withDistributedMutex = (options?: DistributedMutexOptions): Strategy.Strategy => {
   const lease = Options.positiveDuration("withDistributedMutex: lease", options?.lease ?? "3 seconds")
   const maxWait = Options.duration("withDistributedMutex: maxWait", options?.maxWait ?? "30 seconds")

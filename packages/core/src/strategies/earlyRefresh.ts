@@ -28,6 +28,16 @@ interface Asked extends BoundedMap.Item {
 /**
  * Reloads a key in the background shortly before it expires, so that its readers never wait. The chance grows as the end
  * nears, as in "Optimal Probabilistic Cache Stampede Prevention" (Vattani et al., VLDB 2015). It serves nothing stale.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withEarlyRefresh } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // A `beta` above 1 reloads sooner.
+ * export const keptWarm = prices.pipe(withEarlyRefresh({ beta: 2 }))
+ * ```
  */
 export const withEarlyRefresh = (options?: EarlyRefreshOptions): Strategy.Strategy => {
   const { beta = 1 } = options ?? {}

@@ -9,6 +9,16 @@ import * as Strategy from "../Strategy.ts"
 /**
  * Gives a degraded answer when `get` would fail. The answer is never stored, so a `get` inside another lookup skips the
  * fallback and fails as before. To decline, fail with the error that was given.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withFallback } from "@seawall/core"
+ * import { Effect } from "effect"
+ *
+ * declare const suggestions: Pipeline.Pipeline<number, Array<string>, Error>
+ *
+ * export const orNothing = suggestions.pipe(withFallback((_user, error) => Effect.as(Effect.logWarning(error), [])))
+ * ```
  */
 export const withFallback = <K, A, E, R, E2 = never, R2 = never, RGet = never>(
   fallback: (key: K, error: E | CacheError) => Effect.Effect<NoInfer<A>, E2, R2>,

@@ -14,6 +14,16 @@ export interface JitterOptions {
 /**
  * Spreads each lifetime evenly over ± `by`, and never by more than half, so that keys loaded together expire apart. One
  * that a ttl function gave is only shortened.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withJitter } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // A ttl of 10 minutes becomes anything from 8 to 12.
+ * export const spread = prices.pipe(withJitter({ by: { ratio: 0.2 } }))
+ * ```
  */
 export const withJitter = (options?: JitterOptions): Strategy.Strategy => {
   const by = options?.by ?? { ratio: 0.1 }

@@ -18,7 +18,19 @@ export interface LogicalExpiryOptions {
 
 type Entry = Strategy.Entry<Strategy.AnyValue>
 
-/** Serves an entry past its ttl while one process reloads it. A failed reload backs off and keeps the old value. */
+/**
+ * Serves an entry past its ttl while one process reloads it. A failed reload backs off and keeps the old value.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withLogicalExpiry } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // For 10 minutes past the ttl, a get returns the old price at once and starts a reload.
+ * export const quick = prices.pipe(withLogicalExpiry({ staleFor: "10 minutes" }))
+ * ```
+ */
 export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strategy => {
   const staleFor = Options.positiveDuration("withLogicalExpiry: staleFor", options?.staleFor)
   const waitFor = Options.duration("withLogicalExpiry: waitFor", options.waitFor ?? 0)

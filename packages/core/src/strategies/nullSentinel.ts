@@ -10,7 +10,20 @@ export interface NullSentinelOptions {
   readonly ttl?: Duration.Input | undefined
 }
 
-/** Stores absence, for its own short ttl, so that a missing row is not looked up on every get. */
+/**
+ * Stores absence, for its own short ttl, so that a missing row is not looked up on every get.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withNullSentinel } from "@seawall/core"
+ * import { Option } from "effect"
+ *
+ * declare const products: Pipeline.Pipeline<number, Option.Option<string>>
+ *
+ * // An id with no product is looked up once in 30 seconds.
+ * export const sparing = products.pipe(withNullSentinel({ ttl: "30 seconds" }))
+ * ```
+ */
 export const withNullSentinel = (options?: NullSentinelOptions): Strategy.Strategy<never, Option.Option<unknown>> => {
   const ttl = Options.positiveDuration("withNullSentinel: ttl", options?.ttl ?? "2 minutes")
   return Strategy.makeFor<Option.Option<unknown>>()({

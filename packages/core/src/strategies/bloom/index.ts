@@ -29,6 +29,17 @@ export interface BloomOptions<K, E, R> {
 /**
  * Answers `none` for keys that cannot exist, without a lookup. One process fills the filter from `keys` in the
  * background, and every write adds its key. A row made without `write` or `invalidate` is rejected until the next fill.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withBloom } from "@seawall/core"
+ * import { Option, Stream } from "effect"
+ *
+ * declare const products: Pipeline.Pipeline<number, Option.Option<string>>
+ * declare const allProductIds: Stream.Stream<number>
+ *
+ * export const filtered = products.pipe(withBloom({ capacity: 1_000_000, keys: allProductIds }))
+ * ```
  */
 export const withBloom = <K, E, R>(
   options: BloomOptions<K, E, R>,

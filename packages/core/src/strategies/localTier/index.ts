@@ -25,7 +25,20 @@ export interface LocalTierOptions {
   readonly verify?: boolean | undefined
 }
 
-/** Keeps decoded values in this process, and drops one when any process changes its key, a tag of its or a key that it was made from. */
+/**
+ * Keeps decoded values in this process, and drops one when any process changes its key, a tag of its or a key that it
+ * was made from.
+ *
+ * @example
+ * ```ts
+ * import { type Pipeline, withLocalTier } from "@seawall/core"
+ *
+ * declare const prices: Pipeline.Pipeline<string, number>
+ *
+ * // A hit on one of these 5,000 copies needs no round trip.
+ * export const near = prices.pipe(withLocalTier({ capacity: 5_000, ttl: "1 minute" }))
+ * ```
+ */
 export const withLocalTier = (options?: LocalTierOptions): Strategy.Strategy => {
   const verify = options?.verify ?? false
   if (typeof verify !== "boolean") Options.refuse("withLocalTier: verify", "true or false", verify)

@@ -15,7 +15,21 @@ export interface Law {
   readonly check: (history: History) => Finding | undefined
 }
 
-/** States a law of your own. `check` returns `undefined` when the law holds, or else a message or a `Finding`. */
+/**
+ * States a law of your own. `check` returns `undefined` when the law holds, or else a message or a `Finding`.
+ *
+ * @example
+ * ```ts
+ * import { Laws } from "@seawall/testkit"
+ *
+ * const answersInTime = Laws.make("answersInTime", ({ calls }) => {
+ *   const slow = calls.find(({ began, ended = began }) => ended - began > 120_000)
+ *   return slow && `${slow.node}'s ${slow.member} took over two minutes.`
+ * })
+ *
+ * export const check = Laws.check({ laws: (promised) => [...promised, answersInTime] })
+ * ```
+ */
 export const make = (name: string, check: (history: History) => Finding | string | undefined): Law => {
   Options.name("Laws.make: name", name)
   Options.callback("Laws.make: check", check)
