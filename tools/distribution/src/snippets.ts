@@ -29,8 +29,8 @@ export const filesMatching = (...patterns: ReadonlyArray<string>): Array<string>
 export const read = (file: string): string => readFileSync(join(root, file), "utf8")
 
 /** The TypeScript blocks of a Markdown page, or of a source file's comments. */
-export const snippetsOf = (file: string): Array<Snippet> => {
-  const text = file.endsWith(".md") ? read(file) : read(file).replace(/^ *\* ?/gm, "")
+export const snippetsOf = (file: string, source: string = read(file)): Array<Snippet> => {
+  const text = file.endsWith(".md") ? source : source.replace(/^ *\* ?/gm, "")
   const blocks = text.matchAll(/^```(?:ts|typescript)\n(.*?)^```\n(?:\n?```text\n(.*?)^```\n)?/gms)
   return Array.from(blocks, (match) => ({
     file,
@@ -42,7 +42,22 @@ export const snippetsOf = (file: string): Array<Snippet> => {
 
 /** The TypeScript blocks of every page, and of the published source's comments. */
 export const allSnippets = (): Array<Snippet> =>
-  filesMatching("*.md", ...published.map((name) => `packages/${name}/src`)).flatMap(snippetsOf)
+  filesMatching("*.md", ...published.map((name) => `packages/${name}/src`)).flatMap((file) => snippetsOf(file))
+
+/** The TypeScript blocks of every page and of the packages' comments, as they were at a commit. */
+export const snippetsAt = (commit: string): Array<Snippet> => {
+  const git = (...args: Array<string>) => {
+    try {
+      return execFileSync("git", args, { cwd: root, encoding: "utf8", stdio: "pipe" })
+    } catch (cause) {
+      throw new Error(`This test needs commit ${commit}. In a shallow clone, run: git fetch --unshallow`, { cause })
+    }
+  }
+  return git("grep", "-lE", "```(ts|typescript)$", commit, "--", "*.md", "packages/*/src/*")
+    .trim()
+    .split("\n")
+    .flatMap((object) => snippetsOf(object.slice(commit.length + 1), git("show", object)))
+}
 
 /** A name for a snippet's file that tells where it came from. */
 export const fileNameOf = ({ file, line }: Snippet): string => `${file.replace(/\W/g, "_")}_${line}.ts`

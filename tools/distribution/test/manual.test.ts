@@ -1,32 +1,19 @@
-import { spawnSync } from "node:child_process"
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { afterAll, beforeAll, expect, it } from "vitest"
-import { allSnippets, fileNameOf, filesMatching, published, read, root } from "../src/snippets.ts"
-import { expectOutputs, simulates } from "./outputs.ts"
+import { expect, it } from "vitest"
+import { exportsOf } from "../src/declarations.ts"
+import { allSnippets, filesMatching, published, read, root } from "../src/snippets.ts"
+import { compile, expectOutputs, simulates } from "./outputs.ts"
 
 const pages = filesMatching("*.md")
 const sources = filesMatching(...published.map((name) => `packages/${name}/src`))
 const snippets = allSnippets()
-const folder = join(root, "tools/distribution/.snippets/compiled")
-const pathOf = (snippet) => join(folder, fileNameOf(snippet))
-
-beforeAll(() => {
-  rmSync(folder, { recursive: true, force: true })
-  mkdirSync(folder, { recursive: true })
-  for (const snippet of snippets) writeFileSync(pathOf(snippet), snippet.code)
-  const compilerOptions = { noUnusedLocals: false, noUnusedParameters: false, erasableSyntaxOnly: false }
-  const config = { extends: join(root, "tsconfig.json"), compilerOptions, include: ["*.ts"] }
-  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config))
-})
-afterAll(() => rmSync(folder, { recursive: true }))
 
 it("every TypeScript block of the manual and the JSDoc compiles", () => {
   expect(snippets.map(({ file }) => file)).toEqual(
     expect.arrayContaining(["README.md", "packages/core/src/Pipeline.ts"]),
   )
-  const { stdout, status } = spawnSync(join(root, "node_modules/.bin/tsc"), ["-p", folder], { encoding: "utf8" })
-  expect({ stdout, status }).toEqual({ stdout: "", status: 0 })
+  expect(compile(snippets)).toEqual({ stdout: "", status: 0 })
 })
 
 expectOutputs(snippets.filter((snippet) => !simulates(snippet)))
@@ -60,4 +47,17 @@ it("every export outside `internal` has JSDoc", () => {
       ),
     )
   expect(bare).toEqual([])
+})
+
+it("every strategy, Layer, constructor and member of a cache or a writer has an example", () => {
+  const exported = published.flatMap((name) => exportsOf(`packages/${name}/src/index.ts`))
+  // They are told by their names. A strategy is in no namespace.
+  const taught = [
+    ...exported.filter(({ name }) => /^with[A-Z]|(^|\.)(layer|make|build|by)([A-Z]\w*)?$/.test(name)),
+    ...exported.filter(({ name }) => /(Cache|Writer)$/.test(name)).flatMap(({ members }) => members),
+  ]
+  expect(taught.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["withBloom", "RedisStore.layerCluster", "Laws.make", "Cache.get", "TagWriter.write"]),
+  )
+  expect(taught.filter(({ comment }) => !/@example\s+\* ```ts\n/.test(comment)).map(({ name }) => name)).toEqual([])
 })
