@@ -14,7 +14,7 @@ it.each([
   ["the Postgres watcher uses only core's public entry, and no driver", "packages/postgres/src", /core\/|^@effect/],
 ])("%s", (_, folder, forbidden) => {
   const imports = filesMatching(folder).flatMap((file) =>
-    Array.from(read(file).matchAll(/^(?! \*).*from "(.*)"/gm), ([, to]) => to),
+    Array.from(read(file).matchAll(/^(?! +\*).*from "(.*)"/gm), ([, to]) => to),
   )
   expect(imports).toContain("effect/Effect")
   expect(imports.filter((to) => forbidden.test(to))).toEqual([])
