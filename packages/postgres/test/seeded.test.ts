@@ -3,7 +3,9 @@ import { FLAWLESS, seededRun } from "./seeded.ts"
 import { onPostgres } from "./support.ts"
 
 onPostgres("random writers, and workers that stall and die, lose no change", function* (given) {
-  expect(yield* seededRun(given, { seed: 1, transactions: 160, faults: 8 })).toEqual(FLAWLESS)
+  const consumers = yield* seededRun(given, { seed: 1, transactions: 160, faults: 8 })
+  for (const { missed } of consumers) expect(missed, `a consumer missed ${missed.length} committed rows`).toEqual([])
+  expect(consumers).toEqual(FLAWLESS)
 })
 
 onPostgres("such a run loses changes with the handling of open transactions planted out", function* (given) {

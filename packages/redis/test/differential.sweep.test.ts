@@ -225,8 +225,8 @@ const compare = async (source, rounds, met = new Set()) => {
 }
 
 const history = fc.array(round, { minLength: 5, maxLength: 25, size: "max" })
-/** Enough histories to catch each of the planted faults below. */
-const settings = { seed: 20_130_402, numRuns: 200 }
+/** Enough histories to catch each of the planted faults below. `pnpm mutate` has no use for a shrunk one. */
+const settings = { seed: 20_130_402, numRuns: 200, endOnFailure: "SEAWALL_MUTANT" in process.env }
 
 test("the Lua and the pure state machine give the same replies, announcements and state", async () => {
   const met = new Set()

@@ -2,11 +2,12 @@ import { Schema } from "effect"
 import { existsSync, readFileSync } from "node:fs"
 import { resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
+import { checkOf } from "./checks.ts"
 
 /** The checkout's top folder. */
 export const root: string = fileURLToPath(new URL("../../..", import.meta.url))
 
-/** One mistake in the source. With none of the last three fields, it breaks a law and the simulator must catch it. */
+/** One mistake in the source. With neither of the last two fields, it breaks a law and the simulator must catch it. */
 export interface Fault {
   readonly name: string
   /** From the checkout's top folder. */
@@ -16,11 +17,20 @@ export interface Fault {
   readonly replace: string
   /** Why it breaks no law. */
   readonly harmless?: string | undefined
-  /** The test file that catches it where the simulator does not. */
+  /** What catches it where the simulator does not: a general check, a test file, or `file > part of a title`. */
   readonly test?: string | undefined
-  /** For a fault in the Redis store, which is not simulated: the arguments of the chaos run that catches it. */
-  readonly chaos?: string | undefined
 }
+
+/** What `--part` chooses between. */
+export const PARTS = ["engine", "stores", "sql"] as const
+
+/** The simulator has no Redis and no Postgres, so it runs only the engine's faults. */
+export const partOf = ({ file }: Fault): (typeof PARTS)[number] =>
+  /packages\/postgres\/.*\/analysis\//.test(file)
+    ? "sql"
+    : /packages\/(redis|postgres)\//.test(file)
+      ? "stores"
+      : "engine"
 
 const note = Schema.optional(Schema.NonEmptyString)
 const Faults = Schema.NonEmptyArray(
@@ -31,13 +41,22 @@ const Faults = Schema.NonEmptyArray(
     replace: Schema.String,
     harmless: note,
     test: note,
-    chaos: note,
   }),
 )
 
 /** The faults of one file of `packages`. */
 export const inFile = (file: string, faults: ReadonlyArray<Omit<Fault, "file">>): Array<Fault> =>
   faults.map((fault) => ({ ...fault, file: `packages/${file}` }))
+
+/** A fault's name, `find` and `replace`. */
+type Row = readonly [name: string, find: string, replace: string]
+
+/** The faults of one file of `packages` that one test catches. */
+export const caughtBy = (test: string, file: string, rows: ReadonlyArray<Row>): Array<Fault> =>
+  inFile(
+    file,
+    rows.map(([name, find, replace]) => ({ name, find, replace, test })),
+  )
 
 /** Reads a list from a JSON file, or from a module's default export. */
 export const readFaults = async (file: string): Promise<ReadonlyArray<Fault>> => {
@@ -73,7 +92,8 @@ export const problemsOf = (faults: ReadonlyArray<Fault>): Array<string> =>
       return [(error as Error).message]
     }
     if (faults.findIndex(({ name }) => name === fault.name) < index) return [`Two faults are named "${fault.name}"`]
-    return fault.test === undefined || existsSync(resolve(root, fault.test))
-      ? []
-      : [`"${fault.name}": there is no test ${fault.test}`]
+    const { name, test, harmless } = fault
+    if (test === undefined)
+      return partOf(fault) === "engine" || harmless ? [] : [`"${name}" cannot be simulated, so it must name a test`]
+    return existsSync(resolve(root, checkOf(test).file)) ? [] : [`"${name}": there is no test ${test}`]
   })

@@ -7,7 +7,7 @@
 import { Options } from "@seawall/core"
 import { resolve } from "node:path"
 import { parseArgs } from "node:util"
-import { problemsOf, readFaults } from "./Fault.ts"
+import { PARTS, partOf, problemsOf, readFaults } from "./Fault.ts"
 import { faults as ownFaults } from "./faults/index.ts"
 import { lineOf, summarise } from "./report.ts"
 import { Simulator } from "./Simulator.ts"
@@ -15,14 +15,15 @@ import { tryFault, type Verdict } from "./trial.ts"
 
 const USAGE = `Usage: pnpm mutate [options]
 
-Plants faults in the engine's source, one at a time, and says after how many scenarios the simulator catches each.
+Plants faults in the source, one at a time, and says what catches each, and how soon. The simulator gets those of the
+engine. The rest, and those that it misses, are run against the test that they name.
 
+  --part NAME     only the faults of engine, stores (Redis and Postgres) or sql (the analysis); may be given several times
   --seed N        the scenarios are those of pnpm sim with this seed; 1 by default. May be given several times
   --count N       the most scenarios for each fault; 5,000 by default
   --only TEXT     only the faults with this in their name or file; may be given several times
   --faults FILE   another list: JSON, or a module's default export, of { name, file, find, replace }
-  --harmless      also simulates the faults that are listed as breaking no law
-  --chaos         also plants the faults of the Redis store, each in a chaos run`
+  --harmless      also simulates the faults that are listed as breaking no law`
 
 const whole = (flag: string, input: string, min: number) => {
   const digits = input.trim().replace(/[,_](?=\d{3})/g, "")
@@ -40,7 +41,7 @@ const parse = () =>
       only: { type: "string", multiple: true },
       faults: { type: "string" },
       harmless: { type: "boolean", default: false },
-      chaos: { type: "boolean", default: false },
+      part: { type: "string", multiple: true, default: [...PARTS] },
       help: { type: "boolean", short: "h" },
     },
   }).values
@@ -62,7 +63,11 @@ const main = async () => {
     `${fault.name}\n${fault.file}`.toLowerCase().includes(text.toLowerCase())
   for (const text of only ?? [])
     if (!all.some(has(text))) Options.refuse("--only", "part of a fault's name or file", text)
-  const chosen = all.filter((fault) => only?.some((text) => has(text)(fault)) ?? true)
+  const parts = values.part.map((part) => Options.oneOf("--part", part as (typeof PARTS)[number], PARTS))
+  const chosen = all.filter(
+    (fault) => parts.includes(partOf(fault)) && (only?.some((text) => has(text)(fault)) ?? true),
+  )
+  if (chosen.length === 0) throw new Error("That part has no such fault.")
 
   const simulator = new Simulator()
   for (const signal of ["SIGINT", "SIGTERM"])
@@ -79,7 +84,8 @@ const main = async () => {
   }
   plan.seeds.forEach((seed, index) => {
     const { text, passed } = summarise(verdicts.map((each) => each[index]!))
-    console.log(`\nSeed ${seed}, and up to ${plan.count.toLocaleString("en-US")} scenarios for each fault.\n${text}`)
+    const heading = `Seed ${seed}, and up to ${plan.count.toLocaleString("en-US")} scenarios for each fault.\n`
+    console.log(`\n${chosen.some((fault) => partOf(fault) === "engine") ? heading : ""}${text}`)
     if (!passed) process.exitCode = 1
   })
 }

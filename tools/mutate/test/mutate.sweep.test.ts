@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest"
-import { failingTest } from "../src/elsewhere.ts"
 import { faults } from "../src/faults/index.ts"
 import { Simulator } from "../src/Simulator.ts"
+import { tryTest } from "../src/trial.ts"
 
 const simulator = new Simulator()
 afterAll(() => simulator.close())
@@ -40,8 +40,16 @@ test("a change that breaks nothing is not caught, and one that the simulator doe
   await expect(simulator.hunt(named("a late set is stored"), [1], 1)).rejects.toThrow("does not run")
 })
 
-test("a test file is run with the fault in it", () => {
+test("a test is run with the fault in it, and one that is not there catches nothing", async () => {
   const file = "packages/core/test/protocol.test.ts"
-  expect(failingTest(named("a commit ignores its lease's number"), file)).toContain("a commit names its grant")
-  expect(failingTest(named("the feed wakes no waiter"), file)).toBeUndefined()
+  const verdicts = [
+    await tryTest({ ...named("a commit ignores its lease's number"), test: `${file} > a commit names its grant` }),
+    await tryTest({ ...named("the feed wakes no waiter"), test: file }),
+    await tryTest({ ...named("a commit ignores its lease's number"), test: `${file} > no title (of these)` }),
+  ]
+  expect(verdicts).toMatchObject([
+    { _tag: "Test", finding: expect.stringContaining("a commit names its grant") },
+    { _tag: "Missed", finding: `${file} passes` },
+    { _tag: "Missed", finding: expect.stringContaining("no such test") },
+  ])
 })

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process"
 import { renameSync } from "node:fs"
-import { join, relative } from "node:path"
+import { dirname, join, relative } from "node:path"
 import { fileURLToPath } from "node:url"
 import { SPARING_JIT } from "./jit.ts"
 
@@ -14,12 +14,16 @@ export const bundle = (main: string, outfile: string): void => {
   renameSync(draft, outfile)
 }
 
+/** A program with a fault of `pnpm mutate` in it is kept apart, where no other test will run it. */
+const mutant = process.env.SEAWALL_MUTANT
+const folder = mutant ? dirname(mutant) : join(root, "node_modules/.cache/programs")
+
 const made = new Set<string>()
 
 /** The path of a TypeScript program as one file for plain `node`, which starts in a tenth of the time that `tsx` takes. */
 export const bundled = (program: URL): string => {
   const main = fileURLToPath(program)
-  const outfile = join(root, "node_modules/.cache/programs", `${relative(root, main)}.mjs`)
+  const outfile = join(folder, `${relative(root, main)}.mjs`)
   if (!made.has(main)) bundle(main, outfile)
   made.add(main)
   return outfile

@@ -6,12 +6,16 @@ import { pathToFileURL } from "node:url"
 
 const [main, outfile, ...flags] = process.argv.slice(2)
 
+/** The source file in which `pnpm mutate` has planted a fault. */
+const mutant = process.env.SEAWALL_MUTANT ? JSON.parse(readFileSync(process.env.SEAWALL_MUTANT, "utf8")) : undefined
+const sourceOf = (path) => (path === mutant?.path ? mutant.source : readFileSync(path, "utf8"))
+
 /** A module that looks for files beside itself still finds them. */
 const keepUrls = {
   name: "keep import.meta.url",
   setup: ({ onLoad }) =>
     onLoad({ filter: /(\.ts|pglite.*\.js)$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replaceAll("import.meta.url", JSON.stringify(pathToFileURL(path).href)),
+      contents: sourceOf(path).replaceAll("import.meta.url", JSON.stringify(pathToFileURL(path).href)),
       loader: "default",
     })),
 }

@@ -9,7 +9,6 @@ import { Cause, Effect, Exit, Record } from "effect"
 import { randomInt } from "node:crypto"
 import { parseArgs } from "node:util"
 import { plants } from "../harness/stores.ts"
-import { FromSource } from "../harness/Worker.ts"
 import { clock, render } from "./report.ts"
 import { type ChaosOptions, runChaos } from "./run.ts"
 
@@ -66,7 +65,7 @@ const main = Effect.gen(function* () {
   if (options === "help") return console.log(USAGE)
   const planted = (options.plant ? ` --plant ${options.plant}` : "") + (options.only ? ` --only "${options.only}"` : "")
   console.log(`chaos --topology ${options.topology} --seconds ${options.seconds} --seed ${options.seed}${planted}`)
-  const report = yield* Effect.provideService(runChaos(options), FromSource, true)
+  const report = yield* runChaos(options)
   console.log(`\n${render(report)}`)
   if (report.breaches.length > 0) process.exitCode = 1
 })

@@ -3,10 +3,12 @@ import { client } from "./client.ts"
 import { load } from "./load.ts"
 import { logs } from "./logs.ts"
 import { machine } from "./machine.ts"
+import { postgres } from "./postgres.ts"
 import { read } from "./read.ts"
 import { redis } from "./redis.ts"
 import { shelf } from "./shelf.ts"
 import { sources } from "./sources.ts"
+import { sql } from "./sql.ts"
 import { stamps } from "./stamps.ts"
 import { store } from "./store.ts"
 import { strategies } from "./strategies.ts"
@@ -26,4 +28,6 @@ export const faults: ReadonlyArray<Fault> = [
   sources,
   shelf,
   redis,
+  postgres,
+  sql,
 ].flat()

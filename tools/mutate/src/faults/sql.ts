@@ -1,12 +1,9 @@
-import { type Fault, inFile } from "../Fault.ts"
+import { caughtBy, type Fault } from "../Fault.ts"
 
-const analysis = (file: string, faults: ReadonlyArray<readonly [name: string, find: string, replace: string]>) =>
-  inFile(
-    `postgres/src/internal/analysis/${file}`,
-    faults.map(([name, find, replace]) => ({ name, find, replace })),
-  )
+const analysis = (file: string, rows: Parameters<typeof caughtBy>[2]) =>
+  caughtBy("SQL differential", `postgres/src/internal/analysis/${file}`, rows)
 
-/** Faults in the analysis of SQL. The simulator has no Postgres, so the differential test must catch them. */
+/** Faults in the analysis of SQL. */
 export const sql: ReadonlyArray<Fault> = [
   ...analysis("select.ts", [
     ["a condition is pushed through LIMIT", "limitCount !== undefined ||", ""],
