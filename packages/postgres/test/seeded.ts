@@ -71,14 +71,11 @@ export const seededRun = Effect.fnUntraced(function* (given, { seed, transaction
       yield* outside(Effect.all([trouble, ...range(1, WRITERS).map(writer)], together))
     }),
   )
-  // Once both have a last row, each has cut all that came before it.
-  yield* insert(1)
-  const ledgers = () => VERSIONS.map((version) => readFileSync(join(dir, version), "utf8").split("\n").slice(0, -1))
-  yield* eventually(ledgers, (all) => expect(all.every((lines) => lines.includes(String(last)))).toBe(true), 40_000)
-  yield* noBatches
+  // A last row moves each cursor past all that came before it, whether that was found or not.
+  yield* Effect.andThen(insert(1), given.drained)
   const committed = new Set(yield* values("SELECT id::text FROM items"))
-  return ledgers().map((lines) => {
-    const got = new Set(lines)
+  return VERSIONS.map((version) => {
+    const got = new Set(readFileSync(join(dir, version), "utf8").split("\n").slice(0, -1))
     const swept = got.delete("sweep")
     return {
       missed: [...committed].filter((id) => !got.has(id)),

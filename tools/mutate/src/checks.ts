@@ -16,7 +16,11 @@ export const GENERAL: ReadonlyMap<string, Check> = new Map(
       title: "at the same points|give the same replies",
       finding: /AssertionError: .*/,
     },
-    contract: { file: "packages/redis/test/contract.test.ts", title: "on '?one Redis", finding: /ContractViolation: .*/ },
+    contract: {
+      file: "packages/redis/test/contract.test.ts",
+      title: "on '?one Redis",
+      finding: /ContractViolation: .*/,
+    },
     "chaos, snapshots": chaos("snapshot"),
     "chaos, late sets": chaos("late"),
     "chaos, thaws": chaos("thaw"),

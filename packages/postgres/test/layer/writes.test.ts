@@ -205,6 +205,20 @@ onServers("a write that cannot settle returns, and gets go to the database until
   expect([yield* prices.warm(1), yield* outer.warm(1)]).toEqual([11, 11])
 })
 
+onServers("a process that gets no connection to settle with serves nothing that it has stored", function* (given) {
+  const { inner, cache, settle, psql } = given
+  const prices = yield* cache(priceOf, local)
+  yield* prices.warm(1)
+  yield* Effect.scoped(
+    Effect.gen(function* () {
+      yield* Effect.replicateEffect(inner.reserve, 4)
+      yield* Effect.andThen(psql("UPDATE products SET price = 11 WHERE id = 1"), settle)
+      expect((yield* prices.getSuccess(1))._tag).toBe("None")
+    }),
+  )
+  expect(yield* prices.warm(1)).toBe(11)
+})
+
 onPostgres("a writer that is cut off from Redis reads its write, and the others do once it is back", function* (given) {
   const { sql: inner, run, connect, logged } = given
   yield* run(SHOP)

@@ -102,7 +102,7 @@ const readYourWrites = [
     "yield* Effect.scoped(invalidator.distrust(handled))",
     "",
   ]),
-  by(`${WRITES} > a write that cannot settle`, "tracking/follower.ts", [
+  by(`${WRITES} > no connection to settle with`, "tracking/follower.ts", [
     "a writer whose pass is late goes on as if it had settled",
     "if (Option.isNone(ended)) yield* settleLater(due)",
     "",
