@@ -129,6 +129,62 @@ export interface Writer<in K> {
   readonly expire: (key: K) => Effect.Effect<void, CacheError>
 }
 
+/** How many gets have missed for each cause. */
+export interface MissCounts {
+  /** The store had no entry. It was never loaded, or it has expired or been invalidated or evicted, and left no trace. */
+  readonly absent: number
+  /** The store still had the entry, but it was past its ttl or marked by `expire`. */
+  readonly expired: number
+  /** The entry is from another `version` of this cache, or of one that it was made from, or was tagged in another way. */
+  readonly otherVersion: number
+  /** One of the entry's tags was invalidated. */
+  readonly tagChanged: number
+  /** Under `withSqlTracking`, a row that the lookup read has changed, or may have, as after a change of the schema. */
+  readonly rowChanged: number
+  /** A key that the lookup got from a cache has changed. */
+  readonly dependencyChanged: number
+  /** The entry is damaged, or its value does not fit the value Schema. */
+  readonly unreadable: number
+  /** The store did not answer, or has yet to get this process's invalidation of the key. */
+  readonly storeDown: number
+}
+
+/** Why a get missed. */
+export type MissCause = keyof MissCounts
+
+/** How many loaded values were not stored for each cause. */
+export interface UnstoredCounts {
+  /** The key was written, invalidated or held during the load, or the load outlasted its lease. */
+  readonly invalidated: number
+  /** One of the value's tags was invalidated, written or held during the load. */
+  readonly tagChanged: number
+  /** Under `withSqlTracking`, a row that the lookup read changed during the load, or may have. */
+  readonly rowChanged: number
+  /** A key that the lookup got from a cache was changed or held during the load. */
+  readonly dependencyChanged: number
+  /** Another process was loading the key, and only that one may store it. */
+  readonly loadedElsewhere: number
+  /** The lookup gave `Option.none()`, which is stored only under `withNullSentinel`. */
+  readonly notFound: number
+  /** The value's ttl was zero, or a value that it was made from had no time left. */
+  readonly zeroTtl: number
+  /** The value is over 16 MiB, or has too many tags or one that is too long. */
+  readonly tooLarge: number
+  /** The lookup ran in its caller's SQL transaction, and may have seen rows that are never committed. */
+  readonly inTransaction: number
+  /** `withSqlTracking` could not follow what the lookup did. The log says why. */
+  readonly untrackableSql: number
+  /** The lookup got something from a cache whose changes cannot be followed, such as a value that was not stored itself. */
+  readonly untrackableDependency: number
+  /** The lookup or a strategy called `Strategy.keepOutOfStore`. */
+  readonly keptOut: number
+  /** The store did not answer, or lost track of what changed during the load. */
+  readonly storeDown: number
+}
+
+/** Why a loaded value was not stored. */
+export type UnstoredCause = keyof UnstoredCounts
+
 /** One built cache's counters. */
 export interface Stats {
   /** Gets answered by the local tier. */
@@ -139,10 +195,16 @@ export interface Stats {
   readonly staleHits: number
   /** Gets that waited for a load, their own or another's. */
   readonly misses: number
+  /** The same gets by cause. These add up to `misses`. */
+  readonly missesByCause: MissCounts
   /** Calls of the lookup. */
   readonly loads: number
   /** Loads that failed or timed out, or that a strategy turned away. */
   readonly loadFailures: number
+  /** Loaded values that were returned but not stored. */
+  readonly unstored: number
+  /** The same values by cause. These add up to `unstored`. */
+  readonly unstoredByCause: UnstoredCounts
   /** Times that this process began to wait for another's lease. */
   readonly leaseWaits: number
   /** Loaded values that were not stored because their lease was voided or lost, or what they rest on had changed. */

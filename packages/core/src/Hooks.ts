@@ -174,8 +174,13 @@ export interface CacheContext<K, A, E> {
   /** The cache's own `invalidate`. */
   readonly invalidate: (key: K) => Effect.Effect<void, CacheError>
   readonly loadTimeoutMs: number
-  /** The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. */
-  readonly counters: { -readonly [Name in keyof Stats]: number }
+  /**
+   * The counters behind `stats` and the metrics. A strategy that answers a get adds to the one that fits. A miss that it
+   * gives no cause counts as `absent`.
+   */
+  readonly counters: {
+    -readonly [Name in keyof Stats]: Stats[Name] extends number ? number : Record<keyof Stats[Name], number>
+  }
   /** A count that stands still for as long as no entry's `isCurrent` can change its answer. It is cheaper to ask. */
   readonly changesHeard: () => number
   /** The latest `Link` event of the feed. */

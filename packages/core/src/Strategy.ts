@@ -102,7 +102,7 @@ export const Order = {
  */
 export const keepOutOfStore: Effect.Effect<void> = Effect.withFiberSucceed((fiber) => {
   const load = attributeToLoad(fiber)
-  load?.keepOutOfStore()
+  load?.keepOutOfStore("keptOut")
   // It may have no tags for what it has read.
   load?.ground().followAll()
 })

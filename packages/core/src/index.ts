@@ -3,9 +3,13 @@ export * as BoundedMap from "./BoundedMap.ts"
 export type {
   Cache,
   HoldOption,
+  MissCause,
+  MissCounts,
   Stats,
   StrategyDescription,
   TransactionOptions,
+  UnstoredCause,
+  UnstoredCounts,
   WriteOptions,
   Writer,
 } from "./Cache.ts"
@@ -37,6 +41,8 @@ export * as Protocol from "./store/Protocol.ts"
 export * as RecordStore from "./store/RecordStore.ts"
 /** Metrics that leave the registry with their cache, for those who write a strategy. */
 export * as Series from "./Series.ts"
+/** What the tags of tracked SQL stand for, for a tool that looks into a store. */
+export * as SqlTags from "./SqlTags.ts"
 /** The stored format of an entry. */
 export * as Slot from "./store/Slot.ts"
 export { type AuditOptions, withAudit } from "./strategies/audit.ts"

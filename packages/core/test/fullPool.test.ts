@@ -1,25 +1,7 @@
 import { Pipeline } from "@seawall/core"
-import { Clock, Context, Effect, Fiber, Schema, Semaphore } from "effect"
-import { SqlClient } from "effect/sql"
+import { Clock, Effect, Fiber, Schema } from "effect"
 import { expect } from "vitest"
-import { after, scenario, start } from "./support.ts"
-
-/** The transactions of `effect/sql` on a pool that serves in order. A query takes a connection, unless it has one. */
-const makePool = (size) => {
-  const [connections, nothing] = [Semaphore.makeUnsafe(size), () => Effect.void]
-  const transactionService = Context.Service("test/Transaction")
-  const withTransaction = SqlClient.makeWithTransaction({
-    transactionService,
-    spanAttributes: [],
-    acquireConnection: (restore) => Effect.as(restore(connections.takeScoped(1)), {}),
-    begin: nothing,
-    savepoint: nothing,
-    commit: nothing,
-    rollback: nothing,
-    rollbackSavepoint: nothing,
-  })
-  return { withTransaction, query: (ms, row) => withTransaction(Effect.as(Effect.sleep(ms), row)) }
-}
+import { after, makePool, scenario, start } from "./support.ts"
 
 const numbers = (name, lookup) =>
   Pipeline.build(Pipeline.make({ name, key: Schema.Int, value: Schema.Int, ttl: "1 hour", lookup }))

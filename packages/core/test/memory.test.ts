@@ -68,7 +68,7 @@ scenario("a cache's metrics stay until the last cache or writer of its name has 
       Effect.flatMap(Pipeline.build(pipeline), (cache) => Effect.andThen(cache.refresh("a"), series)),
     )
   }
-  for (let index = 0; index < 100; index++) expect(yield* use(`tenant${index}`)).toHaveLength(16)
+  for (let index = 0; index < 100; index++) expect(yield* use(`tenant${index}`)).toHaveLength(37)
   expect(yield* series).toEqual([])
 
   yield* CacheWriter.make({ name: "kept" })

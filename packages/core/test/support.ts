@@ -1,5 +1,6 @@
 import { CacheStore, MemoryStore, Pipeline, Store, StoreError } from "@seawall/core"
-import { Cause, Context, Effect, Latch, Layer, Logger, Metric, Option, Schema } from "effect"
+import { Cause, Context, Effect, Latch, Layer, Logger, Metric, Option, Schema, Semaphore } from "effect"
+import { SqlClient } from "effect/sql"
 import { TestClock } from "effect/testing"
 import { it } from "vitest"
 
@@ -120,6 +121,23 @@ export const node = Effect.fnUntraced(function* (pipeline) {
   const { run, ...controls } = yield* otherProcess
   return { ...(yield* run(Pipeline.build(pipeline))), ...controls }
 })
+
+/** The transactions of `effect/sql` on a pool that serves in order. A query takes a connection, unless it has one. */
+export const makePool = (size) => {
+  const [connections, nothing] = [Semaphore.makeUnsafe(size), () => Effect.void]
+  const transactionService = Context.Service("test/Transaction")
+  const withTransaction = SqlClient.makeWithTransaction({
+    transactionService,
+    spanAttributes: [],
+    acquireConnection: (restore) => Effect.as(restore(connections.takeScoped(1)), {}),
+    begin: nothing,
+    savepoint: nothing,
+    commit: nothing,
+    rollback: nothing,
+    rollbackSavepoint: nothing,
+  })
+  return { withTransaction, query: (ms, row) => withTransaction(Effect.as(Effect.sleep(ms), row)) }
+}
 
 export const some = Option.some
 export const none = Option.none()

@@ -33,9 +33,10 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
   yield* Effect.andThen(as("third", a.get("secret")), settle)
 
   const metrics = yield* Metric.snapshot
-  const byName = metrics.map(({ id, attributes: { cache, tier, ...others }, state }) => {
+  const shown = metrics.filter(({ attributes, state }) => !attributes.cause || state.count > 0)
+  const byName = shown.map(({ id, attributes: { cache, tier, cause, ...others }, state }) => {
     expect([cache, others]).toEqual(["row", {}])
-    return [tier ? `${id} ${tier}` : id, state.count ?? state.value]
+    return [`${id} ${tier ?? cause ?? ""}`.trim(), state.count ?? state.value]
   })
   expect(Object.fromEntries(byName)).toEqual({
     "seawall_hits_total local": 1,
@@ -44,6 +45,9 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
     "seawall_hits_total store": 1,
     "seawall_hits_total stale": 1,
     seawall_misses_total: 3,
+    "seawall_miss_causes_total absent": 2,
+    "seawall_miss_causes_total storeDown": 1,
+    "seawall_unstored_total invalidated": 1,
     seawall_loads_total: 3,
     seawall_load_failures_total: 2,
     seawall_load_duration_seconds: 4,
@@ -67,5 +71,7 @@ scenario("a known sequence of calls gives exact metrics, and spans under their c
     ["seawall.load", "third"],
   ])
   expect(own.map(({ status }) => status._tag)).toEqual(own.map(() => "Ended"))
-  expect(new Set(own.flatMap(({ attributes }) => [...attributes.values()]))).toEqual(new Set(["row", "write"]))
+  expect(new Set(own.flatMap(({ attributes }) => [...attributes.values()]))).toEqual(
+    new Set(["row", "write", "absent", "storeDown", "invalidated"]),
+  )
 })

@@ -9,7 +9,16 @@ import { read } from "./snippets.ts"
 /** The parts of each package, from the top down. A part may import itself and those in lower rows. */
 const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
   "packages/core/src/": [
-    ["Pipeline.ts", "CacheWriter.ts", "Tags.ts", "Strategy.ts", "MemoryStore.ts", "OpenStores.ts", "KeyText.ts"],
+    [
+      "Pipeline.ts",
+      "CacheWriter.ts",
+      "Tags.ts",
+      "Strategy.ts",
+      "MemoryStore.ts",
+      "OpenStores.ts",
+      "KeyText.ts",
+      "SqlTags.ts",
+    ],
     ["internal/build.ts"],
     ["internal/hooks.ts", "internal/write/"],
     ["internal/read/"],

@@ -47,9 +47,10 @@ const scrape = Effect.gen(function* () {
 
 /** Each exported series' name, with its metric, its type and its labels. */
 const exported = new Map()
+let text
 
 beforeAll(async () => {
-  const text = await scrape.pipe(
+  text = await scrape.pipe(
     Effect.scoped,
     Effect.provideService(Metric.MetricRegistry, new Map()),
     Effect.provide(Logger.layer([])),
@@ -68,12 +69,12 @@ beforeAll(async () => {
 
 /** What a query names, by Prometheus's own grammar. */
 const partsOf = (query) => {
-  const text = query.replaceAll("$__rate_interval", "1m")
+  const filled = query.replaceAll("$__rate_interval", "1m")
   const parts = { Identifier: [], LabelName: [], errors: 0 }
-  parser.parse(text).iterate({
+  parser.parse(filled).iterate({
     enter: ({ type, from, to }) => {
       if (type.isError) parts.errors++
-      else parts[type.name]?.push(text.slice(from, to))
+      else parts[type.name]?.push(filled.slice(from, to))
     },
   })
   return { series: parts.Identifier, labels: parts.LabelName, errors: parts.errors }
@@ -120,6 +121,17 @@ it("every exported metric is on the dashboard and in the manual", () => {
   const shown = targets.flatMap(({ expr }) => partsOf(expr).series).map((name) => exported.get(name)?.metric)
   expect(new Set(shown)).toEqual(exportedMetrics())
   expect(new Set(read("docs/observability.md").match(/seawall_\w+/g))).toEqual(exportedMetrics())
+})
+
+it("the manual explains every cause of a miss and of an unstored value, and no other", () => {
+  const tables = read("docs/observability.md").match(/^\| cause \|.*\n(\|.*\n)+/gm)
+  const explained = tables.map((table) => new Set(table.match(/(?<=^\| `)\w+/gm)))
+  const causesOf = (name) => new Set(text.match(new RegExp(`(?<=^${name}\\{.*cause=")\\w+`, "gm")))
+  expect(explained).toEqual(["seawall_miss_causes_total", "seawall_unstored_total"].map(causesOf))
+})
+
+it("each panel has an id of its own", () => {
+  expect(new Set(dashboard.panels.map(({ id }) => id)).size).toBe(dashboard.panels.length)
 })
 
 it.each([

@@ -34,12 +34,13 @@ import { makeGate } from "./read/gate.ts"
 import { makeGets } from "./read/get.ts"
 import { mustNotLoad } from "./read/getSuccess.ts"
 import { makeListings } from "./read/listings.ts"
+import { makeMissOfEntry } from "./read/misses.ts"
 import { makeStoreReads } from "./read/storeReads.ts"
 import { makeRuntime } from "./runtime/runtime.ts"
 import { makeRefresh } from "./write/refresh.ts"
 import { makeSet } from "./write/set.ts"
 import { arrange, describe, type Spec, strategiesIn } from "./spec.ts"
-import { makeCounters, makeLoadDuration } from "./telemetry.ts"
+import { makeCounters, makeLoadDuration, statsOf } from "./telemetry.ts"
 import { agreeOnKeys } from "./write/keyAgreement.ts"
 import { carried } from "./write/levels.ts"
 import { enclose } from "./write/transaction.ts"
@@ -170,7 +171,17 @@ export const buildCache = (
     const resultOptions = { gate, lifetimes, tagging, prove: makeProve(parts, derivation), derivation }
     const results = makeResults(parts, resultOptions)
     const join = yield* makeJoin(parts, { gate, lookups, results, verify, policy: wraps.lease })
-    const { stored, ...gets } = makeGets(parts, { keys, gate, storeReads, dependencies, join, wraps, context })
+    const missOfEntry = makeMissOfEntry(parts, lifetimes)
+    const { stored, ...gets } = makeGets(parts, {
+      keys,
+      gate,
+      missOfEntry,
+      storeReads,
+      dependencies,
+      join,
+      wraps,
+      context,
+    })
     yield* Deferred.succeed(ready, { join, stored })
     const set = makeSet(parts, resultOptions, { changeKey, invalidateAs })
 
@@ -179,7 +190,7 @@ export const buildCache = (
       ...gets,
       set: (key, value) => Effect.suspend(() => set(spelled(key), value)),
       refresh: makeRefresh(parts, keys, join, gets.get, invalidateAs),
-      stats: Effect.sync(() => ({ ...counters })),
+      stats: Effect.sync(() => statsOf(counters)),
       strategies: context.strategies,
     }
   })

@@ -3,15 +3,19 @@ import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
-import type { Stats } from "../Cache.ts"
+import * as Struct from "effect/Struct"
+import type { MissCounts, Stats, UnstoredCause } from "../Cache.ts"
+import type { CacheContext } from "../Hooks.ts"
 import * as Series from "../Series.ts"
-import { readCounterFrom } from "../unstable.ts"
+import { readCounterFrom, removeSeries } from "../unstable.ts"
 
-export type Counters = { -readonly [Name in keyof Stats]: number }
+export type Counters = CacheContext<never, never, never>["counters"]
+
+type Naming = readonly [id: string, description: string, attributes?: Record<string, string>]
 
 const HITS = "Gets answered from the cache"
 
-const series: Record<keyof Stats, readonly [id: string, description: string, attributes?: Record<string, string>]> = {
+const totals: Record<Exclude<keyof Stats, "missesByCause" | "unstored" | "unstoredByCause">, Naming> = {
   localHits: ["seawall_hits_total", HITS, { tier: "local" }],
   storeHits: ["seawall_hits_total", HITS, { tier: "store" }],
   staleHits: ["seawall_hits_total", HITS, { tier: "stale" }],
@@ -27,47 +31,127 @@ const series: Record<keyof Stats, readonly [id: string, description: string, att
   storeErrors: ["seawall_store_errors_total", "Operations that the store did not answer"],
 }
 
-const names = Object.keys(series) as Array<keyof Stats>
+// A literal, since V8 makes a hash table of an object that is given this many fields one by one.
+const zeros = (): Counters => ({
+  localHits: 0,
+  storeHits: 0,
+  staleHits: 0,
+  misses: 0,
+  missesByCause: {
+    absent: 0,
+    expired: 0,
+    otherVersion: 0,
+    tagChanged: 0,
+    rowChanged: 0,
+    dependencyChanged: 0,
+    unreadable: 0,
+    storeDown: 0,
+  },
+  loads: 0,
+  loadFailures: 0,
+  unstored: 0,
+  unstoredByCause: {
+    invalidated: 0,
+    tagChanged: 0,
+    rowChanged: 0,
+    dependencyChanged: 0,
+    loadedElsewhere: 0,
+    notFound: 0,
+    zeroTtl: 0,
+    tooLarge: 0,
+    inTransaction: 0,
+    untrackableSql: 0,
+    untrackableDependency: 0,
+    keptOut: 0,
+    storeDown: 0,
+  },
+  leaseWaits: 0,
+  refusedCommits: 0,
+  bloomRejections: 0,
+  fallbacks: 0,
+  audits: 0,
+  staleFound: 0,
+  storeErrors: 0,
+})
 
-/** For each metric registry and cache name: the counters in use, after those of the caches that have closed. */
-const registered = new WeakMap<object, Map<string, Array<Counters>>>()
-
-const zeros = () => Object.fromEntries(names.map((name) => [name, 0])) as Counters
-
-const counterOf = (cache: string, name: keyof Stats) => {
-  const [id, description, attributes] = series[name]
-  return Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
+/** A strategy may count a miss and no cause. The causes add up all the same. */
+const missCountsOf = ({ misses, missesByCause }: Counters): MissCounts => {
+  const counts = { ...missesByCause }
+  counts.absent += Object.values(counts).reduce((left, count) => left - count, misses)
+  return counts
 }
 
-const register = (cache: string, context: Context.Context<never>): Array<Counters> => {
-  const sources = [zeros()]
-  for (const name of names) {
-    readCounterFrom(counterOf(cache, name), context, () => sources.reduce((sum, counters) => sum + counters[name], 0))
+/** The counters as they stand now. */
+export const statsOf = (counters: Counters): Stats => ({
+  ...counters,
+  missesByCause: missCountsOf(counters),
+  unstoredByCause: { ...counters.unstoredByCause },
+})
+
+export const countUnstored = (counters: Counters, cause: UnstoredCause): void => {
+  counters.unstored++
+  counters.unstoredByCause[cause]++
+}
+
+const series: ReadonlyArray<readonly [Naming, read: (counters: Counters) => number]> = [
+  ...Struct.keys(totals).map((name) => [totals[name], (counters: Counters) => counters[name]] as const),
+  ...Struct.keys(zeros().missesByCause).map((cause) => {
+    const naming = ["seawall_miss_causes_total", "Gets that waited for a load, by cause", { cause }] as const
+    return [naming, (counters: Counters) => missCountsOf(counters)[cause]] as const
+  }),
+  ...Struct.keys(zeros().unstoredByCause).map((cause) => {
+    const naming = ["seawall_unstored_total", "Loaded values that were not stored, by cause", { cause }] as const
+    return [naming, (counters: Counters) => counters.unstoredByCause[cause]] as const
+  }),
+]
+
+/** The series of one cache name in one registry. */
+interface Exported {
+  readonly open: Set<Counters>
+  /** Keeps what these have counted in the sums. The series go with the last. */
+  readonly close: (counters: Counters) => void
+}
+
+const registered = new WeakMap<object, Map<string, Exported>>()
+
+const register = (cache: string, context: Context.Context<never>, onRemoved: () => void): Exported => {
+  const open = new Set<Counters>()
+  const sums = series.map(([[id, description, attributes], read]) => {
+    const counter = Metric.counter(id, { description, attributes: { cache, ...attributes }, incremental: true })
+    const sum = { counter, read, closed: 0 }
+    readCounterFrom(counter, context, () => [...open].reduce((count, counters) => count + read(counters), sum.closed))
+    return sum
+  })
+  return {
+    open,
+    close: (counters) => {
+      open.delete(counters)
+      for (const sum of sums) {
+        if (open.size > 0) sum.closed += sum.read(counters)
+        else removeSeries(sum.counter, context)
+      }
+      if (open.size === 0) onRemoved()
+    },
   }
-  return sources
 }
 
 /**
  * Makes a cache's or writer's counters. They are plain numbers, so counting a hit costs nothing, and each metric sums
- * those of one name when it is read. The series go when the last of that name closes.
+ * those of one name when it is read.
  */
 export const makeCounters = (cache: string): Effect.Effect<Counters, never, Scope.Scope> =>
   Effect.gen(function* () {
     const registry = yield* Metric.MetricRegistry
     const context = yield* Effect.context<never>()
-    const byName = registered.get(registry) ?? new Map<string, Array<Counters>>()
-    const sources = byName.get(cache) ?? register(cache, context)
-    registered.set(registry, byName.set(cache, sources))
-    for (const name of names) yield* Series.keep(counterOf(cache, name))
     const counters = zeros()
-    sources.push(counters)
-    yield* Effect.addFinalizer(() =>
-      Effect.sync(() => {
-        sources.splice(sources.indexOf(counters), 1)
-        for (const name of names) sources[0]![name] += counters[name]
-        if (sources.length === 1) byName.delete(cache)
-      }),
-    )
+    const enrol = Effect.sync(() => {
+      const byName = registered.get(registry) ?? new Map<string, Exported>()
+      const exported = byName.get(cache) ?? register(cache, context, () => byName.delete(cache))
+      registered.set(registry, byName.set(cache, exported))
+      exported.open.add(counters)
+      return exported
+    })
+    yield* Effect.acquireRelease(enrol, ({ close }) => Effect.sync(() => close(counters)))
     return counters
   })
 
@@ -92,7 +176,7 @@ export const makeLoadDuration = (cache: string): Effect.Effect<LoadDuration, nev
 /** Runs an effect in a span, as if `caller` had. No key or value ever goes into its attributes. */
 export const traced = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
-  name: "seawall.load" | "seawall.wait" | "seawall.write",
+  name: "seawall.wait" | "seawall.write",
   attributes: { readonly "seawall.cache": string; readonly "seawall.operation"?: string },
   caller?: Pick<Fiber.Fiber.Cache, "span" | "tracer">,
 ): Effect.Effect<A, E, R> => {

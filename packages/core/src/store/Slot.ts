@@ -74,8 +74,11 @@ export interface Provenance {
 const opening = (format: 1 | 2, version: string, times: Times): string =>
   `{"format":${format},"version":"${version}","freshUntil":${times.freshUntil},"expiresAt":${times.expiresAt},"loadMs":${times.loadMs},`
 
-/** The text of a plain slot before its value. It tells one stored value from the next. */
-export const header = (version: string, times: Times): string => `${opening(1, version, times)}"value":`
+/** The text of a slot before its value, or in format 2 before its basis. It tells one stored value from the next. */
+export const header = (version: string, times: Times, from?: Provenance): string =>
+  from === undefined
+    ? `${opening(1, version, times)}"value":`
+    : `${opening(2, version, times)}"loadedAt":${from.loadedAt},"lease":${from.lease},"basis":`
 
 /**
  * A slot for a value's JSON. `version` matches `[\w.%-]+`, and the times are whole and not negative.
@@ -91,7 +94,7 @@ export const header = (version: string, times: Times): string => `${opening(1, v
 export const make = (version: string, times: Times, json: string, from?: Provenance): string =>
   from === undefined
     ? `${header(version, times)}${json}}`
-    : `${opening(2, version, times)}"loadedAt":${from.loadedAt},"lease":${from.lease},"basis":${JSON.stringify(from.basis)}${VALUE}${json}}`
+    : `${header(version, times, from)}${JSON.stringify(from.basis)}${VALUE}${json}}`
 
 /** Whether a slot, of either format, has the version and the times of this plain `header`. */
 export const hasTimesOf = (slot: string, header: string): boolean =>

@@ -57,6 +57,7 @@ export const withLogicalExpiry = (options: LogicalExpiryOptions): Strategy.Strat
           const stored = yield* cache.stored(key, id)
           if (stored?.fresh) {
             counters.misses++
+            counters.missesByCause.expired++
             return Option.some(stored.entry)
           }
           if (stored === undefined || _tag !== "Needless") return yield* Effect.option(load)

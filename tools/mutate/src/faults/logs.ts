@@ -46,9 +46,9 @@ export const logs: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/tags/prove.ts", [
     {
       name: "a log is asked before the stamp is taken",
-      find: "    const tokens = yield* ask(TAGS, keys, ttlMs)\n    if (tokens.includes(undefined)) return undefined\n    const unchanged =\n      since === undefined ||",
+      find: "const [tokens, isUnanswered] = yield* ask(TAGS, keys, ttlMs)",
       replace:
-        "    const early = since === undefined || (yield* Effect.callback<boolean>((resume) => logs.areUnchanged(keys, since, (answer) => resume(Effect.succeed(answer)))))\n    const tokens = yield* ask(TAGS, keys, ttlMs)\n    if (tokens.includes(undefined) || !early) return undefined\n    const unchanged =\n      early ||",
+        "const early = since && (yield* changeSince(keys, since, began))\n    since = undefined\n    const [tokens, isUnanswered] = yield* ask(TAGS, keys, ttlMs)\n    if (early) return early",
     },
     {
       name: "a position is taken after the lookup",
@@ -57,14 +57,14 @@ export const logs: ReadonlyArray<Fault> = [
     },
     {
       name: "an inner key that changed during the load is stamped anew",
-      find: "if (keys.some((key, index) => tokens[index] !== taken.tokens.get(key))) return undefined",
-      replace: "if (tokens.includes(undefined)) return undefined",
+      find: "keys.findIndex((key, index) => tokens[index] !== taken.tokens.get(key))",
+      replace: "tokens.indexOf(undefined)",
     },
     {
       name: "a copy is kept of a value whose grounds are not all known",
       test: "packages/testkit/test/cutOff.test.ts",
-      find: "if (!grounds.proven) return unproven(undefined)",
-      replace: "if (!grounds.proven) return unproven([])",
+      find: "if (!grounds.proven) return unproven(undefined,",
+      replace: "if (!grounds.proven) return unproven([],",
     },
     {
       name: "a proof counts from when it ends",

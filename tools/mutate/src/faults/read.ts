@@ -55,7 +55,7 @@ export const read: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/storeReads.ts", [
     {
       name: "a read is sent while its key is owed",
-      find: "if (session.distrusts(reader.id)) return reader.tell(undefined, 0)",
+      find: "if (session.distrusts(reader.id)) return reader.tell(undefined, 0, STORE_DOWN)",
       replace: "",
     },
   ]),
@@ -68,7 +68,7 @@ export const read: ReadonlyArray<Fault> = [
     },
     {
       name: "a copy is served when its check fails",
-      find: "return unsent.fail(read)",
+      find: "return unsent.fail(read, STORE_DOWN)",
       replace: "return read.tell(entry, Infinity)",
     },
     { name: "a copy's tags are not checked", find: "if (entry.from === undefined) return", replace: "return" },

@@ -40,7 +40,7 @@ export const stamps: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/read/storeReads.ts", [
     {
       name: "a hit's stamps are not checked",
-      find: "if (entry?.from !== undefined) return",
+      find: "if (entry.from !== undefined) return",
       replace: "if (entry?.from?.basis.unproven === true) return",
     },
   ]),
@@ -53,8 +53,8 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     {
       name: "one stamp that holds is enough",
-      find: "if (found !== tokens[index]) return false",
-      replace: "if (found === tokens[index]) break\n        if (index === tokens.length - 1) return false",
+      find: "if (found !== tokens[index]) return",
+      replace: "if (found === tokens[index]) break\n        if (index === tokens.length - 1) return",
     },
     {
       name: "a stamp that the entry did not list before is taken to hold",
@@ -65,8 +65,8 @@ export const stamps: ReadonlyArray<Fault> = [
     {
       name: "a copy is watched from when its check ends",
       test: "packages/core/test/taggedHits.test.ts",
-      find: "take(tokens)",
-      replace: "take(tokens)\n      this.since = heardNow()",
+      find: "take(tokens, isUnanswered)",
+      replace: "take(tokens, isUnanswered)\n      this.since = heardNow()",
     },
   ]),
   ...inFile("core/src/store/Slot.ts", [

@@ -1,4 +1,5 @@
 import * as Exit from "effect/Exit"
+import type { MissCause } from "../../Cache.ts"
 import type { Entry } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Kind } from "../lookup/kind.ts"
@@ -27,6 +28,13 @@ export class Caller {
     this.began = began
     this.within = within
   }
+}
+
+/** Why the store's answer was of no use to a get. */
+export interface Miss {
+  readonly cause: MissCause
+  /** The start of the slot that it was given, if no get will ever be able to use that. */
+  readonly seen?: string | undefined
 }
 
 /** A value, and what is known of how new it is. */

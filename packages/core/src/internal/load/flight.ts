@@ -1,6 +1,7 @@
 import * as Cause from "effect/Cause"
 import type * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
+import type { MissCause } from "../../Cache.ts"
 import { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { Caller } from "./caller.ts"
@@ -19,8 +20,10 @@ export const isLoadTimeout = (cause: Cause.Cause<unknown>): boolean => {
 
 /** A caller in a flight. */
 export class Waiter<A, E> extends Caller {
-  /** Unless it is a get, the start of the slot that it wants replaced. */
+  /** The start of the slot that it wants replaced. */
   seen: string | undefined
+  /** Only a get has one. */
+  cause: MissCause | undefined = undefined
   /** What it would lend to the load, where loads have sponsors. */
   readonly lends: Surroundings | undefined
   /** When it joined others, by `Runtime.elapsed`. The one who began the flight needs no time. */

@@ -7,6 +7,7 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import type { MissCause } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
 import type { Entry } from "../../Hooks.ts"
 import { isActive, type SqlTransaction } from "../../unstable.ts"
@@ -17,6 +18,7 @@ import { isLoadTimeout, type Outcome } from "./flight.ts"
 import { asGuest, inTurn } from "../lookup/guest/lend.ts"
 import { patienceOf } from "../lookup/guest/patience.ts"
 import type { Lookups } from "../lookup/lookup.ts"
+import { countUnstored } from "../telemetry.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import type { Surroundings } from "../lookup/sponsor.ts"
@@ -31,6 +33,7 @@ export type OrLoadAlone<K, A, E> = (
   key: K,
   id: string,
   surroundings: Surroundings,
+  cause: MissCause | undefined,
 ) => Outcome<A, E>
 
 export const makeOrLoadAlone = <K, A, E>(
@@ -38,7 +41,12 @@ export const makeOrLoadAlone = <K, A, E>(
   lookups: Lookups<K, A, E>,
   gate: Gate<A>,
 ): OrLoadAlone<K, A, E> => {
-  const loadAlone = (key: K, id: string, { context, scope }: Surroundings): Outcome<A, E> =>
+  const loadAlone = (
+    key: K,
+    id: string,
+    { context, scope }: Surroundings,
+    cause: MissCause | undefined,
+  ): Outcome<A, E> =>
     Effect.withFiber((fiber) => {
       const caller = new Caller("get", key, id, mark(), attributeToLoad(fiber))
       const load = lookups.create(new Set([caller]))
@@ -46,7 +54,7 @@ export const makeOrLoadAlone = <K, A, E>(
       // It uses the caller's connection, so it must have stopped before the caller goes on.
       const loaded = asGuest(context, (context) =>
         Effect.acquireUseRelease(
-          Effect.sync(() => lookups.start(load, key, { context, scope }, fiber.cache)),
+          Effect.sync(() => lookups.start(load, key, { context, scope }, fiber.cache, cause)),
           (running) =>
             Effect.flatMap(Fiber.await(running), (exit) => (Exit.isSuccess(exit) ? exit : lookups.failure(exit.cause))),
           Fiber.interrupt,
@@ -57,6 +65,7 @@ export const makeOrLoadAlone = <K, A, E>(
           const packed = codec.pack(value, () => ({ freshMs: 0, staleMs: 0 }), runtime.now(), load.tookMs)
           const entry = codec.fromPacked(packed, "once", retained)
           // It may hold rows that were never committed.
+          countUnstored(counters, "inTransaction")
           const { began } = load
           return through(gate, caller, {
             _tag: "Loaded",
@@ -85,13 +94,13 @@ export const makeOrLoadAlone = <K, A, E>(
         [...load.waiters].some((one) => one instanceof Caller && one.id === id),
     )
 
-  return (shared, transaction, key, id, surroundings) =>
+  return (shared, transaction, key, id, surroundings, cause) =>
     Effect.withFiber((fiber) => {
       const mayBeStuck = () => lookups.sqlUse.isPossible() && isActive(transaction)
       const within = attributeToLoad(fiber)
       // Its host has done the waiting.
       if (within?.inTransaction && mayBeStuck()) {
-        if (!isGuestFor(within, id)) return inTime(inTurn(loadAlone(key, id, surroundings)))
+        if (!isGuestFor(within, id)) return inTime(inTurn(loadAlone(key, id, surroundings, cause)))
         return Effect.die(
           new Error(`Cache "${name}": a lookup asked for its own key, directly or through other lookups`),
         )
@@ -106,7 +115,7 @@ export const makeOrLoadAlone = <K, A, E>(
         }
         do yield* Effect.timeoutOption(Fiber.await(waiting), RECHECK_MS)
         while (!(patience.hasRunOut() && mayBeStuck()) && waiting.pollUnsafe() === undefined)
-        const alone = Effect.tap(loadAlone(key, id, surroundings), () =>
+        const alone = Effect.tap(loadAlone(key, id, surroundings, cause), () =>
           Effect.sync(() => ended() ?? patience.foundPoolFull()),
         )
         return yield* ended() ?? inTime(inTurn(Effect.suspend((): Outcome<A, E> => ended() ?? alone)))

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
+import type { MissCause } from "../../Cache.ts"
 import { WhileWaiting } from "../../Hooks.ts"
 import { sqlTransactionIn } from "../../unstable.ts"
 import { ifStoreClosed } from "../session/sharing.ts"
@@ -16,8 +17,8 @@ import { makeMachine } from "./machine/index.ts"
 import type { Parts } from "../parts.ts"
 import { isCallerOf, type Surroundings, surroundingsOf } from "../lookup/sponsor.ts"
 
-/** Waits for a key's load. `seen` is the start of the slot that a refresh or reload wants replaced. */
-export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string) => Outcome<A, E>
+/** Waits for a key's load. `seen` is the start of the slot that the caller wants replaced, and `cause` is why a get has missed. */
+export type Join<K, A, E> = (kind: Kind, key: K, id: string, seen?: string, cause?: MissCause) => Outcome<A, E>
 
 /** Keeps one flight for each key that callers are waiting on. Closing the scope waits until each has ended. */
 export const makeJoin = <K, A, E>(
@@ -69,6 +70,7 @@ export const makeJoin = <K, A, E>(
       key: K,
       id: string,
       seen: string | undefined,
+      cause: MissCause | undefined,
       fiber: Fiber.Fiber<unknown, unknown>,
       within: RunningLoad | undefined,
       lends: Surroundings | undefined,
@@ -88,6 +90,7 @@ export const makeJoin = <K, A, E>(
         const answer = (outcome: Outcome<A, E>) => runtime.contain(resume, outcome)
         const waiter = new Waiter<A, E>(kind, key, id, mark(), within, seen, lends, answer)
         waiter.doubtful = doubtful
+        waiter.cause = cause
         const reused = within && results.withoutLoad(waiter)
         if (reused !== undefined) return resume(reused)
         within?.sqlUse.waitsFor(lookups.sqlUse)
@@ -99,6 +102,7 @@ export const makeJoin = <K, A, E>(
         flight.waiters.add(waiter)
         if (within?.tracks) within.ground().unanswered.add(waiter)
         if (existing === undefined) {
+          if (kind === "get") flight.seen = seen
           flights.set(id, flight)
           machine.begin(flight)
         }
@@ -107,16 +111,18 @@ export const makeJoin = <K, A, E>(
         })
       })
 
-    return (kind, key, id, seen) =>
+    return (kind, key, id, seen, cause) =>
       Effect.withFiber((fiber) => {
         if (sponsored && isBackground(kind) && !isCallerOf(fiber, name, id)) {
           return refuse(' has requireServicesAt: "lookup", so a reload must be run or forked by a caller of that key')
         }
         const lends = sponsored ? surroundingsOf(fiber) : undefined
         const within = isBackground(kind) ? givenLoadOf(fiber) : attributeToLoad(fiber)
-        const shared = wait(kind, key, id, seen, fiber, within, lends)
+        const shared = wait(kind, key, id, seen, cause, fiber, within, lends)
         const transaction = isBackground(kind) ? undefined : sqlTransactionIn(fiber.context)
-        const outcome = transaction ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys) : shared
+        const outcome = transaction
+          ? orLoadAlone(shared, transaction, key, id, lends ?? lookups.nobodys, cause)
+          : shared
         return within === undefined ? outcome : fiber.getRef(WhileWaiting)(outcome)
       })
   })

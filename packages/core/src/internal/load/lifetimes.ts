@@ -16,6 +16,8 @@ export interface Lifetimes<K, A> {
   readonly boundOf: (entry: Entry<A> | undefined) => Bound
   /** What it takes on in any case. */
   readonly fixed: Bound
+  /** Whether a value stands for a missing row, and this cache has never given one a lifetime. */
+  readonly isUnkeptAbsence: (value: A) => boolean
   /** Whether an entry is fresh, by its own times and by this cache's bounds. */
   readonly isFresh: (entry: Entry<A>, key: K, now: number) => boolean
   /** Whether an entry may be served as stale, by its own times and by this cache's bounds. */
@@ -127,6 +129,7 @@ export const makeLifetimes = <K, A>({
       }
     },
     fixed,
+    isUnkeptAbsence: (value) => isAbsent(value) && ofAbsence.freshMs === 0,
     boundOf: (entry) => {
       if (entry === undefined) return untimed()
       const longest = longestFor(entry.value)

@@ -4,6 +4,7 @@
  * @module
  */
 import * as Effect from "effect/Effect"
+import type { UnstoredCause } from "../../Cache.ts"
 import type { Entry } from "../../Hooks.ts"
 import { newToken } from "../runtime/token.ts"
 import { hasHeardSince } from "../tags/heard.ts"
@@ -28,6 +29,8 @@ export interface Result {
   readonly load: RunningLoad
   readonly packed: Packed
   readonly storable: boolean
+  /** Why it would not be stored even if nothing had changed and the store were up. */
+  readonly unfit: UnstoredCause | undefined
   readonly tags: ReadonlySet<string> | undefined
   /** Only for a value that has tags or dependencies. */
   readonly proof: Proof | undefined
@@ -87,6 +90,12 @@ export const makeResults = <K, A, E>(
     warnOnce(CROSSED)
     load.ground().followAll()
     return Object.assign(grounds ?? new Grounds(), { proven: false })
+  }
+
+  const unfitOf = (value: A, { slot, ttlMs }: Packed): UnstoredCause | undefined => {
+    if (slot === undefined) return "tooLarge"
+    if (ttlMs > 0) return undefined
+    return lifetimes.isUnkeptAbsence(value) ? "notFound" : "zeroTtl"
   }
 
   /** Stands for this cache on a shelf. Another of its name may have another Schema. */
@@ -152,10 +161,11 @@ export const makeResults = <K, A, E>(
         grounds.tags = new Set([...own, ...grounds.tags])
       }
       hasTags ||= grounds !== undefined && grounds.tags.size > 0
-      const storable = grounds?.storable ?? true
+      const storable = grounds?.keptOut === undefined
+      const unfit = grounds?.keptOut ?? unfitOf(value, packed)
       const tags = grounds?.tags
       if (grounds === undefined || !storable || (tagging === undefined && !restsOnAnything(grounds))) {
-        return { load, packed, storable, tags, proof: undefined, proving: undefined }
+        return { load, packed, storable, unfit, tags, proof: undefined, proving: undefined }
       }
       const { positions, heardAt, began, storeDown } = load
       const proving = prove({
@@ -167,13 +177,13 @@ export const makeResults = <K, A, E>(
         storeDown,
         ttlMs: packed.ttlMs,
       })
-      return { load, packed, storable, tags, proof: undefined, proving }
+      return { load, packed, storable, unfit, tags, proof: undefined, proving }
     },
 
-    withProof: ({ load, packed, storable, tags }, proof, lease) => {
+    withProof: ({ load, packed, storable, unfit, tags }, proof, lease) => {
       // The lease's number tells other processes that all of the value was read after that was granted.
       const from = { loadedAt: Math.floor(runtime.now()), lease: load.mayBeBehind ? 0 : lease, basis: proof.basis }
-      return { load, packed: codec.withProvenance(packed, from), storable, tags, proof }
+      return { load, packed: codec.withProvenance(packed, from), storable, unfit, tags, proof }
     },
 
     offer: (flight, result, origin, unchanged, stamp) => {

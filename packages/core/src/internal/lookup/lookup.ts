@@ -4,11 +4,13 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Tracer from "effect/Tracer"
+import type { MissCause } from "../../Cache.ts"
 import { CacheError } from "../../CacheError.ts"
 import type { Wrap } from "../../Hooks.ts"
 import { blankScope, branchOf } from "../runtime/host.ts"
-import { type LoadDuration, traced } from "../telemetry.ts"
+import type { LoadDuration } from "../telemetry.ts"
 import { forkLoad } from "./currentLoad.ts"
+import { LoadSpan } from "./loadSpan.ts"
 import type { Parts } from "../parts.ts"
 import { stampMs } from "../tags/prove.ts"
 import { type Awaiting, RunningLoad } from "./runningLoad.ts"
@@ -25,12 +27,13 @@ export interface Lookups<K, A, E> {
   readonly create: (waiters: ReadonlySet<Awaiting>) => RunningLoad
   /** Whether a load is one of this cache's, or does the work of some. */
   readonly owns: (load: RunningLoad) => boolean
-  /** Starts a load in a fiber of its own, under the span of `trace`. */
+  /** Starts a load in a fiber of its own, under the span of `trace`. Its own span stays open until it is concluded. */
   readonly start: (
     load: RunningLoad,
     key: K,
     surroundings: Surroundings,
     trace: Pick<Fiber.Fiber.Cache, "span" | "tracer"> | undefined,
+    miss: MissCause | undefined,
   ) => Fiber.Fiber<A, E | CacheError>
   /** What the callers of a load that failed are given. */
   readonly failure: (cause: Cause.Cause<E | CacheError>) => Effect.Effect<never, E | CacheError>
@@ -53,7 +56,6 @@ export const makeLookups = <K, A, E>(
 ): Lookups<K, A, E> => {
   const sqlUse = new SqlUse()
   const bareUses = { count: 0 }
-  const attributes = { "seawall.cache": name }
 
   const keepMs = stampMs(timeoutMs)
   const wrapped = hooks?.(source)
@@ -70,7 +72,7 @@ export const makeLookups = <K, A, E>(
 
     owns: (load) => load.sqlUse === sqlUse,
 
-    start: (load, key, { context, scope }, trace) => {
+    start: (load, key, { context, scope }, trace, miss) => {
       load.startedAt = runtime.elapsed()
       load.bareUses = bareUses
       load.bareUsesBefore = bareUses.count
@@ -78,13 +80,16 @@ export const makeLookups = <K, A, E>(
       // With no tracer to export it and no parent to join, nobody would see the span.
       const seen = trace?.span !== undefined || hasTracer
       const services = seen && trace?.tracer ? Context.add(context, Tracer.Tracer, trace.tracer) : context
-      const body = seen ? traced(effect, "seawall.load", attributes, { span: trace?.span, tracer: undefined }) : effect
+      load.span = seen ? new LoadSpan(runtime) : undefined
+      if (load.inTransaction) load.span?.conclude("inTransaction")
+      const body = load.span?.round(effect, name, miss, trace?.span) ?? effect
       load.scope = branchOf(scope)
       const fiber = load.scope.runInAsyncScope(() => forkLoad(body, load, sqlUse.reporting(services)))
       load.fiber = fiber
-      fiber.addObserver(() => {
+      fiber.addObserver((exit) => {
         load.tookMs = runtime.elapsed() - load.startedAt
         duration(load.tookMs)
+        load.span?.end(exit, services)
       })
       return fiber
     },

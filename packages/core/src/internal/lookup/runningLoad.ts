@@ -1,4 +1,5 @@
 import type * as Fiber from "effect/Fiber"
+import type { UnstoredCause } from "../../Cache.ts"
 import type { Load, Probe } from "../../Hooks.ts"
 import { heardNow } from "../tags/heard.ts"
 import type { Positions } from "../tags/tagLogs.ts"
@@ -6,6 +7,7 @@ import { type AsyncScope, blankScope } from "../runtime/host.ts"
 import type { BareUses } from "./bareUses.ts"
 import type { InnerErrors } from "./innerErrors.ts"
 import { isBackground, type Kind } from "./kind.ts"
+import type { LoadSpan } from "./loadSpan.ts"
 import { Grounds } from "../tags/grounds.ts"
 import { Shelf } from "./shelf.ts"
 import type { SqlUse } from "./sqlUse.ts"
@@ -69,6 +71,7 @@ export class RunningLoad implements Load {
   /** For a call of `lookupMany`: the errors that its gets were given. */
   innerErrors: InnerErrors | undefined = undefined
   scope: AsyncScope = blankScope
+  span: LoadSpan | undefined = undefined
   fiber: Fiber.Fiber<unknown, unknown> | undefined = undefined
 
   constructor(waiters: RunningLoad["waiters"], began: number, sqlUse: SqlUse, stampMs: number, positions: Positions) {
@@ -165,8 +168,8 @@ export class RunningLoad implements Load {
     return this.tracks ? (this.requesters?.flatMap((load) => load.served()) ?? [this]) : []
   }
 
-  keepOutOfStore(): void {
-    this.ground().storable = false
+  keepOutOfStore(cause: UnstoredCause): void {
+    this.ground().keptOut ??= cause
   }
 
   ground(): Grounds {
@@ -176,6 +179,7 @@ export class RunningLoad implements Load {
 
   stop(): void {
     this.stopped = true
+    this.span?.conclude()
     this.fiber?.interruptUnsafe()
   }
 }

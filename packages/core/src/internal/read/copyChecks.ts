@@ -11,6 +11,7 @@ import { asCopy, type Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
 import { Look } from "../tags/look.ts"
 import type { Verify } from "../tags/verify.ts"
+import { STORE_DOWN } from "./misses.ts"
 import type { Reader, Unsent } from "./readers.ts"
 
 export interface CopyChecks<A> extends Pick<Batcher<never>, "keepTogether" | "sendEarly"> {
@@ -58,7 +59,7 @@ export const makeCopyChecks = <A>(
       const entry: Decoded<A> = read.copy!.entry
       if (isStoreError(stamp)) {
         counters.storeErrors++
-        return unsent.fail(read)
+        return unsent.fail(read, STORE_DOWN)
       }
       if (stamp !== read.copy!.stamp) return conclude(read, entry, 0)
       if (entry.from === undefined) return conclude(read, entry, Infinity)

@@ -55,7 +55,7 @@ export const makeGate = <A>(
     const { within } = caller
     if (within !== undefined) {
       const { storable = true, grounds } = offer._tag === "Loaded" || offer._tag === "Shelved" ? offer : {}
-      if (!storable) within.keepOutOfStore()
+      if (!storable) within.keepOutOfStore("untrackableDependency")
       if (offer._tag === "Shelved") dependencies.unstamp(within, caller.id)
       if (grounds?.behind) within.ground().behind = true
       if (grounds !== undefined) within.ground().sources.push(grounds)

@@ -8,7 +8,7 @@ import type { CacheContext, Entry, Hooks, Probe } from "../../Hooks.ts"
 import { attempt, failOrDie } from "../codec/attempt.ts"
 import type { KeyCodec } from "../codec/key/key.ts"
 import type { Decoded } from "../codec/value/value.ts"
-import type { Gate } from "../load/caller.ts"
+import type { Gate, Miss } from "../load/caller.ts"
 import type { Dependencies } from "../tags/dependencies.ts"
 import type { Join } from "../load/join.ts"
 import { attributeToLoad } from "../lookup/currentLoad.ts"
@@ -18,6 +18,7 @@ import { asCallerOf } from "../lookup/sponsor.ts"
 import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
+import { CurrentMiss, type MissOfEntry } from "./misses.ts"
 import { type OnRead, Reader } from "./readers.ts"
 import type { StoreReads } from "./storeReads.ts"
 
@@ -31,6 +32,7 @@ export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? en
 export interface GetOptions<K, A, E> {
   readonly keys: KeyCodec<K>
   readonly gate: Gate<A>
+  readonly missOfEntry: MissOfEntry<A>
   readonly storeReads: StoreReads<A>
   readonly dependencies: Dependencies<A>
   readonly join: Join<K, A, E>
@@ -41,18 +43,27 @@ export interface GetOptions<K, A, E> {
 /** The path of a read, from the `get` hooks through the `read` hooks and the store to the `miss` hooks and a flight. */
 export const makeGets = <K, A, E>(
   parts: Parts<A>,
-  { keys: { idOf, snapshot, bare }, gate, storeReads, dependencies, join, wraps, context }: GetOptions<K, A, E>,
+  {
+    keys: { idOf, snapshot, bare },
+    gate,
+    missOfEntry,
+    storeReads,
+    dependencies,
+    join,
+    wraps,
+    context,
+  }: GetOptions<K, A, E>,
 ): Pick<Cache<K, A, E>, "get" | "getMany" | "getSuccess"> & Pick<CacheContext<K, A, E>, "stored"> => {
   type Read = Effect.Effect<Entry<A>, E | CacheError>
   type Get = Effect.Effect<A, E | CacheError>
   const { name, runtime, session, counters, copies, sponsored, mark } = parts
 
-  const awaitLoad = (key: K, id: string, _stale: Entry<A> | undefined): Read =>
-    Effect.suspend(() => {
-      counters.misses++
-      return join("get", key, id) as Read
-    })
-  const miss = wraps.miss?.(awaitLoad) ?? awaitLoad
+  const awaitLoad = (key: K, id: string, { cause, seen }: Miss): Read => {
+    counters.misses++
+    counters.missesByCause[cause]++
+    return join("get", key, id, seen, cause) as Read
+  }
+  const miss = wraps.miss?.((key, id) => Effect.withFiber((fiber) => awaitLoad(key, id, fiber.getRef(CurrentMiss))))
 
   const currentLoad = () => attributeToLoad(Fiber.getCurrent()!)
 
@@ -60,12 +71,17 @@ export const makeGets = <K, A, E>(
     reader: Reader<A>,
     entry: Decoded<A> | undefined,
     checked: number,
+    known: Miss | undefined,
     select: (entry: Entry<A>) => T,
   ) => {
+    const why = known ?? missOfEntry(reader, entry!)
     const found = Effect.withFiber((fiber): Read => {
       if (mustNotLoad(fiber, session)) return notCached
-      const stale = entry && wraps.miss && gate(reader, { _tag: "Stale", entry, asked: reader.asked, checked })
-      return miss(reader.key as K, reader.id, stale ? entry : undefined)
+      const key = reader.key as K
+      if (miss === undefined) return awaitLoad(key, reader.id, why)
+      const stale = entry && gate(reader, { _tag: "Stale", entry, asked: reader.asked, checked })
+      if (stale) return miss(key, reader.id, entry)
+      return Effect.provideService(miss(key, reader.id, undefined), CurrentMiss, why)
     })
     return Effect.map(found, (loaded) => {
       storeReads.note(reader.id, loaded)
@@ -87,10 +103,12 @@ export const makeGets = <K, A, E>(
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const onRead: OnRead<A> = (reader, entry, checked) =>
+        const onRead: OnRead<A> = (reader, entry, checked, why) =>
           runtime.contain(
             resume,
-            isHit(reader, entry, checked) ? Effect.succeed(select(entry)) : afterMiss(reader, entry, checked, select),
+            isHit(reader, entry, checked)
+              ? Effect.succeed(select(entry))
+              : afterMiss(reader, entry, checked, why, select),
           )
         const within = currentLoad()
         if (within === undefined) return storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
@@ -99,14 +117,15 @@ export const makeGets = <K, A, E>(
           storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
         })
       })
-  const readEntry = wraps.read?.(readStore((entry) => entry))
-  const readValue = readEntry
+  const unhooked = readStore((entry) => entry)
+  const readEntry = wraps.read?.(unhooked) ?? unhooked
+  const readValue = wraps.read
     ? (key: K, id: string): Get => Effect.map(readEntry(key, id), valueOf)
     : readStore(valueOf)
 
   // A probe that took this cache's word would agree with an entry that was made from the same old value.
   const readAndProbe = (key: K, id: string, probes: Array<Probe>): Get =>
-    Effect.flatMap((readEntry ?? readStore((entry) => entry))(key, id), (seen) =>
+    Effect.flatMap(readEntry(key, id), (seen) =>
       seen.origin === "once"
         ? Effect.succeed(valueOf(seen))
         : Effect.map(context.reloader.probe(key, id, seen), (outcome) => {
@@ -157,10 +176,10 @@ export const makeGets = <K, A, E>(
       const within = currentLoad()
       let remaining = keys.length
       const snapshots = ids.map((id, index) => snapshot(keys[index]!, id))
-      const onRead: OnRead<A> = (reader, entry, checked) => {
+      const onRead: OnRead<A> = (reader, entry, checked, why) => {
         const { index } = reader
         if (isHit(reader, entry, checked)) values[index] = valueOf(entry)
-        else unfinished.push(afterMiss(reader, entry, checked, (entry) => (values[index] = valueOf(entry))))
+        else unfinished.push(afterMiss(reader, entry, checked, why, (entry) => (values[index] = valueOf(entry))))
         if (--remaining > 0) return
         if (unfinished.length === 0) return runtime.contain(resume, Effect.succeed(values))
         runtime.contain(resume, Effect.as(Effect.all(unfinished, { concurrency: "unbounded", discard: true }), values))
@@ -178,7 +197,7 @@ export const makeGets = <K, A, E>(
     })
   }
 
-  const direct = wraps.get === undefined && readEntry === undefined && !sponsored
+  const direct = wraps.get === undefined && wraps.read === undefined && !sponsored
   const getSome = (keys: ReadonlyArray<K>) =>
     attempt(() => {
       if (direct && keys.length > 0 && !probesOf(currentLoad())) return getTogether(keys)

@@ -59,7 +59,7 @@ const guarded =
         return Effect.flatMap(Effect.provideService(hook(...args), CurrentAttempts, attempts), (answer) => {
           for (const cause of attempts.failures.values()) return Effect.failCause(cause as Cause.Cause<E>)
           const verdict = attempts.answered ? "accept" : judge(answer)
-          if (verdict === "keepOutOfStore") load.keepOutOfStore()
+          if (verdict === "keepOutOfStore") load.keepOutOfStore("untrackableDependency")
           return verdict === "replace" ? next(...args) : Effect.succeed(answer)
         })
       })

@@ -1,12 +1,17 @@
 import type { Copy } from "../../Hooks.ts"
 import type { Decoded } from "../codec/value/value.ts"
-import { Caller } from "../load/caller.ts"
+import { Caller, type Miss } from "../load/caller.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import type { Look } from "../tags/look.ts"
 import type { Listed } from "./listings.ts"
 
-/** `entry` is `undefined` if there is none, it does not decode, or the store is down. `checked` is the mark of its stamps. */
-export type OnRead<A> = (reader: Reader<A>, entry: Decoded<A> | undefined, checked: number) => void
+/** `checked` is the mark of the entry's stamps. `miss` says why there is no entry, or why its stamps do not hold. */
+export type OnRead<A> = (
+  reader: Reader<A>,
+  entry: Decoded<A> | undefined,
+  checked: number,
+  miss: Miss | undefined,
+) => void
 
 /** A get that waits for a read of the store. The first of one key stands for the read, and leads the others. */
 export class Reader<A> extends Caller {
@@ -35,12 +40,12 @@ export class Reader<A> extends Caller {
     this.onRead = onRead
   }
 
-  tell(entry: Decoded<A> | undefined, checked: number): void {
-    this.onRead(this, entry, checked)
+  tell(entry: Decoded<A> | undefined, checked: number, miss?: Miss): void {
+    this.onRead(this, entry, checked, miss)
     if (this.followers === undefined) return
     for (const follower of this.followers) {
       follower.asked = this.asked
-      follower.onRead(follower, entry, checked)
+      follower.onRead(follower, entry, checked, miss)
     }
   }
 }
@@ -70,8 +75,8 @@ export class Unsent<A> {
   }
 
   /** Ends a read with no entry. A closed cache does so without having sent it. */
-  fail(read: Reader<A>): void {
+  fail(read: Reader<A>, miss: Miss): void {
     if (this.leaders.get(read.id) === read) this.leaders.delete(read.id)
-    read.tell(undefined, Infinity)
+    read.tell(undefined, Infinity, miss)
   }
 }

@@ -1,9 +1,11 @@
+import type { MissCause } from "../../Cache.ts"
 import { isStoreError, makeBatcher } from "../runtime/batcher.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Parts } from "../parts.ts"
 import type { Verify } from "../tags/verify.ts"
 import { makeCopyChecks } from "./copyChecks.ts"
 import type { Listings } from "./listings.ts"
+import { ABSENT, missOfStamps, missOfText, STORE_DOWN } from "./misses.ts"
 import { type Reader, Unsent } from "./readers.ts"
 
 export interface StoreReads<A> {
@@ -22,9 +24,9 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, listings: 
   const unsent = new Unsent<A>()
 
   const tellVerified = (read: Reader<A>, text: string, stamped: Decoded<A>) => {
-    const done = (entry: Decoded<A>, checked: number) => {
+    const done = (entry: Decoded<A>, checked: number, cause?: MissCause) => {
       if (checked > 0) checks?.keep(read.id, text, stamped)
-      read.tell(entry, checked)
+      read.tell(entry, checked, cause && missOfStamps(read, entry, cause, codec.version))
     }
     // An entry is kept past its end for as long as others need its key's stamp.
     if (runtime.now() < stamped.expiresAt) verify(stamped, done, read.look)
@@ -41,12 +43,13 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, listings: 
     settle: (read, text) => {
       if (typeof text !== "string") {
         if (isStoreError(text)) counters.storeErrors++
-        return unsent.fail(read)
+        return unsent.fail(read, isStoreError(text) ? STORE_DOWN : ABSENT)
       }
       const entry = codec.fromStored(text, retained || read.followers !== undefined, read.listed)
-      if (entry !== undefined) listings.note(read.id, entry, read.listed)
-      if (entry?.from !== undefined) return tellVerified(read, text, entry)
-      if (entry !== undefined) checks?.keep(read.id, text, entry)
+      if (entry === undefined) return read.tell(undefined, Infinity, missOfText(text, codec.version))
+      listings.note(read.id, entry, read.listed)
+      if (entry.from !== undefined) return tellVerified(read, text, entry)
+      checks?.keep(read.id, text, entry)
       return read.tell(entry, Infinity)
     },
   })
@@ -56,7 +59,7 @@ export const makeStoreReads = <A>(parts: Parts<A>, verify: Verify<A>, listings: 
   return {
     read: (reader) => {
       // The debt may be paid before the answer comes, and the gate would then believe what was read before it.
-      if (session.distrusts(reader.id)) return reader.tell(undefined, 0)
+      if (session.distrusts(reader.id)) return reader.tell(undefined, 0, STORE_DOWN)
       if (!unsent.joins(reader) && !checks?.take(reader)) submit(reader)
     },
     note: listings.note,

@@ -1,3 +1,4 @@
+import type { UnstoredCause } from "../../Cache.ts"
 import type { Bound } from "../../store/Slot.ts"
 import { currentSince, type Heard, heardNow, quietFromNow } from "./heard.ts"
 import type { OpenNamespace } from "./namespaces.ts"
@@ -22,8 +23,8 @@ const take = ({ tokens }: Taken, key: string | null, token: string | undefined) 
 
 /** What a running load has relied on so far. */
 export class Grounds {
-  /** False once it has been given something that may be stale or degraded. */
-  storable = true
+  /** Set once it has been given something that may be stale or degraded. Nothing that is made from it is stored either. */
+  keptOut: UnstoredCause | undefined = undefined
   /** False once it has been given something whose changes cannot be followed. */
   proven = true
   /** True once it rests on the error of a load that began before it asked, and so may have missed an earlier change. */
@@ -120,7 +121,7 @@ export class Grounds {
     const all = new Set<Grounds>([this])
     const sum = new Grounds()
     for (const each of all) {
-      sum.storable &&= each.storable
+      sum.keptOut ??= each.keptOut
       sum.proven &&= each.proven && each.unanswered.size === 0
       sum.behind ||= each.behind
       sum.apart ||= each.apart

@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import type { Stamps } from "../../store/Slot.ts"
+import { changeOf, type StampCause } from "./causes.ts"
 import { heardNow } from "./heard.ts"
 import type { StampParts } from "./namespaces.ts"
-import type { StampLanes, Tokens } from "./stampLanes.ts"
+import type { OnTokens, StampLanes, Tokens } from "./stampLanes.ts"
 
 /** Which stamps a value rests on, without their tokens. */
 export type Listing = ReadonlyArray<Pick<Stamps, "cache" | "keys">>
@@ -15,11 +16,18 @@ class Question {
   /** Where each key is among those, and so its token among the answers. */
   readonly places = new Map<string, number>()
   tokens: Tokens = []
-  wide: { token: string | undefined } | undefined = undefined
+  isUnanswered: ((place: number) => boolean) | undefined = undefined
+  wide: { token: string | undefined; unanswered: boolean } | undefined = undefined
 
   constructor(cache: string, lanes: StampLanes) {
     this.cache = cache
     this.lanes = lanes
+  }
+
+  /** Why the token at this place is not the one that was expected. */
+  whyNot(place: number | NonNullable<Question["wide"]>): StampCause {
+    if (typeof place !== "number") return place.unanswered ? "storeDown" : changeOf(this.cache, null)
+    return this.isUnanswered?.(place) ? "storeDown" : changeOf(this.cache, this.keys[place])
   }
 }
 
@@ -50,7 +58,7 @@ export class Look {
         this.questions.push((question = new Question(cache, namespace.stamps)))
       }
       const { places } = question
-      if (keys === null) question.wide = { token: undefined }
+      if (keys === null) question.wide = { token: undefined, unanswered: false }
       else for (const key of keys) if (!places.has(key)) places.set(key, question.keys.push(key) - 1)
     }
   }
@@ -65,12 +73,18 @@ export class Look {
       if (keys.length > 0)
         lanes.read(
           keys,
-          this.expect((tokens) => (question.tokens = tokens)),
+          this.expect((tokens, isUnanswered) => {
+            question.tokens = tokens
+            question.isUnanswered = isUnanswered
+          }),
         )
       if (wide !== undefined)
         lanes.read(
           null,
-          this.expect(([token]) => (wide.token = token)),
+          this.expect(([token], isUnanswered) => {
+            wide.token = token
+            wide.unanswered = isUnanswered(0)
+          }),
         )
     }
     return Effect.flatMap(call, (answer) =>
@@ -80,15 +94,15 @@ export class Look {
     )
   }
 
-  /** Whether it saw every one of these tokens, or `undefined` if that depends on a stamp which it did not ask for. */
-  confirms(stamps: ReadonlyArray<Stamps>): boolean | undefined {
+  /** True if it saw every one of these tokens, and otherwise why not. `undefined` if that depends on a stamp which it did not ask for. */
+  confirms(stamps: ReadonlyArray<Stamps>): true | StampCause | undefined {
     for (const { cache, keys, tokens } of stamps) {
       const question = this.questionFor(cache)
       for (let index = 0; index < tokens.length; index++) {
         const place = keys === null ? question?.wide : question?.places.get(keys[index]!)
         if (place === undefined) return undefined
         const found = typeof place === "number" ? question!.tokens[place] : place.token
-        if (found !== tokens[index]) return false
+        if (found !== tokens[index]) return question!.whyNot(place)
       }
     }
     return true
@@ -98,10 +112,10 @@ export class Look {
     return this.questions.find((question) => question.cache === cache)
   }
 
-  private expect(take: (tokens: Tokens) => unknown): (tokens: Tokens) => void {
+  private expect(take: OnTokens): OnTokens {
     this.unanswered++
-    return (tokens) => {
-      take(tokens)
+    return (tokens, isUnanswered) => {
+      take(tokens, isUnanswered)
       if (--this.unanswered === 0) this.onAnswered.pop()?.()
     }
   }

@@ -4,11 +4,13 @@
  * @module
  */
 import * as Effect from "effect/Effect"
+import type { UnstoredCause } from "../../Cache.ts"
 import { TAGS } from "../../store/CacheStore.ts"
 import { HANDOFF_MS } from "../../store/Protocol.ts"
 import type { Basis, Stamps } from "../../store/Slot.ts"
+import { changeOf, type StampCause } from "./causes.ts"
 import { heardNow } from "./heard.ts"
-import type { Tokens } from "./stampLanes.ts"
+import type { OnTokens } from "./stampLanes.ts"
 import type { Positions } from "./tagLogs.ts"
 import { isTooLong, MAX_TAG_BYTES } from "./tag.ts"
 import type { Derivation } from "./derivation.ts"
@@ -44,6 +46,8 @@ export interface Proof {
   /** What a copy of the value must follow, and from when. */
   readonly names: ReadonlyArray<Pick<Stamps, "cache" | "keys">> | undefined
   readonly heardAt: number
+  /** Why the value is unproven, if it is. */
+  readonly cause?: UnstoredCause
 }
 
 export interface Evidence {
@@ -68,10 +72,10 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
   const logs = namespaces.tags.logs!
 
   const ask = (cache: string, keys: ReadonlyArray<string> | null, ttlMs: number | undefined) =>
-    Effect.callback<Tokens>((resume) => {
+    Effect.callback<Parameters<OnTokens>>((resume) => {
       const { take, read } = namespaces.find(cache)!.stamps
-      const done = (tokens: Tokens) => resume(Effect.succeed(tokens))
-      if (keys?.length === 0) done([])
+      const done: OnTokens = (...answer) => resume(Effect.succeed(answer))
+      if (keys?.length === 0) done([], () => false)
       else if (ttlMs === undefined) read(keys, done)
       else take(keys, ttlMs, done)
     })
@@ -83,7 +87,7 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     let count = largestFirst.reduce((sum, [, taken]) => sum + taken.tokens.size, 0)
     for (const [cache, taken] of largestFirst) {
       if (count <= MAX_DEPENDENCIES && !taken.tokens.has(null)) continue
-      const [token] = yield* ask(cache, null, ttlMs)
+      const [[token]] = yield* ask(cache, null, ttlMs)
       if (count > MAX_DEPENDENCIES) warn(token === undefined ? UNWIDENED : widened(cache))
       if (token === undefined) continue
       wide.set(cache, token)
@@ -95,9 +99,11 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
   /** Gives the stamps to store for one namespace, unless one that was read has gone since. */
   const confirm = (cache: string, taken: Taken, wide: string | undefined, ttlMs: number) => {
     const keys = keysIn(taken)
-    return Effect.map(ask(cache, keys, wide === undefined ? ttlMs : undefined), (tokens): Stamps | undefined => {
-      if (keys.some((key, index) => tokens[index] !== taken.tokens.get(key))) return undefined
-      if (taken.tokens.has(null) && taken.tokens.get(null) !== wide) return undefined
+    return Effect.map(ask(cache, keys, wide === undefined ? ttlMs : undefined), (answer): Stamps | StampCause => {
+      const [tokens, isUnanswered] = answer
+      const gone = keys.findIndex((key, index) => tokens[index] !== taken.tokens.get(key))
+      if (gone >= 0) return isUnanswered(gone) ? "storeDown" : changeOf(cache, keys[gone])
+      if (taken.tokens.has(null) && taken.tokens.get(null) !== wide) return changeOf(cache, null)
       const editions = taken.editions.size > 0 ? [...taken.editions] : undefined
       return {
         cache,
@@ -113,8 +119,15 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     if (unchanged) overrunAt = Infinity
     else if (overrun && began > overrunAt) warn(OVERRUN)
     else if (overrun) overrunAt = Math.min(overrunAt, mark())
-    return unchanged
   }
+
+  const changeSince = (keys: ReadonlyArray<string>, since: Positions, began: number) =>
+    Effect.callback<StampCause | undefined>((resume) =>
+      logs.areUnchanged(keys, since, (unchanged, overrun, changed) => {
+        heed(unchanged, overrun, began)
+        resume(Effect.succeed(unchanged ? undefined : changed === undefined ? "storeDown" : changeOf(TAGS, changed)))
+      }),
+    )
 
   /** A writer tells the log and then deletes the stamp. So a change that the log does not show yet will delete this one. */
   const stampTags = Effect.fnUntraced(function* (
@@ -123,14 +136,11 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     ttlMs: number,
     began = 0,
   ) {
-    const tokens = yield* ask(TAGS, keys, ttlMs)
-    if (tokens.includes(undefined)) return undefined
-    const unchanged =
-      since === undefined ||
-      (yield* Effect.callback<boolean>((resume) =>
-        logs.areUnchanged(keys, since, (answer, overrun) => resume(Effect.succeed(heed(answer, overrun, began)))),
-      ))
-    return unchanged ? { cache: TAGS, keys, tokens: tokens as Array<string> } : undefined
+    const [tokens, isUnanswered] = yield* ask(TAGS, keys, ttlMs)
+    const missing = tokens.indexOf(undefined)
+    if (missing >= 0) return isUnanswered(missing) ? "storeDown" : changeOf(TAGS, keys[missing])
+    const cause = since && (yield* changeSince(keys, since, began))
+    return cause ?? { cache: TAGS, keys, tokens: tokens as Array<string> }
   })
 
   const areWithinLimits = (tags: ReadonlyArray<string>) => {
@@ -153,23 +163,22 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     if (!evidence.storeDown) yield* derivation.publish
     for (const other of Array.from(grounds.stamps.keys())) if (other !== namespaces.tags) yield* adopt(grounds, other)
     const dependencies = grounds.stamps.get(namespaces.tags) ?? new Map<string, Taken>()
-    const unproven = (names: Proof["names"]): Proof => {
+    const unproven = (names: Proof["names"], cause: UnstoredCause): Proof => {
       const basis = { stamps: [], tagged: tagged || undefined, unproven: true }
-      return { basis, checked: 0, names, heardAt }
+      return { basis, checked: 0, names, heardAt, cause }
     }
-    if (!areWithinLimits(tags) || !(yield* namespaces.open(dependencies.keys()))) return unproven(undefined)
+    if (!areWithinLimits(tags)) return unproven(undefined, "tooLarge")
+    if (!(yield* namespaces.open(dependencies.keys()))) return unproven(undefined, "storeDown")
     // Not all that it rests on is known, so no copy of it could follow that.
-    if (!grounds.proven) return unproven(undefined)
+    if (!grounds.proven) return unproven(undefined, "untrackableDependency")
 
     const names = [
       { cache: TAGS, keys: tags },
       ...Array.from(dependencies, ([cache, taken]) => ({ cache, keys: taken.tokens.has(null) ? null : keysIn(taken) })),
     ]
-    if (
-      evidence.storeDown ||
-      [...dependencies.values()].some((taken) => [...taken.tokens.values()].includes(undefined))
-    ) {
-      return unproven(names)
+    if (evidence.storeDown) return unproven(names, "storeDown")
+    for (const [cache, { tokens }] of dependencies) {
+      for (const [key, token] of tokens) if (token === undefined) return unproven(names, changeOf(cache, key))
     }
 
     for (const cache of dependencies.keys()) namespaces.find(cache)!.stamps.heard.begin()
@@ -184,8 +193,9 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
       ],
       { concurrency: "unbounded" },
     )
-    const stamps = answers.filter((answer) => answer !== undefined)
-    if (stamps.length < answers.length) return unproven(names)
+    const cause = answers.find((answer) => typeof answer === "string")
+    if (cause !== undefined) return unproven(names, cause)
+    const stamps = answers.filter((answer) => typeof answer !== "string")
     const basis = {
       stamps,
       tagged: tagged || undefined,

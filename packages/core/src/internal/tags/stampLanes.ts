@@ -10,16 +10,21 @@ import { newToken } from "../runtime/token.ts"
 /** A token for each key. A key has none if it lacks a stamp, the store did not answer, or its invalidation is owed. */
 export type Tokens = ReadonlyArray<string | undefined>
 
+/** Takes the tokens. `isUnanswered` tells which of the missing ones the store did not speak for. */
+export type OnTokens = (tokens: Tokens, isUnanswered: (index: number) => boolean) => void
+
 /** The stamps of one namespace's keys. `null` stands for its wide stamp. */
 export interface StampLanes {
   readonly heard: Heard
   /** Asks at once, so the caller gathers the keys. */
-  readonly read: (keys: ReadonlyArray<string> | null, done: (tokens: Tokens) => void) => void
+  readonly read: (keys: ReadonlyArray<string> | null, done: OnTokens) => void
   /** Makes the stamps that are missing, and keeps them all for at least `ttlMs`. Calls of one tick travel together. */
-  readonly take: (keys: ReadonlyArray<string> | null, ttlMs: number, done: (tokens: Tokens) => void) => void
+  readonly take: (keys: ReadonlyArray<string> | null, ttlMs: number, done: OnTokens) => void
 }
 
 const NOWHERE = -1
+
+const always = () => true
 
 /** Asks for some keys, each with the longest time that any request wants it kept. */
 type Ask = (
@@ -53,29 +58,34 @@ export const makeStampLanes = (
       return Effect.map(wanted.length === 0 ? Effect.succeed([]) : ask(wanted, ttls), (answers) => {
         const tokens = wanted.map((key, place) => {
           const token = answers[place]
-          return typeof token === "string" && !owes(key) ? token : undefined
+          return isStoreError(token) || (typeof token === "string" && !owes(key)) ? token : undefined
         })
         return placed.map((some) => some.map((place) => (place === NOWHERE ? undefined : tokens[place])))
       })
     }
     const submit = makeLane(runtime, send, { immediate })
-    return (keys: ReadonlyArray<string>, ttlMs: number, done: (tokens: Tokens) => void) =>
-      submit([keys, ttlMs], (tokens) => done(isStoreError(tokens) ? keys.map(() => undefined) : tokens))
+    return (keys: ReadonlyArray<string>, ttlMs: number, done: OnTokens) =>
+      submit([keys, ttlMs], (answer) => {
+        const answers = isStoreError(answer) ? keys.map(() => answer) : answer
+        const tokens = answers.map((token) => (typeof token === "string" ? token : undefined))
+        done(tokens, (index) => isStoreError(answers[index]))
+      })
   }
 
-  const read = (keys: ReadonlyArray<string>, done: (tokens: Tokens) => void) => {
+  const read = (keys: ReadonlyArray<string>, done: OnTokens) => {
     const owed = backlog.isEmpty() ? undefined : keys.map(backlog.owes)
     runtime.fork(namespace.readStamps(keys)).addObserver((exit) => {
-      if (errorOf(runtime, exit, keys.length) !== undefined || !Exit.isSuccess(exit)) return done([])
+      if (errorOf(runtime, exit, keys.length) !== undefined || !Exit.isSuccess(exit)) return done([], always)
       const isOwed = (index: number) => owed?.[index] || backlog.owes(keys[index]!)
-      done(exit.value.map((token, index) => (typeof token === "string" && !isOwed(index) ? token : undefined)))
+      const tokens = exit.value.map((token, index) => (typeof token === "string" && !isOwed(index) ? token : undefined))
+      done(tokens, (index) => isStoreError(exit.value[index]))
     })
   }
 
   const take = lane((keys, ttls) => {
     const stamps = keys.map((key, index): Stamp => ({ _tag: "Stamp", key, token: newToken(), ttlMs: ttls[index]! }))
     return Effect.map(namespace.apply(stamps), (replies) =>
-      replies.map((reply) => reply?._tag === "Stamped" && reply.token),
+      replies.map((reply) => (reply?._tag === "Stamped" ? reply.token : reply)),
     )
   }, backlog.owes)
 

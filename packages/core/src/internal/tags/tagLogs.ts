@@ -24,12 +24,12 @@ export interface TagLogs {
   readonly update: (done: () => void) => void
   /**
    * Tells whether none of these tags has changed since those positions, or is being written. A log is `overrun` if it has
-   * not been lost, and yet counts every tag as changed.
+   * not been lost, and yet counts every tag as changed. `changed` is one that a log counts so, if any does.
    */
   readonly areUnchanged: (
     keys: ReadonlyArray<string>,
     since: Positions,
-    done: (unchanged: boolean, overrun?: boolean) => void,
+    done: (unchanged: boolean, overrun?: boolean, changed?: string) => void,
   ) => void
   /** Comes before each change of a tag. A load makes its stamp and then asks the log, so one of the two sees the other. */
   readonly note: Lane<Change, undefined>
@@ -127,11 +127,16 @@ export const makeTagLogs = (runtime: Runtime, namespace: Namespace): TagLogs => 
         const changed = answer ?? ChangeLog.EVERY
         return changed !== ChangeLog.EVERY && !questions[index]!.digests.some((digest) => changed.includes(digest))
       }
-      ask(questions, (answers) =>
-        isStoreError(answers)
-          ? done(false)
-          : done(answers.every(isSpared) && since.losses === positions.losses, answers.includes(ChangeLog.EVERY)),
-      )
+      ask(questions, (answers) => {
+        if (isStoreError(answers)) return done(false)
+        if (answers.every(isSpared) && since.losses === positions.losses) return done(true)
+        const changed = keys.find((key) => {
+          const [log, digest] = ChangeLog.locate(key)
+          const answer = answers[questions.findIndex((question) => question.log === log)]
+          return answer === ChangeLog.EVERY || answer?.includes(digest)
+        })
+        done(false, answers.includes(ChangeLog.EVERY), changed)
+      })
     },
     note,
     noteAll: Effect.callback((resume) =>

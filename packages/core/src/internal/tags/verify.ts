@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import type { MissCause } from "../../Cache.ts"
 import type { Stamps } from "../../store/Slot.ts"
 import { isStoreError, makeLane } from "../runtime/batcher.ts"
 import { currentSince } from "./heard.ts"
@@ -12,10 +13,14 @@ const BYTES_PER_STAMP = 16
 
 /**
  * Asks the store whether an entry's stamps still hold. If so, it gives the mark after which they were seen, and
- * otherwise zero. The entry that it gives can tell a copy when one of them goes. A `look` that has been answered spares
+ * otherwise zero and the cause. The entry that it gives can tell a copy when one of them goes. A `look` that has been answered spares
  * the round trip, if it asked for those stamps.
  */
-export type Verify<A> = (entry: Decoded<A>, done: (entry: Decoded<A>, checked: number) => void, look?: Look) => void
+export type Verify<A> = (
+  entry: Decoded<A>,
+  done: (entry: Decoded<A>, checked: number, cause?: MissCause) => void,
+  look?: Look,
+) => void
 
 const never = () => false
 
@@ -57,19 +62,21 @@ export const makeVerify = <A>(parts: StampParts): Verify<A> => {
 
   const verify: Verify<A> = (entry, done, look) => {
     const { stamps, unproven } = entry.from!.basis
-    if (unproven) return done(entry, 0)
+    if (unproven) return done(entry, 0, "unreadable")
     if (stamps.length === 0) return done(entry, Infinity)
     if (stamps.some(({ cache }) => namespaces.find(cache) === undefined)) {
       return void runtime
         .fork(namespaces.open(stamps.map(({ cache }) => cache)))
-        .addObserver((opened) => (Exit.isSuccess(opened) && opened.value ? verify(entry, done) : done(entry, 0)))
+        .addObserver((opened) =>
+          Exit.isSuccess(opened) && opened.value ? verify(entry, done) : done(entry, 0, "storeDown"),
+        )
     }
-    if (!stamps.every(isOfThisDeploy)) return done(entry, 0)
+    if (!stamps.every(isOfThisDeploy)) return done(entry, 0, "otherVersion")
     const holds = look?.confirms(stamps)
     if (holds === undefined) {
-      return lookAt(stamps, (look) => (isStoreError(look) ? done(entry, 0) : verify(entry, done, look)))
+      return lookAt(stamps, (look) => (isStoreError(look) ? done(entry, 0, "storeDown") : verify(entry, done, look)))
     }
-    if (!holds) return done(entry, 0)
+    if (holds !== true) return done(entry, 0, holds)
     done(retained ? withIsCurrent(entry, namespaces, stamps, look!.since) : entry, look!.asked)
   }
   return verify

@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { Strategy, Tags } from "@seawall/core"
+import { SqlTags, Strategy, Tags } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { type Analyst, type Ask, Refusal, type Rows, type Sent } from "../analysis/terms.ts"
 import type { Feed } from "../sql/tables.ts"
@@ -140,8 +140,7 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
         )
         const tag = Effect.flatMap(
           Effect.suspend(() => tagsOf(load, seen, era)),
-          (tags) =>
-            tags instanceof Refusal ? Effect.andThen(Strategy.keepOutOfStore, refused(tags)) : Tags.add(...tags),
+          (tags) => (tags instanceof Refusal ? Effect.andThen(SqlTags.untrackable, refused(tags)) : Tags.add(...tags)),
         )
         return Effect.ensuring(Effect.tap(watched, tag), tagWithName)
       }),

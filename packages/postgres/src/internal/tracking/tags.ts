@@ -1,5 +1,6 @@
 /**
- * The tags of what a lookup has read, and those that a change fires. They meet because both are made here.
+ * The tags of what a lookup has read, and those that a change fires. They meet because both are made here. Core's
+ * `SqlTags` reads them, so a change of their form must be made there too.
  *
  * @module
  */

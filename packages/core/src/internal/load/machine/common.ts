@@ -77,6 +77,7 @@ export const makeCommon = <K, A, E>(
   })
 
   const goRound = (flight: F) => {
+    flight.load?.span?.conclude()
     flight.load = undefined
     if (flight.waiters.size === 0) end(flight)
     else claims.send(flight, (reply) => next(flight, () => claimed(flight, reply)))

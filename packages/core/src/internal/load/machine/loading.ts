@@ -107,7 +107,7 @@ export const makeLoad = <K, A, E>(
     if (!flight.contended) load.shareShelf()
     flight.contended = true
     if (sponsor.lends !== undefined) load.sponsor = sponsor
-    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace)
+    const fiber = lookups.start(load, flight.key, sponsor.lends ?? lookups.nobodys, flight.trace, sponsor.cause)
     const cancelTimeout = everyTimeout(() => next(flight, () => timeOut(flight, load)))
     fiber.addObserver((exit) => {
       cancelTimeout()
