@@ -59,6 +59,33 @@ describe("list", () => {
   })
 })
 
+describe("keys", () => {
+  scenario("gives the keys that have a value, in order, and tells an empty cache from none", function* () {
+    const { store, run } = yield* shop
+    const cache = yield* cacheOn(store, "a*", { key: Schema.Int })
+    yield* Effect.all([cache.getMany([10, 9, -1]), (yield* cacheOn(store, "ab")).get("other")])
+    const unstored = yield* cacheOn(store, "unstored", { ttl: 0 })
+    yield* (yield* cacheOn(store, "page", { lookup: unstored.get })).get("leaves a stamp")
+
+    expect(yield* cache.write(7, run("keys", "a*"))).toMatchObject({ code: 0, out: "-1\n9\n10\n", err: "" })
+    expect(yield* run("keys", "unstored")).toMatchObject({ code: 0, out: "", err: "unstored has no entries.\n" })
+    expect(yield* run("keys", "pgae")).toMatchObject({ code: 1, out: "", err: expect.stringContaining('"page"') })
+  })
+
+  scenario("stops scanning at its limit, and says that there are more", function* () {
+    const own = yield* startRedis()
+    const store = yield* connect(RedisStore.layer({ url: own.url, timeout: PATIENT }))
+    yield* (yield* cacheOn(store, "item")).getMany(keysOf(2_100))
+    const run = (...argv) => seawall(["keys", "item", ...argv], { REDIS_URL: own.url })
+    yield* ask(own, "CONFIG", "RESETSTAT")
+    const { out, err } = yield* run()
+    expect([out.match(/\n/g).length, err]).toEqual([100, expect.stringContaining("--limit")])
+    expect(yield* ask(own, "INFO", "commandstats")).toContain("cmdstat_scan:calls=1,")
+    expect((yield* run("--limit", "2099", "--json")).json.more).toBe(true)
+    expect((yield* run("--limit", "2100", "--json")).json).toEqual({ cache: "item", keys: keysOf(2_100), more: false })
+  })
+})
+
 describe("show", () => {
   scenario("gives each version, and does not guess the age of a plain entry", function* () {
     const { store, run } = yield* shop

@@ -8,6 +8,12 @@ const run = (line) => Effect.runPromise(seawall(line.split(" ").filter(Boolean))
 
 it.each([
   ["", "first word"],
+  ["list item", "use keys"],
+  ["keys", "one cache"],
+  ["keys item k*", "no pattern"],
+  ["keys item --limit 0", "above zero"],
+  ["keys item --limit 1.5", "whole number"],
+  ["list --limit 5", "list does not take --limit"],
   ["show item", "a cache and one key"],
   ['show item {"a": 1}', "single quotes"],
   ["invalidate item", "a cache and --all"],
@@ -27,6 +33,7 @@ it.each([
 })
 
 it.each([
+  [["keys", "item"], { cache: "item", limit: 100 }],
   [["show", "item", "-5", "--full"], { key: "-5", full: true }],
   [["show", "item", "--", "--all"], { key: "--all" }],
   [["invalidate", "--tag", "-1", "--tag", "b"], { subject: { tags: ["-1", "b"] }, holdMs: 0 }],

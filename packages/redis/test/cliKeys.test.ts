@@ -13,6 +13,7 @@ import {
   Schema,
   SchemaTransformation,
 } from "effect"
+import { execFileSync } from "node:child_process"
 import { describe, expect } from "vitest"
 import { cacheOn, seawall } from "./cliSupport.ts"
 import { ask, connect, PATIENT, scenario, shared } from "./support.ts"
@@ -116,12 +117,65 @@ const cases = {
   ],
 }
 
+/** Pastes each line of `keys` into a shell and gives it to `show`. Each must find the key that it was printed for. */
+const pasteEach = Effect.fnUntraced(function* (name, count) {
+  const [{ out }, { json }] = [yield* run("keys", name), yield* run("keys", name, "--json")]
+  const script = out.replace(/^(.+)$/gm, (line) => `printf '%s\\0' ${line}; printf '\\1'`)
+  const env = { PATH: process.env.PATH, LC_ALL: "C.UTF-8" }
+  const lines = execFileSync("bash", ["--norc", "-c", script], { env, encoding: "utf8" }).split("\u0001").slice(0, -1)
+  expect([lines.length, json.keys.length]).toEqual([count, count])
+  for (const [at, line] of lines.entries()) {
+    const shown = yield* run("show", "--json", name, ...line.split("\0").slice(0, -1))
+    expect(
+      shown.json.keys?.map(({ key }) => key),
+      line,
+    ).toContain(json.keys[at])
+  }
+})
+
+describe("a key as `keys` prints it", () => {
+  scenario("can be pasted, whatever a shell or the command would make of its text", function* () {
+    const texts = [
+      "it's",
+      "$HOME",
+      "a b",
+      "-x",
+      "--json",
+      "-5",
+      "~",
+      "*",
+      "\\",
+      "\\n",
+      "\n",
+      "\0",
+      "\u202e",
+      '"',
+      "é",
+      "=a",
+    ]
+    const cache = yield* filled(Text, texts)
+    yield* pasteEach(cache.name, texts.length)
+    yield* ask(redis, "DEL", `seawall:%shape:{${cache.name}}`)
+    yield* pasteEach(cache.name, texts.length)
+
+    const dated = yield* filled(Schema.Tuple([Schema.Date, Text]), [[new Date(0), "it's \u202e\n"]])
+    yield* pasteEach(dated.name, 1)
+  })
+
+  scenario("can be pasted after the cache's keys have changed their type", function* () {
+    const { name } = yield* filled(Text, ["kettle"])
+    yield* ask(redis, "SET", `seawall:%shape:{${name}}`, '[{"is":"number"}]')
+    expect((yield* run("keys", name)).out).toBe("--exact kettle\n")
+  })
+})
+
 describe("a key as it is typed", () => {
   for (const [name, [schema, key, neighbour, spellings]] of Object.entries(cases)) {
     scenario(`finds and invalidates ${name}, and no other key`, function* () {
       const cache = yield* filled(schema, [key, neighbour])
       const stored = (yield* run("show", cache.name, spellings[0], "--json")).json.keys?.map(({ key }) => key)
       expect(stored).toHaveLength(1)
+      yield* pasteEach(cache.name, 2)
       for (const typed of [...spellings, stored[0]]) {
         yield* cache.get(key)
         const { code, json } = yield* run("invalidate", cache.name, typed, "--json")

@@ -20,6 +20,7 @@ const options = { prefix: "shop", timeout: PATIENT }
 const addresses = (nodes) => nodes.map(({ host, port }) => `${host}:${port}`).join(", ")
 const commands = [
   ["list"],
+  ["keys", "item"],
   ["show", "item", "k"],
   ["invalidate", "item", "k"],
   ["invalidate", "item", "--all"],
@@ -35,6 +36,7 @@ const doesEverything = Effect.fnUntraced(function* (layer, flags, servers) {
   yield* until("the feed", () => following.err)
 
   expect((yield* run("list")).json).toMatchObject({ caches: [{ name: "item", entries: 50 }], tags: 50 })
+  expect((yield* run("keys", "item")).json).toEqual({ cache: "item", keys: keysOf(50), more: false })
   expect((yield* run("show", "item", "k1")).json.keys[0].versions).toMatchObject([
     { value: "v1", tags: [{ tag: "of k1", holds: true }] },
   ])
@@ -110,7 +112,7 @@ describe("under the narrowest ACL, the command works", () => {
     for (const server of cluster.shards[down]) yield* server.kill
     const codeOf = (...argv) => Effect.map(seawall([...argv, ...flags], asShop), ({ code }) => code)
     const [lost, kept] = [keys[shards.indexOf(down)], keys[shards.findIndex((shard) => shard !== down)]]
-    expect(yield* codeOf("list")).toBe(3)
+    expect([yield* codeOf("list"), yield* codeOf("keys", "item")]).toEqual([3, 3])
     expect(yield* codeOf("invalidate", "item", "--all")).toBe(3)
     expect([yield* codeOf("show", "item", lost), yield* codeOf("invalidate", "item", lost)]).toEqual([3, 3])
     expect(yield* codeOf("invalidate", "item", kept)).toBe(0)
@@ -160,7 +162,7 @@ describe("looking", () => {
     const redis = yield* leftBehind()
     yield* addUser([redis], rulesIn("command.md"))
     const run = (...argv) => seawall(argv, { ...redis.env, ...asShop })
-    for (const argv of commands.slice(0, 2)) expect(yield* run(...argv)).toMatchObject({ code: 0, err: "" })
+    for (const argv of commands.slice(0, 3)) expect(yield* run(...argv)).toMatchObject({ code: 0, err: "" })
     expect(yield* run("invalidate", "item", "k")).toMatchObject({
       code: 2,
       out: "",

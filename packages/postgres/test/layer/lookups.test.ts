@@ -78,6 +78,7 @@ onServers("what cannot be followed is returned, counted, logged once and not sto
     const outer = yield* cache((_, id) => refused.get(id), { tracked: false })
     expect([yield* refused.get(1), yield* outer.get(1), yield* outer.isHit(1)], name).toEqual([10, 10, false])
     expect(yield* metric("seawall_postgres_unstored_total", { cache: name, reason }), name).toBe(3)
+    expect((yield* refused.stats).unstoredByCause.untrackableSql, name).toBe(3)
     expect(logs.filter((line) => line.includes(`${name}\\"`) || line.includes(`${name}"`))).toEqual([
       expect.stringContaining(words),
     ])

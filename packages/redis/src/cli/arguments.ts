@@ -13,6 +13,7 @@ const options = {
   full: toggle,
   exact: toggle,
   all: toggle,
+  limit: text,
   tag: texts,
   "hold-for": text,
   url: text,
@@ -47,6 +48,7 @@ export type Subject =
 export interface Commands {
   readonly help: object
   readonly list: object
+  readonly keys: { readonly cache: string; readonly limit: number }
   readonly show: { readonly cache: string; readonly key: string; readonly exact: boolean; readonly full: boolean }
   readonly invalidate: { readonly subject: Subject; readonly exact: boolean; readonly holdMs: number }
   readonly follow: { readonly cache: string | undefined }
@@ -55,6 +57,7 @@ export interface Commands {
 type Command = { [Name in keyof Commands]: { readonly name: Name } & Commands[Name] }[keyof Commands]
 
 const takenBy: Partial<Record<keyof Flags, ReadonlyArray<string>>> = {
+  limit: ["keys"],
   full: ["show"],
   exact: ["show", "invalidate"],
   all: ["invalidate"],
@@ -88,8 +91,13 @@ export const millisOf = (typed: string): number => {
 /** Goes before a negative number, which would pass for a flag. No real argument can hold it. */
 const NO_FLAG = "\0"
 
+const NEGATIVE = /^-(\.?\d|Infinity$)/
+
+/** Whether an argument would be taken for a flag, unless it came after `--`. */
+export const looksLikeFlag = (arg: string): boolean => arg.startsWith("-") && !NEGATIVE.test(arg)
+
 const split = (argv: ReadonlyArray<string>) => {
-  const args = argv.map((arg) => (/^-(\.?\d|Infinity$)/.test(arg) ? NO_FLAG + arg : arg))
+  const args = argv.map((arg) => (NEGATIVE.test(arg) ? NO_FLAG + arg : arg))
   const restore = (_: string, value: unknown) => (typeof value === "string" ? value.replace(NO_FLAG, "") : value)
   try {
     const parsed = parseArgs({ args, options, allowPositionals: true })
@@ -113,6 +121,8 @@ const split = (argv: ReadonlyArray<string>) => {
   }
 }
 
+const DEFAULT_LIMIT = "100"
+
 const ONE_KEY = "Put a key that has spaces, commas or braces in single quotes."
 
 const cacheOf = (name: string): string =>
@@ -132,8 +142,8 @@ const subjectOf = ({ all, tag }: Flags, [cache, key, ...more]: ReadonlyArray<str
 
 const commandOf = (flags: Flags, [name, ...rest]: ReadonlyArray<string>): Command => {
   if (flags.help || name === "help") return { name: "help" }
-  if (name !== "list" && name !== "show" && name !== "invalidate" && name !== "follow") {
-    return refuse("the first word must be list, show, invalidate or follow.")
+  if (name !== "list" && name !== "keys" && name !== "show" && name !== "invalidate" && name !== "follow") {
+    return refuse("the first word must be list, keys, show, invalidate or follow.")
   }
   for (const [flag, commands] of Object.entries(takenBy)) {
     if (flag in flags && !commands.includes(name)) refuse(`${name} does not take --${flag}.`)
@@ -142,7 +152,13 @@ const commandOf = (flags: Flags, [name, ...rest]: ReadonlyArray<string>): Comman
   const [cache, key] = rest
   switch (name) {
     case "list":
-      return rest.length === 0 ? { name } : refuse("list takes only flags.")
+      return rest.length === 0 ? { name } : refuse("list takes only flags. For one cache's keys, use keys.")
+    case "keys": {
+      const { limit = DEFAULT_LIMIT } = flags
+      if (rest.length !== 1) return refuse("keys takes one cache, and no pattern.")
+      if (!/^[1-9]\d*$/.test(limit)) return refuse("--limit takes a whole number above zero, such as 1000.")
+      return { name, cache: cacheOf(cache!), limit: Number(limit) }
+    }
     case "show":
       if (rest.length !== 2) return refuse(`show takes a cache and one key. ${ONE_KEY}`)
       return { name, cache: cacheOf(cache!), key: key!, exact, full }

@@ -34,6 +34,21 @@ return found
 
 const HAS_SLOT = /^\[(\{"stamp":"[\w-]+"\},\n)?\{"format":\d/
 
+const measure = (router: Visit["router"], names: ReadonlyArray<string>) => {
+  const send = (keys: ReadonlyArray<string>) =>
+    router.call<Array<[number, string]>>(keys[0]!, invoke(MEASURE, keys, []))
+  return attempt(() => sendInWaves(router, names, ofKeys("script", send)).then(allOf))
+}
+
+/** Those of a cache's Redis keys that hold a value, and not only a stamp or a lease. */
+export const entriesAmong = (
+  { router }: Visit,
+  found: ReadonlyArray<string>,
+): Effect.Effect<Array<string>, StoreError> => {
+  const names = found.filter((name) => name.endsWith("}"))
+  return Effect.map(measure(router, names), (measures) => names.filter((_, at) => HAS_SLOT.test(measures[at]![1])))
+}
+
 const add = (tally: Tally, suffix: string, bytes: number, start: string) => {
   if (suffix === CONTROL_SUFFIX) tally.busy++
   else if (suffix === ":filter" || suffix === ":draft") tally.filterBytes += bytes
@@ -59,13 +74,11 @@ export const census: (
     return tallies.get(cache)!
   }
   const shapes = baseOf(keyShapeName(names, ""))
-  const send = (keys: ReadonlyArray<string>) =>
-    router.call<Array<[number, string]>>(keys[0]!, invoke(MEASURE, keys, []))
 
   const take = Effect.fnUntraced(function* (found: ReadonlyArray<string>) {
     for (const name of found) if (name.startsWith(shapes)) tallyOf(keyOf(name, shapes))
     const ours = found.filter((name) => name.includes("}") && cacheOfBase(names, baseOf(name)) !== undefined)
-    const measures = yield* attempt(() => sendInWaves(router, ours, ofKeys("script", send)).then(allOf))
+    const measures = yield* measure(router, ours)
     ours.forEach((name, index) => {
       const [bytes, text] = measures[index]!
       const cache = cacheOfBase(names, baseOf(name))!

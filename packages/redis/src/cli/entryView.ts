@@ -3,6 +3,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { count, label, moment, size, span } from "./format.ts"
 import { type KeyState, type Support, tagOfKey, type Version } from "./keyState.ts"
+import { meaningOf, tableLines, trackedBy } from "./tables.ts"
 
 /** A version, with what it rests on. */
 export interface Checked extends Version {
@@ -51,6 +52,7 @@ export const toData = ({ versions, now, ...state }: Inspection): object => ({
     expiresAt: orNever(version.expiresAt),
     tags: version.supports.filter(isTag).map(({ key, holds }) => ({ tag: tagOfKey(key), holds })),
     dependencies: version.supports.filter((support) => !isTag(support)),
+    sql: trackedBy(version.supports),
     value: Option.getOrUndefined(decodeValue(version.json)),
   })),
 })
@@ -83,6 +85,8 @@ const valueLines = (json: string, full: boolean): Array<string> =>
 
 const versionLines = (version: Checked, now: number, full: boolean): Array<string> => {
   const { from, freshUntil, expiresAt, supports } = version
+  const tracked = trackedBy(supports)
+  const tags = supports.filter((support) => isTag(support) && (full || meaningOf(support) === undefined))
   const time = (at: number, never: string) => (at >= Slot.NEVER ? never : moment(at, now))
   const age =
     from === undefined
@@ -100,7 +104,8 @@ const versionLines = (version: Checked, now: number, full: boolean): Array<strin
     ]),
     ...rows("expires", [time(expiresAt, "never")]),
     ...rows("load took", [span(version.loadMs)]),
-    ...rows("tags", supportLines(supports.filter(isTag), full)),
+    ...(tracked === null ? [] : rows("tables", tableLines(tracked))),
+    ...rows("tags", supportLines(tags, full)),
     ...rows(
       "depends on",
       supportLines(

@@ -3,7 +3,8 @@ export const HELP = `Looks into Seawall's caches in Redis, and invalidates them 
 
 Usage
   seawall list                        the caches, with their counts and bytes
-  seawall show <cache> <key>          one entry: its age, tags, dependencies, lease and value
+  seawall keys <cache>                its keys, ready to paste into show or invalidate
+  seawall show <cache> <key>          one entry: its age, tags, tables, dependencies, lease and value
   seawall invalidate <cache> <key>    one key, in Redis and in every process
   seawall invalidate <cache> --all    a whole cache
   seawall invalidate --tag <tag>      every entry with that tag; may be repeated
@@ -14,7 +15,8 @@ Put -- before a key that starts with a dash and is no number.
 
 Options
   --json                    JSON on stdout; with follow, a line for each event
-  --full                    show: cut neither values nor lists
+  --limit <number>          keys: the most to print; 100 by default
+  --full                    show: cut neither values nor lists, and give tracked SQL's own tags
   --exact                   show, invalidate: the key or tag is its stored text, as typed
   --hold-for <duration>     invalidate: store nothing for it for this long, such as 5s
   -h, --help
@@ -39,7 +41,7 @@ How to be let in
 
 Exit codes
   0  done
-  1  show: no such entry; invalidate: no such cache
+  1  show: no such entry; keys, invalidate: no such cache
   2  a mistake in the arguments, the prefix or the credentials
   3  Redis is down, or refused a call
   4  any other failure

@@ -6,6 +6,7 @@ import { RedisSetupError } from "../RedisSetupError.ts"
 import { parseCommand } from "./arguments.ts"
 import { follow } from "./commands/follow.ts"
 import { invalidate } from "./commands/invalidate.ts"
+import { keys } from "./commands/keys.ts"
 import { list } from "./commands/list.ts"
 import { show } from "./commands/show.ts"
 import { HELP } from "./help.ts"
@@ -31,6 +32,8 @@ const run = Effect.fnUntraced(function* (argv: ReadonlyArray<string>, host: Host
   switch (command.name) {
     case "list":
       return yield* list(redis, terminal)
+    case "keys":
+      return yield* keys(redis, terminal, command)
     case "show":
       return yield* show(redis, terminal, command)
     case "invalidate":

@@ -7,12 +7,13 @@ import { MAX_KEYS } from "../internal/client/waves.ts"
 import { digits } from "./format.ts"
 import type { Terminal } from "./terminal.ts"
 
-/** Gives `take` the names of all the keys that match, a batch at a time. It fails rather than leave out a primary. */
+/** Gives `take` the names of all the keys that match, a batch at a time, until `hasEnough`. It fails rather than leave out a primary. */
 export const scan = (
   router: Router,
   terminal: Terminal,
   pattern: string,
   take: (names: ReadonlyArray<string>) => Effect.Effect<unknown, StoreError>,
+  hasEnough: () => boolean = () => false,
 ): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
     const { roster } = router
@@ -29,7 +30,7 @@ export const scan = (
         yield* take(names)
         cursor = next
         steps++
-      } while (cursor !== "0")
+      } while (cursor !== "0" && !hasEnough())
     })
     const walks = Effect.forEach(roster.all(), walk, { concurrency: "unbounded", discard: true })
     return terminal.during(() => `Scanning: about ${digits(steps * MAX_KEYS)} keys so far`, unbroken(router, walks))
