@@ -23,7 +23,6 @@ export const GENERAL: ReadonlyMap<string, Check> = new Map(
     },
     "chaos, snapshots": chaos("snapshot"),
     "chaos, late sets": chaos("late"),
-    "chaos, thaws": chaos("thaw"),
     "feed run": {
       file: "packages/postgres/test/seeded.test.ts",
       title: "lose no change",

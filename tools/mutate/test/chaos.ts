@@ -6,11 +6,10 @@ import { runChaos } from "../../acceptance/src/chaos/run.ts"
 test.each([
   ["snapshot", [1, 2, 3, 4]],
   ["late", [1, 2]],
-  ["thaw", [1, 2]],
 ])("%s", async (only, seeds) => {
   for (const seed of seeds) {
     const { struck, breaches } = await Effect.runPromise(runChaos({ topology: "single", seconds: 5, seed, only }))
     expect(struck).not.toEqual([])
-    expect(breaches.map(({ law, message }) => `BROKEN: ${law}. ${message}`)).toEqual([])
+    for (const { law, message } of breaches) expect.fail(`BROKEN: ${law}. ${message}`)
   }
 })

@@ -25,6 +25,8 @@ export interface Proxy extends Address {
    * left by then. New connections work.
    */
   readonly holdRequests: Effect.Effect<void>
+  /** The same for the first connection that sends a text which matches, from that text on. */
+  readonly holdFrom: (text: RegExp) => Effect.Effect<void>
   /** How many bytes `holdRequests` holds. */
   readonly held: Effect.Effect<number>
   /** Lets so many bits a second through in each direction, shared by all connections, which take turns. */
@@ -60,6 +62,7 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
     let delayMs = 0
     let delayed = 0
     let refusing = false
+    let awaited: RegExp | undefined
     let hole: Connections | undefined
     const among = (pair: Pair, which: Connections | undefined) =>
       which === "all" || (which === "subscribers" && pair.subscriber)
@@ -80,6 +83,11 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
       client.on("data", (chunk) => {
         pair.subscriber ||= SUBSCRIBE.test(chunk.toString("latin1", 0, 512))
         pair.dead ||= among(pair, hole)
+        if (awaited?.test(chunk.toString("latin1"))) {
+          awaited = undefined
+          holding.add(pair)
+          pair.held ??= []
+        }
         if (!pair.dead && !pair.held?.push(chunk)) up.carry(upstream, chunk)
       })
       client.on("close", () => {
@@ -137,11 +145,13 @@ export const startProxy: (target: Pick<Address, "port">) => Effect.Effect<Proxy,
       holdRequests: Effect.sync(() => {
         for (const pair of pairs) if (!pair.subscriber && holding.add(pair)) pair.held ??= []
       }),
+      holdFrom: (text) => Effect.sync(() => void (awaited = text)),
       held: Effect.sync(() =>
         [...holding].flatMap(({ held = [] }) => held).reduce((sum, { length }) => sum + length, 0),
       ),
       heal: Effect.suspend(() => {
         hole = undefined
+        awaited = undefined
         delayMs = 0
         return Effect.andThen(
           Effect.promise(() => Promise.all([...holding].map(release))),

@@ -4,7 +4,7 @@
  * @module
  */
 import type { Proxy } from "@seawall/servers"
-import { Effect, Fiber } from "effect"
+import { Effect } from "effect"
 import type { Node } from "./Node.ts"
 import { ROUND_TRIP_MS } from "./Recorder.ts"
 
@@ -20,14 +20,9 @@ const get = (node: Node, key: string) => node.call("get", [key], (calls) => Effe
 export const lateSet: (each: Each, node: Node, other: Node) => Effect.Effect<void> = Effect.fnUntraced(
   function* (each, node, other) {
     const key = "late"
-    // A change goes to the filter first. The hold begins while that reply is on its way, and so catches the value itself.
-    yield* each((proxy) => proxy.delay(100))
-    const set = yield* Effect.forkChild(node.set(key))
-    yield* Effect.delay(
-      each(({ holdRequests }) => holdRequests),
-      60,
-    )
-    yield* Fiber.join(set)
+    // A set makes other calls first, which must get through.
+    yield* each((proxy) => proxy.holdFrom(/\{late\}.*"Put"/s))
+    yield* node.set(key)
     yield* Effect.delay(other.write([key], true), 2 * ROUND_TRIP_MS)
     yield* each(({ heal }) => heal)
     yield* get(other, key)

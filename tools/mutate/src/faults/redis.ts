@@ -124,7 +124,7 @@ const recovery = [
     'if (_tag === "Changed") recovery.noteChanged(heardOn, name)\n      else ',
     "",
   ]),
-  by("chaos, thaws", "store/feed.ts", [
+  by("packages/redis/test/stalls.test.ts > a process that was frozen", "store/feed.ts", [
     "a thawed process takes its dead connections for an outage",
     "connection !== undefined || failingFrom > wokeAt",
     "true",
