@@ -3,15 +3,15 @@
  *
  * @module
  */
-import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type { CacheError } from "./CacheError.ts"
+import type * as Options from "./Options.ts"
 
 /** The option of whatever changes keys or tags. */
 export interface HoldOption {
   /** For lookups that read a replica: after this changes a key or a tag, nothing is stored for that for this long. */
-  readonly holdFor?: Duration.Input | undefined
+  readonly holdFor?: Options.DurationInput | undefined
 }
 
 /** Options of `CacheWriter.transaction`. */

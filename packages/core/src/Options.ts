@@ -12,6 +12,22 @@ import * as Predicate from "effect/Predicate"
 /** The longest finite time that is sent to a store: about 317 years, and few enough digits for Lua. */
 const MAX_MILLIS = 1e13
 
+const UNITS = {
+  nanos: ["nano", "nanos"],
+  micros: ["micro", "micros"],
+  millis: ["ms", "msec", "msecs", "milli", "millis", "millisecond", "milliseconds"],
+  seconds: ["s", "sec", "secs", "second", "seconds"],
+  minutes: ["m", "min", "mins", "minute", "minutes"],
+  hours: ["h", "hr", "hrs", "hour", "hours"],
+  days: ["d", "day", "days"],
+  weeks: ["w", "week", "weeks"],
+} as const
+
+type Unit = (typeof UNITS)[keyof typeof UNITS][number]
+
+/** A length of time: milliseconds as a number, a text such as `"30 minutes"`, `"30m"` or `"1.5h"`, or anything else that Effect takes. */
+export type DurationInput = Duration.Input | `${number}${"" | " "}${Unit}` | `${number}h${number}m`
+
 const UNIT = /^(weeks|days|hours|minutes|(milli|micro|nano)?seconds)$/
 
 const isAmount = (amount: unknown): boolean => typeof amount === "number" && !Number.isNaN(amount)
@@ -21,9 +37,27 @@ export const refuse = (label: string, expected: string, actual: unknown): never 
   throw new RangeError(`${label} must be ${expected}, but is ${Formatter.format(actual)}`)
 }
 
+const PART = /(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)\s*/giy
+
+const ofInput = (input: Duration.Input): number =>
+  Option.match(Duration.fromInput(input), { onNone: () => NaN, onSome: Duration.toMillis })
+
+/** Adds up parts such as `1h` and `30 minutes`. A bare number has no unit, and a capital `M` may mean months. */
+const ofText = (text: string): number => {
+  if (text.startsWith("-")) return text.startsWith("--") ? NaN : -ofText(text.slice(1))
+  if (/^(0|infinity)$/i.test(text)) return text === "0" ? 0 : Infinity
+  if (text === "" || text.replace(PART, "") !== "") return NaN
+  const parts = Array.from(text.matchAll(PART), ([, amount, typed]) => {
+    const unit = Object.entries(UNITS).find(([, names]) => names.some((name) => name === typed!.toLowerCase()))
+    return unit === undefined || typed === "M" ? NaN : ofInput(`0${amount} ${unit[0]}` as Duration.Input)
+  })
+  return parts.reduce((sum, part) => sum + part)
+}
+
 /** A duration in milliseconds, or `NaN` when the input is none. Case and spaces round a text do not matter. */
-export const toMillis = (input: Duration.Input): number => {
+export const toMillis = (input: DurationInput): number => {
   if (typeof input === "number") return input
+  if (typeof input === "string") return ofText(input.trim())
   if (typeof input === "object" && !Duration.isDuration(input) && !Array.isArray(input)) {
     // Effect reads a misspelt unit, or an amount that is missing or no number, as zero. That would turn a cache off.
     const parts = Object.entries(input ?? {})
@@ -31,20 +65,25 @@ export const toMillis = (input: Duration.Input): number => {
     if (amounts.length === 0 || !amounts.every(isAmount) || parts.some(([unit]) => !UNIT.test(unit))) return NaN
   }
   if (Array.isArray(input) && !input.every(isAmount)) return NaN
-  const clean = typeof input === "string" ? input.trim().toLowerCase().replace("infinity", "Infinity") : input
-  return Option.match(Duration.fromInput(clean as Duration.Input), { onNone: () => NaN, onSome: Duration.toMillis })
+  return ofInput(input)
+}
+
+const refuseDuration = (label: string, size: string, input: DurationInput): never => {
+  const text = typeof input === "string" ? input.trim() : ""
+  const hint = /^[\d.]+$/.test(text) ? ", with its unit" : /\d\s*M$/.test(text) ? ", with a small m for minutes" : ""
+  return refuse(label, `a duration ${size}${Number(text) === 0 ? "" : hint}, such as "30 seconds"`, input)
 }
 
 /** A duration of zero or more, in milliseconds. It may be fractional or infinite. */
-export const duration = (label: string, input: Duration.Input): number => {
+export const duration = (label: string, input: DurationInput): number => {
   const millis = toMillis(input)
-  return millis >= 0 ? millis : refuse(label, 'a duration of zero or more, such as "30 seconds"', input)
+  return millis >= 0 ? millis : refuseDuration(label, "of zero or more", input)
 }
 
 /** A duration above zero, in milliseconds. It may be fractional or infinite. */
-export const positiveDuration = (label: string, input: Duration.Input): number => {
+export const positiveDuration = (label: string, input: DurationInput): number => {
   const millis = toMillis(input)
-  return millis > 0 ? millis : refuse(label, 'a duration above zero, such as "30 seconds"', input)
+  return millis > 0 ? millis : refuseDuration(label, "above zero", input)
 }
 
 /** A whole number, `min` or more. */

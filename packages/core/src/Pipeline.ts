@@ -4,7 +4,6 @@
  * @module
  */
 import type * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
@@ -40,11 +39,11 @@ export interface CommonOptions<K, A> extends HoldOption {
   /** Values are stored as this Schema's JSON. Use `Schema.Option` where a row may be missing. */
   readonly value: Schema.Codec<A, unknown>
   /** How long a value is fresh. It may be infinite. A function that returns zero or less keeps that value out. */
-  readonly ttl: Duration.Input | ((value: NoInfer<A>, key: NoInfer<K>) => Duration.Input)
+  readonly ttl: Options.DurationInput | ((value: NoInfer<A>, key: NoInfer<K>) => Options.DurationInput)
   /** A value's tags, each a string of up to 1 KiB. A change of any of them, through `Tags`, invalidates it. */
   readonly tags?: ((value: NoInfer<A>, key: NoInfer<K>) => Iterable<string> & object) | undefined
   /** 30 seconds by default. */
-  readonly loadTimeout?: Duration.Input | undefined
+  readonly loadTimeout?: Options.DurationInput | undefined
   /** Entries of another version are misses. By default, a fingerprint of the value Schema's JSON shape. */
   readonly version?: string | number | undefined
 }

@@ -4,7 +4,6 @@
  * @module
  */
 import * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
@@ -12,7 +11,7 @@ import type * as Types from "effect/Types"
 import type { StrategyDescription } from "./Cache.ts"
 import type { CacheContext, Hooks, Load } from "./Hooks.ts"
 import { detached } from "./internal/detach.ts"
-import { attributeToLoad, beforeChange } from "./internal/lookup/currentLoad.ts"
+import { attributeToLoad, beforeChange, loadAround } from "./internal/lookup/currentLoad.ts"
 import * as internal from "./internal/spec.ts"
 import * as Options from "./Options.ts"
 
@@ -38,11 +37,11 @@ export interface AnyError {
 /** How far a strategy stretches the laws. The testkit's judge allows that much, and the engine takes no notice. */
 export interface Bounds {
   /** The longest that its hooks hold up one get or one attempt at a load, as a retry's pause or a rate limit's queue does. */
-  readonly delay?: Duration.Input | undefined
+  readonly delay?: Options.DurationInput | undefined
   /** The most that it adds to a value's life. */
-  readonly longerLife?: Duration.Input | undefined
+  readonly longerLife?: Options.DurationInput | undefined
   /** For how long after a change it may still give the old value, on any node. */
-  readonly lag?: Duration.Input | undefined
+  readonly lag?: Options.DurationInput | undefined
 }
 
 /** What a strategy is made from. */
@@ -120,6 +119,12 @@ export const expectChange: Effect.Effect<void> = Effect.withFiberSucceed(beforeC
 export const currentLoads: Effect.Effect<ReadonlyArray<Load>> = Effect.withFiberSucceed(
   (fiber) => attributeToLoad(fiber)?.served() ?? [],
 )
+
+/** The load that is running here, even behind a Promise or in `Tags.untracked`. Provide it as `CurrentLoad` to act for it later. */
+export const enclosingLoad: Effect.Effect<Load | undefined> = Effect.withFiberSucceed((fiber) => {
+  const load = loadAround(fiber)
+  return load?.ended ? undefined : load
+})
 
 const boundsOf = (name: string, bounds: Bounds): StrategyDescription["bounds"] => {
   const label = `Strategy "${name}": bounds`

@@ -16,6 +16,8 @@ export type {
 export { CacheError, type Reason as CacheErrorReason } from "./CacheError.ts"
 /** Changing cached data across a transaction, or from a service that never reads it. */
 export * as CacheWriter from "./CacheWriter.ts"
+/** Keys and values that have no Schema, and bring their own text. */
+export * as Custom from "./Custom.ts"
 /** How keys become texts, for a tool that looks into a store. */
 export * as KeyText from "./KeyText.ts"
 /** Stores for one process. */

@@ -133,8 +133,9 @@ it("misuse does not compile", () => {
   Pipeline.make({ name: "n", value: Schema.Int, ttl: 1, lookup: () => Effect.succeed("1") })
   // @ts-expect-error without a key Schema, keys are strings
   Pipeline.make({ name: "n", value: Schema.Int, ttl: 1, lookup: (id: number) => Effect.succeed(id) })
+  withLocalTier({ ttl: "1.5h" })
   // @ts-expect-error not a duration
-  withLocalTier({ ttl: "5 mins" })
+  withLocalTier({ ttl: "5 months" })
   // @ts-expect-error a strategy for any cache cannot make up a value
   Strategy.make({ name: "n", hooks: Effect.succeed({ get: () => () => Effect.succeed(1) }) })
   // @ts-expect-error nor an error

@@ -9,7 +9,13 @@ const keys = Stream.empty
 it.each([
   ["Cache", "ttl", { ttl: -1 }],
   ["Cache", "ttl", { ttl: NaN }],
-  ["Cache", "ttl", { ttl: "30m" }],
+  ["Cache", "ttl", { ttl: "30M" }],
+  ["Cache", "ttl", { ttl: "1 month" }],
+  ["Cache", "ttl", { ttl: "1,5h" }],
+  ["Cache", "ttl", { ttl: "1h30" }],
+  ["Cache", "ttl", { ttl: "in 5m" }],
+  ["Cache", "ttl", { ttl: "1.2.3s" }],
+  ["Cache", "ttl", { ttl: "" }],
   ["Cache", "ttl", { ttl: "30" }],
   ["Cache", "ttl", { ttl: undefined }],
   ["Cache", "ttl", { ttl: null }],
@@ -50,10 +56,26 @@ it.each([
   [" 5 Minutes\n", 300_000],
   ["1.5  seconds", 1_500],
   ["infinity", Infinity],
+  ["30m", 1_800_000],
+  ["1.5h", 5_400_000],
+  [".5 S", 500],
+  ["250ms", 250],
+  ["250 milliseconds", 250],
+  ["1h30m", 5_400_000],
+  ["1 day 2 hrs", 93_600_000],
+  ["500 micros", 0.5],
+  [1_500, 1_500],
   [{ minutes: 1, seconds: 1 }, 61_000],
   [{ minutes: 0 }, 0],
   [{ hours: undefined, minutes: 1 }, 60_000],
   [[1, 5e8], 1_500],
 ])("the duration %j is %d ms", (input, millis) => {
   expect(Seawall.Options.duration("ttl", input)).toBe(millis)
+})
+
+it.each([
+  ["30000", "with its unit"],
+  ["6M", "with a small m for minutes"],
+])("the duration %j could mean two things, and its refusal says so", (input, hint) => {
+  expect(() => Seawall.Options.duration("ttl", input)).toThrow(hint)
 })

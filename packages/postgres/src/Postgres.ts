@@ -6,7 +6,6 @@
  * @module
  */
 import { type CacheStore, Options } from "@seawall/core"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
@@ -71,17 +70,17 @@ export interface WatchOptions<Row, RowsServices = never, AllServices = never> {
   /** Invalidates all that depends on the table. It stands for any change that cannot go to `onRows`. */
   readonly onAll: Effect.Effect<unknown, unknown, AllServices>
   /** How long an idle watcher waits before it looks again. 50 ms by default. */
-  readonly pollInterval?: Duration.Input | undefined
+  readonly pollInterval?: Options.DurationInput | undefined
   /** How many changed rows are taken at once. 1,000 by default. */
   readonly batchSize?: number | undefined
   /** How long a handler may run before that counts as a failure. 30 seconds by default. */
-  readonly timeout?: Duration.Input | undefined
+  readonly timeout?: Options.DurationInput | undefined
   /** How often `onRows` is tried on a row before `onAll` stands in. 5 by default. An outage of the store uses none up. */
   readonly attempts?: number | undefined
   /** Change it when the handlers come to do something else with the same caches. Two versions never share work. */
   readonly version?: string | number | undefined
   /** How long changes are kept for this consumer after its last process has gone. 1 minute by default, and at least 5 seconds. */
-  readonly keepFor?: Duration.Input | undefined
+  readonly keepFor?: Options.DurationInput | undefined
 }
 
 /**

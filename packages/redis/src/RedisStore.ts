@@ -8,7 +8,6 @@ import type { ConnectionOptions as TlsOptions } from "node:tls"
 import { CacheStore, Options as Check, StoreError } from "@seawall/core"
 import * as Config from "effect/Config"
 import type * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
@@ -32,7 +31,7 @@ export interface CommonOptions {
   /** The start of every key and channel, before a colon. "seawall" by default. */
   readonly prefix?: string | undefined
   /** How long Redis may stay silent before it counts as down. 250 ms by default. */
-  readonly timeout?: Duration.Input | undefined
+  readonly timeout?: Check.DurationInput | undefined
 }
 
 type Secret = string | Redacted.Redacted<string>

@@ -6,7 +6,6 @@
 import { CacheStore, Options, Store, StoreError } from "@seawall/core"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
@@ -51,15 +50,15 @@ export interface Match {
 /** Options of `layer`. */
 export interface LayerOptions {
   /** The time of a round trip, half on each leg. Zero by default. */
-  readonly latency?: Duration.Input | undefined
+  readonly latency?: Options.DurationInput | undefined
   /** How long a caller waits for a dropped call. 250 milliseconds by default. */
-  readonly timeout?: Duration.Input | undefined
+  readonly timeout?: Options.DurationInput | undefined
 }
 
 /** The controls of a test store. */
 export interface Handle {
   /** Sets the time of a round trip from now on. */
-  readonly setLatency: (latency: Duration.Input) => Effect.Effect<void>
+  readonly setLatency: (latency: Options.DurationInput) => Effect.Effect<void>
   /** Makes the next matching calls fail at once, with no effect. */
   readonly fail: (match?: Match) => Effect.Effect<void>
   /** Loses the next matching requests: they have no effect, and fail after the timeout. */

@@ -18,6 +18,7 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
       "OpenStores.ts",
       "KeyText.ts",
       "SqlTags.ts",
+      "Custom.ts",
     ],
     ["internal/build.ts"],
     ["internal/hooks.ts", "internal/write/"],
@@ -47,12 +48,23 @@ const ranks: Record<string, ReadonlyArray<ReadonlyArray<string>>> = {
     ["internal/client/"],
   ],
   "packages/postgres/src/": [
+    ["NodePostgres.ts"],
     ["Postgres.ts", "withSqlTracking.ts"],
+    ["internal/pool/"],
     ["internal/tracking/"],
     ["internal/watch/", "internal/analysis/"],
     ["internal/feed/", "internal/fit.ts"],
     ["internal/sql/", "internal/rows.ts"],
     ["internal/unstable.ts"],
+  ],
+  "packages/promise/src/": [
+    ["createSeawall.ts", "migrations.ts"],
+    ["internal/cache.ts", "internal/store.ts"],
+    ["internal/postgres.ts", "internal/load.ts", "internal/strategies.ts", "internal/writer.ts"],
+    ["internal/engine.ts"],
+    ["internal/values/", "internal/keys.ts", "internal/logger.ts"],
+    ["internal/errors.ts"],
+    ["internal/words.ts", "internal/unstable.ts"],
   ],
 }
 

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url"
 export const root: string = fileURLToPath(new URL("../../..", import.meta.url))
 
 /** The packages that users install. */
-export const published: ReadonlyArray<string> = ["core", "redis", "testkit", "postgres"]
+export const published: ReadonlyArray<string> = ["core", "redis", "testkit", "postgres", "promise"]
 
 /** A TypeScript block of a page or a JSDoc comment. */
 export interface Snippet {

@@ -1,6 +1,5 @@
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
@@ -24,7 +23,7 @@ export interface CircuitBreakerOptions<E = never> {
   /** How many of the latest lookups count. 50 by default, or `minimumCalls` if that is more. */
   readonly window?: number | undefined
   /** How long it stays open before one lookup may probe. 10 seconds by default. */
-  readonly openFor?: Duration.Input | undefined
+  readonly openFor?: Options.DurationInput | undefined
   /** Which of the lookup's errors count. The others count neither way. A timeout and a defect always do. */
   readonly isFailure?: ((error: E) => boolean) | undefined
 }

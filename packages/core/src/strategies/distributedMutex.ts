@@ -1,4 +1,3 @@
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Options from "../Options.ts"
 import * as Strategy from "../Strategy.ts"
@@ -6,9 +5,9 @@ import * as Strategy from "../Strategy.ts"
 /** Options of `withDistributedMutex`. */
 export interface DistributedMutexOptions {
   /** How long a dead holder keeps the key. A live one renews every third of this. 3 seconds by default. */
-  readonly lease?: Duration.Input | undefined
+  readonly lease?: Options.DurationInput | undefined
   /** How long a caller waits for other processes before `LockTimeout`. 30 seconds by default. */
-  readonly maxWait?: Duration.Input | undefined
+  readonly maxWait?: Options.DurationInput | undefined
   /** Whether to load without a lease while the store is down (the default), or to fail with `StoreUnavailable`. */
   readonly onStoreDown?: "load" | "fail" | undefined
 }

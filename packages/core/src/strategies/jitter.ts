@@ -1,4 +1,3 @@
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Random from "effect/Random"
@@ -8,7 +7,7 @@ import * as Strategy from "../Strategy.ts"
 /** Options of `withJitter`. */
 export interface JitterOptions {
   /** How far a lifetime may move either way: a duration, or a share of that lifetime. `{ ratio: 0.1 }` by default. */
-  readonly by?: Duration.Input | { readonly ratio: number } | undefined
+  readonly by?: Options.DurationInput | { readonly ratio: number } | undefined
 }
 
 /**

@@ -1,5 +1,4 @@
 import * as Clock from "effect/Clock"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Options from "../Options.ts"
@@ -9,9 +8,9 @@ import * as Time from "../Time.ts"
 /** Options of `withLogicalExpiry`. */
 export interface LogicalExpiryOptions {
   /** How long past its ttl an entry may be served. It may be infinite. */
-  readonly staleFor: Duration.Input
+  readonly staleFor: Options.DurationInput
   /** How long a reader waits for the reload before it takes the old value. 0 by default. It may be infinite. */
-  readonly waitFor?: Duration.Input | undefined
+  readonly waitFor?: Options.DurationInput | undefined
   /** The most reloads that run at once in this process, those of other strategies included. 10 by default. */
   readonly concurrency?: number | undefined
 }

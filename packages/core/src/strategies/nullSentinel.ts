@@ -1,4 +1,3 @@
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import * as Options from "../Options.ts"
@@ -7,7 +6,7 @@ import * as Strategy from "../Strategy.ts"
 /** Options of `withNullSentinel`. */
 export interface NullSentinelOptions {
   /** How long absence is kept. 2 minutes by default. */
-  readonly ttl?: Duration.Input | undefined
+  readonly ttl?: Options.DurationInput | undefined
 }
 
 /**

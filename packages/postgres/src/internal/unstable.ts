@@ -5,11 +5,14 @@
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { absurd } from "effect/Function"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { BeginTransaction, makeWithTransaction, SqlClient } from "effect/sql/SqlClient"
-import type { Connection } from "effect/sql/SqlConnection"
-import { ConnectionError, isSqlError, SqlError } from "effect/sql/SqlError"
+import * as Reactivity from "effect/reactivity/Reactivity"
+import { BeginTransaction, make, makeWithTransaction, SqlClient } from "effect/sql/SqlClient"
+import type { Acquirer, Connection } from "effect/sql/SqlConnection"
+import { ConnectionError, isSqlError, SqlError, UnknownError } from "effect/sql/SqlError"
+import { defaultEscape, makeCompiler } from "effect/sql/Statement"
 
 export { CurrentTransformer, FragmentTypeId, type Statement, type Transformer } from "effect/sql/Statement"
 export { type Connection as SqlConnection, isSqlError, SqlClient, type SqlError }
@@ -85,6 +88,21 @@ export const inOwnBatches = <A, E>(lookup: Effect.Effect<A, E>): Effect.Effect<A
 
 export const connectionError = (message: string): SqlError =>
   new SqlError({ reason: new ConnectionError({ message, cause: undefined }) })
+
+export const driverError = (cause: unknown): SqlError =>
+  new SqlError({ reason: new UnknownError({ message: "a statement failed", cause }) })
+
+/** A client for `sql.unsafe` and `sql.withTransaction`, which are all that the feed uses. */
+export const clientOver = (acquirer: Acquirer): Effect.Effect<SqlClient> => {
+  const compiler = makeCompiler({
+    dialect: "pg",
+    placeholder: (index) => `$${index}`,
+    onIdentifier: defaultEscape('"'),
+    onRecordUpdate: absurd as never,
+    onCustom: absurd as never,
+  })
+  return Effect.provide(make({ acquirer, compiler, driver: "pg", spanAttributes: [] }), Reactivity.layer)
+}
 
 /** What the server or the socket said. A `SqlError`'s own message names only the operation. */
 export const serverMessage = ({ reason: { cause } }: SqlError): string | undefined =>

@@ -344,8 +344,9 @@ onPostgres("new texts cost no query of the catalog, and a tag shows no value", f
   expect([sent.length, yield* prices.isHit(200)]).toEqual([200, true])
 
   yield* sql`INSERT INTO users VALUES ('ada@example.com')`
-  const ofUsers = [...tags].filter((tag) => tag.includes("public.users(email)="))
-  expect([ofUsers.length, ofUsers.join().includes("ada")]).toEqual([1, false])
+  const ofUsers = () => [...tags].filter((tag) => tag.includes("public.users(email)="))
+  yield* until("the row's tag", () => ofUsers().length > 0)
+  expect([ofUsers().length, ofUsers().join().includes("ada")]).toEqual([1, false])
 })
 
 onServers("a tracked lookup is in no transaction until it opens one", function* ({ cache }) {

@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util"
 import { Options } from "@seawall/core"
-import type * as Duration from "effect/Duration"
 import { misuse } from "./Problem.ts"
 
 const text = { type: "string" } as const
@@ -70,23 +69,9 @@ const refuse = (why: string): never => {
   throw misuse(`${why} See seawall --help.`)
 }
 
-const UNITS: Record<string, string> = {
-  ms: "millis",
-  s: "seconds",
-  sec: "seconds",
-  m: "minutes",
-  min: "minutes",
-  h: "hours",
-}
-
 /** A duration such as `5s` or `5 seconds` in milliseconds, or `NaN`. A number needs its unit. */
-export const millisOf = (typed: string): number => {
-  const [, amount, unit] = /^\s*(\d*\.?\d+)\s*([a-z]+)\s*$/.exec(typed.toLowerCase()) ?? []
-  if (unit === undefined) return typed.trim() === "0" ? 0 : NaN
-  return Options.toMillis(
-    `${Number(amount)} ${UNITS[unit] ?? unit.replace(/^milliseconds?$/, "millis")}` as Duration.Input,
-  )
-}
+export const millisOf = (typed: string): number =>
+  /^\s*[\d.]/.test(typed) ? Options.toMillis(typed as Options.DurationInput) : NaN
 
 /** Goes before a negative number, which would pass for a flag. No real argument can hold it. */
 const NO_FLAG = "\0"

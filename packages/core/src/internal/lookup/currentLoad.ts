@@ -33,10 +33,12 @@ export const attributeToLoad = (fiber: Fiber.Fiber<unknown, unknown>): RunningLo
   return load?.ended ? undefined : load
 }
 
+/** The load that the running code is part of, if any, for one who neither gets nor tags. */
+export const loadAround = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
+  ambient.count === 0 ? undefined : (givenLoadOf(fiber) ?? ambient.get())
+
 /** Comes before a change, so that the load which makes it, if any, reads it afterwards. */
-export const beforeChange = (fiber: Fiber.Fiber<unknown, unknown>): void => {
-  if (ambient.count > 0) (givenLoadOf(fiber) ?? ambient.get())?.heedChanges()
-}
+export const beforeChange = (fiber: Fiber.Fiber<unknown, unknown>): void => loadAround(fiber)?.heedChanges()
 
 /** Starts a load's own fiber at once. */
 export const forkLoad = <A, E>(

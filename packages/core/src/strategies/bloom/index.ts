@@ -1,5 +1,4 @@
 import * as Clock from "effect/Clock"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
@@ -21,7 +20,7 @@ export interface BloomOptions<K, E, R> {
   /** Every key that exists. It is run again for each fill, and must read the data as it then is. */
   readonly keys: Stream.Stream<K, E, R>
   /** How often one process fills the filter afresh, which sheds deleted keys. 1 hour by default. */
-  readonly refillEvery?: Duration.Input | undefined
+  readonly refillEvery?: Options.DurationInput | undefined
   /** Whether to keep a copy in this process, so that a rejection costs no round trip. */
   readonly mirror?: boolean | undefined
 }

@@ -1,4 +1,3 @@
-import type * as Duration from "effect/Duration"
 import * as Options from "../../Options.ts"
 import * as Strategy from "../../Strategy.ts"
 import { following } from "./following.ts"
@@ -11,7 +10,7 @@ export interface LocalTierOptions {
   /** The most bytes that their JSON and keys may take. Decoded values take more. 64 MiB by default. */
   readonly maxBytes?: number | undefined
   /** The longest that a value is kept, and never past its own ttl. 5 minutes by default. */
-  readonly ttl?: Duration.Input | undefined
+  readonly ttl?: Options.DurationInput | undefined
   /**
    * What to do while the store is out of reach, when changes cannot be heard of. `"brief"`, the default, serves a copy for
    * 2 seconds, so a hot key is loaded that often. `"serve"` spares the source, and may serve an old value for all of `ttl`.

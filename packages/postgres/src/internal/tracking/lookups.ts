@@ -18,7 +18,7 @@ const OTHER_CLIENT = new Refusal(
   "other_client",
   "it sends a statement through another SqlClient than that of Postgres.layer. Provide that Layer to whatever gives the lookup its client, or put Tags.untracked round the statement.",
 )
-const FAILED = new Refusal(
+export const FAILED: Refusal = new Refusal(
   "failure",
   "one of its statements failed or was interrupted, and it went on without that result.",
 )
@@ -46,6 +46,8 @@ export interface Lookups {
     params: ReadonlyArray<unknown>,
     steps: ReadonlyArray<Step>,
   ) => void
+  /** Keeps those loads' values out of the store, unless they have ended. */
+  readonly refuse: (loads: ReadonlyArray<Strategy.Load>, refusal: Refusal) => void
   readonly failed: () => Effect.Effect<void>
   /** Runs a load's work, and gives its value the tags of what that has read, or else keeps it out of the store. */
   readonly track: <A, E>(
@@ -62,8 +64,10 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
   const current = Effect.suspend(() =>
     seenOf.size === 0 ? none : Effect.map(Strategy.currentLoads, (loads) => loads.filter((load) => seenOf.has(load))),
   )
-  const refuse = (refusal: Refusal) =>
-    Effect.map(current, (loads) => loads.forEach((load) => (seenOf.get(load)!.refusal ??= refusal)))
+  const refuse: Lookups["refuse"] = (loads, refusal) => {
+    for (const seen of loads.flatMap((load) => seenOf.get(load) ?? [])) seen.refusal ??= refusal
+  }
+  const refuseCurrent = (refusal: Refusal) => Effect.map(current, (loads) => refuse(loads, refusal))
 
   /** Only a transformer hears of the statements of other clients. */
   const guard = Effect.map(
@@ -71,7 +75,7 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
     (transformer): Transformer =>
       (statement, ...rest) => {
         const next = transformer?.(statement, ...rest) ?? Effect.succeed(statement)
-        return own.has(statement) ? next : Effect.andThen(refuse(OTHER_CLIENT), next)
+        return own.has(statement) ? next : Effect.andThen(refuseCurrent(OTHER_CLIENT), next)
       },
   )
 
@@ -112,7 +116,8 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
   return {
     current,
     own,
-    failed: () => refuse(FAILED),
+    refuse,
+    failed: () => refuseCurrent(FAILED),
     show: (loads, state, text, params, steps) => {
       const writes = steps.some(({ does }) => does === "rows" || does === "schema")
       if (!writes && !steps.some(({ does }) => does === "read")) return

@@ -55,7 +55,8 @@ const start = Effect.fnUntraced(function* (feedDatabase: Database, subjects: Sub
   const follower = yield* startFollower({ ...parts, poller, eras, report, filtered })
   const ask: Ask = (text, params) => beneath(client).unsafe(text, params).values
   const lookups = makeLookups(feed, eras, ask)
-  const { sql, state } = wrapClient(client, { follower, lookups, stepsOf: yield* makeSteps(parse) })
+  const clientParts = { follower, lookups, stepsOf: yield* makeSteps(parse) }
+  const { sql, state } = wrapClient(client, clientParts)
 
   return SqlTracking.of({
     scheme: feed.prefix,
@@ -63,6 +64,7 @@ const start = Effect.fnUntraced(function* (feedDatabase: Database, subjects: Sub
     sql,
     filtered,
     track: lookups.track,
+    parts: clientParts,
     settle: client.afterCommit(follower.settle("schema")),
     explain: (text, params) =>
       Effect.map(state, ({ settings }) => {

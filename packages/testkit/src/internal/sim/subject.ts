@@ -1,7 +1,6 @@
 import { type Cache, CacheStore, CacheWriter, Options, Pipeline, type Store } from "@seawall/core"
 import * as Context from "effect/Context"
 import * as Data from "effect/Data"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
@@ -39,7 +38,7 @@ export interface Subject<R = never, T extends KeyType = "string"> {
   /** Wraps a node's client of the store. */
   readonly store?: ((store: Store.Service) => Store.Service) | undefined
   /** The ttl of the base. 10 seconds by default. */
-  readonly ttl?: Duration.Input | undefined
+  readonly ttl?: Options.DurationInput | undefined
   /** The type of the base's keys. `"string"` by default. */
   readonly key?: T | undefined
   /** As in `Pipeline.make`. With `"lookup"`, a lookup fails if the caller whose services it has gives up. */

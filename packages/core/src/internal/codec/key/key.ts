@@ -10,8 +10,9 @@ import { compileSchema } from "../../../unstable.ts"
 import { exceeds } from "../../runtime/byteLength.ts"
 import { canonical, NoText, TOO_LONG } from "./canonical.ts"
 import { copyOf } from "../value/copy.ts"
+import { type KeyFormat, keyFormats } from "../value/custom.ts"
 import { EXACT, type JsonCodec, makeJsonCodec } from "../value/json.ts"
-import { keyShapeOf, onlyStrings } from "./keyShape.ts"
+import { BARE, keyShapeOf, onlyStrings } from "./keyShape.ts"
 import { listed } from "../schema/listed.ts"
 import { type AST, alternativesOf, builtInName, isOpaque, isOpen, nodesOf } from "../schema/nodes.ts"
 import { allowsNative } from "../schema/places.ts"
@@ -72,13 +73,22 @@ const needsPlaces = (ast: AST): boolean => {
   )
 }
 
+const refusal =
+  (cache: string) =>
+  (why: string): never => {
+    throw new CacheError({ cache, reason: { _tag: "InvalidKey", detail: `the key is not valid: ${why}` } })
+  }
+
+const allowed = (id: string, refuse: (why: string) => never): string => {
+  if (id === EVERY_KEY) return refuse("its text is the one that stands for all the keys of a cache")
+  return exceeds(id, MAX_KEY_BYTES) ? refuse(TOO_LONG) : id
+}
+
 const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, essenceOf: (key: K) => K): KeyCodec<K>["idOf"] => {
   const bare = onlyStrings(type.ast)
   const isKey = SchemaParser.is(type)
   const place = needsPlaces(type.ast) ? alternativesOf(type.ast) : undefined
-  const refuse = (why: string): never => {
-    throw new CacheError({ cache, reason: { _tag: "InvalidKey", detail: `the key is not valid: ${why}` } })
-  }
+  const refuse = refusal(cache)
 
   const checkedText = (key: K): string => {
     try {
@@ -90,9 +100,7 @@ const makeIdOf = <K>(cache: string, type: Schema.Codec<K>, essenceOf: (key: K) =
 
   return (key) => {
     if (typeof key === "number" && isKey(key)) return `${key}`
-    const id = bare && isKey(key) ? (key as string) : checkedText(key)
-    if (id === EVERY_KEY) return refuse("its text is the one that stands for all the keys of a cache")
-    return exceeds(id, MAX_KEY_BYTES) ? refuse(TOO_LONG) : id
+    return allowed(bare && isKey(key) ? (key as string) : checkedText(key), refuse)
   }
 }
 
@@ -118,7 +126,16 @@ const makeSnapshot = <K>(
   }
 }
 
+/** To a tool and to a writer such keys are bare texts, as nothing else is known of them. */
+const ofFormat = <K>(cache: string, { textOf, copy }: KeyFormat<K>): KeyCodec<K> => {
+  const refuse = refusal(cache)
+  const idOf = (key: K) => allowed(textOf(key, refuse), refuse)
+  return { bare: false, shape: BARE, spelling: undefined, spelled: (key) => key, idOf, snapshot: (key) => copy(key) }
+}
+
 export const makeKeyCodec = <K>(cache: string, schema: Schema.Codec<K, unknown>): KeyCodec<K> => {
+  const custom = keyFormats.get(schema.ast)
+  if (custom) return ofFormat(cache, custom as KeyFormat<K>)
   const type = Schema.toType(schema)
   compileSchema(type.ast)
   const essenceOf = makeEssence(type)

@@ -10,6 +10,7 @@ import { compileSchema } from "../../../unstable.ts"
 import { confusionOf } from "../schema/confusion.ts"
 import { listed } from "../schema/listed.ts"
 import { builtInName } from "../schema/nodes.ts"
+import { valueFormats } from "./custom.ts"
 import { withQuickDates } from "./dates.ts"
 import { same } from "./same.ts"
 import { explain, explainThrown } from "../schema/schemaIssue.ts"
@@ -98,8 +99,16 @@ const fingerprinted = <A>({ parse, stringify }: JsonCodec<A>): JsonCodec<A> => {
   }
 }
 
-const codecOf = <A>(schema: Schema.Codec<A, unknown>, quick: boolean): JsonCodec<A> =>
-  confusionOf(schema.ast).identical ? fingerprinted(faithful(schema, quick)) : faithful(schema, quick)
+const unfit = (why: string): never => {
+  throw new Unfit(why)
+}
+
+const codecOf = <A>(schema: Schema.Codec<A, unknown>, quick: boolean): JsonCodec<A> => {
+  const custom = valueFormats.get(schema.ast)
+  if (custom)
+    return { stringify: (value) => custom.stringify(value, unfit), parse: custom.parse as JsonCodec<A>["parse"] }
+  return confusionOf(schema.ast).identical ? fingerprinted(faithful(schema, quick)) : faithful(schema, quick)
+}
 
 /** What a Schema's `Some` holds, if it is an `Option` with no checks or transformation of its own. */
 export const contentsOfOption = ({ ast }: Schema.Top): Schema.Codec<unknown, unknown> | undefined =>

@@ -1,0 +1,112 @@
+/**
+ * A pool of node-postgres that acts as the one it wraps. All but lookups and the feed share one connection fewer, so a
+ * transaction can wait for a load, or settle its COMMIT, however many others do.
+ *
+ * @module
+ */
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import type { ClientParts } from "../tracking/client.ts"
+import { ConnectionState } from "../tracking/connectionState.ts"
+import type { Client, Config, Pool } from "./pg.ts"
+import { makeQueue } from "./queue.ts"
+import { senderOf, type Statement, statementOf } from "./statements.ts"
+
+const BARE_BEGIN =
+  "Seawall: a BEGIN on the pool would leave its transaction to whoever gets that connection next. Send it on a client from pool.connect()."
+
+const opensTransaction = ({ steps }: Statement) =>
+  steps.findLast(({ does }) => does === "begin" || does === "commit" || does === "rollback")?.does === "begin"
+
+const overriding = <T extends object>(target: T, members: () => object): T =>
+  new Proxy(target, { get: (_, name) => Reflect.get(Object.hasOwn(members(), name) ? members() : target, name) })
+
+/** Gives the Promise, or else calls back. That is in the caller's async context, and not that of whoever freed a connection. */
+const answer = <A>(promise: Promise<A>, callback: unknown, more: (result: A) => Array<unknown> = () => []) =>
+  Predicate.isFunction(callback)
+    ? void promise.then((result) => callback(null, result, ...more(result)), callback as never)
+    : promise
+
+/** A `query` in each of node-postgres's forms, from one that takes no callback. */
+const inEachForm =
+  (query: (config: unknown, values: unknown) => Promise<unknown>) =>
+  (config: unknown, ...rest: Array<unknown>) => {
+    const own = (config as Config | undefined)?.callback
+    const plain = own ? Object.create(config as Config, { callback: { writable: true } }) : config
+    return answer(
+      query(plain, Predicate.isFunction(rest[0]) ? undefined : rest[0]),
+      rest.findLast(Predicate.isFunction) ?? own,
+    )
+  }
+
+/** `stop` ends the feed, which comes before the pool's own end. */
+export const wrapPool = (
+  pool: Pool,
+  parts: ClientParts,
+  context: Context.Context<never>,
+  stop: Effect.Effect<void>,
+): object => {
+  const shared = new ConnectionState("pool", false)
+  const queue = makeQueue(pool.options.max - 1, pool.options.connectionTimeoutMillis)
+  /** One wrapper for each connection, since Kysely tells connections apart by it. Its members are the last checkout's. */
+  const wrappers = new WeakMap<Client, { wrapper: Client; members: object }>()
+
+  const lend = (client: Client, state: ConnectionState, leave: () => void): Client => {
+    const { release } = client
+    const afterwards: Array<() => void> = []
+    const query = inEachForm((config, values) =>
+      senderOf(parts, context).send(state, statementOf(parts, config, values), () => client.query(config, values)),
+    )
+    const members = {
+      query: (config: Config | undefined, ...rest: Array<unknown>) => {
+        if (!Predicate.isFunction(config?.submit)) return query(config, ...rest)
+        afterwards.push(senderOf(parts, context).submit(state, statementOf(parts, config, undefined)))
+        return client.query(config, ...rest)
+      },
+      release: (discard: unknown) => {
+        // Whoever got it next would read the uncommitted rows, and the feed would commit them.
+        release(discard || state.inTransaction)
+        state.release()
+        leave()
+        for (const settle of afterwards) settle()
+      },
+    }
+    const known = wrappers.get(client) ?? { wrapper: overriding(client, (): object => known.members), members }
+    wrappers.set(client, Object.assign(known, { members }))
+    return known.wrapper
+  }
+
+  const checkOut = async () => {
+    const { loading, tracked } = senderOf(parts, context)
+    const leave = loading ? () => {} : queue.leave
+    if (!loading) await queue.enter()
+    try {
+      return lend(await pool.connect(), new ConnectionState(tracked, false, shared), leave)
+    } catch (error) {
+      leave()
+      throw error
+    }
+  }
+
+  const members = {
+    connect: (callback: unknown) => answer(checkOut(), callback, ({ release }) => [release]),
+    query: inEachForm((config, values) => {
+      const [sender, statement] = [senderOf(parts, context), statementOf(parts, config, values)]
+      if (opensTransaction(statement)) return Promise.reject(new Error(BARE_BEGIN))
+      const send = () => pool.query(config, values)
+      // It may wait for a row that a transaction has locked, which is waiting for a load.
+      const inTurn = () => queue.enter().then(() => send().finally(queue.leave))
+      return sender.send(shared, statement, sender.loading ? send : inTurn)
+    }),
+    end: (callback: unknown) =>
+      answer(
+        Effect.runPromiseWith(context)(stop).then(() => pool.end()),
+        callback,
+      ),
+    get waitingCount() {
+      return pool.waitingCount + queue.waiting()
+    },
+  }
+  return overriding(pool, () => members)
+}
