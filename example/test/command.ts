@@ -15,7 +15,7 @@ const root = fileURLToPath(new URL("../..", import.meta.url))
  * and otherwise bundled, which is quicker.
  */
 export const start = (
-  name: "demo" | "storefront",
+  name: "demo" | "storefront" | "fastify",
   args: Array<string> = [],
   env: NodeJS.ProcessEnv = {},
   { fromSource = false } = {},

@@ -11,7 +11,7 @@ export interface Workload extends Pick<Setup, "use" | "variant"> {
   readonly entrants: ReadonlyArray<string>
   /** The contestant that the summary compares Seawall with, in place of the fastest peer. */
   readonly against?: string
-  /** The ratio that each of Seawall's contestants is meant to reach. */
+  /** The ratio that each of Seawall's contestants is meant to reach. The Promise API's is against a peer with zod, where one runs. */
   readonly targets?: Readonly<Record<string, number>>
 }
 
@@ -31,8 +31,8 @@ export const workloads: ReadonlyArray<Workload> = [
     ...local,
     id: "local",
     title: "Local hit",
-    entrants: ["seawall", "effect-cache", ...PEERS, "floor-clock"],
-    targets: { seawall: 1.5 },
+    entrants: ["seawall", "seawall-promise", "effect-cache", ...PEERS, "floor-clock"],
+    targets: { seawall: 1.5, "seawall-promise": 1 },
   },
   {
     ...local,
@@ -53,8 +53,8 @@ export const workloads: ReadonlyArray<Workload> = [
     ...busy,
     id: "redis256",
     title: "Redis hit, 256 in flight",
-    entrants: [...ON_REDIS, "seawall-verified", "cache-manager-zod"],
-    targets: { seawall: 1.4 },
+    entrants: [...ON_REDIS, "seawall-verified", "seawall-promise", "cache-manager-zod"],
+    targets: { seawall: 1.4, "seawall-promise": 1 },
   },
   {
     ...lone,

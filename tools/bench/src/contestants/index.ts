@@ -38,6 +38,7 @@ export const contestants: ReadonlyArray<Contestant> = [
   ours("seawall", "Seawall", async () => (await import("./seawall.ts")).open, true),
   ours("seawall-verified", "Seawall, verified copies", async () => (await import("./seawall.ts")).openVerified, true),
   ours("seawall-untagged", "Seawall, with no tags", async () => (await import("./seawall.ts")).openUntagged, true),
+  ours("seawall-promise", "Seawall, Promise API", async () => (await import("./seawallPromise.ts")).open, true),
   peer("effect-cache", "Effect Cache", async () => (await import("./effectCache.ts")).open),
   peer("persisted-cache", "Effect PersistedCache", async () => (await import("./persistedCache.ts")).open, true),
   peer("async-cache-dedupe", "async-cache-dedupe", async () => (await import("./asyncCacheDedupe.ts")).open),

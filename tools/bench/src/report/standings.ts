@@ -54,6 +54,18 @@ export const raceTable = (race: Race): string =>
     ]),
   )
 
+/** The Promise API is compared with what its users could take in its place. */
+const yardstickOf = (race: Race, ours: Standing): Standing | undefined => {
+  const { against } = race.workload
+  const fastest = (test: (contestant: Contestant) => boolean) => ranked(race).find(({ contestant }) => test(contestant))
+  if (ours.contestant.id !== "seawall-promise")
+    return fastest(({ id, kind }) => (against ? id === against : kind === "peer"))
+  return (
+    fastest(({ kind }) => kind === "zod") ??
+    fastest(({ kind, label }) => kind === "peer" && !label.startsWith("Effect"))
+  )
+}
+
 /**
  * Seawall's median and worst process, each divided by the median of the workload's yardstick or else its fastest peer. The
  * last column divides its median by that of the peer with zod.
@@ -62,22 +74,22 @@ export const summaryTable = (races: ReadonlyArray<Race>): string =>
   table(
     ["workload", "against", "median process", "worst process", "target", "against that peer with zod"],
     races.flatMap((race) => {
-      const { title, against, targets } = race.workload
-      const other = ranked(race).find(({ contestant: { id, kind } }) => (against ? id === against : kind === "peer"))
-      if (other === undefined) return []
-      const checked = race.standings.find(({ contestant }) => contestant.id === `${other.contestant.id}-zod`)
-      return race.standings
-        .filter((ours) => ours.contestant.kind === "seawall" && ours !== other)
-        .map((ours) => {
-          const target = targets?.[ours.contestant.id]
-          return [
+      const { title, targets } = race.workload
+      return race.standings.flatMap((ours) => {
+        const other = yardstickOf(race, ours)
+        if (ours.contestant.kind !== "seawall" || other === undefined || other === ours) return []
+        const checked = race.standings.find(({ contestant }) => contestant.id === `${other.contestant.id}-zod`)
+        const target = targets?.[ours.contestant.id]
+        return [
+          [
             ours.contestant.label.replace("Seawall", title),
             other.contestant.label,
             times(speed(ours) / speed(other)),
             times(worst(ours) / speed(other)),
             target === undefined ? "" : times(target),
             checked === undefined ? "" : times(speed(ours) / speed(checked)),
-          ]
-        })
+          ],
+        ]
+      })
     }),
   )
