@@ -162,7 +162,7 @@ export interface Cache<K, A> extends Writer<K> {
    * ```ts
    * import type { Cache } from "@seawall/promise"
    *
-   * export const report = async (names: Cache<number, string>) => console.log((await names.stats()).misses)
+   * export const report = async (names: Cache<number, string>) => console.log((await names.stats()).missesByCause)
    * ```
    */
   readonly stats: () => Promise<Stats>
@@ -185,8 +185,25 @@ export interface StrategyDescription {
   readonly options: Readonly<Record<string, string | number | boolean>>
 }
 
-/** A count for each cause. */
-export type Counts<Cause extends string> = Readonly<Record<Cause, number>>
+/** Why a get missed. An entry that the store has dropped, at its ttl's end or on a write, is `absent`. */
+export type MissCause =
+  "absent" | "expired" | "otherVersion" | "tagChanged" | "rowChanged" | "dependencyChanged" | "unreadable" | "storeDown"
+
+/** Why a loaded value was returned but not stored. */
+export type UnstoredCause =
+  | "invalidated"
+  | "tagChanged"
+  | "rowChanged"
+  | "dependencyChanged"
+  | "loadedElsewhere"
+  | "notFound"
+  | "zeroTtl"
+  | "tooLarge"
+  | "inTransaction"
+  | "untrackableSql"
+  | "untrackableDependency"
+  | "keptOut"
+  | "storeDown"
 
 /** One cache's counters. */
 export interface Stats {
@@ -198,6 +215,12 @@ export interface Stats {
   readonly staleHits: number
   /** Gets that waited for a load, their own or another's. */
   readonly misses: number
+  /** The same gets by cause. */
+  readonly missesByCause: Readonly<Record<MissCause, number>>
+  /** Loaded values that were returned but not stored. */
+  readonly unstored: number
+  /** The same values by cause. */
+  readonly unstoredByCause: Readonly<Record<UnstoredCause, number>>
   /** Calls of `load` or `loadMany`. */
   readonly loads: number
   /** Loads that failed or timed out, or that a strategy turned away. */

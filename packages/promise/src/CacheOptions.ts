@@ -9,7 +9,6 @@ import type { StandardSchemaV1 } from "@standard-schema/spec"
 export type Duration = number | string
 
 /** A class whose instances are stored through functions of your own. */
-// oxlint-disable-next-line typescript/no-explicit-any
 export interface TypeCodec<T = any, Stored = any> {
   readonly class: abstract new (...args: never) => T
   readonly encode: (instance: T) => Stored

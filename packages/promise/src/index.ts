@@ -1,13 +1,4 @@
-export type {
-  Cache,
-  Counts,
-  ReadOptions,
-  Stats,
-  StrategyDescription,
-  TransactionOptions,
-  WriteOptions,
-  Writer,
-} from "./Cache.ts"
+export type * from "./Cache.ts"
 export type * from "./CacheOptions.ts"
 export { createSeawall } from "./createSeawall.ts"
 export { installSql, uninstallSql } from "./migrations.ts"

@@ -9,6 +9,7 @@ import { join } from "node:path"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
 import { checkCommand } from "./checkCommand.ts"
+import { checkPromise, promiseProbe } from "./checkPromise.ts"
 import { cleanClone, install, type Route, routes, run } from "./install.ts"
 import { allSnippets, fileNameOf, published, read, root, snippetsOf } from "./snippets.ts"
 
@@ -67,12 +68,14 @@ const expectExample = async (folder: string, file: string, redisUrl: string, how
 
 const tryRoute = async (folder: string, route: Route, redisUrl: string) => {
   const adapt = (code: string) =>
-    route.subpaths ? code.replace(/"@seawall\/(redis|testkit|postgres)"/g, '"@seawall/core/$1"') : code
+    route.subpaths ? code.replace(/"@seawall\/(redis|testkit|postgres|promise)"/g, '"@seawall/core/$1"') : code
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }))
   writeFileSync(join(folder, "example.ts"), adapt(example.code))
   writeFileSync(join(folder, "testkit.ts"), adapt(testkitProbe))
   writeFileSync(join(folder, "postgres.ts"), adapt(postgresProbe))
+  writeFileSync(join(folder, "promise.ts"), adapt(promiseProbe))
   await run(folder, ["node_modules/.bin/tsc"])
+  await run(folder, ["node", "promise.js"])
   await run(folder, ["node", "testkit.js"])
   await run(folder, ["node", "postgres.js"])
   console.log(`ok  a watcher hears a change on PGlite, installed ${route.name}`)
@@ -81,7 +84,12 @@ const tryRoute = async (folder: string, route: Route, redisUrl: string) => {
 
 /** In a folder where the packages are installed. */
 const tryManual = async (folder: string, redisUrl: string) => {
-  await run(folder, ["npm", "install", "--no-audit", "typescript-5@npm:typescript@5.9", "esbuild@0.28"])
+  const { dependencies } = JSON.parse(read("tools/distribution/package.json")) as {
+    dependencies: Record<string, string>
+  }
+  const libraries = ["pg", "@types/pg", "drizzle-orm", "kysely", "zod"].map((name) => `${name}@${dependencies[name]}`)
+  await run(folder, ["npm", "install", "--no-audit", "typescript-5@npm:typescript@5.9", "esbuild@0.28", ...libraries])
+  await checkPromise(folder, compilerOptions)
   const samples = join(folder, "samples")
   mkdirSync(samples)
   const snippets = allSnippets()

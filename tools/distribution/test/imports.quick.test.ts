@@ -72,6 +72,7 @@ it("one file of a package has all that is unstable in Effect", () => {
   expect(users).toEqual([
     "packages/core/src/unstable.ts",
     "packages/postgres/src/internal/unstable.ts",
+    "packages/promise/src/internal/unstable.ts",
     "packages/testkit/src/internal/unstable.ts",
   ])
   expect(unstableUses(read(users[0]))).toEqual(

@@ -2,9 +2,10 @@ import { execFile, spawnSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
-import { bundle, startRedis } from "@seawall/servers"
+import { bundle } from "@seawall/servers"
 import { Effect } from "effect"
 import { afterAll, expect, it } from "vitest"
+import { serversFor } from "../src/servers.ts"
 import { fileNameOf, root } from "../src/snippets.ts"
 
 /** Whether a sample makes hundreds of simulated runs. */
@@ -39,18 +40,18 @@ const bundleAll = (snippets) => {
   return folder
 }
 
-/** A test for each of these samples that shows what it prints. Each has a process and a Redis of its own. */
+/** A test for each of these samples that shows what it prints. Each has a process and servers of its own. */
 export const expectOutputs = (snippets) => {
   const shown = snippets.filter(({ output }) => output !== undefined)
   let folder: string | undefined
   afterAll(() => folder && rmSync(folder, { recursive: true }))
   it.each(shown)("$file:$line prints what it shows", async (snippet) => {
     const program = join((folder ??= bundleAll(shown)), "main.mjs")
-    const printed = Effect.flatMap(startRedis(), ({ url }) =>
+    const printed = Effect.flatMap(serversFor(snippet), (urls) =>
       Effect.promise(() =>
         promisify(execFile)("node", ["--liftoff-only", program, fileNameOf(snippet)], {
           cwd: root,
-          env: { ...process.env, REDIS_URL: url },
+          env: { ...process.env, ...urls },
         }),
       ),
     )

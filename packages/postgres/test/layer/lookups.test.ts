@@ -11,7 +11,7 @@ import {
   withLogicalExpiry,
   withNullSentinel,
 } from "@seawall/core"
-import { startReplica, startPostgres } from "@seawall/servers"
+import { startReplica, startPostgres, until } from "@seawall/servers"
 import { PgClient } from "@effect/sql-pg"
 import { Cause, Effect, Exit, Fiber, Latch, Option, Redacted, Request, RequestResolver, Schema, Stream } from "effect"
 import { SqlClient, SqlResolver, Statement } from "effect/sql"
