@@ -9,10 +9,10 @@ import type { StandardSchemaV1 } from "@standard-schema/spec"
 export type Duration = number | string
 
 /** A class whose instances are stored through functions of your own. */
-export interface TypeCodec<T = any, Stored = any> {
-  readonly class: abstract new (...args: never) => T
-  readonly encode: (instance: T) => Stored
-  readonly decode: (stored: Stored) => T
+export interface TypeCodec {
+  readonly class: abstract new (...args: never) => object
+  readonly encode: (instance: never) => unknown
+  readonly decode: (stored: never) => object
 }
 
 /** The classes that values may hold, by the names under which they are stored. A bare class is stored as its own fields. */

@@ -3,10 +3,12 @@ import * as Predicate from "effect/Predicate"
 import type { TypeCodec, Types } from "../../CacheOptions.ts"
 
 /** A listed class. An instance of a subclass is none of its, since it would come back without its own methods. */
-export interface Listed extends Omit<TypeCodec<object, unknown>, "class"> {
+export interface Listed {
   /** No name of devalue's own begins so. */
   readonly label: `.${string}`
   readonly prototype: object
+  readonly encode: (instance: object) => unknown
+  readonly decode: (stored: unknown) => object
 }
 
 export type Classes = ReadonlyArray<Listed>
@@ -22,7 +24,7 @@ const listed = (name: string, type: Types[string]): Listed => {
     const { class: maker, encode, decode } = (type ?? {}) as TypeCodec
     for (const [field, given] of Object.entries({ class: maker, encode, decode }))
       Options.callback(`${label}.${field}`, given)
-    return { label: `.${name}`, prototype: maker.prototype, encode, decode }
+    return { label: `.${name}`, prototype: maker.prototype, encode, decode } as Listed
   }
   if (!isOpen(type)) {
     throw new RangeError(
