@@ -49,7 +49,7 @@ it("--help needs no server, and the manual has every flag and variable that it h
   const names = (text) => [...new Set(text.match(/--[a-z][a-z-]+|\b[A-Z]+_[A-Z_]+/g))]
   expect(code).toBe(0)
   expect(names(out)).toContain("--hold-for")
-  const manual = readFileSync(new URL("../../../docs/command.md", import.meta.url), "utf8")
+  const manual = readFileSync(new URL("../../../docs/operating/command.md", import.meta.url), "utf8")
   expect(names(manual)).toEqual(expect.arrayContaining(names(out)))
 })
 

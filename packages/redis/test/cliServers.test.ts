@@ -7,7 +7,8 @@ import { cacheOn, eventsOf, seawall, spawnSeawall, start } from "./cliSupport.ts
 import { makeCertificate } from "./processes.ts"
 import { ask, connect, keysOf, PATIENT, scenario } from "./support.ts"
 
-const manual = (page) => readFileSync(new URL(`../../../docs/${page}`, import.meta.url), "utf8").replaceAll("\n  ", " ")
+const manual = (page) =>
+  readFileSync(new URL(`../../../docs/operating/${page}`, import.meta.url), "utf8").replaceAll("\n  ", " ")
 const rulesIn = (page) =>
   Array.from(manual(page).matchAll(/^ACL SETUSER .*? (~shop.*)$/gm), ([, rules]) => rules).at(-1)
 const narrowest = rulesIn("production.md")

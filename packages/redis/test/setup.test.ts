@@ -163,7 +163,10 @@ describe("a restricted user", () => {
   const user = (name, rules) =>
     Effect.as(ask(redis, "ACL", "SETUSER", name, "on", ">s3cret", ...rules.split(" ")), layer(as(`${name}:s3cret@`)))
 
-  const manual = readFileSync(new URL("../../../docs/production.md", import.meta.url), "utf8").replaceAll("\n  ", " ")
+  const manual = readFileSync(new URL("../../../docs/operating/production.md", import.meta.url), "utf8").replaceAll(
+    "\n  ",
+    " ",
+  )
   const [broad, narrowest] = Array.from(manual.matchAll(/^ACL SETUSER .*? (~shop.*)$/gm), ([, rules]) => rules)
   const [, forCluster] = /On Cluster, add `(.*?)`/.exec(manual)
 

@@ -58,7 +58,7 @@ describe("a violation", () => {
 
   // Run with --update to draw it again.
   test("is pictured in the manual as it is", async () => {
-    const page = readFileSync(new URL("../../../docs/simulator.md", import.meta.url), "utf8")
+    const page = readFileSync(new URL("../../../docs/reference/simulator.md", import.meta.url), "utf8")
     const hooks = Effect.sync(() => {
       const memo = new Map()
       const keep = (key) => (value) => Effect.sync(() => memo.set(key, value))
@@ -72,7 +72,7 @@ describe("a violation", () => {
       seed: 2,
     })
     expect(page).toContain(violation.message)
-    await expect(violation.svg).toMatchFileSnapshot("../../../docs/violation.svg")
+    await expect(violation.svg).toMatchFileSnapshot("../../../docs/reference/violation.svg")
   })
 
   test("is the same, byte for byte, for the same seed", async () => {

@@ -106,7 +106,7 @@ const tryManual = async (folder: string, redisUrl: string) => {
     )
   }
 
-  const [, bundle] = /^(esbuild main\.js .*?)^```/ms.exec(read("docs/getting-started.md"))!
+  const [, bundle] = /^(esbuild main\.js .*?)^```/ms.exec(read("docs/start/effect.md"))!
   await run(folder, ["sh", "-c", `node_modules/.bin/${bundle!.replace("main.js", "example.js")}`])
   await expectExample(folder, "bundle.js", redisUrl, "bundled as the manual says")
 }

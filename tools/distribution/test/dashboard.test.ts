@@ -120,11 +120,11 @@ it("every query names series and labels that are exported", () => {
 it("every exported metric is on the dashboard and in the manual", () => {
   const shown = targets.flatMap(({ expr }) => partsOf(expr).series).map((name) => exported.get(name)?.metric)
   expect(new Set(shown)).toEqual(exportedMetrics())
-  expect(new Set(read("docs/observability.md").match(/seawall_\w+/g))).toEqual(exportedMetrics())
+  expect(new Set(read("docs/operating/observability.md").match(/seawall_\w+/g))).toEqual(exportedMetrics())
 })
 
 it("the manual explains every cause of a miss and of an unstored value, and no other", () => {
-  const tables = read("docs/observability.md").match(/^\| cause \|.*\n(\|.*\n)+/gm)
+  const tables = read("docs/operating/observability.md").match(/^\| cause \|.*\n(\|.*\n)+/gm)
   const explained = tables.map((table) => new Set(table.match(/(?<=^\| `)\w+/gm)))
   const causesOf = (name) => new Set(text.match(new RegExp(`(?<=^${name}\\{.*cause=")\\w+`, "gm")))
   expect(explained).toEqual(["seawall_miss_causes_total", "seawall_unstored_total"].map(causesOf))
