@@ -115,7 +115,8 @@ it("what cannot be followed is returned and not stored, and the log says why in 
     "one of its statements failed": () => pool.query(PRICE, [1]).then(() => pool.query("SELECT 1 / 0").catch(() => {})),
     "a cursor or a stream": () => onClient(pool, (client) => once(client.query(new pg.Query(PRICE, [1])), "end")),
     'Add it to the "tables" of seawall.postgres': () => pool.query("TABLE brands"),
-    "the present day or moment": () => pool.query("SELECT price FROM products WHERE $1::timestamptz > '2000-01-01'", ["now"]),
+    "the present day or moment": () =>
+      pool.query("SELECT price FROM products WHERE $1::timestamptz > '2000-01-01'", ["now"]),
   }
   for (const [why, load] of Object.entries(loads)) {
     const items = cache({ name: `c${logs.length}`, load: () => load().then(() => "value") })

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { type Cache as EngineCache, Options, Pipeline } from "@seawall/core"
+import { Custom, type Cache as EngineCache, Options, Pipeline } from "@seawall/core"
 import type { StandardSchemaV1 } from "@standard-schema/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -11,7 +11,7 @@ import * as Predicate from "effect/Predicate"
 import type { Cache, ReadOptions } from "../Cache.ts"
 import type { CommonOptions, Duration, LoadContext } from "../CacheOptions.ts"
 import type { Engine } from "./engine.ts"
-import { knownOptions } from "./errors.ts"
+import { errorOf, knownOptions } from "./errors.ts"
 import { copyKey, Key } from "./keys.ts"
 import { loadOf, lookupOf } from "./load.ts"
 import { type AnyPipeline, STRATEGIES, strategiesOf } from "./strategies.ts"
@@ -100,13 +100,13 @@ export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): 
   const tracked = Options.oneOf(`${title}: sqlTracking`, options.sqlTracking ?? false, [true, false])
   const tracking = shared.tracking(`${title} has sqlTracking, so it`)
 
-  const part = engine.part(
-    tracked
-      ? Effect.flatMap(tracking, ({ strategy, services }) =>
-          Effect.provideContext(Pipeline.build(strategy(pipeline)), services),
-        )
-      : Pipeline.build(pipeline),
-  )
+  const build = tracked
+    ? Effect.flatMap(tracking, ({ strategy, services }) =>
+        Effect.provideContext(Pipeline.build(strategy(pipeline)), services),
+      )
+    : Pipeline.build(pipeline)
+  let quick: Custom.CallbackGet<unknown, Option.Option<unknown>, unknown> | undefined
+  const part = engine.part(Effect.tap(build, (cache) => Effect.sync(() => (quick = Custom.callbackGet(cache)))))
   // A part that has failed stays so, and `seawall.postgres` may yet be called.
   const use = <A>(task: (cache: Built) => Effect.Effect<A, unknown>) =>
     tracked && part.built === undefined ? Effect.andThen(tracking, part.use(task)) : part.use(task)
@@ -124,7 +124,15 @@ export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): 
 
   return {
     ...writerOf(engine, { built: undefined, use }, copyKey),
-    get: (key, options) => read(withKey(key, get), options),
+    get: (key, options) => {
+      if (quick === undefined || options?.signal !== undefined || engine.closed())
+        return read(withKey(key, get), options)
+      return new Promise((resolve, reject) =>
+        quick!(key, (exit) =>
+          exit._tag === "Success" ? resolve(getOrUndefined(exit.value)) : reject(errorOf(exit.cause)),
+        ),
+      )
+    },
     getMany: async (keys, options) => {
       const list = listOf("getMany", keys, copyKey)
       return (

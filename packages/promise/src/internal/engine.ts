@@ -39,6 +39,7 @@ export interface Engine {
   readonly change: <A>(make: () => Task<A>) => Promise<A>
   /** Ends once `close` has begun to stop things. */
   readonly closing: Effect.Effect<void>
+  readonly closed: () => boolean
   readonly close: () => Promise<void>
 }
 
@@ -117,6 +118,7 @@ export const makeEngine = (layer: Layer.Layer<CacheStore, unknown>, logger: Logg
       return change.finally(() => changes.delete(change))
     },
     closing: closing.await,
+    closed: () => closed,
     close: () => (ending ??= close()),
   }
 }

@@ -37,6 +37,9 @@ export const attributeToLoad = (fiber: Fiber.Fiber<unknown, unknown>): RunningLo
 export const loadAround = (fiber: Fiber.Fiber<unknown, unknown>): RunningLoad | undefined =>
   ambient.count === 0 ? undefined : (givenLoadOf(fiber) ?? ambient.get())
 
+/** Whether code that has no fiber was started by a load. */
+export const mayBeInLoad = (): boolean => ambient.count > 0 && ambient.get() !== undefined
+
 /** Comes before a change, so that the load which makes it, if any, reads it afterwards. */
 export const beforeChange = (fiber: Fiber.Fiber<unknown, unknown>): void => loadAround(fiber)?.heedChanges()
 

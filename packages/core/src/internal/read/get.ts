@@ -1,5 +1,6 @@
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
 import type { Cache } from "../../Cache.ts"
@@ -11,7 +12,7 @@ import type { Decoded } from "../codec/value/value.ts"
 import type { Gate, Miss } from "../load/caller.ts"
 import type { Dependencies } from "../tags/dependencies.ts"
 import type { Join } from "../load/join.ts"
-import { attributeToLoad } from "../lookup/currentLoad.ts"
+import { attributeToLoad, mayBeInLoad } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import { asCallerOf } from "../lookup/sponsor.ts"
@@ -28,6 +29,12 @@ const MAX_AT_ONCE = 10_000
 const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
+
+/** A get for a caller that has no fiber. */
+export type CallbackGet<K, A, E> = (key: K, done: (exit: Exit.Exit<A, E | CacheError>) => void) => void
+
+/** By their cache's `get`, where no hook needs a fiber for each caller. */
+export const callbackGets: WeakMap<object, CallbackGet<never, unknown, unknown>> = new WeakMap()
 
 export interface GetOptions<K, A, E> {
   readonly keys: KeyCodec<K>
@@ -98,18 +105,20 @@ export const makeGets = <K, A, E>(
     return hit
   }
 
-  /** Reads the store, and gives what `select` makes of the entry. A hit takes no further step. */
+  /** Gives `resume` what `select` makes of the entry. A hit takes no further step. */
+  const answering =
+    <T>(select: (entry: Entry<A>) => T, resume: (rest: Effect.Effect<T, E | CacheError>) => void): OnRead<A> =>
+    (reader, entry, checked, why) =>
+      runtime.contain(
+        resume,
+        isHit(reader, entry, checked) ? Effect.succeed(select(entry)) : afterMiss(reader, entry, checked, why, select),
+      )
+
   const readStore =
     <T>(select: (entry: Entry<A>) => T) =>
     (key: K, id: string): Effect.Effect<T, E | CacheError> =>
       Effect.callback((resume) => {
-        const onRead: OnRead<A> = (reader, entry, checked, why) =>
-          runtime.contain(
-            resume,
-            isHit(reader, entry, checked)
-              ? Effect.succeed(select(entry))
-              : afterMiss(reader, entry, checked, why, select),
-          )
+        const onRead = answering(select, resume)
         const within = currentLoad()
         if (within === undefined) return storeReads.read(new Reader(key, id, mark(), within, 0, onRead))
         return dependencies.before(within, [id], () => {
@@ -198,6 +207,20 @@ export const makeGets = <K, A, E>(
   }
 
   const direct = wraps.get === undefined && wraps.read === undefined && !sponsored
+  // A fiber for each hit would add a third to its cost.
+  const withoutFiber: CallbackGet<K, A, E> = (key, done) => {
+    if (mayBeInLoad()) return void Effect.runForkWith(runtime.context)(get(key)).addObserver(done)
+    const finish = (rest: Get) =>
+      Exit.isExit(rest) ? done(rest as Exit.Exit<A>) : runtime.fork(rest).addObserver(done)
+    try {
+      const id = idOf(key)
+      storeReads.read(new Reader(snapshot(key, id), id, mark(), undefined, 0, answering(valueOf, finish)))
+    } catch (error) {
+      finish(failOrDie(error))
+    }
+  }
+  if (direct) callbackGets.set(get, withoutFiber as CallbackGet<never, unknown, unknown>)
+
   const getSome = (keys: ReadonlyArray<K>) =>
     attempt(() => {
       if (direct && keys.length > 0 && !probesOf(currentLoad())) return getTogether(keys)
