@@ -9,7 +9,8 @@ import { type Contestant, contestants } from "./contestants/index.ts"
 import { type Workload, workloads } from "./workloads.ts"
 import { FULL_SIZE, type Size } from "./yardstick.ts"
 
-const SECTIONS = [
+/** The sections, in the order in which they run. */
+export const SECTIONS = [
   "throughput",
   "behaviour",
   "stampede",

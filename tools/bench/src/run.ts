@@ -18,7 +18,7 @@ export interface Run extends Options {
 
 /** What a section found. */
 export interface Report {
-  /** Markdown, by the name of its place in `docs/performance.md`. */
+  /** Markdown, by its title, which for some is also a place in `docs/performance.md`. */
   readonly blocks: Readonly<Record<string, string>>
   /** An SVG. */
   readonly chart?: string

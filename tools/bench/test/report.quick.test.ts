@@ -38,6 +38,7 @@ describe("the report", () => {
   it("compares the median and the worst process with the best peer, never a floor, or with a named contestant", () => {
     expect(cells(summaryTable([cold]), 0)).toEqual([
       "Cold fill, 256 in flight",
+      "50 k",
       "cachified",
       "0.50×",
       "0.10×",
@@ -45,16 +46,28 @@ describe("the report", () => {
       "",
     ])
     const named = { ...cold, workload: { ...cold.workload, against: "bentocache" } }
-    expect(cells(summaryTable([named]), 0).slice(1, 4)).toEqual(["BentoCache", "2.50×", "0.50×"])
+    expect(cells(summaryTable([named]), 0).slice(2, 5)).toEqual(["BentoCache", "2.50×", "0.50×"])
   })
 
   it("gives the best peer with zod a column of its own, and a yardstick of Seawall's no row", () => {
     const raceOf = (id, ...standings) => ({ workload: workloads.find((each) => each.id === id), standings })
     const ours = standing("seawall", [60])
     const hit = raceOf("redis256", ours, standing("cache-manager", [30]), standing("cache-manager-zod", [40]))
-    expect(cells(summaryTable([hit]), 0).slice(1)).toEqual(["cache-manager", "2.00×", "2.00×", "1.40×", "1.50×"])
+    expect(cells(summaryTable([hit]), 0).slice(2)).toEqual(["cache-manager", "2.00×", "2.00×", "1.40×", "1.50×"])
     const tagged = summaryTable([raceOf("tags1", ours, standing("seawall-untagged", [80]))])
-    expect([cells(tagged, 0)[2], tagged.split("\n").length]).toEqual(["0.75×", 3])
+    expect([cells(tagged, 0)[3], tagged.split("\n").length]).toEqual(["0.75×", 3])
+  })
+
+  it("compares the Promise API with the best peer that parses with zod, or else with the best that is no Effect's", () => {
+    const against = (id, ...others) => {
+      const standings = [
+        standing("seawall-promise", [60]),
+        ...others.map((other, index) => standing(other, [90 - index])),
+      ]
+      return cells(summaryTable([{ workload: workloads.find((each) => each.id === id), standings }]), 0)[2]
+    }
+    expect(against("redis256", "cache-manager", "cache-manager-zod")).toBe("cache-manager with zod")
+    expect(against("local", "effect-cache", "persisted-cache", "bentocache")).toBe("BentoCache")
   })
 
   it("gives each contestant's median and worst process", () => {

@@ -7,7 +7,8 @@ import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
 import { beforeAll, expect, it, onTestFinished } from "vitest"
 import { contestants } from "../src/contestants/index.ts"
-import { splice } from "../src/report/page.ts"
+import { SECTIONS } from "../src/options.ts"
+import { SHOWN } from "../src/report/page.ts"
 import { compile, startWorker } from "../src/workers.ts"
 import { workloads } from "../src/workloads.ts"
 
@@ -24,11 +25,13 @@ const rowsOf = (block) =>
   )
 
 beforeAll(async () => {
-  await exec("node_modules/.bin/tsc", "-b", "packages/core", "packages/redis", "packages/testkit", "packages/postgres")
+  await exec("node_modules/.bin/tsc", "-b", "packages/core", "packages/redis", "packages/testkit", "packages/promise")
   await Effect.runPromise(compile)
 })
 
-it("runs every section for every contestant, and the page has a place for each", { timeout: 600_000 }, async () => {
+it("runs every section for every contestant, and gives each block that the page shows", {
+  timeout: 600_000,
+}, async () => {
   const folder = mkdtempSync(join(tmpdir(), "seawall-bench-"))
   onTestFinished(() => rmSync(folder, { recursive: true }))
   writeFileSync(join(folder, "keys.txt"), "a\nb\na\nc\n".repeat(25))
@@ -43,8 +46,8 @@ it("runs every section for every contestant, and the page has a place for each",
   )
   const page = readFileSync(join(root, "docs/performance.md"), "utf8")
   const places = [...page.matchAll(/<!-- (\w+) -->/g)].map(([, name]) => name)
-  expect(["run", ...Object.keys(blocks)].toSorted()).toEqual(places.toSorted())
-  expect(splice(page, blocks)).toContain(blocks.behaviour)
+  expect(places).toEqual(SHOWN)
+  expect(["run", ...Object.keys(blocks)]).toEqual(expect.arrayContaining([...SHOWN, ...SECTIONS]))
 
   for (const { id, label } of contestants) {
     const rows = rowsOf(blocks.throughput).filter(([name]) => name?.replaceAll("*", "") === label)

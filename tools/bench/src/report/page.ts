@@ -41,8 +41,12 @@ export const splice = (page: string, blocks: Report["blocks"]): string =>
     return `${text.slice(0, from)}${opening}\n\n${block}\n\n${text.slice(to)}`
   }, page)
 
+/** The blocks that the page shows. The others are only printed. */
+export const SHOWN: ReadonlyArray<string> = ["run", "summary", "behaviour", "yardstick", "commits", "triggers"]
+
 /** Rewrites the page's blocks, and the chart if there is one. */
 export const writePage = ({ blocks, chart }: Report): void => {
-  writeFileSync(PAGE, splice(readFileSync(PAGE, "utf8"), blocks))
+  const shown = Object.fromEntries(Object.entries(blocks).filter(([name]) => SHOWN.includes(name)))
+  writeFileSync(PAGE, splice(readFileSync(PAGE, "utf8"), shown))
   if (chart !== undefined) writeFileSync(CHART, chart)
 }

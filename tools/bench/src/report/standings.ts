@@ -72,7 +72,7 @@ const yardstickOf = (race: Race, ours: Standing): Standing | undefined => {
  */
 export const summaryTable = (races: ReadonlyArray<Race>): string =>
   table(
-    ["workload", "against", "median process", "worst process", "target", "against that peer with zod"],
+    ["workload", "keys a second", "against", "ratio", "worst process", "target", "with zod"],
     races.flatMap((race) => {
       const { title, targets } = race.workload
       return race.standings.flatMap((ours) => {
@@ -83,6 +83,7 @@ export const summaryTable = (races: ReadonlyArray<Race>): string =>
         return [
           [
             ours.contestant.label.replace("Seawall", title),
+            rate(speed(ours)),
             other.contestant.label,
             times(speed(ours) / speed(other)),
             times(worst(ours) / speed(other)),
