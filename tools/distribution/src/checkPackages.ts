@@ -1,7 +1,7 @@
 /**
- * Installs the packages from a clean clone by each of the README's routes, with the README's own commands, and runs its
- * example and the `seawall` command there. It also lints the tarballs, compiles every sample of the manual against them
- * with each supported TypeScript, and runs the example bundled.
+ * Installs the packages from a clean clone by each of the README's routes, with the README's own commands, and runs the
+ * start page's example and the `seawall` command there. It also lints the tarballs, compiles every sample of the manual
+ * against them with each supported TypeScript, and runs the example bundled.
  */
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
@@ -57,13 +57,13 @@ const id = await Effect.runPromise(heard.pipe(Effect.scoped, Effect.provide([Pgl
 if (id !== 7) throw new Error("the watcher gave another row")
 `
 
-const example = snippetsOf("README.md").find(({ output }) => output !== undefined)!
+const example = snippetsOf("docs/start/effect.md").find(({ output }) => output !== undefined)!
 const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: ["node"], skipLibCheck: true }
 
 const expectExample = async (folder: string, file: string, redisUrl: string, how: string) => {
   const output = await run(folder, ["node", file], { REDIS_URL: redisUrl })
-  if (output !== example.output) throw new Error(`The README's example, ${how}, printed:\n${output}`)
-  console.log(`ok  the README's example compiles and runs, ${how}`)
+  if (output !== example.output) throw new Error(`The start page's example, ${how}, printed:\n${output}`)
+  console.log(`ok  the start page's example compiles and runs, ${how}`)
 }
 
 const tryRoute = async (folder: string, route: Route, redisUrl: string) => {

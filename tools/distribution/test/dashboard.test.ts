@@ -124,7 +124,7 @@ it("every exported metric is on the dashboard and in the manual", () => {
 })
 
 it("the manual explains every cause of a miss and of an unstored value, and no other", () => {
-  const tables = read("docs/operating/observability.md").match(/^\| cause \|.*\n(\|.*\n)+/gm)
+  const tables = read("docs/guides/why-a-miss.md").match(/^\| cause \|.*\n(\|.*\n)+/gm)
   const explained = tables.map((table) => new Set(table.match(/(?<=^\| `)\w+/gm)))
   const causesOf = (name) => new Set(text.match(new RegExp(`(?<=^${name}\\{.*cause=")\\w+`, "gm")))
   expect(explained).toEqual(["seawall_miss_causes_total", "seawall_unstored_total"].map(causesOf))
