@@ -14,7 +14,7 @@ import { detach } from "./internal/detach.ts"
 import { makeRuntime } from "./internal/runtime/runtime.ts"
 import { makeCounters } from "./internal/telemetry.ts"
 import { agreeOnKeys } from "./internal/write/keyAgreement.ts"
-import { carried } from "./internal/write/levels.ts"
+import { carried, levelOf } from "./internal/write/levels.ts"
 import { transact } from "./internal/write/transaction.ts"
 import { holdMsOf, makeWriter } from "./internal/write/writer.ts"
 import * as Options from "./Options.ts"
@@ -159,3 +159,8 @@ export const transaction = <A, E, R>(
   effect: Effect.Effect<A, E, R>,
   options?: TransactionOptions,
 ): Effect.Effect<A, E | CacheError, R> => transact("CacheWriter.transaction", options, () => carried(effect))
+
+/** Stands for the outermost `write` or `transaction` that the running code is inside, even behind a Promise. It is for a driver's wrapper. */
+export const enclosing: Effect.Effect<object | undefined> = Effect.withFiberSucceed(
+  (fiber) => levelOf(fiber)?.transaction,
+)

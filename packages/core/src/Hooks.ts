@@ -190,6 +190,8 @@ export interface CacheContext<K, A, E> {
 
 /** A load in progress. */
 export interface Load {
+  /** True once its code has ended. What that left behind, such as a timer, is no part of it. */
+  readonly ended: boolean
   /** True once `loadTimeout` has passed, which tells that interruption from any other. */
   readonly timedOut: boolean
   /** True while it runs with the services of a caller who has left. A failure then says nothing about the source. */

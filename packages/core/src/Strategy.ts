@@ -120,11 +120,11 @@ export const currentLoads: Effect.Effect<ReadonlyArray<Load>> = Effect.withFiber
   (fiber) => attributeToLoad(fiber)?.served() ?? [],
 )
 
-/** The load that is running here, even behind a Promise or in `Tags.untracked`. Provide it as `CurrentLoad` to act for it later. */
-export const enclosingLoad: Effect.Effect<Load | undefined> = Effect.withFiberSucceed((fiber) => {
-  const load = loadAround(fiber)
-  return load?.ended ? undefined : load
-})
+/**
+ * The load that set off the running code, even behind a Promise or in `Tags.untracked`. It may have ended. Provide it as
+ * `CurrentLoad` to act for it later.
+ */
+export const enclosingLoad: Effect.Effect<Load | undefined> = Effect.withFiberSucceed(loadAround)
 
 const boundsOf = (name: string, bounds: Bounds): StrategyDescription["bounds"] => {
   const label = `Strategy "${name}": bounds`

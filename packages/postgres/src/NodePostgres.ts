@@ -37,7 +37,8 @@ const checked = (given: object): Pool => {
 
 /**
  * Follows some tables until the scope closes or the pool that it gives is ended. A tracked lookup must query that pool.
- * A write through it returns only once the caches show it, and one of its connections is kept for lookups.
+ * A write through it returns only once the caches show it, and one of its connections is kept for lookups. `misuse`
+ * makes the error for a statement that would let a cache keep an old or uncommitted row.
  *
  * @example
  * ```ts
@@ -50,6 +51,7 @@ const checked = (given: object): Pool => {
 export const track = <P extends object>(
   given: P,
   options: LayerOptions,
+  misuse: (message: string) => Error = (message) => new Error(message),
 ): Effect.Effect<Tracked<P>, PostgresSetupError | SqlError, CacheStore | Scope.Scope> => {
   const [pool, tracking] = [checked(given), layer(options)]
   return Effect.gen(function* () {
@@ -57,7 +59,8 @@ export const track = <P extends object>(
     const stop = Scope.close(scope, Exit.void)
     const all = Layer.provide(tracking, Layer.effect(SqlClient, feedClient(pool)))
     const services = Context.pick(SqlTracking)(yield* Effect.onError(Layer.buildWithScope(all, scope), () => stop))
-    const wrapper = wrapPool(pool, Context.get(services, SqlTracking).parts, yield* Effect.context<never>(), stop)
+    const context = yield* Effect.context<never>()
+    const wrapper = wrapPool(pool, { ...Context.get(services, SqlTracking).parts, context, stop, misuse })
     wrappers.add(wrapper)
     return { pool: wrapper as P, services }
   })

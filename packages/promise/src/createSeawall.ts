@@ -7,7 +7,7 @@ import { makePostgres } from "./internal/postgres.ts"
 import { storeLayer } from "./internal/store.ts"
 import { prometheusText } from "./internal/unstable.ts"
 import { classesOf } from "./internal/values/classes.ts"
-import { mutationOf, transactionOptionsOf, writerOf } from "./internal/writer.ts"
+import { mutationOf, optionsOf, writerOf } from "./internal/writer.ts"
 import type { Seawall, SeawallOptions } from "./Seawall.ts"
 
 const OPTIONS: ReadonlyArray<keyof SeawallOptions> = ["store", "prefix", "timeout", "logger", "types", "holdFor"]
@@ -30,13 +30,15 @@ export const createSeawall = (options: SeawallOptions): Seawall =>
     const tags = Tags.make({ holdFor: holdFor as number | undefined })
     const engine = makeEngine(storeLayer(options), logger)
     const { tracking, ...postgres } = makePostgres(engine)
+    const shared = { classes, holdFor, tracking, loads: new Map<string, string>() }
     return {
       ...postgres,
-      cache: ((own: AnyOptions) =>
-        checking(() => makeCache(engine, { classes, holdFor, tracking }, own))) as Seawall["cache"],
+      cache: ((own: AnyOptions) => checking(() => makeCache(engine, shared, own))) as Seawall["cache"],
       tags: writerOf(engine, engine.part(tags), (tag: string) => tag),
       transaction: (body, options) =>
-        engine.change(() => CacheWriter.transaction(mutationOf("transaction", body), transactionOptionsOf(options))),
+        engine.change(() =>
+          CacheWriter.transaction(mutationOf("transaction", body), optionsOf("transaction", options)),
+        ),
       metrics: () => prometheusText(engine.context),
       ready: () => engine.run(Effect.asVoid(engine.store)),
       close: engine.close,

@@ -217,6 +217,8 @@ describe("errors", () => {
       ["INVALID_VALUE", slow.set(1, () => {}), /value is a function/],
       ["MISUSE", circle.get(1), /a load asked for its own key/],
       ["MISUSE", slow.write(1, Promise.resolve()), /takes a function/],
+      ["INVALID_OPTION", slow.write(1, () => {}, { onStoreDown: "procede" }), /must be "fail" or "proceed"/],
+      ["INVALID_OPTION", seawall.transaction(() => {}, { onUnconfirmd: () => {} }), /has no option/],
       ["MISUSE", slow.getMany("ab"), /takes a list/],
       ["MISUSE", seawall.tags.invalidate(undefined), /tag/],
       ["MISUSE", cache({ loadMany: async (ids) => ids }).get(1), /loadMany must give pairs/],
@@ -230,6 +232,7 @@ describe("errors", () => {
       logs.push((await error).message)
     }
     expect(logs.join("\n")).toContain("has not ended on its signal")
+    expect(logs.filter((line) => line.includes("made twice"))).toEqual([expect.stringMatching(/^Cache "item"/)])
     expect(logs.filter((line) => /Effect|Schema|Layer|fiber|interrupt|Tags\.|[^"]lookup/.test(line))).toEqual([])
   })
 
@@ -237,8 +240,8 @@ describe("errors", () => {
     [{ ttl: "30" }, /ttl must be a duration .* with its unit/],
     [{ tll: "30m" }, /has no option "tll"/],
     [{ localTier: { max: 5 } }, /localTier has no option "max"\. It has capacity/],
-    [{ localTier: { capacity: 0 } }, /^localTier: capacity must be/],
-    [{ bulkhead: true }, /^bulkhead: concurrency must be/],
+    [{ localTier: { capacity: 0 } }, /^Cache "item": localTier: capacity must be/],
+    [{ bulkhead: true }, /^Cache "item": bulkhead: concurrency must be/],
     [{ bloom: { capacity: 5, keys: [1] } }, /keys must be a function/],
     [{ version: undefined }, /needs a schema as value, or else a version/],
     [{ value: {} }, /a Standard Schema/],

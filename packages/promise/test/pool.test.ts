@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from "node:async_hooks"
+import { AsyncLocalStorage, AsyncResource } from "node:async_hooks"
 import { execFile } from "node:child_process"
 import { once } from "node:events"
 import { promisify } from "node:util"
@@ -7,7 +7,7 @@ import { Kysely, PostgresDialect } from "kysely"
 import pg from "pg"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { shops, TRACKED } from "./shop.ts"
-import { errorOf, eventually, open, range } from "./support.ts"
+import { errorOf, eventually, latch, open, range } from "./support.ts"
 
 const newShop = shops()
 const PRICE = "SELECT price FROM products WHERE id = $1"
@@ -97,12 +97,61 @@ it("others wait in order for all connections but one, as long as the pool's time
 
 it("no open transaction gets back into the pool, where a load would read it and the feed commit it", async () => {
   const { pool, prices, psql } = await startPrices()
-  expect((await errorOf(pool.query("BEGIN"))).message).toContain("pool.connect()")
+  expect(await errorOf(pool.query("BEGIN"))).toMatchObject({
+    code: "MISUSE",
+    message: expect.stringContaining("pool.connect()"),
+  })
   await onClient(pool, (client) => client.query("BEGIN; UPDATE products SET price = -1"))
   expect(await prices.getMany(range(20))).toEqual(Array(20).fill(0))
   await pool.query(SET, [5])
   expect(await psql("SELECT sum(price) FROM products")).toBe("5")
 })
+
+it("a cache without tracking is refused a write that would end before its COMMIT, and stores no uncommitted row", async () => {
+  const { pool, cache, seawall } = await startPrices()
+  let reader = pool
+  const load = async (id) => (await reader.query(PRICE, [id])).rows[0].price
+  const prices = cache({ name: "by hand", sqlTracking: false, load })
+  const transaction = (body, end) =>
+    onClient(pool, (client) =>
+      client
+        .query("BEGIN")
+        .then(() => body(client))
+        .finally(() => client.query(end)),
+    )
+  const write = (client) => prices.write(1, () => client.query(SET, [3])).then(() => prices.get(1))
+  const refusal = { code: "MISUSE", message: expect.stringContaining("Put seawall.transaction round") }
+  expect(await errorOf(transaction(write, "COMMIT"))).toMatchObject(refusal)
+  expect([await seawall.transaction(() => transaction(write, "COMMIT")), await prices.get(1)]).toEqual([0, 3])
+
+  const peek = (client) => (reader = client).query("UPDATE products SET price = -1").then(() => prices.get(2))
+  expect([await transaction(peek, "ROLLBACK"), await prices.getSuccess(2)]).toEqual([-1, undefined])
+})
+
+it.each([true, false])(
+  "a query behind a queue is followed if its job is bound, or else seen to stray: %s",
+  async (bound) => {
+    const { pool, cache, logs } = await startPrices()
+    const jobs = []
+    const next = () => jobs[0]?.().then(() => (jobs.shift(), next()))
+    const queued = (job) =>
+      new Promise((resolve) => {
+        const run = () => job().then(resolve)
+        if (jobs.push(bound ? AsyncResource.bind(run) : run) === 1) next()
+      })
+    const firstEnded = latch()
+    let turns = 0
+    const read = async (id) => {
+      await (++turns === 1 ? eventually("the second job", () => jobs.length === 2) : firstEnded.opened)
+      return (await pool.query(PRICE, [id])).rows[0].price
+    }
+    const prices = cache({ name: "queued", load: (id) => pool.query(PRICE, [20]).then(() => queued(() => read(id))) })
+    await Promise.all([1, 2].map((id) => prices.get(id).then(firstEnded.open)))
+    expect(logs).toEqual(bound ? [] : [expect.stringContaining("AsyncResource.bind")])
+    await pool.query("UPDATE products SET price = 4 WHERE id < 3")
+    expect(await Promise.all([1, 2].map((id) => prices.getSuccess(id)))).toEqual([undefined, undefined])
+  },
+)
 
 it("what cannot be followed is returned and not stored, and the log says why in this API's words", async () => {
   const { pool, plain, cache, logs, seawall } = await startPrices({}, { name: "shop", tables: ["products"] })

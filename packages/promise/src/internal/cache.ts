@@ -11,7 +11,7 @@ import * as Predicate from "effect/Predicate"
 import type { Cache, ReadOptions } from "../Cache.ts"
 import type { CommonOptions, Duration, LoadContext } from "../CacheOptions.ts"
 import type { Engine } from "./engine.ts"
-import { errorOf, knownOptions } from "./errors.ts"
+import { checking, errorOf, knownOptions } from "./errors.ts"
 import { copyKey, Key } from "./keys.ts"
 import { loadOf, lookupOf } from "./load.ts"
 import { type AnyPipeline, STRATEGIES, strategiesOf } from "./strategies.ts"
@@ -31,6 +31,8 @@ export interface AnyOptions extends CommonOptions<unknown, unknown> {
 /** What a cache takes from its Seawall. */
 export interface Shared extends Pick<PostgresMembers, "tracking"> {
   readonly classes: Classes
+  /** The source text of each cache's load, by its name. */
+  readonly loads: Map<string, string>
   readonly holdFor: Duration | undefined
 }
 
@@ -93,10 +95,19 @@ const pipelineOf = (engine: Engine, shared: Shared, title: string, options: AnyO
   return strategiesOf(title, options, ttlMs).reduce((pipeline, strategy) => strategy(pipeline), base)
 }
 
+/** Caches of one name share their entries. With another load in the same process, that is more often a slip. */
+const warnOfTwin = (engine: Engine, { loads }: Shared, title: string, { name, load, loadMany }: AnyOptions) => {
+  const source = String(load ?? loadMany)
+  const message = `${title} has been made twice, with different loads, and each may be given the other's values. Give each a name of its own.`
+  if ((loads.get(name) ?? source) !== source) Effect.runForkWith(engine.context)(Effect.logWarning(message))
+  loads.set(name, source)
+}
+
 export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): Cache<unknown, unknown> => {
   const title = `Cache "${Options.name("seawall.cache: name", options?.name)}"`
   knownOptions(title, options, [...OPTIONS, ...STRATEGIES])
-  const pipeline = pipelineOf(engine, shared, title, options)
+  const pipeline = checking(() => pipelineOf(engine, shared, title, options), title)
+  warnOfTwin(engine, shared, title, options)
   const tracked = Options.oneOf(`${title}: sqlTracking`, options.sqlTracking ?? false, [true, false])
   const tracking = shared.tracking(`${title} has sqlTracking, so it`)
 

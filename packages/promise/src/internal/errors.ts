@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { CacheError, type CacheErrorReason, Options } from "@seawall/core"
+import { CacheError, type CacheErrorReason } from "@seawall/core"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -75,18 +75,23 @@ export const awaiting = <T>(code: () => T): Effect.Effect<Awaited<T>, unknown> =
   })
 
 /** Runs checks of options, and throws their refusal as `INVALID_OPTION`. */
-export const checking = <A>(check: () => A): A => {
+export const checking = <A>(check: () => A, title?: string): A => {
   try {
     return check()
   } catch (error) {
     const isRefusal = error instanceof RangeError || Predicate.isTagged(error, "RedisSetupError")
-    throw isRefusal ? new SeawallError("INVALID_OPTION", reword((error as Error).message)) : error
+    if (!isRefusal) throw error
+    const message = reword((error as Error).message)
+    throw new SeawallError(
+      "INVALID_OPTION",
+      title === undefined || message.startsWith(title) ? message : `${title}: ${message}`,
+    )
   }
 }
 
 /** No compiler tells a JavaScript program of a misspelt option, which would be ignored. */
 export const knownOptions = <T extends object>(owner: string, options: T, names: ReadonlyArray<string>): T => {
-  if (!Predicate.isObject(options)) Options.refuse(`${owner}: its options`, "an object", typeof options)
+  if (!Predicate.isObject(options)) throw new RangeError(`${owner} takes an object of options`)
   const unknown = Object.keys(options).find((name) => !names.includes(name))
   if (unknown === undefined) return options
   throw new RangeError(`${owner} has no option "${unknown}". It has ${names.join(", ")}.`)

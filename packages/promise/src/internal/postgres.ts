@@ -11,8 +11,11 @@ import type { PostgresOptions, Seawall } from "../Seawall.ts"
 import { SeawallError } from "../SeawallError.ts"
 import type { Engine, Part } from "./engine.ts"
 import { awaiting, checking, knownOptions } from "./errors.ts"
+import { reword } from "./words.ts"
 
 const OPTIONS: ReadonlyArray<keyof PostgresOptions> = ["name", "tables", "schema", "install"]
+
+const misuse = (message: string) => new SeawallError("MISUSE", reword(message))
 
 export const importPostgres = (): Promise<typeof Package> =>
   import("#postgres").catch((cause) => {
@@ -49,7 +52,9 @@ export const makePostgres = (engine: Engine): PostgresMembers => {
 
   const start = Effect.fnUntraced(function* (pool: object, options: PostgresOptions) {
     const { NodePostgres, Postgres, withSqlTracking } = yield* awaiting(importPostgres)
-    const tracked = yield* checking(() => NodePostgres.track(pool, knownOptions("seawall.postgres", options, OPTIONS)))
+    const tracked = yield* checking(() =>
+      NodePostgres.track(pool, knownOptions("seawall.postgres", options, OPTIONS), misuse),
+    )
     return { ...tracked, strategy: withSqlTracking(), service: Context.get(tracked.services, Postgres.SqlTracking) }
   })
 

@@ -28,6 +28,8 @@ const REWORDINGS: ReadonlyArray<readonly [RegExp, string | ((...parts: Array<str
   [/\b(Redis|Memory)Store:|Tags\.make:/g, "createSeawall:"],
   [/the Effect that gives/, "the function that gives"],
   [/Pipeline\.make:/, "seawall.cache:"],
+  [/CacheWriter\.transaction/g, "seawall.transaction"],
+  [/or raise loadTimeout\./, "$& If it gets other keys, pass them its signal, which would show a cycle."],
   [/Tags\.add\b/g, "tag"],
   [/Tags\.untracked/g, "untracked"],
   [/\bwith([A-Z])(\w+)/g, lowerFirst],

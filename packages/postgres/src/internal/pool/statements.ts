@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { Strategy } from "@seawall/core"
+import { CacheWriter, Strategy } from "@seawall/core"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -22,11 +22,19 @@ const CURSOR = new Refusal(
   "it reads through a cursor or a stream, whose failure would not be seen. Use a plain query.",
 )
 
+const STRAY = new Refusal(
+  "other_client",
+  "a query ran in the async context of a lookup that had ended, and may have been this one's, as behind a queue. Wrap each job of the queue in AsyncResource.bind.",
+)
+
 /** The code that is calling the pool. */
 export interface Sender {
   /** Whether it is part of a load, tracked or not. */
   readonly loading: boolean
   readonly tracked: ReadonlyArray<Strategy.Load>
+  /** The cache's `write` or transaction that it is inside, if any. */
+  readonly change: () => object | undefined
+  readonly keepOutOfStore: () => void
   /** Sends a statement within the call. What it has committed shows in the caches before the Promise settles. */
   readonly send: (state: ConnectionState, statement: Statement, send: () => Promise<unknown>) => Promise<unknown>
   /** For a cursor or a stream, whose end is not seen. It gives what to call once the connection is given back. */
@@ -56,13 +64,16 @@ const wasRefused = (error: unknown, { steps }: Statement) =>
   steps.length === 1 && Predicate.hasProperty(error, "severity") && error.severity === "ERROR"
 
 export const senderOf = ({ follower, lookups }: ClientParts, context: Context.Context<never>): Sender => {
-  const load = Effect.runSyncWith(context)(Strategy.enclosingLoad)
+  const runSync = Effect.runSyncWith(context)
+  const enclosing = runSync(Strategy.enclosingLoad)
+  const load = enclosing?.ended ? undefined : enclosing
   const asSender = <A>(effect: Effect.Effect<A>) => Effect.provideService(effect, Strategy.CurrentLoad, load)
   const settle = (settling: Effect.Effect<void>) =>
     Effect.runPromiseWith(context)(asSender(Effect.andThen(Strategy.expectChange, settling)))
-  const tracked = load === undefined ? [] : Effect.runSyncWith(context)(asSender(lookups.current))
+  const tracked = load === undefined ? [] : runSync(asSender(lookups.current))
 
   const show = (state: ConnectionState, { text, params, steps }: Statement) => {
+    if (enclosing?.ended && steps.some(({ does }) => does === "read")) lookups.refuse(lookups.running(), STRAY)
     lookups.show(tracked, state, text, params, steps)
     return state.note(steps, params)
   }
@@ -70,6 +81,8 @@ export const senderOf = ({ follower, lookups }: ClientParts, context: Context.Co
   return {
     loading: load !== undefined,
     tracked,
+    change: () => runSync(CacheWriter.enclosing),
+    keepOutOfStore: () => runSync(asSender(Strategy.keepOutOfStore)),
     send: async (state, statement, send) => {
       let due = show(state, statement)
       try {

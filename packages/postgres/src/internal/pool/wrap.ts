@@ -11,13 +11,18 @@ import type { ClientParts } from "../tracking/client.ts"
 import { ConnectionState } from "../tracking/connectionState.ts"
 import type { Client, Config, Pool } from "./pg.ts"
 import { makeQueue } from "./queue.ts"
-import { senderOf, type Statement, statementOf } from "./statements.ts"
+import { type Sender, senderOf, type Statement, statementOf } from "./statements.ts"
 
 const BARE_BEGIN =
-  "Seawall: a BEGIN on the pool would leave its transaction to whoever gets that connection next. Send it on a client from pool.connect()."
+  "A BEGIN on the pool would leave its transaction to whoever gets that connection next. Send it on a client from pool.connect()."
+
+const TOO_EARLY =
+  "A cache's write inside a database transaction would invalidate before the COMMIT, and leave the old value cached. Put CacheWriter.transaction round the whole transaction."
 
 const opensTransaction = ({ steps }: Statement) =>
   steps.findLast(({ does }) => does === "begin" || does === "commit" || does === "rollback")?.does === "begin"
+
+const writes = ({ steps }: Statement) => steps.some(({ does }) => does === "rows")
 
 const overriding = <T extends object>(target: T, members: () => object): T =>
   new Proxy(target, { get: (_, name) => Reflect.get(Object.hasOwn(members(), name) ? members() : target, name) })
@@ -40,24 +45,35 @@ const inEachForm =
     )
   }
 
-/** `stop` ends the feed, which comes before the pool's own end. */
-export const wrapPool = (
-  pool: Pool,
-  parts: ClientParts,
-  context: Context.Context<never>,
-  stop: Effect.Effect<void>,
-): object => {
+export interface PoolParts extends ClientParts {
+  readonly context: Context.Context<never>
+  /** Ends the feed, which comes before the pool's own end. */
+  readonly stop: Effect.Effect<void>
+  /** Makes the error for a statement that is refused. */
+  readonly misuse: (message: string) => Error
+}
+
+export const wrapPool = (pool: Pool, parts: PoolParts): object => {
+  const { context, stop, misuse } = parts
   const shared = new ConnectionState("pool", false)
   const queue = makeQueue(pool.options.max - 1, pool.options.connectionTimeoutMillis)
   /** One wrapper for each connection, since Kysely tells connections apart by it. Its members are the last checkout's. */
   const wrappers = new WeakMap<Client, { wrapper: Client; members: object }>()
 
-  const lend = (client: Client, state: ConnectionState, leave: () => void): Client => {
+  const lend = (client: Client, holder: Sender, leave: () => void): Client => {
     const { release } = client
+    const state = new ConnectionState(holder.tracked, false, shared)
     const afterwards: Array<() => void> = []
-    const query = inEachForm((config, values) =>
-      senderOf(parts, context).send(state, statementOf(parts, config, values), () => client.query(config, values)),
-    )
+    /** The cache's change that the open transaction began in. Any other ends before its COMMIT. */
+    let around: object | undefined
+    const query = inEachForm((config, values) => {
+      const [sender, statement] = [senderOf(parts, context), statementOf(parts, config, values)]
+      const change = sender.change()
+      if (!state.inTransaction) around = change
+      else if (sender.loading && !holder.loading) sender.keepOutOfStore()
+      else if (change !== undefined && change !== around && writes(statement)) return Promise.reject(misuse(TOO_EARLY))
+      return sender.send(state, statement, () => client.query(config, values))
+    })
     const members = {
       query: (config: Config | undefined, ...rest: Array<unknown>) => {
         if (!Predicate.isFunction(config?.submit)) return query(config, ...rest)
@@ -78,11 +94,11 @@ export const wrapPool = (
   }
 
   const checkOut = async () => {
-    const { loading, tracked } = senderOf(parts, context)
-    const leave = loading ? () => {} : queue.leave
-    if (!loading) await queue.enter()
+    const holder = senderOf(parts, context)
+    const leave = holder.loading ? () => {} : queue.leave
+    if (!holder.loading) await queue.enter()
     try {
-      return lend(await pool.connect(), new ConnectionState(tracked, false, shared), leave)
+      return lend(await pool.connect(), holder, leave)
     } catch (error) {
       leave()
       throw error
@@ -93,7 +109,7 @@ export const wrapPool = (
     connect: (callback: unknown) => answer(checkOut(), callback, ({ release }) => [release]),
     query: inEachForm((config, values) => {
       const [sender, statement] = [senderOf(parts, context), statementOf(parts, config, values)]
-      if (opensTransaction(statement)) return Promise.reject(new Error(BARE_BEGIN))
+      if (opensTransaction(statement)) return Promise.reject(misuse(BARE_BEGIN))
       const send = () => pool.query(config, values)
       // It may wait for a row that a transaction has locked, which is waiting for a load.
       const inTurn = () => queue.enter().then(() => send().finally(queue.leave))

@@ -48,6 +48,8 @@ export interface Lookups {
   ) => void
   /** Keeps those loads' values out of the store, unless they have ended. */
   readonly refuse: (loads: ReadonlyArray<Strategy.Load>, refusal: Refusal) => void
+  /** All the tracked loads that are running. */
+  readonly running: () => Array<Strategy.Load>
   readonly failed: () => Effect.Effect<void>
   /** Runs a load's work, and gives its value the tags of what that has read, or else keeps it out of the store. */
   readonly track: <A, E>(
@@ -117,6 +119,7 @@ export const makeLookups = (feed: Feed, eras: Eras, ask: Ask): Lookups => {
     current,
     own,
     refuse,
+    running: () => [...seenOf.keys()],
     failed: () => refuseCurrent(FAILED),
     show: (loads, state, text, params, steps) => {
       const writes = steps.some(({ does }) => does === "rows" || does === "schema")

@@ -44,7 +44,7 @@ const describe = (value: unknown): string => {
   if (name === "Object") return "an object with a field that is named __proto__, or by a symbol"
   const isBuiltIn = name === defaults.tagOf(value) && hasOwnFields(value!)
   return isBuiltIn
-    ? `a ${name} with fields of its own`
+    ? `an instance of ${name} with fields of its own`
     : `an instance of ${name}. List that class in types, or return plain data`
 }
 

@@ -28,7 +28,7 @@ export const valuesOf = (
     )
   }
   if (schema !== undefined && typeof schema?.["~standard"]?.validate !== "function") {
-    Options.refuse(`${title}: value`, "a Standard Schema, such as zod's or valibot's", typeof schema)
+    throw new RangeError(`${title}: value must be a Standard Schema, such as zod's or valibot's`)
   }
   const own =
     version === undefined
