@@ -89,13 +89,19 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
     const clearOnce = Effect.match(clearing, { onFailure: (error) => [error], onSuccess: () => [] })
     const clear = (patient: boolean) => (patient ? patiently(runtime, () => clearOnce) : clearOnce)
 
+    const invalidate = (ids: ReadonlyArray<string>, patient: boolean) =>
+      send(
+        ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined, holdMs })),
+        patient,
+      )
+
+    // A clearing may stand for the invalidations of a backlog that grew too long, so it brings their hold on every key.
+    const holdAndClear = (patient: boolean) =>
+      Effect.flatMap(invalidate([EVERY_KEY], patient), ([error]) => (error ? Effect.succeed([error]) : clear(patient)))
+
     const backlog = yield* makeBacklog(cache || TAGS_LABEL, runtime, {
-      clear,
-      invalidate: (ids, patient) =>
-        send(
-          ids.map((key) => ({ _tag: "Invalidate", key, intent: undefined, holdMs })),
-          patient,
-        ),
+      clear: (patient) => (holdMs === undefined ? clear(patient) : holdAndClear(patient)),
+      invalidate,
     })
 
     const distrusted = makeDistrusted(backlog, emit)
