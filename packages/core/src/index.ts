@@ -20,6 +20,8 @@ export * as CacheWriter from "./CacheWriter.ts"
 export * as Custom from "./Custom.ts"
 /** How keys become texts, for a tool that looks into a store. */
 export * as KeyText from "./KeyText.ts"
+/** For the simulator alone, and no part of the API. */
+export { limits as "~limits" } from "./limits.ts"
 /** Stores for one process. */
 export * as MemoryStore from "./MemoryStore.ts"
 /** Which stores and caches this process uses, for those who pass on another system's changes. */

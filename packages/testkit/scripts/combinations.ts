@@ -74,6 +74,8 @@ const verifiedTiers: readonly [Make, Make] = [
   () => withLocalTier({ verify: true, capacity: 2, ttl: "3 seconds" }),
 ]
 
+const bases = [{}, {}, { batched: true }, { batched: true }, { requireServicesAt: "lookup" }] as const
+
 export const OCCASIONAL: ReadonlyArray<keyof typeof occasional> = ["earlyRefresh", "audit"]
 
 /** The strategies that are combined. */
@@ -101,7 +103,7 @@ export const combination = (index: number, form: "combinators" | "layers", seed:
       makers,
       ttl: yield* Random.choice([10_000, 10_000, 2_000, 600_000] as const),
       key: yield* Random.choice(["string", "number", "struct", "address"] as const),
-      ...(yield* Random.choice([{}, {}, { batched: true }, { requireServicesAt: "lookup" }] as const)),
+      ...(yield* Random.choice(bases)),
       laws: (promised: ReadonlyArray<Laws.Law>) =>
         promised.map((law) => (law === Laws.isolation && makers.includes(sparingBreaker) ? sparingIsolation : law)),
     }

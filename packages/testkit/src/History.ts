@@ -72,7 +72,7 @@ export interface Call extends Span {
   /** For each key, the version that a write's mutation made, if it landed, or the version that `set` was given. */
   readonly versions?: ReadonlyArray<number> | undefined
   readonly outcome?: Outcome | undefined
-  /** True for a get inside a lookup, of this cache or another. */
+  /** True for a call inside a lookup, of this cache or another. */
   readonly nested?: boolean | undefined
   /** The key of that lookup, if it is this cache's. */
   readonly within?: string | undefined
@@ -82,6 +82,8 @@ export interface Call extends Span {
   readonly via?: Member | undefined
   /** As a lookup's `stoppedBy`. */
   readonly stoppedBy?: number | undefined
+  /** True for a change of tags that were under `Tags.distrust` from its beginning to its end. */
+  readonly distrusts?: boolean | undefined
 }
 
 /** One run of the lookup. */
@@ -101,6 +103,8 @@ export interface Lookup extends Span {
   /** The keys that it got, and the tags that it gave its value, where it had any. */
   readonly uses?: ReadonlyArray<string> | undefined
   readonly tags?: ReadonlyArray<string> | undefined
+  /** True if it made its value of the error of a get. */
+  readonly wentOn?: boolean | undefined
   /** The same number for the keys of one call of `lookupMany`. */
   readonly batch?: number | undefined
   /** True if it failed with an error that the breaker's `isFailure` leaves out. */
@@ -200,6 +204,10 @@ export interface History {
   readonly holdMs?: number | undefined
   /** True if the cache has a `lookupMany`. A call of it is recorded as one lookup for each key. */
   readonly batched?: boolean | undefined
+  /** True if it has another Layer of the store than `tags` and `inner` have, and so does not know what those owe. */
+  readonly apart?: boolean | undefined
+  /** True if the engine's limits of size may have been passed. */
+  readonly pastLimits?: boolean | undefined
   /** The sum of the nodes' `stats.staleFound`. */
   readonly staleFound?: number | undefined
   /** When the recording ended. */

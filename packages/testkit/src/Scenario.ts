@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { "~limits" as limits } from "@seawall/core"
 import type { CallName } from "./internal/intercept.ts"
 
 /** A run has up to two caches on its one store. They have the same strategies and keys, and each has rows of its own. */
@@ -23,6 +24,10 @@ export interface Recipe {
   readonly uses?: ReadonlyArray<string> | undefined
   /** Whether it gets those with one `getMany`, and not one after the other. */
   readonly together?: boolean | undefined
+  /** Keys that it gets once it has taken its time. Where it has got one before, its value has both answers. */
+  readonly usesLater?: ReadonlyArray<string> | undefined
+  /** Whether it goes on when the lookup of one of them fails. That error tells it all that the value would have. */
+  readonly goesOn?: boolean | undefined
 }
 
 /** How the next lookup of a read's keys on its node behaves. It reads the row first, and then takes its time. */
@@ -33,6 +38,8 @@ export interface Load {
   readonly lookup?: "fails" | "unstoppable" | undefined
   /** Keys of the first cache that it gets, and makes its value of. They must not lead back to its own key. */
   readonly uses?: ReadonlyArray<string> | undefined
+  /** A key of the first cache that it changes and invalidates once it has taken its time. */
+  readonly invalidates?: string | undefined
 }
 
 /** How a row changes. It gets a new version, and is made if it was missing. */
@@ -57,6 +64,8 @@ export interface Transaction extends Mutation {
   readonly gapMs?: number | undefined
   /** Whether it changes its keys in both caches, or with `cache: "tags"` those tags and the first cache's keys. */
   readonly both?: boolean | undefined
+  /** Whether it goes on after a call that fails. Its mutation is then made in a `writeMany`, which is one of those calls. */
+  readonly goesOn?: boolean | undefined
 }
 
 /** A call of the cache. The invalidations, `expire` and `set` change the rows of their keys first. */
@@ -79,6 +88,8 @@ export type CallStep = {
   | ({
       readonly do: "invalidate" | "invalidateMany" | "invalidateAll" | "expire"
       readonly writer?: boolean | undefined
+      /** For tags: it calls `Tags.distrust` at once, and the member this much later, which is at most 500 ms. */
+      readonly distrustMs?: number | undefined
     } & Edit)
   | ({ readonly do: "set" } & Edit)
   | ({ readonly do: "transaction" } & Transaction)
@@ -104,6 +115,11 @@ export type FaultStep =
   | ({ readonly do: "delayRequest"; readonly skip: number; readonly ms: number } & Aim)
   /** For `ms`, requests or replies take `byMs` longer, and still arrive. */
   | ({ readonly do: "slowRequests" | "slowReplies"; readonly ms: number; readonly byMs: number } & Aim)
+  /**
+   * For `ms`, the store answers these calls with an error, and all others as usual. With `key`, it refuses only the parts of a
+   * call that are for that key or tag, or the tag's log, and expects to be back, as when one shard is down.
+   */
+  | ({ readonly do: "refuse"; readonly ms: number; readonly key?: string | undefined } & Aim)
   /** Closes the node's connections, as a server does with those of a process that is frozen. */
   | { readonly do: "disconnect"; readonly node: string }
   /** An outage lasts `ms`. A failover, or a restart from a snapshot, undoes the store's last `ms`. */
@@ -142,6 +158,12 @@ export interface Scenario {
   readonly tagsFunction?: boolean | undefined
   /** Whether lookups run their gets and `Tags.add` in a fiber that is not told of the load, as a bare `runPromise` does. */
   readonly bare?: boolean | undefined
+  /** Whether the second cache's lookups make their gets through a `Tags.resolver`. */
+  readonly resolver?: boolean | undefined
+  /** Whether the second cache is built on another Layer of the same store. */
+  readonly apart?: boolean | undefined
+  /** Small numbers in place of the engine's limits of size. Their names may change with any release. */
+  readonly limits?: Readonly<Partial<typeof limits>> | undefined
   /** Lookups read the rows as they were this long ago. */
   readonly replicaLagMs?: number | undefined
   /** Every writer's `holdFor`. */

@@ -18,10 +18,17 @@ describe("Laws.check", () => {
     const report = await run(Laws.check(withMutex))
     expect(report.runs).toBe(500)
     expect(report.laws).toEqual(["oneLoader", "noFalseAbsence", "freshness", "progress", "boundedAge", "isolation"])
-    for (const [name, runs] of Object.entries(report.coverage)) {
+    const { laterKeyStamped, ...unbatched } = report.coverage
+    expect(laterKeyStamped).toBe(0)
+    for (const [name, runs] of Object.entries(unbatched)) {
       expect(runs, name).toBeGreaterThanOrEqual(20)
       expect(runs, name).toBeLessThan(500)
     }
+  })
+
+  test("with lookupMany, a later key of a call often has tags or dependencies", async () => {
+    const { coverage } = await run(Laws.check({ batched: true, runs: 40 }))
+    expect(coverage.laterKeyStamped).toBeGreaterThanOrEqual(8)
   })
 
   test("the same seed gives the same report, on any clock, and another seed gives another", async () => {

@@ -150,4 +150,28 @@ describe("in the simulator", () => {
     const { lookups } = await play(steps, { pipeline: withDistributedMutex() }, { loadTimeoutMs: 2_500 })
     expect(lookups.map(({ result }) => result)).toEqual([undefined, 1])
   })
+
+  test("the store may refuse one key of a call and answer the others", async () => {
+    const refuse = { at: 0, do: "refuse", node: "A", key: "x", ms: 100 }
+    const both = (at, node) => get(at, node, { do: "getMany", keys: ["x", "y"] })
+    expect(tiers(await play([refuse, both(1, "A"), both(2, "B")]))).toEqual(["load", "load", "load", "store"])
+  })
+
+  test("small limits last for one run", async () => {
+    const settings = { recipes: [{ key: "x", tags: ["x", "y"] }] }
+    const steps = [get(0, "A"), get(1, "A")]
+    expect(tiers(await play(steps, {}, { ...settings, limits: { tags: 1 } }))).toEqual(["load", "load"])
+    expect(tiers(await play(steps, {}, settings))).toEqual(["load", "store"])
+  })
+
+  test("a lookup may read a key on both sides of its own change, or go on from that key's error", async () => {
+    const partsOf = async (recipe, ...steps) => {
+      const { calls } = await play(steps, {}, { recipes: [{ key: "x", uses: ["y"], ...recipe }] })
+      return calls.find(({ keys }) => keys[0] === "x").outcome.parts[0].map(({ answer }) => answer)
+    }
+    expect(await partsOf({ usesLater: ["y"] }, get(0, "A", { invalidates: "y" }))).toEqual([1, 2])
+    const failing = get(0, "A", { keys: ["y"], lookup: "fails", loadMs: 100 })
+    const change = { at: 10, do: "edit", key: "y" }
+    expect(await partsOf({ goesOn: true }, failing, change, get(20, "A"))).toEqual([1])
+  })
 })

@@ -67,3 +67,22 @@ test("a transaction fails if the intent on any one of its keys has lapsed", asyn
   const { calls } = await Effect.runPromise(Laws.replay({ nodes: ["A", "B"], steps }))
   expect(calls.map(({ outcome }) => outcome._tag)).toEqual(["Failure", "Success", "Success"])
 })
+
+test.each(["first", "tags"])(
+  "a backlog of %s that becomes a clearing still keeps out what a replica says",
+  async (cache) => {
+    const change = (at, key) => ({ at, do: "invalidate", node: "A", cache, keys: [key] })
+    const steps = [
+      { at: 0, do: "refuse", node: "A", ms: 100 },
+      change(10, "x"),
+      change(20, "y"),
+      get(1_500, "B"),
+      get(4_000, "B"),
+    ]
+    const recipes = cache === "tags" ? [{ key: "x", tags: ["x"] }] : []
+    const scenario = { nodes: ["A", "B"], steps, recipes, limits: { owedKeys: 1 }, replicaLagMs: 2_400, holdMs: 2_500 }
+    const history = await Effect.runPromise(Laws.replay(scenario))
+    expect(history.lookups).toHaveLength(2)
+    expect((history.tags ?? history).store.filter(({ operation }) => operation === "clear")).toHaveLength(1)
+  },
+)

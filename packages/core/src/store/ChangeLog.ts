@@ -7,6 +7,7 @@
  *
  * @module
  */
+import { limits } from "../limits.ts"
 import * as Bloom from "./Bloom.ts"
 
 /** How many logs the tags of a store are spread over. Like the digests, it is part of the stored format. */
@@ -14,9 +15,9 @@ export const LOGS = 8
 /** The characters in a digest. */
 export const DIGEST = 6
 /** How many distinct digests a log remembers the last change of. */
-export const REACH = 4_096
+export const REACH: number = limits.logReach
 /** How many intents a log tells apart. One more stands for every tag, until it expires. */
-export const MAX_INTENTS = 2_048
+export const MAX_INTENTS: number = limits.logIntents
 /** How long a log that nobody uses is kept, in milliseconds. */
 export const IDLE_MS = 86_400_000
 /** In place of digests: every tag. */
@@ -121,7 +122,7 @@ const append = (log: Log, digests: ReadonlyArray<string>): Log => {
     from = at + RECORD
   }
   changes += log.changes.slice(from) + digests.map((digest) => ` ${digest}${written(count)}`).join("")
-  const excess = changes.length / RECORD - REACH
+  const excess = changes.length / RECORD - limits.logReach
   if (excess <= 0) return { ...log, count, changes }
   const floor = countAt(changes, excess - 1)
   return { ...log, count, floor, changes: above(changes, floor) }
@@ -154,7 +155,7 @@ const intend = (log: Log, digest: string, id: string, expiresAt: number): Log =>
     if (numberAt(intents, at) >= expiresAt) return log
     return { ...log, intents: intents.slice(0, at) + written(expiresAt) + intents.slice(at + WIDTH) }
   }
-  if (open >= MAX_INTENTS && digest !== EVERY) return intend(log, EVERY, OVERFLOW, expiresAt)
+  if (open >= limits.logIntents && digest !== EVERY) return intend(log, EVERY, OVERFLOW, expiresAt)
   const due = open === 0 ? expiresAt : Math.min(log.due, expiresAt)
   return { ...log, open: open + 1, due, intents: intents + name + written(expiresAt) }
 }

@@ -58,6 +58,7 @@ export const intercept = (namespace: Store.Namespace, around: Interceptor): Stor
     closed,
     clear: keyless("clear", namespace.clear),
     filter: {
+      addsWithChanges: filter.addsWithChanges,
       test: (keys) => keyless("filter.test", filter.test(keys)),
       add: (keys, holdMs) => keyless("filter.add", filter.add(keys, holdMs)),
       beginFill: (request) => keyless("filter.beginFill", filter.beginFill(request)),

@@ -12,10 +12,11 @@ export interface Backend {
 
 export const makeBackend = (
   wrap: (records: RecordStore.Records) => RecordStore.Records = (records) => records,
+  immediate = true,
 ): Effect.Effect<Backend, never, Scope.Scope> =>
   Effect.gen(function* () {
     const records = yield* MemoryStore.makeRecords({ capacity: Number.MAX_SAFE_INTEGER })
-    const store = yield* RecordStore.make(wrap(records), { shared: false, immediate: true })
+    const store = yield* RecordStore.make(wrap(records), { shared: false, immediate })
     const without = (state: Protocol.State, part: string) => (part === "all" ? {} : { ...state, entry: undefined })
     return {
       store,

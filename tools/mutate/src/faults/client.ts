@@ -8,7 +8,6 @@ export const client: ReadonlyArray<Fault> = [
     { name: "the backlog is replayed only once", find: "      replaying = false\n", replace: "" },
     {
       name: "a replay pays a debt that arose after it was sent",
-      test: "packages/core/test/outages.test.ts",
       find: "debt === undefined || debt > sent",
       replace: "debt === undefined",
     },
@@ -28,6 +27,12 @@ export const client: ReadonlyArray<Fault> = [
       replace: "retry: () => {}",
       harmless: "the replay is tried every second anyway",
     },
+    { name: "a backlog that overflows is dropped", find: "owed.clear()\n        oweClear()", replace: "owed.clear()" },
+    {
+      name: "a replay pays a clearing that was owed after it was sent",
+      find: "if (allOwed === debt) allOwed",
+      replace: "allOwed",
+    },
   ]),
   ...inFile("core/src/internal/session/changes.ts", [
     {
@@ -37,7 +42,6 @@ export const client: ReadonlyArray<Fault> = [
     },
     {
       name: "a change succeeds though its key did not reach the filter",
-      test: "packages/core/test/strategies/bloom.test.ts",
       find: "errorIn(reply) ?? preludeError",
       replace: "errorIn(reply)",
     },
@@ -92,6 +96,33 @@ export const client: ReadonlyArray<Fault> = [
       name: "the filter is believed about a key that is owed",
       find: "if (distrusted.owes(id)) return resume(Effect.succeed(true))",
       replace: "",
+    },
+    {
+      name: "a change of many keys fails only if its first does",
+      find: "return errors.find(isStoreError)",
+      replace: "return errors[0]",
+    },
+    {
+      name: "a change that should add its key to the filter does not",
+      find: "{ add: { key: Bloom.fingerprint(change.key), holdMs }, ...change }",
+      replace: "change",
+    },
+    {
+      name: "the filter is filled while a transaction clears the cache",
+      find: "reply.held.some(isEveryKey)",
+      replace: "false",
+    },
+  ]),
+  ...inFile("core/src/internal/session/distrusted.ts", [
+    {
+      name: "a tag that is distrusted is believed",
+      find: "counts.has(id) || counts.has(EVERY_KEY)",
+      replace: "counts.has(EVERY_KEY)",
+    },
+    {
+      name: "distrust leaves the copies",
+      find: "for (const key of ids) emit(",
+      replace: "for (const key of []) emit(",
     },
   ]),
 ]

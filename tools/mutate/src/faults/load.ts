@@ -61,6 +61,11 @@ export const load: ReadonlyArray<Fault> = [
     { name: "a stale entry is served past expiresAt", find: "if (now >= entry.expiresAt) return false", replace: "" },
     { name: "an entry is fresh past freshUntil", find: "if (now >= entry.freshUntil) return false", replace: "" },
     { name: "absence is kept without the sentinel", find: "if (isAbsent(value)) return NOT_KEPT", replace: "" },
+    {
+      name: "a value outlasts the ttl of what it was made from",
+      find: "shorten(lifetime, ttlMs)",
+      replace: "lifetime.freshMs",
+    },
   ]),
   ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {

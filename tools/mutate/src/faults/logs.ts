@@ -18,6 +18,21 @@ export const logs: ReadonlyArray<Fault> = [
       harmless: "the tag's own intent refuses the stamp, or deletes it when it arrives",
     },
     { name: "a tag is not held in its log", find: "if (holdMs === 0) return changed", replace: "return changed" },
+    {
+      name: "a full log hides that it has forgotten a change",
+      find: "count, floor, changes: above(changes, floor) }",
+      replace: "count, changes: above(changes, floor) }",
+    },
+    {
+      name: "a full log drops an intent",
+      find: "return intend(log, EVERY, OVERFLOW, expiresAt)",
+      replace: "return log",
+    },
+    {
+      name: "a trimmed log hides that it has forgotten a change",
+      find: "? { ...log, floor, changes",
+      replace: "? { ...log, changes",
+    },
   ]),
   ...inFile("core/src/internal/tags/tagLogs.ts", [
     {
@@ -27,6 +42,16 @@ export const logs: ReadonlyArray<Fault> = [
     },
     { name: "a log that cannot tell counts as unchanged", find: "changed !== ChangeLog.EVERY && ", replace: "" },
     { name: "only one of a value's logs counts", find: "answers.every(isSpared)", replace: "answers.some(isSpared)" },
+    {
+      name: "a log that does not answer counts as unchanged",
+      find: "answer ?? ChangeLog.EVERY",
+      replace: 'answer ?? ""',
+    },
+    {
+      name: "a tag's change succeeds though its log was not told",
+      find: "some.map((at) => errorIn(replies[at])).find(isStoreError)",
+      replace: "undefined",
+    },
   ]),
   ...inFile("core/src/internal/session/changes.ts", [
     {
@@ -80,6 +105,11 @@ export const logs: ReadonlyArray<Fault> = [
       name: "a loaded copy is watched from when its proof ends",
       find: "names: stamps, heardAt: since }",
       replace: "names: stamps, heardAt: heardNow() }",
+    },
+    {
+      name: "a wide stamp excuses a key that changed during the load",
+      find: "const gone = keys.findIndex(",
+      replace: "const gone = wide !== undefined ? -1 : keys.findIndex(",
     },
   ]),
 ]

@@ -101,7 +101,6 @@ export const read: ReadonlyArray<Fault> = [
     { name: "refresh does not add its key to the filter", find: "session.admit(id)", replace: "Effect.void" },
     {
       name: "a refresh that stores nothing leaves the old entry",
-      test: "packages/core/test/refresh.test.ts",
       find: "!entry.committed || ",
       replace: "",
     },
@@ -109,6 +108,11 @@ export const read: ReadonlyArray<Fault> = [
       name: "a refresh in a transaction stores what it read before the COMMIT",
       find: "enclosed ? invalidate : session.admit(id)",
       replace: "session.admit(id)",
+    },
+    {
+      name: "a refresh succeeds though its key did not reach the filter",
+      find: " || unadmitted !== undefined",
+      replace: "",
     },
   ]),
   ...inFile("core/src/internal/codec/key/key.ts", [

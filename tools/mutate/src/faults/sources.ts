@@ -19,6 +19,11 @@ export const sources: ReadonlyArray<Fault> = [
   ]),
   ...inFile("core/src/internal/session/session.ts", [
     { name: "a replay has no hold", find: "intent: undefined, holdMs })", replace: "intent: undefined })" },
+    {
+      name: "a backlog that overflows loses its hold",
+      find: "holdMs === undefined ? clear(patient) : holdAndClear(patient)",
+      replace: "clear(patient)",
+    },
   ]),
   ...inFile("core/src/internal/load/results.ts", [
     {
@@ -80,6 +85,11 @@ export const sources: ReadonlyArray<Fault> = [
       find: "if (!load.parting) runtime.defer(() => fiber.interruptUnsafe())",
       replace: "",
     },
+    {
+      name: "a call of lookupMany works for its first key alone",
+      find: "onBehalfOf([first, ...others], true)",
+      replace: "onBehalfOf([first], true)",
+    },
   ]),
   ...inFile("core/src/internal/load/join.ts", [
     {
@@ -140,6 +150,13 @@ export const sources: ReadonlyArray<Fault> = [
       name: "the audit reports an entry that agrees",
       find: "if (cache.isSame(value, seen.value)) return false",
       replace: "",
+    },
+  ]),
+  ...inFile("core/src/Tags.ts", [
+    {
+      name: "a resolver's gets count for its first requester alone",
+      find: "onBehalfOf(requesters, true)",
+      replace: "onBehalfOf([first], true)",
     },
   ]),
 ]

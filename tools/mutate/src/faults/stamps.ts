@@ -64,7 +64,6 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     {
       name: "a copy is watched from when its check ends",
-      test: "packages/core/test/taggedHits.test.ts",
       find: "take(tokens, isUnanswered)",
       replace: "take(tokens, isUnanswered)\n      this.since = heardNow()",
     },
@@ -96,6 +95,11 @@ export const stamps: ReadonlyArray<Fault> = [
       replace: "",
     },
     { name: "an inner entry's deadline is not inherited", find: "grounds.bound(boundOf(entry))", replace: "" },
+    {
+      name: "a nested getMany rests on its first key alone",
+      find: "session.stamps.take(ids, ",
+      replace: "session.stamps.take(ids.slice(0, 1), ",
+    },
   ]),
   ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
@@ -120,7 +124,6 @@ export const stamps: ReadonlyArray<Fault> = [
     { name: "a copy watches its first stamp alone", find: "keys.some((hash)", replace: "keys.slice(0, 1).some((hash)" },
     {
       name: "a copy outlasts the memory of its tag's change",
-      test: "packages/core/test/hotSpots.test.ts",
       find: " || this.floor > since",
       replace: "",
     },
@@ -166,7 +169,6 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     {
       name: "a refresh keeps the other version",
-      test: "packages/core/test/refresh.test.ts",
       find: "!op.isChange && version",
       replace: "version",
     },
@@ -179,5 +181,17 @@ export const stamps: ReadonlyArray<Fault> = [
   ]),
   ...inFile("core/src/internal/lookup/currentLoad.ts", [
     { name: "a get behind a Promise is no dependency", find: "load = ambient.get()", replace: "load = undefined" },
+  ]),
+  ...inFile("core/src/internal/tags/grounds.ts", [
+    {
+      name: "what was read through another Layer is forgotten",
+      find: "    this.takeAll(store, this.stamps.get(other)!)\n",
+      replace: "",
+    },
+    {
+      name: "a key that is read twice counts with its later stamp",
+      find: "tokens.has(key) && tokens.get(key) !== token ? undefined : token",
+      replace: "token",
+    },
   ]),
 ]

@@ -89,6 +89,16 @@ export const store: ReadonlyArray<Fault> = [
       find: "lastNumber = Math.max(lastNumber + 1, Math.floor(now * 1000), state.handoff?.below ?? 0)",
       replace: "lastNumber = 1",
     },
+    {
+      name: "a change leaves the wide stamp",
+      find: 'event._tag === "Changed" || event._tag === "Cleared") wide',
+      replace: 'event._tag === "Cleared") wide',
+    },
+    {
+      name: "a stamp is made while a transaction clears the cache",
+      find: 'reply._tag === "Stamped" ? { _tag: "Refused" } : reply',
+      replace: "reply",
+    },
   ]),
   ...inFile("core/src/store/internal/memoryFilter.ts", [
     { name: "a key is not added to the draft", find: "if (draft) Bloom.add(draft.bitmap, key)", replace: "" },

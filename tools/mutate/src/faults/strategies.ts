@@ -26,13 +26,11 @@ export const strategies: ReadonlyArray<Fault> = [
     { name: "a copy from before a cut outlasts the feed's word", find: "now >= vouchedUntil", replace: "false" },
     {
       name: "a copy that is made while cut off is kept for its ttl",
-      test: "packages/testkit/test/cutOff.test.ts",
       find: 'whenCutOff === "brief" && !wasReachable',
       replace: "false",
     },
     {
       name: "a brief copy is timed from the end of its load",
-      test: "packages/core/test/strategies/cutOffTier.test.ts",
       find: "began + MAX_FEED_LAG_MS",
       replace: "now + MAX_FEED_LAG_MS",
     },

@@ -45,7 +45,6 @@ export const write: ReadonlyArray<Fault> = [
   ...inFile("core/src/internal/session/sharedIntents.ts", [
     {
       name: "the first write to leave an intent ends it",
-      test: "packages/core/test/hotSpots.test.ts",
       find: "if (--shared.users > 0) return undefined",
       replace: "if (--shared.users > 0) return shared",
     },
@@ -63,6 +62,11 @@ export const write: ReadonlyArray<Fault> = [
       find: "last ? obligation.letGo : Effect.void",
       replace: "Effect.void",
       harmless: "the key is then never stored again, which costs loads and breaks no law",
+    },
+    {
+      name: "a transaction that goes on forgets a failed write",
+      find: "this.doubtful ||= failed",
+      replace: "this.doubtful = failed",
     },
   ]),
   ...inFile("core/src/internal/write/transaction.ts", [

@@ -4,14 +4,11 @@
  *
  * @module
  */
+import { limits } from "../../limits.ts"
 import type { Grounds } from "../tags/grounds.ts"
 
-/** About how many dependencies and tags a call should rest on. */
-const AIM = 100
 /** Half of the tags that a value may have. */
 const TAGS_AIM = 500
-/** A call of this many keys is not worth cutting, unless it has too many tags to be stored. */
-const SMALL_CALL = 32
 /** How far a call may be over the limit and still be used. */
 const SLACK = 1.5
 /**
@@ -38,13 +35,16 @@ export const makeCallSize = (name: string, maxBatch: number): CallSize => {
       const { tags, stamps, longest } = grounds.gather()
       let size = tags.size
       for (const caches of stamps.values()) for (const { tokens } of caches.values()) size += tokens.size
-      const least = Math.min(SMALL_CALL, (keys * TAGS_AIM) / tags.size)
+      const least = Math.min(limits.smallCall, (keys * TAGS_AIM) / tags.size)
       const inherited = longest?.get(name) ?? 0
       const inTree =
         inherited > 0 ? (keys * Math.max(TREE_AIM - inherited, TREE_STEP)) / Math.max(1, size - inherited) : Infinity
-      const fitting = Math.max(1, Math.floor(Math.min(maxBatch, inTree, Math.max(least, (keys * AIM) / size))))
+      const fitting = Math.max(
+        1,
+        Math.floor(Math.min(maxBatch, inTree, Math.max(least, (keys * limits.callGrounds) / size))),
+      )
       // What a few keys rest on may be the same for any number, so a light call can only raise the limit, and only if half full.
-      if (size > AIM * SLACK || keys > inTree) limit = fitting
+      if (size > limits.callGrounds * SLACK || keys > inTree) limit = fitting
       else if (keys * 2 >= limit) limit = Math.max(limit, fitting)
       return keys > fitting * SLACK
     },

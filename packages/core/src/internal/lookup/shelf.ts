@@ -4,13 +4,11 @@
  *
  * @module
  */
+import { limits } from "../../limits.ts"
 import type { Decoded } from "../codec/value/value.ts"
 import type { Grounds } from "../tags/grounds.ts"
 
-/** The most values of one cache on a shelf. The oldest make room. */
-const MAX_VALUES = 10_000
-
-export const SHELF_FULL: string = `one load has got over ${MAX_VALUES} of its values that could not be stored. It shares only the latest, so others may be loaded again.`
+export const SHELF_FULL: string = `one load has got over ${limits.shelved} of its values that could not be stored. It shares only the latest, so others may be loaded again.`
 
 /** A load's value that the store does not have. */
 export interface Shelved<A> {
@@ -42,7 +40,7 @@ export class Shelf {
   put<A>(cache: object, id: string, shelved: Shelved<A>): "full" | undefined {
     const values = this.values.get(cache) ?? new Map<string, Shelved<unknown>>()
     this.values.set(cache, values.set(id, shelved))
-    if (values.size <= MAX_VALUES) return undefined
+    if (values.size <= limits.shelved) return undefined
     values.delete(values.keys().next().value!)
     return "full"
   }

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
+import { limits } from "../../limits.ts"
 import type { Cache } from "../../Cache.ts"
 import type { CacheError } from "../../CacheError.ts"
 import type { CacheContext, Entry, Hooks, Probe } from "../../Hooks.ts"
@@ -16,17 +17,11 @@ import { attributeToLoad, mayBeInLoad } from "../lookup/currentLoad.ts"
 import type { Parts } from "../parts.ts"
 import type { RunningLoad } from "../lookup/runningLoad.ts"
 import { asCallerOf } from "../lookup/sponsor.ts"
-import { MAX_BATCH } from "../runtime/batcher.ts"
 import { lazily } from "../runtime/lazily.ts"
 import { mustNotLoad, notCached, withoutLoading } from "./getSuccess.ts"
 import { CurrentMiss, type MissOfEntry } from "./misses.ts"
 import { type OnRead, Reader } from "./readers.ts"
 import type { StoreReads } from "./storeReads.ts"
-
-/** The most keys of one `getMany` that are under way at once. Each miss holds a few kilobytes until it is answered. */
-const MAX_AT_ONCE = 10_000
-/** A `getMany` of this many keys sends a third ahead, so that the store and this process work at the same time. */
-const MIN_TO_SPLIT = 64
 
 export const valueOf = <A>(entry: Entry<A>): A => (entry.copy === undefined ? entry.value : entry.copy())
 
@@ -195,7 +190,7 @@ export const makeGets = <K, A, E>(
       }
       // The misses begin together in any case, once the last key has been read.
       const readAll = () => {
-        const split = ids.length < MIN_TO_SPLIT || ids.length > MAX_BATCH ? 0 : Math.floor(ids.length / 3)
+        const split = ids.length < limits.keysToSplit || ids.length > limits.batch ? 0 : Math.floor(ids.length / 3)
         ids.forEach((id, index) => {
           if (index === split && split > 0) storeReads.sendEarly()
           if (index === split) storeReads.keepTogether()
@@ -230,8 +225,8 @@ export const makeGets = <K, A, E>(
 
   const getMany = (keys: Iterable<K>) => {
     const list = Array.from(keys)
-    if (list.length <= MAX_AT_ONCE) return getSome(list)
-    return Effect.map(Effect.forEach(Arrays.chunksOf(list, MAX_AT_ONCE), getSome), Arrays.flatten)
+    if (list.length <= limits.keysAtOnce) return getSome(list)
+    return Effect.map(Effect.forEach(Arrays.chunksOf(list, limits.keysAtOnce), getSome), Arrays.flatten)
   }
 
   const getSuccess = (key: K) => withoutLoading(get(key), session)

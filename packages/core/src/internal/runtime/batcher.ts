@@ -1,16 +1,10 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { limits } from "../../limits.ts"
 import { StoreError } from "../../store/CacheStore.ts"
 import type { Reply } from "../../store/Protocol.ts"
 import type { Runtime } from "./runtime.ts"
-
-export const MAX_BATCH = 1_000
-/** A burst waits here and not on the wire, where it would hold up renewals and look like a dead store. */
-const MAX_IN_FLIGHT = 4
-
-/** Enough to be worth sending before the tick's end, so that the store works on them while this process makes more. */
-const EARLY_BATCH = 128
 
 export interface BatcherOptions<Request, Response> {
   readonly send: (batch: ReadonlyArray<Request>) => Effect.Effect<ReadonlyArray<Response | StoreError>, StoreError>
@@ -95,13 +89,13 @@ export const makeBatcher = <Request, Response>(
   }
 
   /** Nothing overtakes a queued batch, and one place in flight is kept for the rest of the tick. */
-  const maySendEarly = () => options.early && !together && queue.length === 0 && inFlight < MAX_IN_FLIGHT - 1
+  const maySendEarly = () => options.early && !together && queue.length === 0 && inFlight < limits.batchesInFlight - 1
 
   const flush = () => {
     scheduled = false
     together = false
     if (options.paused?.()) return
-    const room = Math.max(0, MAX_IN_FLIGHT - inFlight)
+    const room = Math.max(0, limits.batchesInFlight - inFlight)
     if (open.length > 0 && queue.length < room) queue.push(takeOpen())
     for (const batch of queue.splice(0, room)) send(batch)
   }
@@ -123,8 +117,8 @@ export const makeBatcher = <Request, Response>(
       if (options.immediate?.()) return send([request])
       const size = open.push(request)
       resume()
-      if (size === MAX_BATCH) queue.push(takeOpen())
-      else if (size === EARLY_BATCH) sendEarly()
+      if (size === limits.batch) queue.push(takeOpen())
+      else if (size === limits.earlyBatch) sendEarly()
     },
     isBehind: () => queue.length > 0,
     resume,

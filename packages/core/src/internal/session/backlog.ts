@@ -2,14 +2,11 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
+import { limits } from "../../limits.ts"
 import * as Series from "../../Series.ts"
 import * as Time from "../../Time.ts"
 import type { StoreError } from "../../store/CacheStore.ts"
 import type { Runtime } from "../runtime/runtime.ts"
-
-/** Past this many keys, the backlog stands for the whole cache. */
-const MAX_KEYS = 100_000
-const REPLAY_CHUNK = 1_000
 
 /** The invalidations that this process still owes the store. Until one is made, the store's word on its key is void. */
 export interface Backlog {
@@ -71,7 +68,7 @@ export const makeBacklog = (
           continue
         }
         const ids: Array<string> = []
-        for (const id of owed.keys()) if (ids.push(id) === REPLAY_CHUNK) break
+        for (const id of owed.keys()) if (ids.push(id) === limits.replayedAtOnce) break
         if (!(yield* replayKeys(ids, patient))) return
       }
     })
@@ -117,12 +114,12 @@ export const makeBacklog = (
       oweClear,
       owe: (id) => {
         owed.set(id, ++serial)
-        if (owed.size <= MAX_KEYS) return startReplaying()
+        if (owed.size <= limits.owedKeys) return startReplaying()
         if (allOwed === undefined) {
           clears.updateUnsafe(1, runtime.context)
           runtime.fork(
             Effect.logWarning(
-              `Cache "${cache}" will be cleared, because its store has missed over ${MAX_KEYS} invalidations.`,
+              `Cache "${cache}" will be cleared, because its store has missed over ${limits.owedKeys} invalidations.`,
             ),
           )
         }

@@ -4,11 +4,9 @@
  *
  * @module
  */
+import { limits } from "../../limits.ts"
 import * as Bloom from "../../store/Bloom.ts"
 import type { FeedEvent } from "../../store/CacheStore.ts"
-
-/** How many distinct keys are remembered at least. Twice as many are at most. */
-const GENERATION = 2 ** 14
 
 /** 30 bits, which V8 keeps as a small integer. */
 const hashOf = (key: string) => Bloom.fingerprint(key)[0] >>> 2
@@ -53,7 +51,7 @@ export class Heard {
     if (event._tag === "Cleared") this.allAt = lastChangeAt = ++heardSoFar
     if (event._tag !== "Changed") return
     this.someAt = lastChangeAt = ++heardSoFar
-    if (this.recent.set(hashOf(event.key), this.someAt).size < GENERATION) return
+    if (this.recent.set(hashOf(event.key), this.someAt).size < limits.heardKeys) return
     this.floor = this.olderAt
     this.olderAt = this.someAt
     this.older = this.recent

@@ -5,6 +5,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { UnstoredCause } from "../../Cache.ts"
+import { limits } from "../../limits.ts"
 import { TAGS } from "../../store/CacheStore.ts"
 import { HANDOFF_MS } from "../../store/Protocol.ts"
 import type { Basis, Stamps } from "../../store/Slot.ts"
@@ -17,9 +18,6 @@ import type { Derivation } from "./derivation.ts"
 import type { Grounds, Taken } from "./grounds.ts"
 import type { OpenNamespace, StampParts } from "./namespaces.ts"
 
-const MAX_TAGS = 1_000
-/** Past this many, the namespaces with the most are each relied on as a whole. */
-const MAX_DEPENDENCIES = 10_000
 /** The longest that a stamp is kept without being asked for again, so that entries with no ttl leave none for ever. */
 const MAX_STAMP_MS = 30 * 86_400_000
 
@@ -27,9 +25,9 @@ const OTHER_STORE =
   "its lookup reads a cache on another store, whose changes could not reach it, so the value is returned but not stored. Build both on one store, or put Tags.untracked round that get."
 
 const widened = (cache: string) =>
-  `a value has over ${MAX_DEPENDENCIES} dependencies, so it is loaded again after any change of ${cache === TAGS ? "a tag" : `cache "${cache}"`}.`
+  `a value has over ${limits.dependencies} dependencies, so it is loaded again after any change of ${cache === TAGS ? "a tag" : `cache "${cache}"`}.`
 
-const UNWIDENED = `a value has over ${MAX_DEPENDENCIES} dependencies, and on this store each hit checks them all.`
+const UNWIDENED = `a value has over ${limits.dependencies} dependencies, and on this store each hit checks them all.`
 
 const OVERRUN =
   "its values are returned but not stored, because more tags change or are being written during a load than the store can tell apart, or all tags are invalidated that often. Change fewer tags at a time, or speed up the lookup."
@@ -86,9 +84,9 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
     const largestFirst = [...dependencies].sort(([, a], [, b]) => b.tokens.size - a.tokens.size)
     let count = largestFirst.reduce((sum, [, taken]) => sum + taken.tokens.size, 0)
     for (const [cache, taken] of largestFirst) {
-      if (count <= MAX_DEPENDENCIES && !taken.tokens.has(null)) continue
+      if (count <= limits.dependencies && !taken.tokens.has(null)) continue
       const [[token]] = yield* ask(cache, null, ttlMs)
-      if (count > MAX_DEPENDENCIES) warn(token === undefined ? UNWIDENED : widened(cache))
+      if (count > limits.dependencies) warn(token === undefined ? UNWIDENED : widened(cache))
       if (token === undefined) continue
       wide.set(cache, token)
       count -= taken.tokens.size - 1
@@ -144,7 +142,7 @@ export const makeProve = ({ namespaces, mark, warnOnce: warn }: StampParts, deri
   })
 
   const areWithinLimits = (tags: ReadonlyArray<string>) => {
-    if (tags.length > MAX_TAGS) warn(`a value has over ${MAX_TAGS} tags, so it is returned but not stored.`)
+    if (tags.length > limits.tags) warn(`a value has over ${limits.tags} tags, so it is returned but not stored.`)
     else if (tags.some(isTooLong))
       warn(`a value has a tag of over ${MAX_TAG_BYTES} bytes, so it is returned but not stored.`)
     else return true

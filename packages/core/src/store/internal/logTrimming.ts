@@ -4,12 +4,9 @@
  *
  * @module
  */
+import { limits } from "../../limits.ts"
 import * as ChangeLog from "../ChangeLog.ts"
 import type { State } from "../Protocol.ts"
-
-/** A change is kept for at least this long, and so are a log's latest so many. */
-const KEEP_MS = 60_000
-const KEEP_LATEST = 512
 
 /** Makes a function that drops a log's old changes from its state. That may cost a slow load its storing, and no more. */
 export const makeTrimLog = (): ((key: string, state: State, now: number) => State) => {
@@ -17,10 +14,10 @@ export const makeTrimLog = (): ((key: string, state: State, now: number) => Stat
   const seen = new Map<string, ChangeLog.Position & { readonly at: number }>()
   return (key, state, now) => {
     const earlier = seen.get(key)
-    if (state.entry === undefined || (earlier !== undefined && now < earlier.at + KEEP_MS)) return state
+    if (state.entry === undefined || (earlier !== undefined && now < earlier.at + limits.logKeepsMs)) return state
     const log = ChangeLog.open(state.entry.text, "")
     seen.set(key, { epoch: log.epoch, count: log.count, at: now })
-    const trimmed = earlier?.epoch === log.epoch ? ChangeLog.forget(log, earlier.count, KEEP_LATEST) : log
+    const trimmed = earlier?.epoch === log.epoch ? ChangeLog.forget(log, earlier.count, limits.logKeepsLatest) : log
     return trimmed === log ? state : { ...state, entry: { ...state.entry, text: ChangeLog.encode(trimmed) } }
   }
 }

@@ -64,6 +64,9 @@ const makeRow = (evidence: Evidence, key: string, all: ReadonlyArray<Revision>) 
     const begun = outcome?._tag === "Interrupted" && call.ended - call.began >= 1
     if (!succeeded && !unconfirmed && !begun) return []
     if (call.member === "set") return barrier(Math.min(own ?? -Infinity, landed(call.began)))
+    // Its own node believes nothing older from the start, as if the change were owed.
+    if (call.distrusts)
+      return [{ call, at: call.began, floor: landed(call.began), owed: true }, ...barrier(landed(call.began))]
     const changes = outside && call.member === "expire"
     return changes || call.member.startsWith("invalidate") ? barrier(landed(call.began)) : []
   }

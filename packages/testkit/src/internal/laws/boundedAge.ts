@@ -1,4 +1,4 @@
-import type { Tier } from "../../History.ts"
+import type { Part, Tier } from "../../History.ts"
 import { ms, partText, valueText, whose } from "../words.ts"
 import { rowsOf } from "./barriers.ts"
 import { CUT_OFF, type Evidence, type Finding } from "./evidence.ts"
@@ -15,7 +15,9 @@ const outlivedDeadline = (evidence: Evidence): Finding | undefined => {
   for (const { call, parts } of evidence.readings) {
     for (const part of parts) {
       if (part.tag || typeof part.answer !== "number") continue
-      const lookups = inner.lookupsOf(part.key).items.filter(({ result }) => result === part.answer)
+      const lookups = inner
+        .lookupsOf(part.key)
+        .items.filter(({ result }) => result === part.answer || result === "failed")
       const sources = [...lookups, ...rowsOf(inner)(part.key).sets(`${part.answer}`)]
       const read = Math.max(...sources.flatMap(({ began, ended }) => (began <= call.ended ? [ended] : [])))
       if (sources.length === 0 || call.began - read <= limit) continue
@@ -41,6 +43,13 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
   const bloom = evidence.options("bloom")
   const mayBeFiltered = (tier: Tier | undefined) =>
     bloom !== undefined && (tier === undefined || tier === "filter" || (tier !== "load" && bloom.mirror === true))
+  // A value lasts no longer than the fixed ttl of what it was made from. The filter's word and an error have none of their own.
+  const timesAbsence =
+    absenceMs > 0 &&
+    !bloom &&
+    ![evidence, sourceOf(evidence, {})].some(({ lookups }) => lookups.items.some(({ wentOn }) => wentOn))
+  const boundOf = ({ tag, answer }: Part) =>
+    tag ? Infinity : answer === "absent" && timesAbsence ? Math.min(absenceMs, history.ttlMs) : history.ttlMs
   const versionOn = (node: string) => encodeURIComponent(history.versions?.[node] ?? "")
 
   const lookupsWith = indexBy(
@@ -59,7 +68,7 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
     },
   )
 
-  for (const { call, key, answer, tier } of evidence.readings) {
+  for (const { call, key, answer, tier, parts } of evidence.readings) {
     if (typeof answer !== "number" && (answer !== "absent" || mayBeFiltered(tier))) continue
     const source = lookupsWith(`${versionOn(call.node)} ${answer} ${key}`).before(call.ended)
     const returned = `${whose(call)} returned ${valueText(answer)}`
@@ -67,7 +76,8 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
       return { message: `${returned}, which no lookup or set had given.`, key, from: call.began, to: call.ended }
     }
     const age = call.began - source.ended
-    const life = answer === "absent" ? absenceMs : freshMs + (call.nested || call.member === "getSuccess" ? 0 : staleMs)
+    const ownMs = Math.min(freshMs, ...parts.map(boundOf))
+    const life = answer === "absent" ? absenceMs : ownMs + (call.nested || call.member === "getSuccess" ? 0 : staleMs)
     const limit = life + delayMs + longerLifeMs + lagMs
     if (age <= limit) continue
     // Whoever arrives while a result is on its way to the store is given it, however short its ttl.

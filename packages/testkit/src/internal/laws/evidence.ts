@@ -113,8 +113,9 @@ export class Evidence {
     this.declared = { delayMs: sum("delayMs"), longerLifeMs: sum("longerLifeMs"), lagMs: sum("lagMs") }
     this.leaseMs = this.number("distributedMutex", "lease") ?? 3_000
     this.trips = history.lookups.some(({ uses, tags }) => uses ?? tags) ? 5 : 2
-    // A call of `lookupMany` that needs one of its own keys is made again.
-    const parted = history.batched === true && history.lookups.some(({ uses }) => uses)
+    // A call of `lookupMany` that needs one of its own keys, or rests on too much, is made again.
+    const parted =
+      history.batched === true && history.lookups.some(({ uses, tags }) => uses ?? (history.pastLimits && tags))
     this.prompt = !parted && history.strategies.every(({ name }) => PROMPT.includes(name))
     this.leadMs = history.roundTripMs + (this.prompt ? 0 : history.loadTimeoutMs)
   }

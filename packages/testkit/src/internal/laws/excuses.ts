@@ -8,6 +8,7 @@ import type { Barrier } from "./barriers.ts"
 import { FEED_LAG_MS, REPLAY_MS, VOUCHING_MS } from "./bounds.ts"
 import { CUT_OFF, DEAFENING, type Ended, type Evidence, type Reading } from "./evidence.ts"
 import type { Closed } from "./search.ts"
+import { sourceOf } from "./sources.ts"
 
 /** A row that an answer shows: the reading's own, or that of a tag or an inner key. */
 export interface Shown {
@@ -68,14 +69,35 @@ const mayLag = (evidence: Evidence, change: Ended<Call>, since: number, { call, 
 }
 
 /** Whether a nested get may have been given a value that its outermost load had got before a change. */
-const mayBeReused = (evidence: Evidence, since: number, { call, tier }: Reading) => {
+const mayBeReused = (evidence: Evidence, change: Call, since: number, { call, tier }: Reading) => {
   if (!call.nested || (tier ?? "load") !== "load") return false
+  // A lookup reads what it has changed itself.
+  if (change.withinOuter !== undefined && change.withinOuter === call.withinOuter && change.node === call.node)
+    return false
   const { outer, loadTimeoutMs, replicaLagMs = 0 } = evidence.history
   // A load may be more than one lookup, unless it is prompt.
   const runsAt = call.began - (evidence.prompt ? 0 : loadTimeoutMs)
   return [...evidence.lookups.items, ...(outer?.lookups ?? [])].some(
     ({ node, began, ended = Infinity }) => node === call.node && began <= since + replicaLagMs && ended >= runsAt,
   )
+}
+
+/** Whether a lookup that the reader waited for may have gone on from the error of a load that was older than a change. */
+const mayRestOnError = (evidence: Evidence, since: number, { call, tier }: Reading) => {
+  if ((tier ?? "load") !== "load") return false
+  const { roundTripMs, replicaLagMs = 0 } = evidence.history
+  const lookups = [...new Set([evidence, sourceOf(evidence, {})])]
+    .flatMap((each) => each.lookupsOn(call.node, undefined, -Infinity, call.ended))
+    .sort((a, b) => b.ended - a.ended)
+  // An error passes from one lookup to the next, with the release of a lease between them.
+  let from = call.began
+  let wentOn = false
+  for (const lookup of lookups) {
+    if (lookup.ended < from - roundTripMs - evidence.declared.delayMs - 1) break
+    wentOn ||= lookup.wentOn === true
+    if (lookup.result === "failed" || evidence.history.batched) from = Math.min(from, lookup.began)
+  }
+  return wentOn && from <= since + replicaLagMs
 }
 
 /** Whether the reader's own process made the change, and so believes nothing older, whether it has paid yet or not. */
@@ -105,9 +127,12 @@ export const isExcused = (
       ? ended >= barrier.call.began
       : outcome?._tag !== "Failure" || ended + evidence.history.roundTripMs >= barrier.call.began
   if (sets.some((set) => set.began < read.ended && mayBeLater(set))) return true
-  if (isDebtor(evidence, barrier, read)) return mayBeReused(evidence, barrier.at, reading)
+  const mayBeOlder = (since: number) =>
+    mayBeReused(evidence, barrier.call, since, reading) || mayRestOnError(evidence, since, reading)
+  const knowsDebts = source === evidence || !evidence.history.apart
+  if (knowsDebts && isDebtor(evidence, barrier, read)) return mayBeOlder(barrier.at)
   const since = settled(source, barrier, key, read)
-  if (read.began <= since || mayBeReused(evidence, since, reading)) return true
+  if (read.began <= since || mayBeOlder(since)) return true
   const ownWrite = barrier.call.node === read.node && since === barrier.call.ended
   return !ownWrite && mayLag(evidence, barrier.call, since + replicaLagMs, reading)
 }

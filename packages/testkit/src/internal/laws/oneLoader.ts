@@ -43,6 +43,8 @@ const repeated = (evidence: Evidence, later: Ended<Lookup>): Ended<Lookup> | und
       if (earlier.node === node || earlier.ended > began || earlier.ended - earlier.began <= joinMs) return false
       if (!gaveValue(earlier) || !evidence.sameVersion(earlier.node, node)) return false
       if (!getsAt(earlier.node, earlier.began).some((get) => answered(get) && get.ended >= earlier.ended)) return false
+      // A value that ends with an inner one may have ended before its lookup did.
+      if (evidence.history.ttlIsDeadline && earlier.uses) return false
       const from = earlier.began - evidence.leadMs - INTENT_MS - 2 * (evidence.history.holdMs ?? 0)
       if (evidence.trips > 2 && mayBeUnstamped(evidence, from, began)) return false
       const others = [...evidence.callsOf(key).during(from, began), ...evidence.clears.during(from, began)]

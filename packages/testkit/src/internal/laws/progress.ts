@@ -65,10 +65,12 @@ export const progress = (evidence: Evidence): Finding | undefined => {
     const end = Math.min(call.ended, history.ended)
     const took = end - call.began
     if (took <= LOADS * roundMs) continue
+    // Past a limit, the keys of a `getMany` wait for each other.
+    const join = history.pastLimits ? (a: number, b: number) => a + b : Math.max
     // Only gets have a bound of their own. A refresh waits for its node's turn, and a write for its mutation.
     const allowed =
       isRead(call) && call.member !== "refresh"
-        ? call.keys.reduce((most, key) => Math.max(most, allowance(evidence, call, key, end, roundMs)), 0)
+        ? call.keys.reduce((most, key) => join(most, allowance(evidence, call, key, end, roundMs)), 0)
         : call.ended === Infinity
           ? history.loadTimeoutMs + evidence.timeIn(["pause"], call.node, call.began, end) + 30_000
           : Infinity

@@ -34,6 +34,8 @@ export const sourceOf = (evidence: Evidence, { tag }: Pick<Part, "tag">): Eviden
 
 /** Whether a stamp may have gone from `from` to `to`. A load that takes a position in a log may have an old one. */
 export const mayBeUnstamped = (evidence: Evidence, from: number, to: number): boolean =>
+  evidence.history.pastLimits === true ||
+  [evidence, sourceOf(evidence, {})].some(({ lookups }) => lookups.during(from, to).some(({ wentOn }) => wentOn)) ||
   sourceOf(evidence, { tag: true }).calls.some(({ began }) => began <= to) ||
   sourceOf(evidence, {}).calls.some(
     ({ member, began, ended }) => !member.startsWith("get") && began <= to && ended >= from,

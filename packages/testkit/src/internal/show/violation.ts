@@ -44,7 +44,7 @@ type Settings = Omit<Scenario, "steps"> & { readonly steps: ReadonlyArray<{ read
 
 /** What has no line of its own. Having survived shrinking, each is a cause that the reader could not see. */
 export const unseenCauses = (
-  { feedMs, upgraded, loadTimeoutMs, skewMs, replicaLagMs, holdMs, nodes, steps }: Settings,
+  { feedMs, upgraded, loadTimeoutMs, skewMs, replicaLagMs, holdMs, limits, nodes, steps }: Settings,
   second: boolean,
 ): Array<string> => {
   const slow = (steps as Scenario["steps"]).filter((step) => "byMs" in step)
@@ -55,8 +55,14 @@ export const unseenCauses = (
     loadTimeoutMs && `A load times out after ${loadTimeoutMs} ms.`,
     replicaLagMs && `Lookups read a replica that is ${replicaLagMs} ms behind.`,
     holdMs && `A change is held for ${holdMs} ms.`,
+    limits && `The engine's limits are made small: ${JSON.stringify(limits)}.`,
     skewMs &&
       `${nodes[0]}'s clock is off by ${skewMs} ms${nodes.length > 1 ? `, and ${nodes[1]}'s by ${-skewMs}` : ""}.`,
+    ...(steps as Scenario["steps"]).map(
+      (step) =>
+        step.do === "refuse" &&
+        `From ${step.at} to ${step.at + step.ms} ms, the store refuses ${step.node}'s ${step.on ? `${step.on} ` : ""}calls${step.key ? ` for ${step.key}` : ""}.`,
+    ),
     ...slow.map(
       ({ do: leg, node, on, byMs, at, ms }) =>
         `From ${at} to ${at + ms} ms, ${node}'s ${on ? `${on} ` : ""}${leg === "slowReplies" ? "replies" : "requests"} take ${byMs} ms longer.`,

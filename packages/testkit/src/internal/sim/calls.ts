@@ -1,5 +1,6 @@
 import { CacheStore, CacheWriter, Options, type Store, Tags } from "@seawall/core"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
 import type { Call, Outcome } from "../../History.ts"
 import type { CacheName, CallStep, Mutation, Target, Transaction } from "../../Scenario.ts"
@@ -27,6 +28,9 @@ const EDITS_FIRST: ReadonlyArray<CallStep["do"]> = ["invalidate", "invalidateMan
 const TAG_MEMBERS = ["write", "writeMany", "invalidate", "invalidateMany", "invalidateAll"]
 const done = Effect.as<Outcome>({ _tag: "Success" })
 
+const isDistrusting = (step: CallStep): step is CallStep & { readonly distrustMs: number } =>
+  step.cache === "tags" && "distrustMs" in step && step.distrustMs !== undefined
+
 /** What a step calls. It refuses a member that the `Tags` writer lacks. */
 export const targetsOf = (step: CallStep): ReadonlyArray<Target> => {
   const target = Options.oneOf<Target>("A step's cache", step.cache ?? "first", ["first", "second", "tags"])
@@ -46,6 +50,7 @@ export class Application implements Host {
   private readonly process: Process
   private readonly sites: ReadonlyArray<Site>
   private tags!: Tags.TagWriter
+  private store!: Store.Service
 
   constructor(world: World, subject: Prepared, process: Process, node: string, caches: ReadonlyArray<CacheName>) {
     this.world = world
@@ -63,7 +68,8 @@ export class Application implements Host {
     const store = reportingReads(this.subject.wrapStore(connection), (namespace, id) =>
       this.sites.find(({ name }) => NAMESPACES[name] === namespace)?.askedAt.set(id, this.world.loop.stamp()),
     )
-    const { steps, holdMs } = this.world.scenario
+    this.store = store
+    const { steps, holdMs, apart } = this.world.scenario
     const tags = steps.some((step) => "cache" in step && step.cache === "tags")
       ? Effect.map(
           Effect.provideService(Tags.make({ holdFor: holdMs }), CacheStore, store),
@@ -72,7 +78,7 @@ export class Application implements Host {
       : Effect.void
     return Effect.andThen(
       Effect.andThen(
-        Effect.forEach(this.sites, (site) => site.build(store)),
+        Effect.forEach(this.sites, (site) => site.build(apart && site.name === "second" ? { ...store } : store)),
         tags,
       ),
       Effect.addFinalizer(() => Effect.sync(() => (this.closing = true))),
@@ -86,7 +92,10 @@ export class Application implements Host {
       return { target, table, record: this.begin(table, step) }
     })
     let cancelled = false
-    const perform = Effect.suspend(() => this.perform(step, entries, () => cancelled))
+    const perform = Effect.suspend(() => {
+      const call = this.perform(step, entries, () => cancelled)
+      return isDistrusting(step) ? this.distrusting(step, call) : call
+    })
     const fiber = Effect.runForkWith(process.context)(perform)
     const cancel = () => {
       cancelled ||= fiber.pollUnsafe() === undefined
@@ -115,6 +124,7 @@ export class Application implements Host {
       keys: step.do === "invalidateAll" ? [] : step.keys,
       versions: step.do === "set" ? versions : undefined,
       ...(step.do === "transaction" && { via: step.via ?? "invalidate" }),
+      ...(isDistrusting(step) && step.do !== "invalidateAll" && { distrusts: true }),
     })
   }
 
@@ -153,9 +163,35 @@ export class Application implements Host {
         return done(this.set(target, step.keys[0]!, this.world.tables[target].read(step.keys[0]!)))
       case "transaction": {
         const tell = Effect.forEach(entries, ({ target }) => this.tell(target, step))
+        if (step.goesOn) return done(this.goOn(step, entries, tell))
         return done(CacheWriter.transaction(Effect.andThen(tell, this.mutate(step, entries))))
       }
     }
+  }
+
+  /** The body of this transaction always succeeds. The call is recorded as failed if its last write did. */
+  private goOn(step: CallStep & Transaction, entries: ReadonlyArray<Entry>, tell: Effect.Effect<unknown, unknown>) {
+    const write = entries.reduce<Effect.Effect<void, unknown>>(
+      (inner, { target }) => {
+        const { writer, keys } = this.writerOf(target, step)
+        return writer.writeMany(keys, inner)
+      },
+      this.mutate(step, entries),
+    )
+    let written: Exit.Exit<void, unknown> = Exit.void
+    const body = Effect.andThen(
+      tell,
+      Effect.map(Effect.exit(write), (exit) => {
+        written = exit
+        this.world.seen.failureInTransaction ||= Exit.hasFails(exit)
+      }),
+    )
+    return Effect.flatMap(Effect.exit(CacheWriter.transaction(body)), (exit) => Effect.andThen(written, exit))
+  }
+
+  private distrusting<A, E>({ keys, distrustMs }: CallStep & { distrustMs: number }, change: Effect.Effect<A, E>) {
+    const distrust = Effect.provideService(Tags.distrust(keys), CacheStore, this.store)
+    return Effect.uninterruptible(Effect.scoped(Effect.andThen(distrust, Effect.delay(change, distrustMs))))
   }
 
   /** `targetsOf` has refused the members that the `Tags` writer lacks. */
@@ -187,7 +223,9 @@ export class Application implements Host {
               if (via === "refresh") return this.site(target as CacheName).read(via, [step.keys[index]!], () => false)
               return via === "set" ? this.set(target, step.keys[index]!, UNCOMMITTED) : writer[via](key)
             })
-    return Effect.forEach(calls, (call) => Effect.andThen(call, Effect.sleep(gapMs)))
+    return Effect.forEach(calls, (call: Effect.Effect<unknown, unknown>) =>
+      Effect.andThen(step.goesOn ? Effect.ignore(call) : call, Effect.sleep(gapMs)),
+    )
   }
 
   /** The query runs in the database, so it lands even if its node has died or frozen. */

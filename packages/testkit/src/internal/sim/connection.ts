@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import { type Interceptor, type Items, intercept } from "../intercept.ts"
 import type { Process } from "./loop.ts"
 import { Recovery } from "./recovery.ts"
+import { refusing } from "./refusing.ts"
 import type { Server } from "./server.ts"
 import { Trouble } from "./trouble.ts"
 import type { Wire } from "./wire.ts"
@@ -54,11 +55,11 @@ export class Connection {
     this.wire = wire
     this.recovery = new Recovery(world, server)
     this.trouble = new Trouble(world, process, node, {
-      reachableIn: () => Math.max(wire.cutUntil - world.loop.now, server.doubted ? 1 : 0),
-      isCalm: () => this.connected && !this.cut && this.lostCalls === 0,
+      reachableIn: () => Math.max(wire.troubledUntil - world.loop.now, server.doubted ? 1 : 0),
+      isCalm: () => this.connected && world.loop.now >= wire.troubledUntil && this.lostCalls === 0,
     })
     if (server.doubted) this.drop()
-    else if (this.cut) this.trouble.disturb()
+    else if (world.loop.now < wire.troubledUntil) this.trouble.disturb()
     process.after(HEARTBEAT_MS, () => this.beatForever())
   }
 
@@ -83,10 +84,12 @@ export class Connection {
         if (!this.connected) this.tellCutOff(this.world.loop.now, listener)
         else if (cache !== Store.TAGS) this.beat()
       })
+      const refuses = this.world.scenario.steps.some((step) => step.do === "refuse" && step.node === this.node)
       return this.server
         .open(cache, this.node, announce, (owner) => this.owners.add(owner))
         .pipe(
           Effect.tap(Effect.acquireRelease(subscribe, () => Effect.sync(() => this.listeners.delete(listener)))),
+          Effect.map((namespace) => (refuses ? refusing(namespace, this.wire, this.world) : namespace)),
           Effect.map((namespace) => intercept(namespace, send)),
         )
     },

@@ -1,4 +1,4 @@
-import type { Call, FaultKind, History, Source } from "../../History.ts"
+import type { Call, FaultKind, History, Part, Source } from "../../History.ts"
 import { INTENT_MS } from "../laws/bounds.ts"
 import { evidenceOf, isRead, isWrite } from "../laws/evidence.ts"
 import type { Simulation } from "./simulate.ts"
@@ -46,6 +46,18 @@ export interface Coverage {
   /** A change could not reach the store, and so was owed. */
   readonly changeOwed: number
   readonly loadTimedOut: number
+  /** The store refused some of a node's calls, or some keys of one, while its connection stood. */
+  readonly callRefused: number
+  /** A write failed inside a transaction that went on. */
+  readonly failureInTransaction: number
+  /** The engine warned that one of its limits had been passed. */
+  readonly limitPassed: number
+  /** A value was made of two versions of one inner key. */
+  readonly changedBetweenReads: number
+  /** A lookup made its value of another's error. */
+  readonly madeOfError: number
+  /** With `batched`: a key other than the first of its call had tags or dependencies. */
+  readonly laterKeyStamped: number
 }
 
 /** What a check did. */
@@ -70,6 +82,11 @@ const changedDuringLoad = ({ lookups }: History, field: "tags" | "uses", source:
       source?.revisions.some((change) => keys.includes(change.key) && began < change.began && change.began < ended),
   )
 
+const disagree = (parts: ReadonlyArray<Part>) =>
+  parts.some(
+    (one) => !one.tag && parts.some(({ key, answer, tag }) => !tag && key === one.key && answer !== one.answer),
+  )
+
 export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Coverage, boolean> => {
   const [history] = histories
   const { calls } = history
@@ -92,8 +109,8 @@ export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Covera
     holderCrashed: lookups.some(
       ({ result, node, ended }) => result === undefined && evidence.faults(["crash"], node, ended, ended).length > 0,
     ),
-    leaseLost: seen.lostLease,
-    handOff: seen.handOff,
+    leaseLost: seen.lostLease === true,
+    handOff: seen.handOff === true,
     lookupFailed: lookups.some(({ result }) => result === "failed"),
     callerCancelled: history.calls.some(({ outcome }) => outcome?._tag === "Interrupted"),
     paused: struck("pause"),
@@ -125,5 +142,13 @@ export const coverageOf = ({ histories, seen }: Simulation): Record<keyof Covera
     ),
     changeOwed: calls.some((call) => !isRead(call) && failedWith(call, "StoreUnavailable")),
     loadTimedOut: calls.some((call) => failedWith(call, "LoadTimeout")),
+    callRefused: seen.refusal === true,
+    failureInTransaction: seen.failureInTransaction === true,
+    limitPassed: seen.limitPassed === true,
+    changedBetweenReads: histories.some((each) => evidenceOf(each).readings.some(({ parts }) => disagree(parts))),
+    madeOfError: histories.some((each) => each.lookups.some(({ wentOn }) => wentOn)),
+    laterKeyStamped: histories.some(({ lookups }) =>
+      lookups.some(({ batch, uses, tags }, index) => batch && (uses ?? tags) && lookups[index - 1]?.batch === batch),
+    ),
   }
 }

@@ -1,15 +1,16 @@
 import type * as Effect from "effect/Effect"
 import type { Call, Part } from "../../History.ts"
 import type { CacheName } from "../../Scenario.ts"
-import type { DatabaseError, Prepared } from "./subject.ts"
+import type { Prepared } from "./subject.ts"
 import type { World } from "./world.ts"
+
+/** The lookup that a call is made in. */
+export type Inside = Pick<Call, "within" | "withinOuter">
 
 /** A cache, as a lookup in the same process sees it. */
 export interface InnerCache {
-  readonly nestedGet: (
-    keys: ReadonlyArray<string>,
-    inside: Pick<Call, "within" | "withinOuter">,
-  ) => Effect.Effect<Array<Part>, DatabaseError>
+  readonly nestedGet: (keys: ReadonlyArray<string>, inside: Inside) => Effect.Effect<Array<Part>, unknown>
+  readonly nestedChange: (key: string, inside: Inside) => Effect.Effect<void>
 }
 
 /** What the caches of one process share. */

@@ -1,9 +1,10 @@
 import fc from "fast-check"
-import type { Scenario, Step } from "../../Scenario.ts"
+import type { CacheName, Scenario, Step } from "../../Scenario.ts"
 import { evidenceOf } from "../laws/evidence.ts"
 import { type Aimed, aimed, aimedAtStamps } from "./moves/aimed.ts"
-import { among, between, record, weighted } from "./moves/arbitraries.ts"
-import { type Layout, layOut, onInnerKeys, onTags } from "./moves/layouts.ts"
+import { among, between, rarely, record, weighted } from "./moves/arbitraries.ts"
+import { behindAnother, type Layout, layOut, onInnerKeys, onTags } from "./moves/layouts.ts"
+import { small } from "./moves/limits.ts"
 import { hotKey, stampede } from "./moves/loads.ts"
 import { scramble } from "./moves/messages.ts"
 import { flag, KEYS, type Move, NODES, sweep } from "./moves/parts.ts"
@@ -24,14 +25,14 @@ const burst = (target: fc.Arbitrary<Aimed>) =>
   record({
     // Gaps within the feed's lag, past a lease or a ttl, past the default sentinel and local ttls, and past an hour.
     gapMs: weighted(
-      [200, between(0, 4_000)],
-      [200, between(4_000, 15_000)],
-      [6, between(0, 400_000)],
+      [400, between(0, 4_000)],
+      [400, between(4_000, 15_000)],
+      [8, between(0, 400_000)],
       [1, fc.constant(3_700_000)],
     ),
     plan: weighted<{ readonly target?: Aimed; readonly others: Others }>(
-      [1, record({ others: several(10) })],
-      [4, record({ target, others: weighted([2, several(0)], [1, several(2)]) })],
+      [1, record({ others: several(8) })],
+      [6, record({ target, others: weighted([2, several(0)], [1, several(2)]) })],
     ),
     /** Turns the nodes round, so that each takes every part in a move. */
     turn: among([3, 0], [1, 1], [1, 2]),
@@ -45,6 +46,19 @@ const present = <T extends object>(object: T): T =>
 const inSecond = (move: Move): Move =>
   move.map((step) => ("keys" in step || step.do === "edit" ? { ...step, cache: "second" } : step))
 
+/** Each cache is asked once more for the keys that the steps have named in it. */
+const lastReads = (steps: Move): Move => {
+  const end = Math.max(0, ...steps.map((step) => step.at))
+  const readsOf = (cache: CacheName) => {
+    const named = steps.flatMap((step) =>
+      "keys" in step && ((step.cache ?? "first") === cache || "both" in step) ? step.keys : [],
+    )
+    const keys = KEYS.filter((key) => named.includes(key))
+    return keys.length > 0 ? sweep(end, keys) : []
+  }
+  return [...inSecond(readsOf("second")), ...readsOf("first")]
+}
+
 /** What a run with no steps shows of a cache: its strategies and its ttl. */
 const outlineOf = (subject: Prepared) => evidenceOf(simulate(subject, { nodes: ["A"], steps: [] }).histories[0])
 
@@ -52,6 +66,8 @@ interface Plot {
   readonly bursts: ReadonlyArray<ReturnType<typeof burst> extends fc.Arbitrary<infer Burst> ? Burst : never>
   readonly layout?: Layout
   readonly tagsFunction?: true | undefined
+  /** Whether its gets come `behindAnother` key. */
+  readonly behind?: true | undefined
 }
 
 const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
@@ -61,14 +77,15 @@ const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
     fc.array(burst(target), { minLength: 1, maxLength, size: "max" })
   const stamped = (layout: fc.Arbitrary<Layout>, tags: boolean) =>
     record({
-      bursts: bursts(weighted([2, atKeys], [3, aimedAtStamps(tags, outline.history.ttlMs)]), 2),
+      bursts: bursts(weighted([1, atKeys], [2, aimedAtStamps(tags, outline)]), 2),
       layout,
       tagsFunction: flag(tags ? 1 : 7),
+      behind: flag(subject.batched ? 2 : 5),
     })
   return weighted<Plot>(
-    [9, record({ bursts: weighted([2, bursts(atKeys, 2)], [1, bursts(atKeys, 3)]) })],
+    [7, record({ bursts: weighted([2, bursts(atKeys, 2)], [1, bursts(atKeys, 3)]) })],
     [3, stamped(onTags, true)],
-    [3, stamped(onInnerKeys, false)],
+    [4, stamped(onInnerKeys, false)],
   )
 }
 
@@ -76,33 +93,36 @@ const plots = (subject: Prepared): fc.Arbitrary<Plot> => {
 export const scenarios = (subject: Prepared): fc.Arbitrary<Scenario> =>
   record({
     plot: plots(subject),
-    count: among([3, 2], [2, 3], [1, 4]),
+    count: among([12, 2], [4, 3], [1, 4]),
     latencyMs: weighted([1, fc.constant(0)], [4, between(1, 5)], [2, between(5, 40)], [2, between(40, 120)]),
     feedMs: weighted([3, between(0, 10)], [2, between(10, 300)], [1, between(300, 2_500)]),
     scanMs: weighted([3, between(0, 50)], [2, between(50, 500)], [3, between(500, 2_000)], [1, between(2_000, 9_000)]),
     skewMs: weighted([3, fc.constant(0)], [1, between(-3_000, 3_000)]),
     upgraded: among<ReadonlyArray<string> | undefined>([6, undefined], [1, ["B"]], [1, ["A", "C"]]),
-    loadTimeoutMs: among([3, undefined], [1, 2_500]),
+    loadTimeoutMs: among([2, undefined], [1, 2_500]),
     ttlIsDeadline: flag(5),
     bare: flag(5),
+    resolver: flag(5),
+    apart: flag(5),
+    limits: rarely(4, small),
     seed: fc.noShrink(fc.nat()),
-  }).map(({ plot: { bursts, layout, tagsFunction }, count, ...settings }) => {
+  }).map(({ plot: { bursts, layout, tagsFunction, behind }, ...drawn }) => {
+    for (const { plan } of bursts) Object.assign(drawn, plan.target?.wants)
+    const { count, ...settings } = drawn
     const steps: Array<Step> = []
     let start = 0
     for (const [index, { gapMs, plan, turn, direct }] of bursts.entries()) {
       if (index > 0) start += gapMs
-      Object.assign(settings, plan.target?.wants)
       const moves: Others = plan.target ? [{ move: plan.target.move, at: 0 }, ...plan.others] : plan.others
       for (const { at, move, second } of moves) {
-        for (const step of second ? inSecond(move) : layout && !direct ? layOut(layout, move) : move) {
+        const laidOut = second ? inSecond(move) : layout && !direct ? layOut(layout, move) : move
+        for (const step of behind || (layout && settings.resolver) ? behindAnother(laidOut) : laidOut) {
           const placed = "node" in step ? { ...step, node: NODES[(NODES.indexOf(step.node) + turn) % count]! } : step
           steps.push(present({ ...placed, at: start + at + step.at }))
         }
       }
     }
-    const last = sweep(Math.max(0, ...steps.map((step) => step.at)), KEYS)
-    const hasSecond = steps.some((step) => ("cache" in step && step.cache === "second") || "both" in step)
-    steps.push(...(hasSecond ? inSecond(last) : []), ...last)
+    steps.push(...lastReads(steps))
     return {
       // Building a node is much of what a run costs, so one that nothing calls or strikes is left out.
       nodes: NODES.filter((node) => steps.some((step) => "node" in step && step.node === node)),

@@ -51,7 +51,11 @@ export class Server {
     this.fork = Effect.runForkWith(world.host.context)
     // A store may drop a record that has expired, or keep it. The protocol must be right on both.
     const keepsExpired = (world.scenario.seed ?? 0) % 2 === 1
-    const backend = makeBackend((records) => this.journaled((this.records = keepsExpired ? keepingRecords() : records)))
+    const backend = makeBackend(
+      (records) => this.journaled((this.records = keepsExpired ? keepingRecords() : records)),
+      // Only a store that is not immediate trims its logs.
+      world.scenario.limits === undefined,
+    )
     this.backend = Effect.runSync(this.fork(Scope.provide(backend, Scope.makeUnsafe())).pollUnsafe()!)
   }
 
@@ -63,7 +67,7 @@ export class Server {
   /** Opens a namespace, and tells `onOwner` of each name under which it claims. */
   open(cache: string, node: string, onEvent: (event: Store.FeedEvent) => void, onOwner: (owner: string) => void) {
     this.caches.add(cache)
-    const { seen, loop } = this.world
+    const { seen, loop, scenario } = this.world
     const events = this.events.get(cache) ?? this.events.set(cache, []).get(cache)!
     const note = (operation: StoreEvent["operation"], key: string | undefined, reply: StoreEvent["reply"]) =>
       void events.push({ at: loop.stamp(), node, operation, key, reply })
@@ -77,11 +81,18 @@ export class Server {
       ),
       (namespace): Store.Namespace => ({
         ...namespace,
+        // A store may add a key to the filter in the step that changes it, or need a call for each.
+        filter: { ...namespace.filter, addsWithChanges: () => (scenario.seed ?? 0) % 3 === 2 },
         clear: Effect.map(namespace.clear, () => note("clear", undefined, "Accepted")),
         apply: (operations) =>
           Effect.suspend(() => {
             operations.forEach(observe)
-            return Effect.map(namespace.apply(operations), (replies) => {
+            const adds = operations.flatMap((operation) => ("add" in operation && operation.add) || [])
+            const applied = adds.reduce(
+              (rest, { key, holdMs }) => Effect.andThen(namespace.filter.add([key], holdMs), rest),
+              namespace.apply(operations),
+            )
+            return Effect.map(applied, (replies) => {
               replies.forEach(({ _tag }, index) => {
                 seen.handOff ||= _tag === "HandedOff"
                 if (_tag !== "StoreError") note(operations[index]!._tag, operations[index]!.key, _tag)

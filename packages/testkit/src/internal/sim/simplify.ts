@@ -14,6 +14,9 @@ const OPTIONAL = [
   "via",
   "gapMs",
   "both",
+  "goesOn",
+  "invalidates",
+  "distrustMs",
 ]
 const SETTINGS = [
   "latencyMs",
@@ -27,6 +30,9 @@ const SETTINGS = [
   "recipes",
   "tagsFunction",
   "replicaLagMs",
+  "resolver",
+  "apart",
+  "limits",
 ]
 const DURATIONS = ["loadMs", "mutationMs", "cancelAfter", "ms", "gapMs", "byMs"]
 
@@ -78,6 +84,7 @@ function* simpler(scenario: Scenario): Generator<Scenario> {
   for (const field of SETTINGS) if (field in scenario) yield without(scenario, field)
   // A replica with no hold breaks freshness by itself, which would hide the fault that was found.
   if ("holdMs" in scenario && !scenario.replicaLagMs) yield without(scenario, "holdMs")
+  for (const name of Object.keys(scenario.limits ?? {})) yield { ...scenario, limits: without(scenario.limits!, name) }
   for (const index of recipes.keys()) yield { ...scenario, recipes: recipes.toSpliced(index, 1) }
   if (steps.some((step) => "cache" in step)) yield { ...scenario, steps: steps.map((step) => without(step, "cache")) }
   yield* withoutLatency(scenario)

@@ -1,4 +1,4 @@
-import { Store } from "@seawall/core"
+import { "~limits" as limits, Store } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import type { History, Leak, Source } from "../../History.ts"
 import type { CacheName, CallStep, Scenario, Target } from "../../Scenario.ts"
@@ -35,8 +35,7 @@ const ownerOf = ({ tables, faults }: World, { node, at }: Leak): CacheName => {
   return running ? "second" : "first"
 }
 
-/** Runs one scenario from start to end, synchronously. The same scenario always gives the same histories. */
-export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
+const run = (subject: Prepared, scenario: Scenario): Simulation => {
   const world = new World(scenario, subject.services)
   const { loop, host } = world
   const server = new Server(world)
@@ -44,7 +43,8 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
   const targets = targetsIn(scenario)
   const caches: ReadonlyArray<CacheName> = targets.has("second") ? ["first", "second"] : ["first"]
   const applications: Array<Application> = []
-  for (const step of scenario.steps) if ("keys" in step) step.keys.forEach(subject.naming.keyOf)
+  for (const step of scenario.steps)
+    if ("keys" in step && step.cache !== "tags") step.keys.forEach(subject.naming.keyOf)
   let built: Built | undefined
   const makeNode = (name: string, skew: number) =>
     new Node<CallStep>(
@@ -119,6 +119,8 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
       replicaLagMs: scenario.replicaLagMs,
       holdMs: scenario.holdMs,
       batched: subject.batched || undefined,
+      apart: (name === "second" && scenario.apart) || undefined,
+      pastLimits: scenario.limits && true,
       staleFound: strategies.some(({ name }) => name === "audit") ? staleFound(name) : undefined,
       ...sourceOf(name),
       lookups,
@@ -130,4 +132,15 @@ export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
     }
   }
   return { histories: [historyOf("first"), ...caches.slice(1).map(historyOf)], seen: world.seen }
+}
+
+/** Runs one scenario from start to end, synchronously. The same scenario always gives the same histories. */
+export const simulate = (subject: Prepared, scenario: Scenario): Simulation => {
+  const usual = { ...limits }
+  Object.assign(limits, scenario.limits)
+  try {
+    return run(subject, scenario)
+  } finally {
+    Object.assign(limits, usual)
+  }
 }

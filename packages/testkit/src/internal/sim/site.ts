@@ -5,10 +5,10 @@ import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { Call, Outcome, Part } from "../../History.ts"
 import type { CacheName } from "../../Scenario.ts"
-import type { Host } from "./host.ts"
+import type { Host, Inside } from "./host.ts"
 import { Lookups } from "./lookup.ts"
-import { errors, outcomeOf } from "./outcomes.ts"
-import type { Built, DatabaseError } from "./subject.ts"
+import { outcomeOf } from "./outcomes.ts"
+import type { Built } from "./subject.ts"
 import type { Table } from "./table.ts"
 import { suffixOf, parse, strayText, type Value } from "./values.ts"
 import { Asker } from "./tiers.ts"
@@ -90,28 +90,37 @@ export class Site {
     })
   }
 
-  /** A get inside a lookup. It is a call like any other, whose caller is that lookup. Gives all that its value is made of. */
-  nestedGet(
-    keys: ReadonlyArray<string>,
-    inside: Pick<Call, "within" | "withinOuter">,
-  ): Effect.Effect<Array<Part>, DatabaseError> {
+  /** A get inside a lookup. Gives all that its value is made of. */
+  nestedGet(keys: ReadonlyArray<string>, inside: Inside): Effect.Effect<Array<Part>, unknown> {
+    const member = keys.length > 1 ? "getMany" : "get"
+    return Effect.map(
+      this.nested({ member, keys, ...inside }, () => this.read(member, keys, () => false)),
+      ({ answers, parts }) =>
+        keys.flatMap((key, index) => [{ key, answer: answers![index]! }, ...(parts?.[index] ?? [])]),
+    )
+  }
+
+  /** A lookup changes a row and invalidates its key. It goes on whatever the store says. */
+  nestedChange(key: string, inside: Inside): Effect.Effect<void> {
+    const { node, subject } = this.host
+    const invalidate = Effect.as(this.built.cache.invalidate(subject.naming.keyOf(key)), { _tag: "Success" } as const)
+    return Effect.suspend(() => {
+      this.table.edit(key, false, node)
+      return Effect.ignore(this.nested({ member: "invalidate", keys: [key], ...inside }, () => invalidate))
+    })
+  }
+
+  /** It is a call like any other, whose caller is a lookup. */
+  private nested(call: Omit<Call, "node" | "began">, make: () => Effect.Effect<Read, unknown>) {
     return Effect.suspend(() => {
       const { host } = this
-      const member = keys.length > 1 ? "getMany" : "get"
-      const record = this.table.begin({ node: host.node, member, keys, nested: true, ...inside })
-      return this.read(member, keys, () => false).pipe(
-        Effect.onExit((exit) =>
-          Effect.sync(() => {
-            record.ended = host.world.loop.stamp()
-            // Closing sends away all who wait, and the lookup with them.
-            record.outcome = outcomeOf(host.closing && Exit.isFailure(exit) ? Exit.interrupt() : exit, true)
-            if (record.outcome._tag === "Interrupted") record.stoppedBy = host.world.loop.origin
-          }),
-        ),
-        Effect.mapBoth({
-          onFailure: () => errors.lookup,
-          onSuccess: ({ answers, parts }) =>
-            keys.flatMap((key, index) => [{ key, answer: answers![index]! }, ...(parts?.[index] ?? [])]),
+      const record = this.table.begin({ node: host.node, nested: true, ...call })
+      return Effect.onExit(make(), (exit) =>
+        Effect.sync(() => {
+          record.ended = host.world.loop.stamp()
+          // Closing sends away all who wait, and the lookup with them.
+          record.outcome = outcomeOf(host.closing && Exit.isFailure(exit) ? Exit.interrupt() : exit, true)
+          if (record.outcome._tag === "Interrupted") record.stoppedBy = host.world.loop.origin
         }),
       )
     })

@@ -1,14 +1,13 @@
-import { ChangeLog, Options, Store } from "@seawall/core"
+import { Options, Store } from "@seawall/core"
 import type { FaultStep } from "../../Scenario.ts"
-import { KEYS } from "./moves/parts.ts"
+import { REPLAY_MS } from "../laws/bounds.ts"
+import { KEYS, logOf } from "./moves/parts.ts"
 import type { Node } from "./node.ts"
 import type { Server } from "./server.ts"
 import type { World } from "./world.ts"
 
 export const nodeNamed = <N>(nodes: ReadonlyMap<string, N>, name: string): N =>
   nodes.get(name) ?? Options.refuse("A step's node", `one of ${[...nodes.keys()].join(", ")}`, name)
-
-const logOf = (tag: string) => ChangeLog.locate(Store.tagKey(tag))[0]
 
 /** Lets a fault strike. `idOf` gives the text under which the store keeps a step's key. */
 export const strike = <Step>(
@@ -24,9 +23,13 @@ export const strike = <Step>(
     const open = world.fault(fault)
     open.ended = open.began
   }
-  const cut = ({ wire, life }: Node<Step>, millis: number) => {
-    wire.cutUntil = Math.max(wire.cutUntil, now + millis)
+  const trouble = ({ wire, life }: Node<Step>, millis: number) => {
+    wire.troubledUntil = Math.max(wire.troubledUntil, now + millis)
     life?.connection.trouble.disturb()
+  }
+  const cut = (node: Node<Step>, millis: number) => {
+    node.wire.cutUntil = Math.max(node.wire.cutUntil, now + millis)
+    trouble(node, millis)
   }
 
   switch (step.do) {
@@ -51,6 +54,13 @@ export const strike = <Step>(
     case "slowRequests":
     case "slowReplies":
       return void named(step.node).wire.slow.push({ ...step, until: now + step.ms })
+    case "refuse": {
+      const { node, on, key, ms } = step
+      const ids = key === undefined ? undefined : [idOf(key), Store.tagKey(key), `${logOf(key)}`]
+      named(node).wire.refusals.push({ on, ids, until: now + ms })
+      // Nothing tells the node that it is over, so it finds out by its next replay.
+      return trouble(named(node), ms + REPLAY_MS)
+    }
     case "disconnect":
       return named(step.node).life?.connection.drop()
     case "failover":

@@ -24,8 +24,10 @@ export class World {
   }
   readonly faults: Array<Open<Fault>> = []
   readonly leaks: Array<Leak> = []
-  /** Seen inside the store, and so only ever used for the report. */
-  readonly seen: { lostLease: boolean; handOff: boolean } = { lostLease: false, handOff: false }
+  /** What no history shows, and so is only ever used for the report. */
+  readonly seen: Partial<
+    Record<"lostLease" | "handOff" | "refusal" | "failureInTransaction" | "limitPassed", boolean>
+  > = {}
   /** The first throw of a `changed` hook, which the engine only logs. */
   brokenHook: string | undefined
   /** The longest that a call of the store takes when it is answered. */
@@ -40,6 +42,7 @@ export class World {
     this.random = seededRandom(scenario.seed ?? 0)
     const logger = Logger.make(({ logLevel, message, cause }) => {
       const [text, thrown = Cause.squash(cause)] = [message].flat() as Array<unknown>
+      if (scenario.limits && / over \d+ |in smaller calls/.test(`${text}`)) this.seen.limitPassed = true
       if (logLevel === "Error" && /changed hook .* threw/.test(`${text}`)) this.brokenHook ??= `${text}: ${thrown}`
     })
     this.services = services.pipe(

@@ -3,17 +3,21 @@
  *
  * @module
  */
-import type fc from "fast-check"
+import fc from "fast-check"
 import type { Scenario } from "../../../Scenario.ts"
 import type { Evidence } from "../../laws/evidence.ts"
 import { among, record, weighted } from "./arbitraries.ts"
 import { ageing, alone, outOfTouch, thawed } from "./copies.ts"
+import { chain, erring, regrounded, rereading, returns } from "./inner.ts"
 import { diamond } from "./layouts.ts"
+import { crowded, FORGETFUL, TRIMMED } from "./limits.ts"
 import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
 import { lateJoiner, scramble, straggler } from "./messages.ts"
 import type { Move } from "./parts.ts"
+import { refreshing, refusedAgain, refusedChange, refusedRead } from "./refusals.ts"
 import {
   checking,
+  distrusting,
   forgotten,
   lagging,
   outlasted,
@@ -23,43 +27,75 @@ import {
   stamping,
   together,
 } from "./stamps.ts"
-import { owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
+import { clearing, overlappingWrites, owedChange, refill, struckWrite, undoneChange } from "./writes.ts"
 
-/** A move, and the settings of the whole scenario that give it the best chance. */
+/** A move, and the settings of the whole scenario that give it the best chance. `count` is that of the nodes. */
 export interface Aimed {
   readonly move: Move
-  readonly wants: Partial<Omit<Scenario, "nodes" | "steps">>
+  readonly wants: Partial<Omit<Scenario, "nodes" | "steps">> & { readonly count?: number }
 }
 
 const wanting = (move: fc.Arbitrary<Move>, ...choices: ReadonlyArray<Aimed["wants"]>): fc.Arbitrary<Aimed> =>
   record({ move, wants: among<Aimed["wants"]>([1, {}], ...choices.map((wants) => [2, wants] as const)) })
 
-const replica = record({
-  move: lagging,
-  wants: among<Aimed["wants"]>([1, { replicaLagMs: 700, holdMs: 1_000 }], [1, { replicaLagMs: 2_400, holdMs: 2_500 }]),
-})
+/** The same for a move that is of no use without one of those settings. */
+const needing = (move: fc.Arbitrary<Move>, ...choices: ReadonlyArray<Aimed["wants"]>): fc.Arbitrary<Aimed> =>
+  record({ move, wants: fc.constantFrom(...choices) })
 
 const QUICK = { latencyMs: 2 }
+const PATIENT = { ...QUICK, loadTimeoutMs: undefined }
+const THREE_ALIKE = { ...QUICK, count: 3, upgraded: undefined }
+const LAGGING = { replicaLagMs: 2_400, holdMs: 2_500 }
+
+const replica = needing(lagging, { replicaLagMs: 700, holdMs: 1_000 }, LAGGING)
+
+const pastLimits = (tags: boolean) =>
+  needing(crowded(tags), ...[FORGETFUL, TRIMMED].map((limits) => ({ ...QUICK, limits })), {
+    ...QUICK,
+    ...LAGGING,
+    limits: FORGETFUL,
+  })
 
 /** The races that only a value with tags or dependencies has. Those of the logs are for tags alone. */
-export const aimedAtStamps = (tags: boolean, ttlMs: number): fc.Arbitrary<Aimed> =>
-  weighted(
+export const aimedAtStamps = (tags: boolean, cache: Evidence): fc.Arbitrary<Aimed> => {
+  const mutex = cache.options("distributedMutex") !== undefined
+  return weighted(
+    [5, wanting(refusedRead(true), QUICK)],
+    [tags ? 3 : 1, wanting(refusedChange, QUICK)],
+    [tags ? 9 : 3, pastLimits(tags)],
+    [tags ? (cache.options("localTier") ? 6 : 3) : 0, wanting(distrusting, QUICK)],
+    [4, wanting(clearing, QUICK)],
+    ...Object.entries(returns).map(
+      ([key, recipes]) => [tags ? 0 : 5, needing(rereading(key), { ...QUICK, recipes })] as const,
+    ),
+    [
+      tags ? 4 : 13,
+      needing(erring(tags, mutex), { ...THREE_ALIKE, recipes: tags ? [...chain, { key: "y", tags: ["y"] }] : chain }),
+    ],
+    [tags ? 0 : 2, wanting(regrounded, QUICK)],
+    [cache.options("localTier") ? 4 : 0, wanting(alone, QUICK)],
+    [cache.history.batched ? 4 : 0, wanting(sharedCall)],
     [7, wanting(stamping(tags), QUICK, { latencyMs: 0, feedMs: 2 })],
     [4, wanting(checking, { ...QUICK, feedMs: 2 })],
     [3, wanting(together, QUICK)],
     [2, wanting(stampede, QUICK)],
-    [tags ? 4 : 1, wanting(forgotten, QUICK)],
+    [tags ? 7 : 1, wanting(forgotten, QUICK)],
     [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
-    [tags ? 10 : 5, wanting(outlasted, { ...QUICK, loadTimeoutMs: undefined })],
+    [tags ? 13 : 5, wanting(outlasted, PATIENT, { ...PATIENT, limits: FORGETFUL })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
+    [tags ? 0 : 8, needing(reusing(mutex), { ...THREE_ALIKE, recipes: diamond, feedMs: 900 })],
+    [1, wanting(hotKey, QUICK)],
     [
-      tags ? 0 : 8,
-      record({ move: reusing, wants: among<Aimed["wants"]>([1, { ...QUICK, recipes: diamond, feedMs: 900 }]) }),
+      tags ? 1 : 5,
+      wanting(
+        outliving(Math.min(cache.history.ttlMs, 15_000)),
+        { ...QUICK, ttlIsDeadline: true, skewMs: 0 },
+        { ...QUICK, ttlIsDeadline: undefined, skewMs: 0 },
+      ),
     ],
-    [2, wanting(hotKey, QUICK)],
-    [tags ? 1 : 3, wanting(outliving(Math.min(ttlMs, 15_000)), { ...QUICK, ttlIsDeadline: true, skewMs: 0 })],
     [5, replica],
   )
+}
 
 /** `cache` is the history of a run with no steps, which says what the cache is made of. */
 export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> => {
@@ -72,19 +108,26 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
   return weighted(
     [3, wanting(scramble)],
     [9, wanting(lateJoiner, { latencyMs: 2 })],
-    [sponsored ? 10 : 4, wanting(sharedLoad, { loadTimeoutMs: 2_500 })],
+    [sponsored ? 11 : 8, wanting(sharedLoad, { loadTimeoutMs: 2_500 })],
     ...(cache.history.batched ? [[6, wanting(sharedCall)] as const] : []),
-    ...(has("localTier") ? [[4, wanting(alone)] as const] : []),
+    ...(has("localTier") ? [[7, wanting(alone, QUICK, QUICK, LAGGING)] as const] : []),
     [2, wanting(straggler)],
     [1, wanting(hung)],
     [mutex ? 3 : 1, wanting(stampede)],
-    [mutex ? 4 : 1, wanting(struckHolder)],
+    [mutex ? 7 : 2, wanting(struckHolder)],
     [mutex ? 2 : 1, wanting(hotKey)],
     [4, wanting(nested)],
-    [9, wanting(struckWrite, { scanMs: 20 })],
+    [12, wanting(struckWrite, { scanMs: 20 })],
     [6, wanting(owedChange, { latencyMs: 2, feedMs: 2 })],
-    [2, wanting(undoneChange)],
-    [3, replica],
+    [6, wanting(overlappingWrites, QUICK)],
+    [has("bloom") ? 5 : 2, wanting(clearing, { ...QUICK, scanMs: 20 })],
+    [5, wanting(refusedChange, { ...QUICK, scanMs: 20 })],
+    [1, needing(refusedAgain, QUICK)],
+    [2, wanting(refusedRead(false), QUICK)],
+    [4, wanting(refreshing, { ...QUICK, scanMs: 20 }, { ...QUICK, upgraded: ["B"] })],
+    [2, pastLimits(false)],
+    [5, wanting(undoneChange)],
+    [4, replica],
     [has("bloom") ? 10 : 1, wanting(refill, { scanMs: 20, latencyMs: 2, feedMs: 2 }, { scanMs: 900 })],
     [copies ? 9 : 1, wanting(outOfTouch)],
     [copies ? 2 : 1, wanting(thawed)],

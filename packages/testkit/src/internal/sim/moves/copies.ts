@@ -28,17 +28,20 @@ export const outOfTouch: fc.Arbitrary<Move> = record({
   return [...steps, ...poll(1_900, 1_900, 4, "A", keys), get(900 + ms, "A", keys)]
 })
 
-/** A node that is cut off loads a value by itself, changes it, and reads it again. */
+/** A node that is cut off loads a value by itself, and reads it again once it or another node has changed that. */
 export const alone: fc.Arbitrary<Move> = record({
   keys: oneKey,
   member: among([3, "invalidate"], [1, "invalidateAll"]),
-  changeAt: between(1_000, 1_500),
-  loadMs: fc.constantFrom(0, 400),
-}).map(({ keys, member, changeAt, loadMs }) => [
-  { at: 0, do: "partition", node: "A", ms: 5_000 },
-  get(900, "A", keys, loadMs),
-  { at: changeAt, do: member, node: "A", keys },
-  get(4_200, "A", keys),
+  changer: among([1, "A"], [2, "B"]),
+  /** Before or after the copies from before the cut have gone, and before or after the change. */
+  loadAt: fc.constantFrom(900, 3_000, 3_000),
+  changeAfter: weighted([3, between(100, 600)], [1, fc.constant(-1_400)]),
+  loadMs: fc.constantFrom(0, 400, 1_500, 1_500),
+}).map(({ keys, member, changer, loadAt, changeAfter, loadMs }) => [
+  { at: 0, do: "partition", node: "A", ms: loadAt + 4_500 },
+  get(loadAt, "A", keys, loadMs),
+  { at: Math.max(0, loadAt + changeAfter), do: member, node: changer, keys },
+  ...[1_300, 1_900, 2_750, 3_900].map((after) => get(loadAt + after, "A", keys)),
 ])
 
 /** A node finds itself cut off, and then sleeps until the store has long been back. It is asked as it wakes. */

@@ -30,6 +30,7 @@ const derived = (...usesOfY: ReadonlyArray<string>): ReadonlyArray<Recipe> => [
   { cache: "second", key: "x", uses: ["x"] },
   { cache: "second", key: "y", uses: usesOfY, together: true },
 ]
+const readTwice = derived("y", "z").map((recipe) => ({ ...recipe, usesLater: recipe.uses }))
 const tree: Recipe = { key: "x", uses: ["y", "z"] }
 
 /** A tag of the value itself, or of an inner one. */
@@ -44,9 +45,10 @@ export const diamond: ReadonlyArray<Recipe> = [
   { cache: "second", key: "x", uses: ["y", "x"] },
 ]
 
-/** A key of another cache, one of the same, one that is two levels down, or one that is reached by two paths. */
+/** A key of another cache, one of the same, one that is two levels down, or one that is read twice or by two paths. */
 export const onInnerKeys: fc.Arbitrary<Layout> = among<Layout>(
-  [4, { recipes: derived("y", "z"), reads: "second", changes: "first", outer: Z_IN_Y, inner: {} }],
+  [2, { recipes: readTwice, reads: "second", changes: "first", outer: Z_IN_Y, inner: {} }],
+  [3, { recipes: derived("y", "z"), reads: "second", changes: "first", outer: Z_IN_Y, inner: {} }],
   [1, { recipes: [tree], reads: "first", changes: "first", outer: { y: "x", z: "x" }, inner: { x: "y" } }],
   [2, { recipes: [tree, ...derived("x")], reads: "second", changes: "first", outer: Z_IN_Y, inner: { x: "y" } }],
   [1, { recipes: diamond, reads: "second", changes: "first", outer: { y: "x", z: "x" }, inner: { x: "y" } }],
@@ -69,6 +71,7 @@ const laidOut = ({ reads, changes, outer, inner }: Layout, step: Step): Step => 
   // A log is to a tag what the filter is to a key: it is told before each change.
   if (ofTags && step.do === "evictFilter") return { at: step.at, do: "evictTag", key: "x", part: "log" }
   if (ofTags && "on" in step && step.on === "filter.add") return { ...step, on: "Note" }
+  if (step.do === "refuse" && step.key !== undefined) return { ...step, key: inner[step.key] ?? step.key }
   if (!("keys" in step)) return step
   if (step.do.startsWith("get") || step.do === "refresh")
     return { ...step, cache: reads, keys: renamed(step.keys, outer) }
@@ -82,3 +85,9 @@ const laidOut = ({ reads, changes, outer, inner }: Layout, step: Step): Step => 
 
 /** A step that names its cache stays as it is. */
 export const layOut = (layout: Layout, move: Move): Move => move.map((step) => laidOut(layout, step))
+
+/** Each get asks for another key first, so that its own is a later one of every batch. */
+export const behindAnother = (move: Move): Move =>
+  move.map((step) =>
+    step.do === "get" ? { ...step, do: "getMany", keys: [step.keys[0] === "y" ? "x" : "y", ...step.keys] } : step,
+  )

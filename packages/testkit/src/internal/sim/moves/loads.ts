@@ -19,7 +19,7 @@ export const stampede: fc.Arbitrary<Move> = record({
 export const hotKey: fc.Arbitrary<Move> = record({
   keys: oneKey,
   node,
-  rounds: between(2, 40),
+  rounds: between(2, 28),
   everyMs: between(10, 100),
 }).map(({ keys, node, rounds, everyMs }) =>
   Array.from(
@@ -34,7 +34,7 @@ export const hotKey: fc.Arbitrary<Move> = record({
 /** Callers share a load while its first caller gives up, it fails or hangs, its key changes, or its node is struck. */
 export const sharedLoad: fc.Arbitrary<Move> = record({
   keys: oneKey,
-  tenthMs: weighted([3, between(10, 100)], [2, between(300, 900)]),
+  tenthMs: weighted([1, between(10, 100)], [1, between(300, 900)]),
   lookup: among([3, undefined], [3, "fails"], [2, "unstoppable"]),
   leaves: rarely(1, between(1, 9)),
   changed: rarely(1, record({ tenths: between(1, 6), do: among([3, "invalidate"], [1, "invalidateAll"]), node })),
@@ -64,9 +64,12 @@ export const sharedCall: fc.Arbitrary<Move> = record({
   loadMs: weighted([3, between(200, 600)], [1, between(2_600, 4_000)]),
   cancelAfter: rarely(2, between(1, 200)),
   changes: flag(1),
-}).map(({ keys, lookup, loadMs, cancelAfter, changes }) => [
+  /** Whether only one key is at fault, so that a retry answers the others. */
+  alone: flag(1),
+}).map(({ keys, lookup, loadMs, cancelAfter, changes, alone }) => [
   { at: 0, do: "invalidateMany", node: "B", keys: KEYS },
-  { at: 300, do: "getMany", node: "A", keys: KEYS, lookup, loadMs, cancelAfter },
+  { at: 300, do: "getMany", node: "A", keys: KEYS, lookup: alone ? undefined : lookup, loadMs, cancelAfter },
+  ...(alone ? [{ at: 300, do: "get" as const, node: "A", keys, lookup, loadMs, cancelAfter }] : []),
   ...(changes ? [{ at: 420, do: "write" as const, node: "B", keys }] : []),
   ...["A", "B"].map((node) => get(480, node, KEYS)),
 ])
@@ -74,7 +77,7 @@ export const sharedCall: fc.Arbitrary<Move> = record({
 /** A holder is struck for longer than its lease, while others wait, take over, and ask again once it is back. */
 export const struckHolder: fc.Arbitrary<Move> = record({
   keys: oneKey,
-  fault: among([3, "crash"], [3, "pause"], [1, "partition"]),
+  fault: among([4, "crash"], [3, "pause"], [1, "partition"]),
   ms: between(3_300, 4_500),
   loadMs: between(300, 1_500),
 }).map(({ keys, fault, ms, loadMs }) => [

@@ -3,8 +3,9 @@
  *
  * @module
  */
+import { ChangeLog, Store } from "@seawall/core"
 import fc from "fast-check"
-import type { Step } from "../../../Scenario.ts"
+import type { Aim, Step } from "../../../Scenario.ts"
 import type { Slow } from "../wire.ts"
 import { among, between, rarely, weighted } from "./arbitraries.ts"
 
@@ -12,6 +13,9 @@ export type Move = ReadonlyArray<Step>
 
 export const NODES: ReadonlyArray<string> = ["A", "B", "C", "D"]
 export const KEYS: ReadonlyArray<string> = ["x", "y", "z"]
+
+/** The change log that a tag is in. */
+export const logOf = (tag: string): number => ChangeLog.locate(Store.tagKey(tag))[0]
 
 export const node: fc.Arbitrary<string> = fc.constantFrom(...NODES)
 export const key: fc.Arbitrary<string> = among([6, "x"], [1, "y"], [3, "z"])
@@ -62,6 +66,15 @@ export const slow = (at: number, ms: number, leg: Slow["do"], on: Slow["on"], by
   on,
   ms,
   byMs,
+})
+
+/** The store refuses some of A's calls for a while. */
+export const refuse = (at: number, ms: number, aim: { readonly on?: Aim["on"]; readonly key?: string }): Step => ({
+  at,
+  do: "refuse",
+  node: "A",
+  ms,
+  ...aim,
 })
 
 /** Reads on two nodes once the feed's lag has passed, which bring out whatever a race has left in a tier. */

@@ -50,6 +50,7 @@ export const change: fc.Arbitrary<Move> = weighted(
         via,
         gapMs: rarely(1, between(0, 1_500)),
         both: flag(4),
+        goesOn: flag(3),
         ...mutation,
       }),
     ),
@@ -63,6 +64,7 @@ const nodeFault = among([3, "pause"], [3, "crash"], [2, "partition"], [1, "feedL
 export const fault: fc.Arbitrary<Move> = weighted(
   [10, single(record({ do: nodeFault, node, ms: faultMs }))],
   [2, single(record({ do: fc.constantFrom("loseReply", "loseRequest"), node, skip }))],
+  [2, single(record({ do: is("refuse"), node, ms: faultMs, key }))],
   [2, single(record({ do: is("delayRequest"), node, skip, ms: faultMs }))],
   [
     1,

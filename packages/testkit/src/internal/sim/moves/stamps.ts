@@ -11,7 +11,7 @@ import { flag, get, KEYS, type Move, oneKey, poll, slow } from "./parts.ts"
 
 const member = among([6, "invalidate"], [2, "write"], [2, "invalidateAll"], [1, "set"], [1, "expire"])
 
-const loses = rarely(1, fc.constantFrom("stamp", "all", "log"))
+const loses = among([2, undefined], [1, "stamp"], [1, "all"], [1, "log"])
 
 const lose = (at: number, keys: ReadonlyArray<string>, part: "stamp" | "all" | "log" | undefined): Move =>
   part === undefined ? [] : [{ at, do: "evictTag", key: keys[0]!, part }]
@@ -63,7 +63,7 @@ export const checking: fc.Arbitrary<Move> = record({
   found: fc.constantFrom("hit", "hit", "Filled", "stale"),
   member,
   changeAt: between(330, 420),
-  asks: among([3, "get"], [1, "getSuccess"]),
+  asks: among([3, "get"], [1, "getSuccess"], [2, undefined]),
 }).map(({ keys, found, member, changeAt, asks }) => {
   const setUps: Record<typeof found, Move> = {
     hit: [get(50, "B", keys), get(300, "A", keys)],
@@ -75,10 +75,19 @@ export const checking: fc.Arbitrary<Move> = record({
     slow(280, 100, "slowReplies", "readStamps"),
     ...setUps[found],
     { at: changeAt, do: member, node: "B", keys },
-    { at: changeAt + 40, do: asks, node: "A", keys },
+    ...(asks ? [{ at: changeAt + 40, do: asks, node: "A", keys }] : []),
     ...poll(1_200, 2_000, 2, "A", keys),
   ]
 })
+
+/** A node distrusts a tag until its change has reached the store. It has the value, or is loading it. */
+export const distrusting: fc.Arbitrary<Move> = record({ keys: oneKey, loadMs: fc.constantFrom(0, 0, 450) }).map(
+  ({ keys, loadMs }) => [
+    get(0, "A", keys, loadMs),
+    { at: 300, do: "invalidate", node: "A", keys, distrustMs: 450 },
+    ...poll(320, 250, 3, "A", keys),
+  ],
+)
 
 /** A load outlasts a change, and what the store knew of it: the writer's intent expires, or the store loses or undoes it. */
 export const outlasted: fc.Arbitrary<Move> = record({
@@ -152,48 +161,50 @@ export const renewedInside: fc.Arbitrary<Move> = record({
  * The bottom of a `diamond` is loaded under a write, and is asked for again once that has ended. Gets of the middle begin
  * meanwhile, here and on a node that must wait for this one's lease.
  */
-export const reusing: fc.Arbitrary<Move> = record({
-  writer: among([2, "B"], [1, "A"]),
-  loadMs: between(300, 700),
-  middleMs: among([1, 0], [3, 400]),
-  /** Whether the middle's lease is held at first, by a node that then stops. */
-  held: flag(1),
-  joins: between(0, 150),
-  claimMs: among([1, 0], [1, 100]),
-  deaf: among([1, false], [3, true]),
-  /** Whether a second write keeps the bottom out of the store. */
-  twice: among([1, false], [3, true]),
-}).map(({ writer, loadMs, middleMs, held, joins, claimMs, deaf, twice }) => {
-  const [bottom, middle] = [["y"], ["x"]]
-  const first = (step: Step) => ({ ...step, cache: "first" }) as Step
-  const again = 600 + loadMs
-  return [
-    first(get(0, "A", middle, middleMs)),
-    { at: 500, do: "write", node: writer, cache: "first", keys: bottom, mutationMs: 200 },
-    ...(twice ? [first({ at: 770, do: "write", node: "B", keys: bottom, mutationMs: 1_500 })] : []),
-    // Sets how long the bottom takes on this node.
-    first({ ...get(520, "A", bottom, loadMs), cancelAfter: 0 } as Step),
-    ...(deaf ? [{ at: 590, do: "feedLoss", node: "A", ms: 2_000 } as const] : []),
-    { ...get(600, "A", middle), cache: "second" } as Step,
-    ...(held
-      ? [
-          first(get(again - 130, "C", middle, 1_000)),
-          first(get(again - 60, "B", middle)),
-          { at: again - 40, do: "stop", node: "C", ms: 300 } as const,
-        ]
-      : []),
-    first(get(again + (held ? 300 : joins), "A", middle, middleMs)),
-    ...(held || claimMs === 0 ? [] : [slow(again - 50, 200, "slowReplies", "Claim", claimMs)]),
-    first(get(again + 1_500, "B", middle)),
-  ]
-})
+export const reusing = (mutex: boolean): fc.Arbitrary<Move> =>
+  record({
+    writer: among([2, "B"], [1, "A"]),
+    loadMs: between(300, 700),
+    middleMs: among([1, 0], [3, 400]),
+    /** Whether the middle's lease is held at first, by a node that then stops. */
+    held: among([1, false], [mutex ? 2 : 0, true]),
+    joins: between(0, 150),
+    claimMs: among([1, 0], [1, 100]),
+    deaf: among([1, false], [3, true]),
+    /** Whether a second write keeps the bottom out of the store. */
+    twice: among([1, false], [3, true]),
+  }).map(({ writer, loadMs, middleMs, held, joins, claimMs, deaf, twice }) => {
+    const [bottom, middle] = [["y"], ["x"]]
+    const first = (step: Step) => ({ ...step, cache: "first" }) as Step
+    const again = 600 + loadMs
+    return [
+      first(get(0, "A", middle, middleMs)),
+      { at: 500, do: "write", node: writer, cache: "first", keys: bottom, mutationMs: 200 },
+      ...(twice ? [first({ at: 770, do: "write", node: "B", keys: bottom, mutationMs: 1_500 })] : []),
+      // Sets how long the bottom takes on this node.
+      first({ ...get(520, "A", bottom, loadMs), cancelAfter: 0 } as Step),
+      ...(deaf ? [{ at: 590, do: "feedLoss", node: "A", ms: 2_000 } as const] : []),
+      { ...get(600, "A", middle), cache: "second" } as Step,
+      ...(held
+        ? [
+            first(get(again - 130, "C", middle, 1_000)),
+            first(get(again - 60, "B", middle)),
+            { at: again - 40, do: "stop", node: "C", ms: 300 } as const,
+          ]
+        : []),
+      first(get(again + (held ? 300 : joins), "A", middle, middleMs)),
+      ...(held || claimMs === 0 ? [] : [slow(again - 50, 200, "slowReplies", "Claim", claimMs)]),
+      first(get(again + 1_500, "B", middle)),
+    ]
+  })
 
-/** A value is made from an inner entry that is half-way through its life, and is read once that has ended. */
+/** A value is made from an inner entry that is half-way through its life, and is read once that has ended, and once a whole ttl has. */
 export const outliving = (ttlMs: number): fc.Arbitrary<Move> =>
   oneKey.map((keys) => [
     { ...get(0, "B", KEYS), cache: "first" },
-    get(0.5 * ttlMs, "A", keys),
-    ...["A", "B"].map((node) => get(1.25 * ttlMs, node, keys)),
+    get(0.5 * ttlMs, "A", KEYS),
+    ...["A", "B"].map((node) => get(1.25 * ttlMs, node, KEYS)),
+    get(1.5 * ttlMs + 100, "A", keys),
   ])
 
 /** A row changes, and is read while a replica may still lack that, and after. Its writer may die or be cut off. */

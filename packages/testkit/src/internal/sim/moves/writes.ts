@@ -4,7 +4,7 @@
  * @module
  */
 import fc from "fast-check"
-import type { Step } from "../../../Scenario.ts"
+import type { Step, Transaction } from "../../../Scenario.ts"
 import { among, between, rarely, record, weighted } from "./arbitraries.ts"
 import { flag, get, KEYS, type Move, oneKey, poll, slow, sweep, via } from "./parts.ts"
 
@@ -14,9 +14,9 @@ const START = 500
 /** A write or a transaction, short or longer than its intent. Its node is struck, while another reads round its COMMIT. */
 export const struckWrite: fc.Arbitrary<Move> = record({
   keys: weighted<ReadonlyArray<string>>([4, oneKey], [1, fc.constant(["z"])], [1, fc.constant(KEYS)]),
-  transaction: rarely(1, record({ via, both: flag(5) })),
-  mutationMs: weighted([2, between(300, 3_000)], [2, between(5_500, 9_000)]),
-  mutation: among([6, undefined], [2, "landsLate"]),
+  transaction: rarely(1, record({ via, both: flag(5), goesOn: flag(1) })),
+  mutationMs: weighted([2, between(300, 3_000)], [3, between(5_500, 9_000)]),
+  mutation: among([5, undefined], [3, "landsLate"]),
   proceeds: flag(3),
   cancels: flag(5),
   fault: among([2, undefined], [4, "crash"], [4, "partition"], [1, "pause"], [1, "stop"]),
@@ -44,6 +44,39 @@ export const struckWrite: fc.Arbitrary<Move> = record({
   const reads = [landing - readsBefore, landing + 100, heard + 1_700].map((at) => get(at, "B", keys))
   return [...steps, ...reads, get(heard + 1_800, "A", keys), ...sweep(heard + 2_500, keys)]
 })
+
+/** A mutation lands after it has reported a failure, or just before its node dies. Another node reads on both sides of that. */
+const unconfirmed = (
+  keys: ReadonlyArray<string>,
+  dies: boolean,
+  call: Pick<Transaction, "via" | "goesOn"> | undefined,
+): Move => {
+  const mutation = { at: START, node: "A", keys, mutationMs: 1_200, mutation: dies ? undefined : "landsLate" } as const
+  return [
+    call ? { ...mutation, do: "transaction", ...call } : { ...mutation, do: "write" },
+    get(START + 1_100, "B", keys),
+    ...(dies ? [{ at: START + 1_400, do: "crash", node: "A", ms: 100 } as const] : []),
+    ...poll(START + 1_500, 2_200, 2, "B", keys),
+  ]
+}
+
+/** Before such a write lands, its transaction has gone on and ended, or another write of the key on its node has. */
+export const overlappingWrites: fc.Arbitrary<Move> = record({
+  keys: oneKey,
+  goesOn: flag(1),
+  otherMs: between(100, 800),
+  dies: among([1, false], [2, true]),
+}).map(({ keys, goesOn, otherMs, dies }) =>
+  goesOn
+    ? unconfirmed(keys, false, { via: "write", goesOn })
+    : [{ at: START - 50, do: "write", node: "A", keys, mutationMs: otherMs }, ...unconfirmed(keys, dies, undefined)],
+)
+
+/** Such a write is a transaction that has only called `invalidateAll`. */
+export const clearing: fc.Arbitrary<Move> = record({
+  keys: among([1, ["x"]], [1, ["z"]]),
+  dies: among([1, false], [2, true]),
+}).map(({ keys, dies }) => unconfirmed(keys, dies, { via: "invalidateAll" }))
 
 /** A node's change does not reach the store. It goes on reading the key, most often just as the store comes back. */
 export const owedChange: fc.Arbitrary<Move> = record({
