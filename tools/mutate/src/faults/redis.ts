@@ -104,7 +104,7 @@ const recovery = [
     "await at.repairs.replay(earlier.journal.since(since))",
     "",
   ]),
-  by(SNAPSHOTS, "client/router.ts", [
+  by(`${RESTARTS} > nothing is read meanwhile`, "client/router.ts", [
     "a server is read while its loss is being made good",
     "call.changes ? primary.forChanges : primary.connection",
     "primary.forChanges",
