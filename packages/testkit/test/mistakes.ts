@@ -111,7 +111,8 @@ export const mistakes = {
   },
 
   "a cached failure": {
-    caughtBy: ["isolation"],
+    // A lookup may make its value of the old error.
+    caughtBy: ["isolation", "freshness", "noFalseAbsence"],
     sound: withMutex,
     pipeline: hooked(
       "rememberFailures",

@@ -130,7 +130,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [4, replica],
     [has("bloom") ? 10 : 1, wanting(refill, { scanMs: 20, latencyMs: 2, feedMs: 2 }, { scanMs: 900 })],
     [copies ? 9 : 1, wanting(outOfTouch)],
-    [copies ? 2 : 1, wanting(thawed)],
+    [cache.options("localTier")?.whenCutOff === "serve" ? 9 : copies ? 2 : 1, wanting(thawed)],
     [
       endsSoon ? (staleMs > 0 ? 12 : 4) : 1,
       wanting(
