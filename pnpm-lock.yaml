@@ -205,6 +205,9 @@ importers:
       cluster-key-slot:
         specifier: ^1.1.2
         version: 1.1.2
+      devalue:
+        specifier: ^6.0.4
+        version: 6.0.4
       effect:
         specifier: ^4.2.2
         version: 4.2.2

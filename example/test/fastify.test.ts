@@ -17,9 +17,13 @@ const expectShop = async (env) => {
   }
   const reads = await Promise.all([1, 1, 3, 9, "x"].map((id) => call(`/products/${id}`)))
   expect(reads).toMatchObject([{ name: "Lamp" }, { name: "Lamp" }, { brand: { name: "Elm" } }, 404, 400])
-  expect(await call("/products/1", { priceCents: 5 })).toMatchObject({ priceCents: 5 })
-  await call("/brands/1", { name: "Ash" })
-  expect(await call("/products/1")).toMatchObject({ priceCents: 5, brand: { name: "Ash" } })
+  // Enough of them that some meet Seawall's own polls.
+  for (let priceCents = 0; priceCents < 15; priceCents++) {
+    const [name, own] = [`Ash ${priceCents}`, { priceCents }]
+    const changes = [call("/products/1", own), call("/brands/1", { name }), call("/products/2")]
+    expect(await Promise.all(changes)).toMatchObject([own, { name }, { name: "Desk" }])
+    expect(await call("/products/1")).toMatchObject({ priceCents, brand: { name } })
+  }
   await expect
     .poll(() => call("/products/3").then(() => call("/stats")), { timeout: 30_000 })
     .not.toMatchObject({ localHits: 0 })

@@ -7,7 +7,7 @@ import { createSeawall } from "@seawall/promise"
 import { eq, sql } from "drizzle-orm"
 import { drizzle } from "drizzle-orm/node-postgres"
 import type { FastifyInstance } from "fastify"
-import pg from "pg"
+import type pg from "pg"
 import { z } from "zod"
 import * as schema from "./schema.ts"
 
@@ -23,16 +23,9 @@ const whole = { type: "integer", minimum: 0, maximum: 2 ** 31 - 1 }
 const having = (properties: object) => ({ type: "object", properties, required: Object.keys(properties) })
 const params = having({ id: whole })
 
-/** Where the service keeps its data and its cache. */
-export interface Urls {
-  readonly database: string
-  readonly store: string
-}
-
 /** Adds the routes to an application, and closes their connections with it. */
-export const shop = async (app: FastifyInstance, urls: Urls): Promise<void> => {
-  const seawall = createSeawall({ store: urls.store, prefix: "seawall-fastify", logger: app.log })
-  const plain = new pg.Pool({ connectionString: urls.database })
+export const shop = async (app: FastifyInstance, plain: pg.Pool, store: string): Promise<void> => {
+  const seawall = createSeawall({ store, prefix: "seawall-fastify", logger: app.log })
   app.addHook("onClose", () => seawall.close().then(() => plain.end()))
   await plain.query(schema.MIGRATION)
   const db = drizzle(await seawall.postgres(plain, { name: "fastify", tables: schema.TABLES }), { schema })

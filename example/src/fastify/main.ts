@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util"
 import Fastify from "fastify"
+import pg from "pg"
 import { shop } from "./app.ts"
 import { startEmbedded } from "./database.ts"
 
@@ -30,13 +31,12 @@ const start = async () => {
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new Error(`--port must be a number from 0 to 65535, not "${port}".`)
 
-  let database = process.env.DATABASE_URL?.trim()
-  if (!database) {
-    const embedded = await startEmbedded()
-    app.addHook("onClose", embedded.stop)
-    database = embedded.url
-  }
-  await shop(app, { database, store: process.env.REDIS_URL?.trim() || "memory" })
+  const connectionString = process.env.DATABASE_URL?.trim()
+  const database = connectionString
+    ? { pool: new pg.Pool({ connectionString }), stop: async () => {} }
+    : await startEmbedded()
+  app.addHook("onClose", database.stop)
+  await shop(app, database.pool, process.env.REDIS_URL?.trim() || "memory")
   console.log(`Listening on ${await app.listen({ host: "127.0.0.1", port: Number(port) })}/products/1`)
   process.once("SIGINT", stop).once("SIGTERM", stop)
 }

@@ -14,7 +14,7 @@ import { newToken } from "./internal/runtime/token.ts"
 import { CacheStore, type Namespace, type Service, StoreError } from "./store/CacheStore.ts"
 
 /** A namespace of its own, so that no `invalidateAll` reaches the token. */
-const NAMESPACE = "seawall:identity"
+export const NAMESPACE = "seawall:identity"
 const KEY = "store"
 const KEPT_MS = 30 * 24 * 60 * 60_000
 

@@ -40,6 +40,7 @@ export interface Limits {
   logKeepsLatest: number
 }
 
+/** The sizes in force. */
 export const limits: Limits = {
   batch: 1_000,
   batchesInFlight: 4,

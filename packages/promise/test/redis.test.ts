@@ -1,6 +1,7 @@
-import { fork } from "node:child_process"
+import { execFile, fork } from "node:child_process"
 import { once } from "node:events"
 import { text } from "node:stream/consumers"
+import { promisify } from "node:util"
 import { CacheWriter, Pipeline } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { bundled, startCluster, startRedis, startSentinel } from "@seawall/servers"
@@ -104,6 +105,23 @@ it("an Effect program's 7 is the same key, and its entries of the same version a
   ])
   await run(Effect.flatMap(CacheWriter.make({ name: "item", key: Schema.Int }), (writer) => writer.invalidate(7)))
   expect([await items.get("7"), logs]).toEqual([[2], []])
+})
+
+it("the command finds an object key however it is typed, and shows its value as a program would", async () => {
+  let round = 0
+  const items = open({ store: redis.url, prefix: "typed" }).cache({
+    load: () => [{ round: ++round, at: new Date(0), bytes: Buffer.from("a") }],
+  })
+  const program = bundled(new URL("../../redis/src/cli/process.ts", import.meta.url))
+  const seawall = (...args) =>
+    promisify(execFile)(process.execPath, [program, ...args, "--url", redis.url, "--prefix", "typed"])
+  const key = { tenant: "oak", page: "7" }
+  await items.get(key)
+  expect((await seawall("show", "item", '{"tenant":"oak","page":"7"}')).stdout).toContain(
+    "[ { round: 1, at: 1970-01-01T00:00:00.000Z, bytes: { Buffer: 'YQ==' } } ]",
+  )
+  await seawall("invalidate", "item", "{ tenant: oak, page: 7 }")
+  expect(await items.get(key)).toMatchObject([{ round: 2 }])
 })
 
 /** Each of these stores reaches the same entries. */

@@ -1,3 +1,4 @@
+import { CacheStore, Tags } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startRedis } from "@seawall/servers"
 import { Effect } from "effect"
@@ -57,4 +58,12 @@ onPostgres("the command and the stats say which tracked rows have changed", func
     yield* pages.get(1)
     expect((yield* pages.stats).missesByCause).toEqual({ ...before, rowChanged: before.rowChanged + 1 })
   }
+  expect((yield* run("list", "--json")).json).toMatchObject({ caches: [{ name: "page" }] })
+  yield* pages.warm(1)
+  yield* Effect.provideService(
+    Effect.flatMap(Tags.make(), (tags) => tags.invalidateAll),
+    CacheStore,
+    store,
+  )
+  expect((yield* run("show", "page", "1")).out).not.toMatch(/schema has changed|TRUNCATE/)
 })

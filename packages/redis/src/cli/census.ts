@@ -1,4 +1,4 @@
-import { Slot, Store, type StoreError } from "@seawall/core"
+import { OpenStores, Slot, Store, type StoreError } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import { attempt } from "../internal/client/router.ts"
 import { invoke, script } from "../internal/client/script.ts"
@@ -87,5 +87,6 @@ export const census: (
     })
   })
   yield* scan(router, terminal, `${start}*`, take)
+  tallies.delete(OpenStores.NAMESPACE)
   return tallies
 })

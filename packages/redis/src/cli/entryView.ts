@@ -3,6 +3,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { count, label, moment, size, span } from "./format.ts"
 import { type KeyState, type Support, tagOfKey, type Version } from "./keyState.ts"
+import { valueText } from "./plainValue.ts"
 import { meaningOf, tableLines, trackedBy } from "./tables.ts"
 
 /** A version, with what it rests on. */
@@ -113,7 +114,7 @@ const versionLines = (version: Checked, now: number, full: boolean): Array<strin
         full,
       ),
     ),
-    ...rows("value", valueLines(version.json, full)),
+    ...rows("value", valueLines(valueText(version), full)),
   ]
 }
 

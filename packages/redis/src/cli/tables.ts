@@ -82,9 +82,9 @@ const verdict = ({ values, changedValues, changedAsAWhole, changed }: Rows): str
   return values > 1 ? `changed for ${digits(changedValues)} of them` : "changed"
 }
 
-/** The same in plain words. */
+/** The same in plain words. Once all has been invalidated, what else looks changed may not be. */
 export const tableLines = ({ tables, schemaChanged, allInvalidated }: Tracked): Array<string> => [
   ...(allInvalidated ? ["any row may have changed: all tracked values were invalidated"] : []),
-  ...(schemaChanged ? ["the database's schema has changed"] : []),
-  ...tables.map((rows) => `${rows.table}: ${whichRows(rows)} (${verdict(rows)})`),
+  ...(schemaChanged && !allInvalidated ? ["the database's schema has changed"] : []),
+  ...tables.map((rows) => `${rows.table}: ${whichRows(rows)}${allInvalidated ? "" : ` (${verdict(rows)})`}`),
 ]

@@ -126,7 +126,7 @@ export class Names {
       if (!trusted) throw Refusals.usersCode(`${schema}.${name}`)
       if (name === "age" && argumentCount === 2) continue
       if (FROM_TEXTS.has(name)) throw Refusals.textToTime
-      if (CLOCK.has(name)) throw Refusals.clock(`${name} reads the clock`)
+      if (CLOCK.has(name)) throw Refusals.clock(`${name}() reads the clock`)
       if (CHANCE.test(name)) throw Refusals.chance(name)
       if (name === "set_config") throw Refusals.misplacedSetting
       if (name === "current_setting" || STEADY.has(name)) continue

@@ -75,8 +75,8 @@ const where = (condition, ...params) => ({ text: `SELECT id FROM items WHERE ${c
 /** By reason: words of the refusal, and the statements that get it. */
 export const REFUSED = {
   clock: {
-    "now reads the clock": [from("now()"), "SELECT * FROM recent"],
-    "age reads the clock": [from("age(at)::text")],
+    "now() reads the clock": [from("now()"), "SELECT * FROM recent"],
+    "age() reads the clock": [from("age(at)::text")],
     "CURRENT_DATE reads the clock": [where("day < current_date")],
     "a word for the present": [
       where("at < 'now'"),

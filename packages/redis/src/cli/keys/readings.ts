@@ -1,7 +1,7 @@
 import { KeyText } from "@seawall/core"
 import { misuse } from "../Problem.ts"
 import { ANY, describeShape, type Note } from "./shape.ts"
-import { parseTyped } from "./syntax.ts"
+import { parseTyped, type Typed } from "./syntax.ts"
 import { valuesOf } from "./values.ts"
 
 /** What only a key's stored text has, as in `{"at":Date(0)}`. Such a text is taken as it is. */
@@ -24,6 +24,21 @@ const underShape = (input: string, shape: KeyText.Shape, ignored: Set<string>): 
   return typed === undefined && STORED_ONLY.test(input) ? [...texts, input.trim()] : texts
 }
 
+/** In plain Node's keys, a number and its digits in quotes are one. */
+const unquoted = (typed: Typed): Typed => {
+  if (typed.kind === "list") return { ...typed, items: typed.items.map(unquoted) }
+  if (typed.kind === "struct")
+    return { ...typed, fields: new Map(Array.from(typed.fields, ([name, field]) => [name, unquoted(field)])) }
+  const isNumber = Number.isFinite(Number(typed.text)) && `${Number(typed.text)}` === typed.text
+  return isNumber ? { kind: "word", text: typed.text, loose: false } : typed
+}
+
+const withoutSchema = (input: string): Array<string> => {
+  const typed = parseTyped(input)
+  if (typed?.kind !== "list" && typed?.kind !== "struct") return [...bareReadings(input)]
+  return [...valuesOf(unquoted(typed), ANY, { quotes: false }).map(KeyText.of), input.trim()]
+}
+
 /**
  * The stored texts that a key may mean, the likeliest first: by its cache's note or, without one, by every shape that it
  * could be. `ignored` takes the typed fields that are no part of it. Throws a `Problem` where there is none.
@@ -34,6 +49,7 @@ export const readingsOf = (input: string, note: Note | undefined, ignored: Set<s
     const numbers = bare.flatMap((text) => underShape(text, [{ is: "number" }, { is: "bigint" }], ignored))
     return [...bare, ...underShape(input, ANY, ignored), ...numbers]
   }
+  if (note === KeyText.CUSTOM) return withoutSchema(input)
   if ("spelled" in note) return bare.map((text) => KeyText.respell(text, note.spelled))
   const texts = underShape(input, note, ignored)
   if (texts.length > 0) return texts

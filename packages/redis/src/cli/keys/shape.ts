@@ -25,11 +25,12 @@ const OneForm: Schema.Codec<Form> = Schema.Struct({
   rest: Schema.optionalKey(Forms),
 })
 
-/** What a note says: the keys' shape, or that they are their own text once it is `spelled`. */
-export type Note = Shape | { readonly spelled: ReadonlyArray<KeyText.Step> }
+/** What a note says: the keys' shape, that they have no Schema, or that they are their own text once it is `spelled`. */
+export type Note = Shape | typeof KeyText.CUSTOM | { readonly spelled: ReadonlyArray<KeyText.Step> }
 
 /** A note that cannot be read counts as none. */
 export const parseNote = (note: string | undefined): Note | undefined => {
+  if (note === KeyText.CUSTOM) return note
   const [first, ...steps] = note?.split(" ") ?? []
   if (first === KeyText.BARE) return Schema.is(Steps)(steps) ? { spelled: steps } : undefined
   return Option.getOrUndefined(Schema.decodeUnknownOption(Schema.fromJsonString(Forms))(note))

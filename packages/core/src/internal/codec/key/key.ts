@@ -12,7 +12,7 @@ import { canonical, NoText, TOO_LONG } from "./canonical.ts"
 import { copyOf } from "../value/copy.ts"
 import { type KeyFormat, keyFormats } from "../value/custom.ts"
 import { EXACT, type JsonCodec, makeJsonCodec } from "../value/json.ts"
-import { BARE, keyShapeOf, onlyStrings } from "./keyShape.ts"
+import { CUSTOM, keyShapeOf, onlyStrings } from "./keyShape.ts"
 import { listed } from "../schema/listed.ts"
 import { type AST, alternativesOf, builtInName, isOpaque, isOpen, nodesOf } from "../schema/nodes.ts"
 import { allowsNative } from "../schema/places.ts"
@@ -126,11 +126,10 @@ const makeSnapshot = <K>(
   }
 }
 
-/** To a tool and to a writer such keys are bare texts, as nothing else is known of them. */
 const ofFormat = <K>(cache: string, { textOf, copy }: KeyFormat<K>): KeyCodec<K> => {
   const refuse = refusal(cache)
   const idOf = (key: K) => allowed(textOf(key, refuse), refuse)
-  return { bare: false, shape: BARE, spelling: undefined, spelled: (key) => key, idOf, snapshot: (key) => copy(key) }
+  return { bare: false, shape: CUSTOM, spelling: undefined, spelled: (key) => key, idOf, snapshot: (key) => copy(key) }
 }
 
 export const makeKeyCodec = <K>(cache: string, schema: Schema.Codec<K, unknown>): KeyCodec<K> => {

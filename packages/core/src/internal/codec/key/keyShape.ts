@@ -93,6 +93,9 @@ const describe = (root: AST): Shape => {
 /** The description of keys that are their own text. The steps of their spelling follow it, each after a space. */
 export const BARE = "text"
 
+/** The description of keys that bring their own text. A tool tries each way of reading one, and a writer takes them for `BARE`. */
+export const CUSTOM = "custom"
+
 /** A short description of the texts that a key Schema's keys have. */
 export const keyShapeOf = (ast: AST): string => {
   const type = SchemaAST.toType(ast)

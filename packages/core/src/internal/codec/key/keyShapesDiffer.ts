@@ -1,4 +1,4 @@
-import { BARE, type Form, type Shape } from "./keyShape.ts"
+import { BARE, CUSTOM, type Form, type Shape } from "./keyShape.ts"
 
 const partsOf = (form: Form): Array<[string, Shape]> => Object.entries({ ...form.has, ...form.may })
 
@@ -62,6 +62,7 @@ const rewrites = (reader: Shape, given: Shape): boolean =>
  */
 export const keyShapesDiffer = (one: string, other: string): boolean => {
   if (one === other) return false
+  if (one === CUSTOM || other === CUSTOM) return keyShapesDiffer(BARE, one === CUSTOM ? other : one)
   const [bare, rest] = one.startsWith(BARE) ? [one, other] : [other, one]
   if (bare.startsWith(BARE)) {
     if (rest.startsWith(BARE)) return true
