@@ -52,6 +52,11 @@ export const logs: ReadonlyArray<Fault> = [
       find: "some.map((at) => errorIn(replies[at])).find(isStoreError)",
       replace: "undefined",
     },
+    {
+      name: "questions about different positions of one log are asked as one",
+      find: "`${log} ${since?.epoch} ${since?.count}`",
+      replace: "`${log} ${since?.epoch}`",
+    },
   ]),
   ...inFile("core/src/internal/session/changes.ts", [
     {

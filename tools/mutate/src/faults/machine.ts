@@ -98,5 +98,10 @@ export const machine: ReadonlyArray<Fault> = [
       find: '"once", load.began)\n      goRound(flight)',
       replace: '"once", load.began)\n      common.end(flight)',
     },
+    {
+      name: "a refresh counts as committed when the store did not answer its commit",
+      find: "committed: !isStoreError(reply)",
+      replace: "committed: true",
+    },
   ]),
 ]

@@ -13,6 +13,11 @@ export const shelf: ReadonlyArray<Fault> = [
       find: "if (shelf === undefined || shelf !== (common ??= shelf)) return",
       replace: "common ??= shelf",
     },
+    {
+      name: "a load takes a shelf although one of its callers is outside any lookup",
+      find: "      if (shelf === undefined || shelf !== (common ??= shelf)) return\n",
+      replace: "      if (shelf === undefined) continue\n      if (shelf !== (common ??= shelf)) return\n",
+    },
   ]),
   ...inFile("core/src/internal/write/writer.ts", [
     { name: "a shelf hides a lookup's own change", find: "      beforeChange(fiber)\n", replace: "" },

@@ -90,6 +90,16 @@ export const sources: ReadonlyArray<Fault> = [
       find: "onBehalfOf([first, ...others], true)",
       replace: "onBehalfOf([first], true)",
     },
+    {
+      name: "a key that is asked for again in a smaller call still points at its first batch",
+      find: "        member.batch = batch\n",
+      replace: "",
+    },
+    {
+      name: "a key leaves a running lookupMany call without waiting for it to end",
+      find: "return load.lookingUp ? Effect.asVoid(Fiber.await(fiber)) : Effect.void",
+      replace: "return Effect.void",
+    },
   ]),
   ...inFile("core/src/internal/load/join.ts", [
     {
@@ -132,7 +142,6 @@ export const sources: ReadonlyArray<Fault> = [
       name: "an entry that grew too old during the wait is served",
       find: "now < servableUntil ?",
       replace: "true ?",
-      harmless: "a get is judged by when it began, and the entry could be served then",
     },
     {
       name: "a waiting reader takes its reload's value",

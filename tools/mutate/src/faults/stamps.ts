@@ -58,7 +58,6 @@ export const stamps: ReadonlyArray<Fault> = [
     },
     {
       name: "a stamp that the entry did not list before is taken to hold",
-      test: "packages/core/test/taggedHits.test.ts",
       find: "if (place === undefined) return undefined",
       replace: "if (place === undefined) continue",
     },
@@ -81,6 +80,11 @@ export const stamps: ReadonlyArray<Fault> = [
       find: "retained ? withIsCurrent(entry, namespaces, stamps, look!.since) : entry",
       replace: "entry",
     },
+    {
+      name: "an unproven hand-off passes for a value with no stamps",
+      find: '    if (unproven) return done(entry, 0, "unreadable")\n',
+      replace: "",
+    },
   ]),
   ...inFile("core/src/internal/tags/dependencies.ts", [
     {
@@ -100,6 +104,7 @@ export const stamps: ReadonlyArray<Fault> = [
       find: "session.stamps.take(ids, ",
       replace: "session.stamps.take(ids.slice(0, 1), ",
     },
+    { name: "a lifetime bound is inherited through one level only", find: "      grounds.bound(basis)\n", replace: "" },
   ]),
   ...inFile("core/src/internal/lookup/runningLoad.ts", [
     {
@@ -127,12 +132,22 @@ export const stamps: ReadonlyArray<Fault> = [
       find: " || this.floor > since",
       replace: "",
     },
+    {
+      name: "a copy is checked only against the latest generation of heard changes",
+      find: "(this.recent.get(hash) ?? this.older.get(hash) ?? 0) > since",
+      replace: "(this.recent.get(hash) ?? 0) > since",
+    },
   ]),
   ...inFile("core/src/internal/tags/stampLanes.ts", [
     {
       name: "a stamp is believed while its invalidation is owed",
       find: " && !isOwed(index)",
       replace: "",
+    },
+    {
+      name: "a stamp that was read while its invalidation was owed is believed once the debt is paid",
+      find: "owed?.[index] || backlog.owes(keys[index]!)",
+      replace: "backlog.owes(keys[index]!)",
     },
   ]),
   ...inFile("core/src/internal/write/set.ts", [
@@ -192,6 +207,11 @@ export const stamps: ReadonlyArray<Fault> = [
       name: "a key that is read twice counts with its later stamp",
       find: "tokens.has(key) && tokens.get(key) !== token ? undefined : token",
       replace: "token",
+    },
+    {
+      name: "a shelved value is current although a value that it was made from is not",
+      find: "for (const other of [...each.shared, ...each.sources]) all.add(other)",
+      replace: "for (const other of each.shared) all.add(other)",
     },
   ]),
 ]

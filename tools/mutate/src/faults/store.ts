@@ -71,6 +71,11 @@ export const store: ReadonlyArray<Fault> = [
       replace: "true",
       harmless: "the waiter cannot decode it, and claims again",
     },
+    {
+      name: "a refresh whose commit is refused only voids the lease",
+      find: "state: { ...voidLease(step.state), entry: undefined },",
+      replace: "state: voidLease(step.state),",
+    },
   ]),
   ...inFile("core/src/store/Slot.ts", [
     {

@@ -55,6 +55,11 @@ export const strategies: ReadonlyArray<Fault> = [
       replace: "",
       harmless: "a store that reconnects sends Cleared before its feed is trusted again",
     },
+    {
+      name: "a new local copy counts as checked against all changes heard so far",
+      find: "copies.set(handle, toCopy(handle, entry, until, ahead))",
+      replace: "copies.set(handle, { ...toCopy(handle, entry, until, ahead), currentAt: changesHeard() })",
+    },
   ]),
   ...inFile("core/src/strategies/bloom/filler.ts", [
     { name: "a fill ignores held keys", find: "yield* addAll(held, (key) => key)", replace: "" },

@@ -41,6 +41,11 @@ export const write: ReadonlyArray<Fault> = [
       find: "const intent = crypto.randomUUID()",
       replace: 'const intent = "intent"',
     },
+    {
+      name: "a write that opened a shared intent ends it while others still use it",
+      find: "intent: last?.id,",
+      replace: "intent: last?.id ?? intent,",
+    },
   ]),
   ...inFile("core/src/internal/session/sharedIntents.ts", [
     {
@@ -53,6 +58,11 @@ export const write: ReadonlyArray<Fault> = [
       test: "packages/core/test/hotSpots.test.ts",
       find: "Math.max(shared.neededUntil, neededUntil)",
       replace: "neededUntil",
+    },
+    {
+      name: "the id of an ended intent is used again by the next write",
+      find: "    this.open.delete(key)\n",
+      replace: "",
     },
   ]),
   ...inFile("core/src/internal/write/obligations.ts", [

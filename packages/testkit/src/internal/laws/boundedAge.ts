@@ -1,7 +1,7 @@
-import type { Part, Tier } from "../../History.ts"
+import type { Call, Part, Tier } from "../../History.ts"
 import { ms, partText, valueText, whose } from "../words.ts"
 import { rowsOf } from "./barriers.ts"
-import { CUT_OFF, type Evidence, type Finding } from "./evidence.ts"
+import { CUT_OFF, type Ended, type Evidence, type Finding } from "./evidence.ts"
 import { indexBy, Ratchet } from "./search.ts"
 import { sourceOf } from "./sources.ts"
 
@@ -52,6 +52,13 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
     tag ? Infinity : answer === "absent" && timesAbsence ? Math.min(absenceMs, history.ttlMs) : history.ttlMs
   const versionOn = (node: string) => encodeURIComponent(history.versions?.[node] ?? "")
 
+  // A get that waits for a reload takes the stale entry as it ends. A `getMany` may then wait for its other keys.
+  const waits = evidence.options("logicalExpiry")?.waitFor !== undefined
+  const servedAt = ({ member, node, began, ended }: Ended<Call>, tier: Tier | undefined) =>
+    waits && tier === "stale" && member === "get" && evidence.faults(["pause"], node, began, ended).length === 0
+      ? ended
+      : began
+
   const lookupsWith = indexBy(
     evidence.lookups.items,
     ({ node, result, key }) => [`${versionOn(node)} ${result} ${key}`],
@@ -75,7 +82,7 @@ export const boundedAge = (evidence: Evidence): Finding | undefined => {
     if (source === undefined) {
       return { message: `${returned}, which no lookup or set had given.`, key, from: call.began, to: call.ended }
     }
-    const age = call.began - source.ended
+    const age = servedAt(call, tier) - source.ended
     const ownMs = Math.min(freshMs, ...parts.map(boundOf))
     const life = answer === "absent" ? absenceMs : ownMs + (call.nested || call.member === "getSuccess" ? 0 : staleMs)
     const limit = life + delayMs + longerLifeMs + lagMs

@@ -7,8 +7,8 @@ import fc from "fast-check"
 import type { Scenario } from "../../../Scenario.ts"
 import type { Evidence } from "../../laws/evidence.ts"
 import { among, record, weighted } from "./arbitraries.ts"
-import { ageing, alone, outOfTouch, thawed } from "./copies.ts"
-import { chain, erring, regrounded, rereading, returns } from "./inner.ts"
+import { ageing, alone, outOfTouch, outwaited, thawed } from "./copies.ts"
+import { chain, endingTogether, erring, meeting, regrounded, rereading, restingOnAbsence, returns } from "./inner.ts"
 import { diamond } from "./layouts.ts"
 import { crowded, FORGETFUL, TRIMMED } from "./limits.ts"
 import { hotKey, hung, nested, sharedCall, sharedLoad, stampede, struckHolder } from "./loads.ts"
@@ -59,6 +59,10 @@ const pastLimits = (tags: boolean) =>
 /** The races that only a value with tags or dependencies has. Those of the logs are for tags alone. */
 export const aimedAtStamps = (tags: boolean, cache: Evidence): fc.Arbitrary<Aimed> => {
   const mutex = cache.options("distributedMutex") !== undefined
+  const ttlMs = Math.min(cache.history.ttlMs, 15_000)
+  const absenceMs = cache.number("nullSentinel", "ttl") ?? Infinity
+  // The caches of a run have one ttl, so only an absence has a shorter one. The filter's word has none.
+  const absenceEndsFirst = absenceMs < ttlMs && cache.options("bloom") === undefined
   return weighted(
     [5, wanting(refusedRead(true), QUICK)],
     [tags ? 3 : 1, wanting(refusedChange, QUICK)],
@@ -78,8 +82,9 @@ export const aimedAtStamps = (tags: boolean, cache: Evidence): fc.Arbitrary<Aime
     [7, wanting(stamping(tags), QUICK, { latencyMs: 0, feedMs: 2 })],
     [4, wanting(checking, { ...QUICK, feedMs: 2 })],
     [3, wanting(together, QUICK)],
-    [2, wanting(stampede, QUICK)],
-    [tags ? 7 : 1, wanting(forgotten, QUICK)],
+    [tags ? 0 : 2, wanting(stampede, QUICK)],
+    [tags ? 3 : 0, needing(endingTogether, { ...QUICK, recipes: meeting, feedMs: 2 })],
+    [tags ? 6 : 1, wanting(forgotten, QUICK)],
     [2, wanting(owedChange, { ...QUICK, feedMs: 2 })],
     [tags ? 13 : 5, wanting(outlasted, PATIENT, { ...PATIENT, limits: FORGETFUL })],
     [tags ? 1 : 6, wanting(renewedInside, QUICK)],
@@ -88,12 +93,21 @@ export const aimedAtStamps = (tags: boolean, cache: Evidence): fc.Arbitrary<Aime
     [
       tags ? 1 : 5,
       wanting(
-        outliving(Math.min(cache.history.ttlMs, 15_000)),
+        outliving(ttlMs),
         { ...QUICK, ttlIsDeadline: true, skewMs: 0 },
         { ...QUICK, ttlIsDeadline: undefined, skewMs: 0 },
       ),
     ],
     [5, replica],
+    [
+      absenceEndsFirst && !tags ? 50 : 0,
+      needing(restingOnAbsence(absenceMs, ttlMs), {
+        ...QUICK,
+        recipes: returns.z,
+        ttlIsDeadline: undefined,
+        skewMs: 0,
+      }),
+    ],
   )
 }
 
@@ -105,6 +119,7 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
   const mutex = has("distributedMutex")
   const copies = has("localTier") || cache.options("bloom")?.mirror === true || cache.says("lagsByFeed")
   const endsSoon = ttlMs + staleMs <= 20_000
+  const waits = endsSoon && cache.options("logicalExpiry")?.waitFor !== undefined
   return weighted(
     [3, wanting(scramble)],
     [9, wanting(lateJoiner, { latencyMs: 2 })],
@@ -132,7 +147,16 @@ export const aimed = (cache: Evidence, sponsored: boolean): fc.Arbitrary<Aimed> 
     [copies ? 9 : 1, wanting(outOfTouch)],
     [cache.options("localTier")?.whenCutOff === "serve" ? 9 : copies ? 2 : 1, wanting(thawed)],
     [
-      endsSoon ? (staleMs > 0 ? 12 : 4) : 1,
+      waits ? 6 : 0,
+      // Jitter lengthens no deadline, and so leaves the bound tight.
+      needing(outwaited(ttlMs + staleMs, Math.min(cache.number("logicalExpiry", "waitFor") ?? 0, staleMs)), {
+        ...PATIENT,
+        skewMs: 0,
+        ttlIsDeadline: has("jitter"),
+      }),
+    ],
+    [
+      endsSoon ? (waits ? 6 : staleMs > 0 ? 12 : 4) : 1,
       wanting(
         ageing(Math.min(ttlMs, 15_000), endsSoon ? staleMs : 0),
         { upgraded: ["B"], skewMs: 0 },

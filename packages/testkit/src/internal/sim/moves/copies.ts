@@ -56,6 +56,17 @@ export const thawed: fc.Arbitrary<Move> = record({ keys: oneKey, frozenMs: betwe
   ],
 )
 
+/** A stale entry's life ends while its reader waits for a reload, which is slow and then fails. */
+export const outwaited = (lifeMs: number, waitMs: number): fc.Arbitrary<Move> =>
+  record({ node: fc.constantFrom("A", "B"), hundredths: between(30, 80) }).map(({ node, hundredths }) => {
+    const leftMs = Math.round((hundredths * waitMs) / 100)
+    return [
+      { at: 0, do: "evictEntry", key: "x" },
+      get(0, "A", ["x"]),
+      { at: lifeMs - leftMs, do: "get", node, keys: ["x"], lookup: "fails", loadMs: leftMs + 600 },
+    ]
+  })
+
 /** An entry is read round the end of its life and after it, while its row changes unannounced and its reloads may fail. */
 export const ageing = (freshMs: number, staleMs: number): fc.Arbitrary<Move> =>
   record({

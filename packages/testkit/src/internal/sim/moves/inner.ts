@@ -90,5 +90,34 @@ export const regrounded: fc.Arbitrary<Move> = record({ warm: flag(1) }).map(({ w
   ...inSecond({ at: 410, do: "invalidate", node: "B", keys: X }),
   ...inSecond({ at: 500, do: "get", node: "B", keys: X, uses: ["x", "z"] }),
   ...inFirst({ at: 800, do: "invalidate", node: "B", keys: ["z"] }),
-  ...inSecond(get(3_000, "A", X)),
+  ...inSecond(...poll(1_100, 1_900, 2, "A", X)),
+])
+
+/** With `returns.z`, a value rests on an absence three levels down. It is read between the end of that and its own. */
+export const restingOnAbsence = (absenceMs: number, ttlMs: number): fc.Arbitrary<Move> =>
+  record({ warm: flag(1), reader: fc.constantFrom("A", "B") }).map(({ warm, reader }) => [
+    ...evicted,
+    ...(warm ? inFirst(get(10, "B", X)) : []),
+    ...inSecond(
+      get(200, "A", X),
+      // It takes no stale entry, so `staleFor` is no excuse.
+      { at: absenceMs + 1_000, do: "getSuccess", node: reader, keys: X },
+      get(0.9 * ttlMs, reader, X),
+    ),
+  ])
+
+/** Two values have one tag, and both get `y`: one as its lookup begins, and one as it ends. */
+export const meeting: ReadonlyArray<Recipe> = [
+  { key: "x", tags: X },
+  { cache: "second", key: "x", tags: X, usesLater: ["y"] },
+  { cache: "second", key: "y", tags: X, uses: ["y"] },
+]
+
+/** Their loads begin on either side of a change of that tag. They wait for one load of `y`, and so end in one tick, in either order. */
+export const endingTogether: fc.Arbitrary<Move> = record({ olderMs: among([3, 600], [1, 400]) }).map(({ olderMs }) => [
+  ...evicted,
+  ...inSecond(get(10, "A", X, olderMs)),
+  { at: 150, do: "invalidate", node: "B", cache: "tags", keys: X },
+  ...inFirst(get(350, "A", ["y"], 500)),
+  ...inSecond(get(500, "A", ["y"]), get(1_200, "B", X)),
 ])

@@ -57,6 +57,14 @@ export const sharedLoad: fc.Arbitrary<Move> = record({
   return steps
 })
 
+/** A call is made again in parts, as its rows get one of its own keys. Those outlast the short timeout, and are asked for again. */
+const parted = (at: number): Move => [
+  { at, do: "invalidateMany", node: "B", keys: ["x", "y"] },
+  { at, do: "evictEntry", key: "z" },
+  { at: at + 300, do: "getMany", node: "A", keys: KEYS, uses: ["z"], loadMs: 3_500 },
+  get(at + 3_200, "A", KEYS),
+]
+
 /** Keys share one call of the source, which may fail or hang, while one of them changes or its caller leaves. */
 export const sharedCall: fc.Arbitrary<Move> = record({
   keys: oneKey,
@@ -72,6 +80,7 @@ export const sharedCall: fc.Arbitrary<Move> = record({
   ...(alone ? [{ at: 300, do: "get" as const, node: "A", keys, lookup, loadMs, cancelAfter }] : []),
   ...(changes ? [{ at: 420, do: "write" as const, node: "B", keys }] : []),
   ...["A", "B"].map((node) => get(480, node, KEYS)),
+  ...(changes ? [] : parted(900 + loadMs)),
 ])
 
 /** A holder is struck for longer than its lease, while others wait, take over, and ask again once it is back. */

@@ -60,6 +60,12 @@ const unconfirmed = (
   ]
 }
 
+/** A write ends just before the move's own begins, and its last invalidation reaches the store after that one's intent. */
+const overtaken = (keys: ReadonlyArray<string>): Move => [
+  slow(START - 120, 100, "slowRequests", "Invalidate"),
+  { at: START - 120, do: "write", node: "A", keys },
+]
+
 /** Before such a write lands, its transaction has gone on and ended, or another write of the key on its node has. */
 export const overlappingWrites: fc.Arbitrary<Move> = record({
   keys: oneKey,
@@ -69,7 +75,11 @@ export const overlappingWrites: fc.Arbitrary<Move> = record({
 }).map(({ keys, goesOn, otherMs, dies }) =>
   goesOn
     ? unconfirmed(keys, false, { via: "write", goesOn })
-    : [{ at: START - 50, do: "write", node: "A", keys, mutationMs: otherMs }, ...unconfirmed(keys, dies, undefined)],
+    : [
+        ...(otherMs % 2 === 1 ? overtaken(keys) : []),
+        { at: START - 50, do: "write", node: "A", keys, mutationMs: otherMs },
+        ...unconfirmed(keys, dies, undefined),
+      ],
 )
 
 /** Such a write is a transaction that has only called `invalidateAll`. */
@@ -109,7 +119,7 @@ export const owedChange: fc.Arbitrary<Move> = record({
   if (!silent) {
     // The replay is held up, so that reads pass it on their way there, and it passes their replies on the way back.
     steps.push(slow(back, 200, "slowRequests", member === "invalidateAll" ? "clear" : "filter.add", 120))
-    if (slowOn) steps.push(slow(back, 400, "slowReplies", slowOn))
+    if (slowOn) steps.push(slow(back, 400, "slowReplies", slowOn), slow(back, 400, "slowReplies", "readStamps"))
     steps.push(...poll(back - 50, 60, 5, "A", keys))
   }
   return before ? [...cut, ...steps.map((step) => ({ ...step, at: step.at + back + 1_000 }))] : steps
