@@ -179,6 +179,8 @@ it("what cannot be followed is returned and not stored, and the log says why in 
     [],
   )
   expect(await seawall.explain(PRICE, [1])).toBe("public.products: the rows with the given id")
+  const joined = "SELECT 1 FROM products a JOIN products b ON b.id = a.id WHERE a.id = $1"
+  expect(await seawall.explain(joined, [1])).toMatch(/^public.products: the rows with the given id/)
 })
 
 it("a filter learns of new rows, and the application's type parsers do not reach the feed", async () => {

@@ -7,7 +7,7 @@ const read = (json: string): unknown => {
   const { value } = JSON.parse(json) as { readonly value?: number | Array<unknown> }
   const labels = [value]
     .flat()
-    .flatMap((part) => (Array.isArray(part) && /^\./.test(part[0]) ? [part[0] as string] : []))
+    .flatMap((part) => (Array.isArray(part) && `${part[0]}`.startsWith(".") ? [part[0] as string] : []))
   const revivers = labels.map((label) => [
     label,
     ([stored]: Array<unknown>) => ({ [label.slice(1) || "Buffer"]: stored }),

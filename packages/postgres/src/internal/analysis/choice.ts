@@ -37,6 +37,9 @@ const union = (parts: ReadonlyArray<Values | undefined>): Values | undefined => 
 
 const sizeOf = (selection: Selection) => selection.reduce((size, { values }) => size * values.length, 1)
 
+/** Of two pins with as many values, the one that was given explains a statement better. */
+const originsIn = ({ terms }: Pin) => terms.filter(isOrigin).length
+
 /** A unique key is best, then the longest, and then one that costs no query. */
 const rankOf = ({ root }: Use, key: Values, asks: boolean) =>
   (root.unique.some((columns) => columns.every((column) => key.includes(column))) ? 100 : 0) +
@@ -61,7 +64,7 @@ export function* chooseKeys(
   const fewest = (pins: ReadonlyArray<Pin>, column: string) =>
     pins
       .filter((pin) => pin.column === column && valuesOf(pin))
-      .sort((a, b) => valuesOf(a)!.length - valuesOf(b)!.length)[0]
+      .sort((a, b) => valuesOf(a)!.length - valuesOf(b)!.length || originsIn(a) - originsIn(b))[0]
 
   /** Carries values across equalities, for as long as that finds more. */
   const carry = () => {
