@@ -38,6 +38,18 @@ const allowance = (evidence: Evidence, call: Ended<Call>, key: string, end: numb
   }
   allowed += LOADS * (longest + roundMs)
 
+  // A key of a `lookupMany` call that failed has its answer only once the retries of the others have ended.
+  for (const failed of evidence.lookupsOf(key).during(call.began - loadTimeoutMs, end)) {
+    if (failed.result !== "failed" || failed.batch === undefined) continue
+    const near = evidence.lookupsOn(failed.node, undefined, failed.began, end)
+    const keys = near.flatMap((each) => (each.batch === failed.batch ? [each.key] : []))
+    if (keys.length < 2) continue
+    let until = failed.ended
+    for (const { key, began, ended } of near)
+      if (keys.includes(key) && began >= until && began < until + 1) until = Math.min(ended, end)
+    allowed += Math.max(0, until - Math.max(failed.ended, call.began))
+  }
+
   // A lookup gives up its seat while its get waits, and then queues for one in its own cache's bulkhead.
   if (call.withinOuter !== undefined && evidence.options("bulkhead") !== undefined) {
     for (const { node, key, began, ended = end } of evidence.history.outer?.lookups ?? []) {
