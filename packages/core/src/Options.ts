@@ -23,6 +23,10 @@ const UNITS = {
   weeks: ["w", "week", "weeks"],
 } as const
 
+const UNIT_OF = /* @__PURE__ */ new Map<string, string>(
+  /* @__PURE__ */ Object.entries(UNITS).flatMap(([unit, names]) => names.map((name) => [name, unit])),
+)
+
 type Unit = (typeof UNITS)[keyof typeof UNITS][number]
 
 /** A length of time: milliseconds as a number, a text such as `"30 minutes"`, `"30m"` or `"1.5h"`, or anything else that Effect takes. */
@@ -48,8 +52,8 @@ const ofText = (text: string): number => {
   if (/^(0|infinity)$/i.test(text)) return text === "0" ? 0 : Infinity
   if (text === "" || text.replace(PART, "") !== "") return NaN
   const parts = Array.from(text.matchAll(PART), ([, amount, typed]) => {
-    const unit = Object.entries(UNITS).find(([, names]) => names.some((name) => name === typed!.toLowerCase()))
-    return unit === undefined || typed === "M" ? NaN : ofInput(`0${amount} ${unit[0]}` as Duration.Input)
+    const unit = UNIT_OF.get(typed!.toLowerCase())
+    return unit === undefined || typed === "M" ? NaN : ofInput(`0${amount} ${unit}` as Duration.Input)
   })
   return parts.reduce((sum, part) => sum + part)
 }

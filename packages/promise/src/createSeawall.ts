@@ -34,7 +34,7 @@ export const createSeawall = (options: SeawallOptions): Seawall =>
     return {
       ...postgres,
       cache: ((own: AnyOptions) => checking(() => makeCache(engine, shared, own))) as Seawall["cache"],
-      tags: writerOf(engine, engine.part(tags), (tag: string) => tag),
+      tags: writerOf(engine, engine.part(tags).use, (tag: string) => tag),
       transaction: (body, options) =>
         engine.change(() =>
           CacheWriter.transaction(mutationOf("transaction", body), optionsOf("transaction", options)),

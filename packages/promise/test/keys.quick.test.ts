@@ -90,6 +90,16 @@ it("a load is given the key as it was at the call, even before the store is read
   }
 })
 
+it("set stores its key and value as they were at the call, even before the store is ready", async () => {
+  const items = open().cache({ load: () => "loaded" })
+  for (const start of [0, 10]) {
+    const row = { id: start }
+    await Promise.all([items.set(row, row), (row.id++, items.set(row, row)), row.id++])
+    const rows = [{ id: start }, { id: start + 1 }]
+    expect(await items.getMany(rows)).toEqual(rows)
+  }
+})
+
 class ObjectId {}
 const circle = []
 circle.push(circle)

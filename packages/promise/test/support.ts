@@ -1,7 +1,7 @@
 import { createSeawall } from "@seawall/promise"
 import { until } from "@seawall/servers"
-import { Effect, Exit, Scope } from "effect"
-import { afterAll, beforeAll, onTestFinished } from "vitest"
+import { Effect } from "effect"
+import { onTestFinished } from "vitest"
 
 /** A Seawall that closes with its test, and the lines that it has logged. */
 export const open = (options = {}) => {
@@ -14,14 +14,7 @@ export const open = (options = {}) => {
   return { seawall, logs, cache }
 }
 
-/** Starts servers once for the enclosing file or `describe`. The object is filled in before the first test. */
-export const shared = (start) => {
-  const scope = Scope.makeUnsafe()
-  const servers = {}
-  beforeAll(async () => void Object.assign(servers, await Effect.runPromise(Scope.provide(start, scope))))
-  afterAll(() => Effect.runPromise(Scope.close(scope, Exit.void)))
-  return servers
-}
+export { shared } from "@seawall/servers/shared"
 
 export const eventually = (what, check) => Effect.runPromise(until(what, check))
 

@@ -1,8 +1,8 @@
 import { CacheStore, Pipeline, Slot, Store, withBloom } from "@seawall/core"
 import { RedisStore } from "@seawall/redis"
 import { startCluster, startRedis, startSentinel, until } from "@seawall/servers"
-import { Cause, Context, Effect, Exit, Layer, Logger, Metric, Option, Schema, Scope, Stream } from "effect"
-import { afterAll, beforeAll, test } from "vitest"
+import { Cause, Context, Effect, Layer, Logger, Metric, Option, Schema, Stream } from "effect"
+import { test } from "vitest"
 
 /** For tests that are not about timeouts, so that a busy machine is not taken for an outage. */
 export const PATIENT = "10 seconds"
@@ -27,14 +27,7 @@ export const scenario = (name, body, timeoutMs?) =>
     timeoutMs,
   )
 
-/** Starts servers once for the enclosing file or `describe`. The object is filled in before the first test. */
-export const shared = (start) => {
-  const scope = Scope.makeUnsafe()
-  const servers = {}
-  beforeAll(async () => void Object.assign(servers, await Effect.runPromise(Scope.provide(start, scope))))
-  afterAll(() => Effect.runPromise(Scope.close(scope, Exit.void)))
-  return servers
-}
+export { shared } from "@seawall/servers/shared"
 
 export const topologies = [
   { name: "one Redis", start: startRedis(), layer: ({ url }, options) => RedisStore.layer({ url, ...options }) },

@@ -6,6 +6,7 @@
 import { Custom, type Cache as EngineCache, Options, Pipeline } from "@seawall/core"
 import type { StandardSchemaV1 } from "@standard-schema/spec"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type { Cache, ReadOptions } from "../Cache.ts"
@@ -16,7 +17,7 @@ import { copyKey, Key } from "./keys.ts"
 import { loadOf, lookupOf } from "./load.ts"
 import { type AnyPipeline, STRATEGIES, strategiesOf } from "./strategies.ts"
 import { type Classes, classesOf } from "./values/classes.ts"
-import { valuesOf } from "./values/values.ts"
+import { copyValue, valuesOf } from "./values/values.ts"
 import { listOf, writerOf } from "./writer.ts"
 import type { PostgresMembers } from "./postgres.ts"
 
@@ -75,14 +76,20 @@ const sourceOf = (engine: Engine, title: string, { load, loadMany, maxBatch }: A
   }
 }
 
-const pipelineOf = (engine: Engine, shared: Shared, title: string, options: AnyOptions): AnyPipeline => {
+const pipelineOf = (
+  engine: Engine,
+  shared: Shared,
+  title: string,
+  options: AnyOptions,
+  classes: Classes,
+): AnyPipeline => {
   const { name, ttl, tags, loadTimeout = "30 seconds", holdFor = shared.holdFor } = options
   const timeoutMs = Options.positiveDuration(`${title}: loadTimeout`, loadTimeout as number)
   const ttlMs = typeof ttl === "function" ? undefined : Options.duration(`${title}: ttl`, ttl as number)
   const base = Pipeline.make<Option.Option<unknown>, unknown, never, unknown>({
     name,
     key: Key,
-    ...valuesOf(title, options, [...classesOf(options.types), ...shared.classes]),
+    ...valuesOf(title, options, classes),
     ...sourceOf(engine, title, options, timeoutMs),
     ttl:
       typeof ttl === "function"
@@ -106,7 +113,8 @@ const warnOfTwin = (engine: Engine, { loads }: Shared, title: string, { name, lo
 export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): Cache<unknown, unknown> => {
   const title = `Cache "${Options.name("seawall.cache: name", options?.name)}"`
   knownOptions(title, options, [...OPTIONS, ...STRATEGIES])
-  const pipeline = checking(() => pipelineOf(engine, shared, title, options), title)
+  const classes = checking(() => [...classesOf(options.types), ...shared.classes], title)
+  const pipeline = checking(() => pipelineOf(engine, shared, title, options, classes), title)
   warnOfTwin(engine, shared, title, options)
   const tracked = Options.oneOf(`${title}: sqlTracking`, options.sqlTracking ?? false, [true, false])
   const tracking = shared.tracking(`${title} has sqlTracking, so it`)
@@ -134,7 +142,7 @@ export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): 
   const get = (cache: Built, key: unknown) => Effect.map(cache.get(key), getOrUndefined)
 
   return {
-    ...writerOf(engine, { built: undefined, use }, copyKey),
+    ...writerOf(engine, use, copyKey),
     get: (key, options) => {
       if (quick === undefined || options?.signal !== undefined || engine.closed())
         return read(withKey(key, get), options)
@@ -145,7 +153,7 @@ export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): 
       )
     },
     getMany: async (keys, options) => {
-      const list = listOf("getMany", keys, copyKey)
+      const list = listOf("getMany", keys, part.built === undefined ? copyKey : identity)
       return (
         await read(
           use((cache) => cache.getMany(list)),
@@ -169,7 +177,11 @@ export const makeCache = (engine: Engine, shared: Shared, options: AnyOptions): 
           options,
         ),
       ),
-    set: (key, value) => engine.change(() => withKey(key, (cache, key) => cache.set(key, fromUndefinedOr(value)))),
+    set: (key, value) =>
+      engine.change(() => {
+        const given = fromUndefinedOr(part.built === undefined ? copyValue(classes, value) : value)
+        return withKey(key, (cache, key) => cache.set(key, given))
+      }),
     expire: (key) => engine.change(() => withKey(key, (cache, key) => cache.expire(key))),
     stats: () => engine.run(use((cache) => cache.stats)),
     strategies: [...(tracked ? [{ name: "sqlTracking", options: {} }] : []), ...Pipeline.describe(pipeline)],

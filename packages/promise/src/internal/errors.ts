@@ -96,3 +96,8 @@ export const knownOptions = <T extends object>(owner: string, options: T, names:
   if (unknown === undefined) return options
   throw new RangeError(`${owner} has no option "${unknown}". It has ${names.join(", ")}.`)
 }
+
+/** A refusal whose reason no one will read. */
+export const giveUp = (): never => {
+  throw new RangeError("it does not fit")
+}

@@ -6,6 +6,7 @@
  */
 import { Custom, KeyText } from "@seawall/core"
 import type * as Schema from "effect/Schema"
+import { giveUp } from "./errors.ts"
 
 /** How a key that is no text or number begins. A text that begins so is quoted. */
 const TAKEN = /^(["[{]|(Date|Bytes|URL|Set|Map)\()/
@@ -60,15 +61,11 @@ const textOf = (key: unknown, refuse: Custom.Refuse): string => {
   return refuse(`it is ${typeof key === "function" || typeof key === "symbol" ? `a ${typeof key}` : key}`)
 }
 
-const give = (): never => {
-  throw new RangeError()
-}
-
 /** A key that its caller can no longer change. One that is not valid stays as it is, to be refused. */
 export const copyKey = <K>(key: K): K => {
   if (typeof key !== "object") return key
   try {
-    return mapKey(key, (primitive) => primitive, give) as K
+    return mapKey(key, (primitive) => primitive, giveUp) as K
   } catch {
     return key
   }

@@ -1,4 +1,4 @@
-import { Options, type Tags, type WriteOptions as EngineOptions } from "@seawall/core"
+import { type Cache, Options, type WriteOptions as EngineOptions } from "@seawall/core"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { WriteOptions, Writer } from "../Cache.ts"
@@ -34,24 +34,29 @@ export const listOf = <K>(member: string, keys: Iterable<K>, copy: (key: K) => K
   throw new SeawallError("MISUSE", `${member} takes a list of keys, but was given ${typeof keys}.`)
 }
 
+type EngineWriter<K> = Pick<Cache<K, unknown, unknown>, keyof Writer<K>>
+
 /** The members that a cache and the tags share. */
-export const writerOf = <K>({ change }: Engine, { use }: Part<Tags.TagWriter>, copy: (key: K) => K): Writer<K> => {
-  const texts = (member: string, keys: Iterable<K>) => listOf(member, keys, copy) as Array<string>
-  const writeMany = (member: string, keys: Iterable<K>, mutation: () => unknown, options: WriteOptions | undefined) =>
+export const writerOf = <K>({ change }: Engine, use: Part<EngineWriter<K>>["use"], copy: (key: K) => K): Writer<K> => ({
+  write: (key, mutation, options) =>
     change(() => {
-      const [list, effect] = [texts(member, keys), mutationOf(member, mutation)]
-      return use((writer) => writer.writeMany(list, effect, optionsOf(member, options)))
-    }) as Promise<never>
-  const invalidateMany = (keys: Iterable<K>) =>
+      const [copied, effect] = [copy(key), mutationOf("write", mutation)]
+      return use((writer) => writer.write(copied, effect, optionsOf("write", options)))
+    }),
+  writeMany: (keys, mutation, options) =>
     change(() => {
-      const list = texts("invalidateMany", keys)
+      const [list, effect] = [listOf("writeMany", keys, copy), mutationOf("writeMany", mutation)]
+      return use((writer) => writer.writeMany(list, effect, optionsOf("writeMany", options)))
+    }),
+  invalidate: (key) =>
+    change(() => {
+      const copied = copy(key)
+      return use((writer) => writer.invalidate(copied))
+    }),
+  invalidateMany: (keys) =>
+    change(() => {
+      const list = listOf("invalidateMany", keys, copy)
       return use((writer) => writer.invalidateMany(list))
-    })
-  return {
-    write: (key, mutation, options) => writeMany("write", [key], mutation, options),
-    writeMany: (keys, mutation, options) => writeMany("writeMany", keys, mutation, options),
-    invalidate: (key) => invalidateMany([key]),
-    invalidateMany,
-    invalidateAll: () => change(() => use((writer) => writer.invalidateAll)),
-  }
-}
+    }),
+  invalidateAll: () => change(() => use((writer) => writer.invalidateAll)),
+})

@@ -51,11 +51,11 @@ const keysAfter = (changes: ReadonlyArray<ReadonlyArray<Version | undefined>>, k
   changes.flatMap(([, after]) => (after?.[key] == null ? [] : textsOfKey(`${after[key]}`)))
 
 const ofTable = ({ tags }: Era, table: TrackedTable, recorded: ReadonlyArray<Change>): Invalidations => {
-  const changes = recorded.map(([before, after]) =>
+  const known = recorded.length <= MOST_ROWS && recorded.every(([before, after]) => before ?? after)
+  const changes = (known ? recorded : []).map(([before, after]) =>
     [before, after].map((json) => (json === null ? undefined : withNumbersAsTexts(json))),
   )
   const versions = changes.flat().filter((version) => version !== undefined)
-  const known = changes.length <= MOST_ROWS && changes.every(([before, after]) => before ?? after)
   return {
     tags: (known && tags.ofVersions(table, versions)) || tags.ofSweep(table),
     filters: table.blooms.flatMap(({ cache, key }) => {

@@ -7,6 +7,7 @@ import { isDeepStrictEqual } from "node:util"
 import type { Custom } from "@seawall/core"
 import type { StandardSchemaV1 } from "@standard-schema/spec"
 import * as Predicate from "effect/Predicate"
+import { giveUp } from "../errors.ts"
 
 const pathText = (path: ReadonlyArray<unknown>): string =>
   path.map((step) => (typeof step === "number" ? `[${step}]` : typeof step === "string" ? `.${step}` : "[…]")).join("")
@@ -38,10 +39,6 @@ const pathToDifference = (one: unknown, other: unknown, seen = new Set<unknown>(
 const CHANGES =
   "would be changed by the schema again, each time that it is read. Give a schema that leaves its own output as it is, and transform in the load."
 
-const miss = (): never => {
-  throw new RangeError("the stored value does not fit")
-}
-
 export const validated = (
   { parse, stringify }: Custom.ValueFormat<unknown>,
   schema: StandardSchemaV1,
@@ -55,8 +52,8 @@ export const validated = (
   }
   return {
     parse: (json) => {
-      const result = validate(parse(json), miss)
-      return result.issues ? miss() : result.value
+      const result = validate(parse(json), giveUp)
+      return result.issues ? giveUp() : result.value
     },
     stringify: (given, refuse) => {
       const first = validate(given, refuse)

@@ -4,6 +4,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec"
 import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Classes } from "./classes.ts"
+import { giveUp } from "../errors.ts"
 import { fieldsOf } from "./fields.ts"
 import { textOf } from "./text.ts"
 import { validated } from "./validated.ts"
@@ -37,4 +38,14 @@ export const valuesOf = (
   const fields = schema ? [createHash("sha256").update(fieldsOf(schema).join()).digest("hex").slice(0, 12)] : []
   const format = schema ? validated(textOf(classes), schema) : textOf(classes)
   return { value: Schema.Option(Custom.value(format)), version: [FORMAT, ...fields, ...own].join("-") }
+}
+
+/** A value that its caller can no longer change. One that has no text stays as it is, for its schema to mend or refuse. */
+export const copyValue = (classes: Classes, value: unknown): unknown => {
+  const { parse, stringify } = textOf(classes)
+  try {
+    return parse(stringify(value, giveUp))
+  } catch {
+    return value
+  }
 }
