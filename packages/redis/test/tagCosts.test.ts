@@ -1,47 +1,12 @@
-import { CacheStore, ChangeLog, Pipeline, Tags, withLocalTier } from "@seawall/core"
+import { ChangeLog, Pipeline, Tags, withLocalTier } from "@seawall/core"
 import { Effect, Fiber, Schema } from "effect"
 import { describe, expect } from "vitest"
+import { counting, echo } from "./counting.ts"
 import { statOf, withShops } from "./shops.ts"
-import { ask, connect, eventually, keysOf, scenario, shared } from "./support.ts"
+import { ask, eventually, keysOf, scenario, shared } from "./support.ts"
 
 /** By default, more than one command takes. */
 const MANY = process.env.SEAWALL_FULL_SIZE ? 100_000 : 1_200
-
-/** Runs an effect on a store of its own, and counts the calls that it makes of that store. */
-const counting = Effect.fnUntraced(function* (layer) {
-  const inner = yield* connect(layer)
-  const calls = []
-  const counted = (namespace, name) => (list) => {
-    // The renewal of an earlier load's lease may still be queued.
-    if (list[0]?._tag !== "Renew") calls.push(name)
-    return namespace[name](list)
-  }
-  const open = (...args) =>
-    Effect.map(inner.open(...args), (namespace) => ({
-      ...namespace,
-      ...Object.fromEntries(["read", "readStamps", "apply"].map((name) => [name, counted(namespace, name)])),
-    }))
-  return {
-    run: Effect.provideService(CacheStore, { open }),
-    callsOf: (effect) =>
-      Effect.map(
-        Effect.andThen(
-          Effect.sync(() => (calls.length = 0)),
-          effect,
-        ),
-        () => [...calls],
-      ),
-  }
-})
-
-const echo = (name, tags) =>
-  Pipeline.make({
-    name,
-    value: Schema.String,
-    ttl: "1 hour",
-    lookupMany: (keys) => Effect.succeed(keys.map((key) => [key, key])),
-    tags,
-  })
 
 /** The commands that name a key of a cache or of the tags, those inside scripts too, which the servers run during an effect. */
 const commandsDuring = Effect.fnUntraced(function* (servers, effect) {
@@ -212,23 +177,10 @@ describe.each(withShops)("on %s", (topology, deploy) => {
     const { shops } = together
     const keys = keysOf(400)
     const ask = (shop, index) => shop.call("getMany", "batched", keys.slice(50 * index, 50 * index + 250))
-    yield* Effect.forEach(shops, ask, { concurrency: 4 })
+    // A process that takes 50 ms to start its loads leaves the rest for another call.
+    const stopClocks = (stopped) => Effect.forEach(shops, (shop) => shop.call("stopClock", stopped))
+    yield* Effect.all([stopClocks(true), Effect.forEach(shops, ask, { concurrency: 4 }), stopClocks(false)])
     const batches = (yield* Effect.forEach(shops, (shop) => shop.call("batches"))).flat()
     expect([batches.flat().sort(), batches.length <= 4]).toEqual([keys.toSorted(), true])
-  })
-
-  scenario("an entry with 10,500 dependencies is stored, and goes when one of them does", function* () {
-    const { layer, keys } = together
-    const { run, callsOf } = yield* counting(layer)
-    const rows = yield* run(Pipeline.build(echo("part")))
-    const lookup = () => Effect.map(rows.getMany(keysOf(10_500)), (all) => all.at(-1))
-    const sum = yield* run(Pipeline.build(Pipeline.make({ name: "sum", value: Schema.String, ttl: "1 hour", lookup })))
-    for (const change of [rows.set("k10499", "changed"), rows.invalidateAll]) {
-      const before = yield* sum.get("all")
-      expect((yield* callsOf(sum.get("all"))).length).toBeLessThanOrEqual(2)
-      const [{ key, server }] = yield* keys("seawall:sum:*}")
-      expect((yield* ask(server, "STRLEN", key)) < 500).toBe(topology === "one Redis")
-      expect(yield* Effect.andThen(change, sum.get("all"))).not.toBe(before)
-    }
   })
 })

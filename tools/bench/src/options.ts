@@ -35,6 +35,8 @@ export interface Sizes {
   readonly keys: number
   readonly roundMs: number
   readonly warmUpMs: number
+  /** Whether a contestant keeps one process for all its workloads. That starts sooner, and spoils the figures. */
+  readonly keepsProcesses: boolean
   /** The item counts that cost is compared over. */
   readonly scale: ReadonlyArray<number>
   /** The share of its size at which each job of the section `scale` runs, and how many times. */
@@ -55,6 +57,7 @@ const FULL: Sizes = {
   keys: 10_000,
   roundMs: 600,
   warmUpMs: 800,
+  keepsProcesses: false,
   scale: [10_000, 100_000, 1_000_000],
   shapes: { share: 1, repeats: 3 },
   samples: 200,
@@ -68,6 +71,7 @@ const TINY: Sizes = {
   keys: 400,
   roundMs: 1,
   warmUpMs: 1,
+  keepsProcesses: true,
   scale: [200, 400],
   shapes: { share: 0.01, repeats: 1 },
   samples: 3,

@@ -118,19 +118,18 @@ const folder = mkdtempSync(join(tmpdir(), "seawall-packages-"))
 try {
   const clone = await cleanClone(join(folder, "seawall"))
   const appOf = (route: Route) => join(folder, `app${routes.indexOf(route)}`)
-  // Every route is awaited, so that none still writes to the folder when it is removed.
-  const results = await Promise.allSettled(
-    routes.map(async (route) => {
-      const app = appOf(route)
-      await install(route, clone, app)
-      await onNewRedis((url) => tryRoute(app, route, url))
-      if (route !== routes[0]) return
-      await lintTarballs(clone)
-      await onNewRedis((url) => tryManual(app, url))
-    }),
+  const installs = routes.map((route) => install(route, clone, appOf(route)))
+  const tried = routes.map((route, index) =>
+    installs[index]!.then(() => onNewRedis((url) => tryRoute(appOf(route), route, url))),
   )
-  const failures = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []))
-  if (failures.length > 0) throw new AggregateError(failures, "An install route failed")
+  // Every check is awaited, so that none still writes to the folder when it is removed.
+  const results = await Promise.allSettled([
+    ...tried,
+    installs[0]!.then(() => lintTarballs(clone)),
+    tried[0]!.then(() => onNewRedis((url) => tryManual(appOf(routes[0]!), url))),
+  ])
+  const failures = new Set(results.flatMap((result) => (result.status === "rejected" ? [result.reason] : [])))
+  if (failures.size > 0) throw new AggregateError(failures, "An install route failed")
   for (const route of routes) await checkCommand(appOf(route), route.subpaths ? "@seawall/core/redis" : undefined)
 } finally {
   rmSync(folder, { recursive: true, force: true })

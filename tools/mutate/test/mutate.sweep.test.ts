@@ -8,30 +8,22 @@ afterAll(() => simulator.close())
 
 const named = (name) => faults.find((fault) => fault.name === name)
 
-/** Where the faults that take longest were last caught. A search starts there, and from the beginning only if that fails. */
-const caughtAfter = {
-  "a late joiner takes a Filled reply": 987,
-  "a stale entry is served past expiresAt": 412,
-  "a fill ignores held keys": 464,
-  "a thawed process believes that it is still cut off": 480,
-}
-
+/** Each fault, and the scenario that last caught it. A search starts there, and from the beginning only if that fails. */
 test.each([
-  "a late joiner takes a Filled reply",
-  "a commit ignores its lease's number",
-  "an intent is never renewed",
-  "a write succeeds after its intent lapsed",
-  "one cancellation abandons the flight",
-  "a transaction ends its intents early",
-  "the local tier keeps a numeric key",
-  "a stale entry is served past expiresAt",
-  "the store is believed while an invalidation is owed",
-  "a fill ignores held keys",
-  "a thawed process believes that it is still cut off",
-])("the simulator catches that %s", async (name) => {
+  ["a late joiner takes a Filled reply", 215],
+  ["a commit ignores its lease's number", 1_296],
+  ["an intent is never renewed", 410],
+  ["a write succeeds after its intent lapsed", 82],
+  ["one cancellation abandons the flight", 1],
+  ["a transaction ends its intents early", 1],
+  ["the local tier keeps a numeric key", 64],
+  ["a stale entry is served past expiresAt", 126],
+  ["the store is believed while an invalidation is owed", 94],
+  ["a fill ignores held keys", 464],
+  ["a thawed process believes that it is still cut off", 480],
+])("the simulator catches that %s", async (name, after) => {
   const hunt = async (count, skip) => (await simulator.hunt(named(name), [1], count, skip))[0]
-  const after = caughtAfter[name]
-  const caught = (after && (await hunt(after, after - 1))) ?? (await hunt(5_000, 0))
+  const caught = (await hunt(after, after - 1)) ?? (await hunt(5_000, 0))
   expect(["freshness", "noFalseAbsence", "boundedAge", "isolation", "progress"]).toContain(caught?.by)
 })
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { type RedisServer, startCluster, startRedis } from "@seawall/servers"
-import { Array as Arr, Console, Effect, Random } from "effect"
+import { Array as Arr, Console, Effect, Random, RcMap } from "effect"
 import type { Contestant } from "../contestants/index.ts"
 import { canHoldCores, holdCores } from "../cores.ts"
 import { info } from "../redisInfo.ts"
@@ -44,12 +44,17 @@ const trackFor = Effect.fnUntraced(function* ({ use, variant }: Workload) {
   return { servers, hold: canHoldCores && use !== "local" ? yield* holdCores(pids) : undefined } satisfies Track
 })
 
-/** Starts a process that has the machine and an empty Redis to itself, and warms it up. */
+const startProcess = ({ label, kind }: Contestant) =>
+  startWorker("throughput", label, kind === "seawall" ? [] : AT_ITS_BEST)
+
+type Racing = Run & { readonly processOf: typeof startProcess }
+
+/** Warms up a process that has the machine and an empty Redis to itself. */
 const warmUp = Effect.fnUntraced(function* (
-  run: Run,
-  { title, use, variant, inFlight, batch }: Workload,
+  run: Racing,
+  { use, variant, inFlight, batch }: Workload,
   { servers, hold }: Track,
-  { id, label, kind }: Contestant,
+  contestant: Contestant,
 ) {
   const keys = run.sizes.keys / (variant === "large" ? LARGE_FEWER : 1)
   const ids = yield* Random.withSeed(Random.shuffle(Arr.range(1, keys)), 1)
@@ -57,17 +62,18 @@ const warmUp = Effect.fnUntraced(function* (
   // One round trip at a time is too slow for a pass over every key to fit in a round.
   const passKeys = use === "local" || concurrent ? keys : Math.ceil(keys / 20)
   yield* Effect.promise(() => Promise.all(servers.map(({ admin }) => admin.flushall("SYNC"))))
-  const worker = yield* startWorker("throughput", `${label}, ${title}`, kind === "seawall" ? [] : AT_ITS_BEST)
+  const worker = yield* run.processOf(contestant)
   const urls = servers.map(({ url }) => url)
   const setup = setupOn(run, use, "p", { variant, concurrent, keys, url: urls[0]! })
-  yield* worker("open", id, setup, { ids, inFlight, batch, passKeys, servers: urls })
+  yield* worker("open", contestant.id, setup, { ids, inFlight, batch, passKeys, servers: urls })
+  if (run.sizes.keepsProcesses) yield* Effect.addFinalizer(() => Effect.orDie(worker("close")))
   if (use === "local" || use === "redis") yield* worker("fill")
   hold?.(yield* worker("pid"))
   yield* worker("round", run.sizes.warmUpMs * (use === "write" || use === "invalidate" ? CHANGE_WARM_UPS : 1))
   return worker
 })
 
-const race = Effect.fnUntraced(function* (run: Run, workload: Workload) {
+const race = Effect.fnUntraced(function* (run: Racing, workload: Workload) {
   const { roundMs } = run.sizes
   yield* Console.error(`  ${workload.title}`)
   const track = yield* trackFor(workload)
@@ -102,7 +108,9 @@ const race = Effect.fnUntraced(function* (run: Run, workload: Workload) {
 
 /** Each workload for each of its contestants, in several fresh processes of which only one lives at a time. */
 export const throughput: Section = Effect.fnUntraced(function* (run) {
-  const races = yield* Effect.forEach(run.workloads, (workload) => race(run, workload))
+  const processes = yield* RcMap.make({ lookup: startProcess, idleTimeToLive: run.sizes.keepsProcesses ? Infinity : 0 })
+  const racing: Racing = { ...run, processOf: (contestant) => RcMap.get(processes, contestant) }
+  const races = yield* Effect.forEach(run.workloads, (workload) => race(racing, workload))
   return {
     blocks: { throughput: races.map(raceTable).join("\n\n"), summary: summaryTable(races) },
     chart: chart(races),

@@ -93,6 +93,12 @@ export const open = async (id: string, setup: Setup, traffic: Traffic): Promise<
   state = await start(id, setup, traffic)
 }
 
+/** Closes the cache, so that another can be opened. */
+export const close = async (): Promise<void> => {
+  await state.subject.close()
+  for (const admin of state.admins) admin.disconnect()
+}
+
 /** Gets every key, so that from now on each is a hit. */
 export const fill = async (): Promise<void> => {
   const { subject, getAll, keys } = state
