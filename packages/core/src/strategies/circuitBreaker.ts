@@ -22,7 +22,7 @@ export interface CircuitBreakerOptions<E = never> {
   readonly minimumCalls?: number | undefined
   /** How many of the latest lookups count. 50 by default, or `minimumCalls` if that is more. */
   readonly window?: number | undefined
-  /** How long it stays open before one lookup may probe. 10 seconds by default. */
+  /** How long it stays open before one lookup is tried. 10 seconds by default. */
   readonly openFor?: Options.DurationInput | undefined
   /** Which of the lookup's errors count. The others count neither way. A timeout and a defect always do. */
   readonly isFailure?: ((error: E) => boolean) | undefined
@@ -101,7 +101,7 @@ const make = (options?: CircuitBreakerOptions<unknown>): Strategy.Strategy => {
             : CircuitBreaker.failure()
         }
 
-        // A probe may need other keys of this cache. If their loads were refused, it could never close the circuit.
+        // The trial may need other keys of this cache. If their loads were refused, it could never close the circuit.
         const admitted = new WeakSet<Strategy.Load>()
         const servesAdmitted = (load: Strategy.Load) =>
           [...load.dependents()].some((one) => one !== load && admitted.has(one))
@@ -131,7 +131,7 @@ const make = (options?: CircuitBreakerOptions<unknown>): Strategy.Strategy => {
 }
 
 /**
- * Stops calling a failing lookup, and probes it after a while. Hits are still served; misses fail with `CircuitOpen`.
+ * Stops calling a failing lookup, and tries it again after a while. Hits are still served; misses fail with `CircuitOpen`.
  *
  * @example
  * ```ts

@@ -30,7 +30,7 @@ export const shelf: ReadonlyArray<Fault> = [
     },
     {
       name: "what rests on an earlier load's error is handed off one level up",
-      find: "if (grounds?.behind) within.ground().behind = true",
+      find: "if (grounds?.onOldError) within.ground().onOldError = true",
       replace: "",
     },
     {
@@ -43,13 +43,13 @@ export const shelf: ReadonlyArray<Fault> = [
     {
       name: "what is made from a shelved value is handed off",
       test,
-      find: "load.mayBeBehind ? 0 : lease",
+      find: "load.mayRestOnOlderLoad ? 0 : lease",
       replace: "lease",
     },
     {
       name: "what is made from an earlier load's error is stored",
-      find: "{ behind: true, proven: false }",
-      replace: "{ behind: true }",
+      find: "{ onOldError: true, proven: false }",
+      replace: "{ onOldError: true }",
     },
     {
       name: "a value does not rest on what a failed load had read",

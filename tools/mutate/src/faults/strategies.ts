@@ -23,7 +23,7 @@ export const strategies: ReadonlyArray<Fault> = [
       find: 'return whenCutOff !== "bypass"',
       replace: "return true",
     },
-    { name: "a copy from before a cut outlasts the feed's word", find: "now >= vouchedUntil", replace: "false" },
+    { name: "a copy from before a cut outlasts the feed's word", find: "now >= graceEnd", replace: "false" },
     {
       name: "a copy that is made while cut off is kept for its ttl",
       find: 'whenCutOff === "brief" && !wasReachable',

@@ -133,7 +133,7 @@ export const makeResults = <K, A, E>(
       for (const [{ within, kind, id, began }, failure] of answers) {
         if (kind === "get") within?.innerErrors?.note(prefix + id, failure)
         // No commit shows that the key was unchanged from the load's beginning until this lookup took its stamp.
-        if (within?.tracks && began > load.began) Object.assign(within.ground(), { behind: true, proven: false })
+        if (within?.tracks && began > load.began) Object.assign(within.ground(), { onOldError: true, proven: false })
       }
     },
 
@@ -141,7 +141,7 @@ export const makeResults = <K, A, E>(
 
     pack: (key, load, value) => {
       const read = gather(load)
-      if (read?.behind) load.ground().behind = true
+      if (read?.onOldError) load.ground().onOldError = true
       const now = runtime.now()
       const lifetime = (value: A) => (read ? lifetimes.within(read, value, key, now) : lifetimes.of(value, key))
       const packed = load.scope.runInAsyncScope(() => codec.pack(value, lifetime, now, load.tookMs))
@@ -182,7 +182,11 @@ export const makeResults = <K, A, E>(
 
     withProof: ({ load, packed, storable, unfit, tags }, proof, lease) => {
       // The lease's number tells other processes that all of the value was read after that was granted.
-      const from = { loadedAt: Math.floor(runtime.now()), lease: load.mayBeBehind ? 0 : lease, basis: proof.basis }
+      const from = {
+        loadedAt: Math.floor(runtime.now()),
+        lease: load.mayRestOnOlderLoad ? 0 : lease,
+        basis: proof.basis,
+      }
       return { load, packed: codec.withProvenance(packed, from), storable, unfit, tags, proof }
     },
 
@@ -199,7 +203,7 @@ export const makeResults = <K, A, E>(
             isHeld(namespaces.tags) ||
             proof?.names?.some(({ cache }) => isHeld(namespaces.find(cache))))
         const unwatched = proof !== undefined && proof.names === undefined
-        const kept = held || unwatched || (origin === "outage" && load.mayBeBehind) ? "once" : origin
+        const kept = held || unwatched || (origin === "outage" && load.mayRestOnOlderLoad) ? "once" : origin
         entry = codec.fromPacked(packed, kept, retained || flight.waiters.size > 1 || grounds !== undefined)
       } catch (error) {
         return flight.answer((waiter) => (waiter.began < unchanged ? failOrDie(error) : undefined))

@@ -153,8 +153,8 @@ export class RunningLoad implements Load {
   }
 
   /** Whether it may have been given an answer that was loaded before it began. */
-  get mayBeBehind(): boolean {
-    if (this.grounds?.behind) return true
+  get mayRestOnOlderLoad(): boolean {
+    if (this.grounds?.onOldError) return true
     return this.shelf !== undefined && this.shelf.owner !== this && this.shelf.reuses > this.reusesBefore
   }
 

@@ -57,7 +57,7 @@ export const makeGate = <A>(
       const { storable = true, grounds } = offer._tag === "Loaded" || offer._tag === "Shelved" ? offer : {}
       if (!storable) within.keepOutOfStore("untrackableDependency")
       if (offer._tag === "Shelved") dependencies.unstamp(within, caller.id)
-      if (grounds?.behind) within.ground().behind = true
+      if (grounds?.onOldError) within.ground().onOldError = true
       if (grounds !== undefined) within.ground().sources.push(grounds)
       else if (!storable || offer.entry.from?.basis.unproven) within.ground().followAll()
       dependencies.inherit(within, offer.entry)

@@ -9,7 +9,7 @@ import { ABSENT, missOfStamps, missOfText, STORE_DOWN } from "./misses.ts"
 import { type Reader, Unsent } from "./readers.ts"
 
 export interface StoreReads<A> {
-  /** Reads a key's entry from the store, or has the store vouch for a copy of it. */
+  /** Reads a key's entry from the store, or has the store verify a copy of it. */
   readonly read: (reader: Reader<A>) => void
   /** Makes the reads of this tick travel together, so that their misses come back together too. */
   readonly keepTogether: () => void

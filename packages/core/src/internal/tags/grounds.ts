@@ -28,7 +28,7 @@ export class Grounds {
   /** False once it has been given something whose changes cannot be followed. */
   proven = true
   /** True once it rests on the error of a load that began before it asked, and so may have missed an earlier change. */
-  behind = false
+  onOldError = false
   /** As in `Slot.Basis`. */
   ttlMs = Infinity
   deadline = Infinity
@@ -123,7 +123,7 @@ export class Grounds {
     for (const each of all) {
       sum.keptOut ??= each.keptOut
       sum.proven &&= each.proven && each.unanswered.size === 0
-      sum.behind ||= each.behind
+      sum.onOldError ||= each.onOldError
       sum.apart ||= each.apart
       sum.bare ||= each.bare
       sum.bound(each)

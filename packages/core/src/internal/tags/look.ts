@@ -32,7 +32,7 @@ class Question {
 }
 
 /**
- * One reading of some stamps, each asked for once. It may be sent before the entries that it is to vouch for are known, and
+ * One reading of some stamps, each asked for once. It may be sent before the entries that it is to verify are known, and
  * the store may answer the two in either order. No token is used twice, so one that is seen has stood since it was made.
  */
 export class Look {

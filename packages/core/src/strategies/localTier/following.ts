@@ -52,7 +52,7 @@ interface Reading {
   ended?: Latch.Latch
 }
 
-/** Until when the feed vouches for copies, on the steady clock. A heartbeat from before a step would claim too long. */
+/** Until when the feed can be trusted for copies, on the steady clock. A heartbeat from before a step would claim too long. */
 const trustOf = (clock: Time.SteadyClock, { trustedUntil }: { readonly trustedUntil: number }): number =>
   trustedUntil === Infinity
     ? Infinity
@@ -68,11 +68,11 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
     let wasReachable = link.reachable
     let trustedUntil = trustOf(clock, link)
     /** Under "brief", when the copies from before the cut must go. Those made since then have a limit of their own. */
-    let vouchedUntil = Infinity
+    let graceEnd = Infinity
 
     const usableCutOff = (now: number) => {
-      if (now >= vouchedUntil) {
-        vouchedUntil = Infinity
+      if (now >= graceEnd) {
+        graceEnd = Infinity
         copies.clear()
       }
       return whenCutOff !== "bypass"
@@ -155,7 +155,7 @@ export const following: MakeTier = ({ capacity, maxBytes, ttl, whenCutOff }, { l
         } else if (event._tag === "Link") {
           if (event.reachable && !wasReachable) dropAll()
           if (whenCutOff === "brief" && wasReachable && !event.reachable)
-            vouchedUntil = Math.min(trustedUntil, clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS)
+            graceEnd = Math.min(trustedUntil, clock.currentTimeMillisUnsafe() + MAX_FEED_LAG_MS)
           wasReachable = event.reachable
           trustedUntil = trustOf(clock, event)
         }

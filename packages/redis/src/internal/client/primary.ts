@@ -77,7 +77,7 @@ export class Primary {
   feedFailure: { readonly why: Failure; readonly attempts: number } | undefined
   /** The highest hash slot that the latest layout gives it. */
   lastHashSlot: number | undefined
-  /** Until when its feed vouches for copies in this process. */
+  /** Until when its feed can be trusted for copies in this process. */
   trustedUntil = 0
   /** Whether it is known to answer commands while its feed does not work. */
   deaf = false
@@ -202,7 +202,7 @@ export class Primary {
 
   /**
    * A server that dies may close the feed first, so only one that answers afterwards is deaf. Until then the last
-   * heartbeat vouches for copies, which would otherwise all be loaded anew at the start of an outage.
+   * heartbeat still covers copies, which would otherwise all be loaded anew at the start of an outage.
    */
   private foundDeaf(): void {
     if (this.connection === undefined || this.feed !== undefined) return

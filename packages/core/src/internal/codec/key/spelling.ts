@@ -24,7 +24,7 @@ export interface Spelling {
   readonly apply: (text: string) => string
 }
 
-const PROBES = [" aB@cD_e ", "aB@cD_e", "Ab@Cd_E"]
+const SAMPLES = [" aB@cD_e ", "aB@cD_e", "Ab@Cd_E"]
 
 const KNOWN = ([[], ["trim"]] as const).flatMap((space) =>
   ([[], ["toLowerCase"], ["toUpperCase"]] as const).flatMap((all) =>
@@ -33,8 +33,8 @@ const KNOWN = ([[], ["trim"]] as const).flatMap((space) =>
 )
 
 const recognise = (apply: Spelling["apply"]): Spelling | undefined => {
-  const given = Result.getOrUndefined(Result.try(() => PROBES.map((probe) => apply(probe))))
-  const steps = KNOWN.find((steps) => PROBES.every((probe, index) => respell(probe, steps) === given?.[index]))
+  const given = Result.getOrUndefined(Result.try(() => SAMPLES.map((sample) => apply(sample))))
+  const steps = KNOWN.find((steps) => SAMPLES.every((sample, index) => respell(sample, steps) === given?.[index]))
   return steps && { steps, apply }
 }
 
