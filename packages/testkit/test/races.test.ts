@@ -39,6 +39,19 @@ test("a mirror that a clearing overtook on its way is not used", async () => {
   expect(await answers(steps, pipeline, { scanMs: 500 })).toEqual([1])
 })
 
+test("the filter is not believed about an owed key, even if the replay ends before its answer comes", async () => {
+  const slow = (leg, on, byMs) => ({ at: 3_000, do: leg, node: "A", on, ms: 1_000, byMs })
+  const steps = [
+    { at: 1_000, do: "partition", node: "A", ms: 2_000 },
+    { at: 1_010, do: "write", node: "A", keys: ["z"], proceeds: true },
+    slow("slowRequests", "filter.add", 120),
+    slow("slowReplies", "filter.test", 200),
+    get(3_050, "A", { keys: ["z"] }),
+  ]
+  const pipeline = (base, { keys }) => base.pipe(withBloom({ capacity: 10, keys }))
+  expect(await answers(steps, pipeline, { latencyMs: 2, feedMs: 2 })).toEqual([1])
+})
+
 test("a lookup that will not stop holds up another node only until its timeout", async () => {
   const steps = [get(0, "A", { lookup: "unstoppable", loadMs: 36_000 }), get(29_000, "B")]
   expect(await answers(steps, withDistributedMutex())).toEqual([1])

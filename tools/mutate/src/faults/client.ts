@@ -96,6 +96,7 @@ export const client: ReadonlyArray<Fault> = [
       name: "the filter is believed about a key that is owed",
       find: "if (distrusted.owes(id)) return resume(Effect.succeed(true))",
       replace: "",
+      test: "packages/testkit/test/races.test.ts > the filter is not believed about an owed key",
     },
     {
       name: "a change of many keys fails only if its first does",
