@@ -44,14 +44,17 @@ it("a write in each of node-postgres's forms shows before it returns", async () 
     expect([(await write(++price)).rowCount, await prices.get(1)]).toEqual([1, price])
   for (const write of forms(pool)) await expectShown(write)
   const [client, done] = await new Promise((resolve) => pool.connect((_, ...rest) => resolve(rest)))
-  for (const write of forms(client)) await expectShown(write)
-  await expectShown((price) =>
-    client
-      .query(`UPDATE products SET price = ${price} WHERE id = 1; COMMIT; SELECT 1 / 0`)
-      .catch(() => ({ rowCount: 1 })),
-  )
-  await once(client.query(new pg.Query(SET, [++price])), "end")
-  done()
+  try {
+    for (const write of forms(client)) await expectShown(write)
+    await expectShown((price) =>
+      client
+        .query(`UPDATE products SET price = ${price} WHERE id = 1; COMMIT; SELECT 1 / 0`)
+        .catch(() => ({ rowCount: 1 })),
+    )
+    await once(client.query(new pg.Query(SET, [++price])), "end")
+  } finally {
+    done()
+  }
   expect(await prices.get(1)).toBe(price)
 })
 
@@ -76,7 +79,8 @@ it("others wait in order for all connections but one, as long as the pool's time
   const { pool, prices } = await startPrices({ connectionTimeoutMillis: 3_000 })
   const current = new AsyncLocalStorage()
   onTestFinished(() => current.disable())
-  const [first, ...rest] = await Promise.all(range(3).map(() => pool.connect()))
+  const held = await Promise.all(range(3).map(() => pool.connect()))
+  onTestFinished(() => held.forEach((client) => client.release()))
   const turns = []
   const waiters = range(3).map((n) =>
     current.run(
@@ -85,14 +89,13 @@ it("others wait in order for all connections but one, as long as the pool's time
     ),
   )
   expect([await prices.get(2), turns, pool.waitingCount >= 3]).toEqual([0, [], true])
-  first.release()
+  held.shift().release()
   await Promise.all(waiters)
-  rest.push(await pool.connect())
+  held.push(await pool.connect())
   expect([turns, (await errorOf(pool.connect())).message]).toEqual([
     [1, 2, 3],
     "timeout exceeded when trying to connect",
   ])
-  for (const client of rest) client.release()
 })
 
 it("no open transaction gets back into the pool, where a load would read it and the feed commit it", async () => {

@@ -3,6 +3,7 @@ import { client } from "./client.ts"
 import { load } from "./load.ts"
 import { logs } from "./logs.ts"
 import { machine } from "./machine.ts"
+import { pool } from "./pool.ts"
 import { postgres } from "./postgres.ts"
 import { read } from "./read.ts"
 import { redis } from "./redis.ts"
@@ -29,5 +30,6 @@ export const faults: ReadonlyArray<Fault> = [
   shelf,
   redis,
   postgres,
+  pool,
   sql,
 ].flat()

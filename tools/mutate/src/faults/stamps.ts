@@ -151,7 +151,12 @@ export const stamps: ReadonlyArray<Fault> = [
     },
   ]),
   ...inFile("core/src/internal/write/set.ts", [
-    { name: "a value is set without its dependencies", find: "derived ? invalidate : store", replace: "store" },
+    {
+      name: "a value is set without its dependencies",
+      find: "derived ? invalidate : store",
+      replace: "store",
+      test: "packages/core/test/lostDependencies.test.ts > set on a cache with",
+    },
     {
       name: "a value that is set bears no stamps",
       find: "grounds.tags = new Set(tags)",
