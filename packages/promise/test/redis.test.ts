@@ -41,6 +41,28 @@ it("four processes make one query for a cold key, and each ends by itself after 
   expect(said.query.size).toBe(1)
 })
 
+it.each([false, true])(
+  "a set that is not awaited keeps its key, and undoes no later change (tags: %s)",
+  async (tagged) => {
+    const options = { load: () => "loaded", tags: tagged ? () => ["t"] : undefined }
+    const nodes = pair()
+    const [items, others] = nodes.map(({ cache }) => cache(options))
+    const changes = [
+      [(key) => items.invalidate(key), "loaded"],
+      [(key) => items.write(key, () => {}), "loaded"],
+      [(key) => items.set(key, "newer"), "newer"],
+      [() => items.invalidateAll(), "loaded"],
+      [() => nodes[0].seawall.tags.invalidate("t"), tagged ? "loaded" : "older"],
+      [(key) => key.id++, "older"],
+    ]
+    for (const [id, [change, expected]] of changes.entries()) {
+      const key = { id }
+      await Promise.all([items.set(key, "older"), change(key)])
+      expect(await others.getMany([{ id }, { id: id + 1 }]), `${change}`).toEqual([expected, "loaded"])
+    }
+  },
+)
+
 describe.each([false, true])("with localTier: %s, a load that races", (localTier) => {
   it.each([
     ["a write", ({ items }, mutation) => items.write(1, mutation)],

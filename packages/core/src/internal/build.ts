@@ -183,12 +183,12 @@ export const buildCache = (
       context,
     })
     yield* Deferred.succeed(ready, { join, stored })
-    const set = makeSet(parts, resultOptions, { changeKey, invalidateAs })
+    const set = makeSet(parts, keys, resultOptions, { changeKey, invalidateAs })
 
     return {
       ...writer,
       ...gets,
-      set: (key, value) => Effect.suspend(() => set(spelled(key), value)),
+      set,
       refresh: makeRefresh(parts, keys, join, gets.get, invalidateAs),
       stats: Effect.sync(() => statsOf(counters)),
       strategies: context.strategies,

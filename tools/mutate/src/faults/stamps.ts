@@ -161,7 +161,7 @@ export const stamps: ReadonlyArray<Fault> = [
       name: "a value that is set bears no stamps",
       find: "grounds.tags = new Set(tags)",
       replace:
-        "return put(key, codec.withProvenance(packed, { loadedAt: 0, lease: 0, basis: { stamps: [], tagged: true } }))",
+        "return put(key, codec.withProvenance(packed, { loadedAt: 0, lease: 0, basis: { stamps: [], tagged: true } }), unsent)",
       harmless: "the reader finds that it lacks the tags of the function, and loads it again",
     },
   ]),

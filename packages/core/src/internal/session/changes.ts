@@ -5,6 +5,7 @@ import type { Runtime } from "../runtime/runtime.ts"
 import { errorIn } from "../runtime/batcher.ts"
 import type { Lanes } from "./lanes.ts"
 import { isTransient, patiently } from "./patience.ts"
+import type { UnsentSets } from "./unsentSets.ts"
 
 type Errors = Array<StoreError | undefined>
 
@@ -20,7 +21,12 @@ export type SendChanges = (
   patient: boolean,
 ) => Effect.Effect<ReadonlyArray<StoreError | undefined>>
 
-export const makeSendChanges = (runtime: Runtime, lanes: Lanes, prelude: Prelude): SendChanges => {
+export const makeSendChanges = (
+  runtime: Runtime,
+  lanes: Lanes,
+  prelude: Prelude,
+  { toSend }: UnsentSets,
+): SendChanges => {
   /** Sends those that have no outcome in `errors` yet, or one that may pass. */
   const send = (changes: ReadonlyArray<Change>, errors: Errors, last: boolean) =>
     Effect.callback<Errors>((resume) => {
@@ -34,7 +40,7 @@ export const makeSendChanges = (runtime: Runtime, lanes: Lanes, prelude: Prelude
           // Both steps are repeated together, and a `Put` must not run twice.
           if (isTransient(preludeError) && !last) return end()
           lanes.changes(
-            () => both ?? change,
+            () => toSend(both ?? change),
             (reply) => {
               errors[index] = errorIn(reply) ?? preludeError
               end()

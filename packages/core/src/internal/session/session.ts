@@ -16,6 +16,7 @@ import { type Lanes, makeLanes } from "./lanes.ts"
 import { Link } from "./link.ts"
 import { patiently } from "./patience.ts"
 import { SharedIntents } from "./sharedIntents.ts"
+import { UnsentSets } from "./unsentSets.ts"
 import { makeStampLanes } from "../tags/stampLanes.ts"
 import type { OpenNamespace } from "../tags/namespaces.ts"
 import { makeTagLogs } from "../tags/tagLogs.ts"
@@ -38,6 +39,7 @@ export interface Session extends OpenNamespace, Pick<Lanes, "renewals" | "ending
   /** Makes sure that the filter will not reject the key. */
   readonly admit: (id: string) => Effect.Effect<StoreError | undefined>
   readonly intents: SharedIntents
+  readonly unsentSets: UnsentSets
   /**
    * Admits and changes each key, and gives the first failure. With `replay`, a key that failed is invalidated later.
    * `holdFor` is the writer's own. A change may hold for longer, for a mutation in doubt, and no replay does.
@@ -80,7 +82,8 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
         return lanes.addToFilter([change.key, holdMs], done)
       return done(undefined, { add: { key: Bloom.fingerprint(change.key), holdMs }, ...change })
     }
-    const send = makeSendChanges(runtime, lanes, logs?.note ?? addToFilter)
+    const unsentSets = new UnsentSets()
+    const send = makeSendChanges(runtime, lanes, logs?.note ?? addToFilter, unsentSets)
     /** The longest hold that any writer here has asked for. A change that is replayed has it too. */
     let holdMs: number | undefined
     let heldUntil = -Infinity
@@ -146,6 +149,7 @@ export const makeSession: (store: Service, cache: string) => Effect.Effect<Sessi
       pace: lanes.pace,
       admit: (id) => Effect.callback((resume) => lanes.addToFilter([id, 0], (error) => resume(Effect.succeed(error)))),
       intents: new SharedIntents(),
+      unsentSets,
       change: (changes, replay, holdFor) =>
         Effect.map(send(changes, true), (errors) => {
           changes.forEach(({ _tag, key }, index) => {

@@ -21,17 +21,17 @@ export interface OpenNamespace {
 }
 
 /** The namespaces that one cache's values rest on. Each stays open for as long as that cache, so its feed is heard. */
-export interface Namespaces {
-  readonly tags: OpenNamespace
+export interface Namespaces<Open extends OpenNamespace = OpenNamespace> {
+  readonly tags: Open
   /** The session, if it is open already. */
   readonly find: (name: string) => OpenNamespace | undefined
   /** Opens those that are not. Gives false if one could not be. */
   readonly open: (names: Iterable<string>) => Effect.Effect<boolean>
 }
 
-export const makeNamespaces = (
-  openSession: (name: string) => Effect.Effect<OpenNamespace, never, CacheStore | Scope.Scope>,
-): Effect.Effect<Namespaces, never, CacheStore | Scope.Scope> =>
+export const makeNamespaces = <Open extends OpenNamespace>(
+  openSession: (name: string) => Effect.Effect<Open, never, CacheStore | Scope.Scope>,
+): Effect.Effect<Namespaces<Open>, never, CacheStore | Scope.Scope> =>
   Effect.gen(function* () {
     const store = yield* CacheStore
     const runtime = yield* makeRuntime

@@ -20,6 +20,7 @@ export const makeRefresh = <K, A, E>(
 ): Cache<K, A, E>["refresh"] => {
   const refresh = Effect.fnUntraced(function* (key: K, id: string) {
     beforeChange(yield* Effect.fiber)
+    session.unsentSets.overtake([id])
     const invalidate = invalidateAs("refresh", key)
     // What it loads in a transaction is from before the COMMIT, so the intent comes first and keeps that out.
     const enclosed = yield* isEnclosed(`Cache "${name}": refresh`)

@@ -79,9 +79,11 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       return { ...intents, confirm: (outcome) => orUnavailable(intents.confirm(outcome), "unconfirmed") }
     })
 
-  const asMember = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string) =>
+  const asMember = <A, E, R>(effect: Effect.Effect<A, E, R>, member: string, ids: ReadonlyArray<string>) =>
     Effect.withFiber((fiber) => {
       beforeChange(fiber)
+      // A `set` has done this when it began.
+      if (member !== "set") session.unsentSets.overtake(ids)
       return (
         ifStoreClosed(name, session) ??
         traced(effect, "seawall.write", { "seawall.cache": name, "seawall.operation": member })
@@ -105,25 +107,28 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
           Effect.andThen(proceed ? recorded : orUnavailable(recorded, "refused"), carried(mutation)),
         )
       }
-      return asMember(transact(subject(member), options, body), member)
+      return asMember(transact(subject(member), options, body), member, ids)
     })
 
   /** Makes a change at once, or with `pending` where it is part of a transaction that has not committed yet. */
   const announce = (
     member: string,
+    ids: ReadonlyArray<string>,
     now: Effect.Effect<StoreError | undefined>,
     pending: (transaction: Transaction) => Effect.Effect<StoreError | undefined>,
   ) => {
     const effect = Effect.flatMap(isEnclosed(subject(member)), (enclosed) =>
       orUnavailable(enclosed ? enclose(undefined, pending) : now, "owed"),
     )
-    return asMember(Effect.uninterruptible(effect), member)
+    return asMember(Effect.uninterruptible(effect), member, ids)
   }
 
   const changeKeys = (member: string, keys: ReadonlyArray<K>, toChange: (id: string) => Change) =>
     attempt(() => {
       const ids = [...new Set(keys.map(idOf))]
-      return announce(member, send(ids.map(toChange), true), (transaction) => intentsOf(transaction).add(ids, true))
+      return announce(member, ids, send(ids.map(toChange), true), (transaction) =>
+        intentsOf(transaction).add(ids, true),
+      )
     })
 
   const changeKey: FullWriter<K>["changeKey"] = (member, key, toChange) => changeKeys(member, [key], toChange)
@@ -134,7 +139,7 @@ export const makeWriter = <K>(parts: WriterParts<K>): FullWriter<K> => {
       : use(Array.from(keys))
   const invalidation = (key: string): Change => ({ _tag: "Invalidate", key, intent: undefined })
 
-  const invalidateAll = announce("invalidateAll", clear, (transaction) => {
+  const invalidateAll = announce("invalidateAll", [EVERY_KEY], clear, (transaction) => {
     // The intent comes first, so that the clearing voids every lease that was granted without it.
     transaction.oblige(session.clear, () => ({
       confirm: () => orUnavailable(clearOnce, "unconfirmed"),

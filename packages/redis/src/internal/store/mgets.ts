@@ -38,7 +38,9 @@ export const makeMgets = (router: Router): Mgets => {
 
   return {
     soon: (keys, done) => {
-      if (waiting !== undefined || !router.spans.command || keys.length > MAX_KEYS) return sendAlone(keys, done)
+      // Reads keep their order, and so do the sets that wait for them.
+      flush()
+      if (!router.spans.command || keys.length > MAX_KEYS) return sendAlone(keys, done)
       waiting = [keys, done]
       void Promise.resolve().then(flush)
     },
