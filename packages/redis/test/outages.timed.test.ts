@@ -68,7 +68,8 @@ describe.concurrent("within 2 s,", () => {
   scenario("of the end of an outage, a store is back whose ioredis client would wait 10 s to connect", function* () {
     const proxy = yield* startProxy(yield* startRedis())
     const cache = yield* openCache(RedisStore.layerClient(new Redis(proxy.url, { lazyConnect: true })), makeSource())
-    yield* Effect.all([proxy.blackHole(), cache.get("k"), Effect.sleep(LONG_OUTAGE_MS), proxy.heal])
+    // It ends in the third attempt, which would last four seconds if each had twice as long as the one before.
+    yield* Effect.all([proxy.blackHole(), cache.get("k"), Effect.sleep(3_300), proxy.heal])
     expect(yield* millisOf(untilCaching(cache))).toBeLessThan(2_000)
   })
 

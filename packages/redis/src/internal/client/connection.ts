@@ -207,6 +207,8 @@ export const connect = ({ address, access, timing, onClose, onMessage }: Connect
     // One slow trip may be a busy moment.
     const trips = [await roundTripMs()]
     while (trips.length < 3 && trips.at(-1)! > timeoutMs / 4) trips.push(await roundTripMs())
+    // Taken for a success, an attempt that was given up would double the next one's time.
+    if (ended !== undefined) return
     if (trips.at(-1)! > timeoutMs / 4) distanceMs = Math.min(...trips, handshakeMs)
     timing.attempted(address, watchdog.now() - beganAt, true)
     stage = "open"
